@@ -1,0 +1,1 @@
+"""A crane-automation simulator and testbed."""

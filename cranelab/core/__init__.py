@@ -1,0 +1,1 @@
+"""The shared vocabulary: signals, protocols, the camera model and ISO dimensions."""

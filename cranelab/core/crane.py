@@ -1,0 +1,70 @@
+"""What the autopilot believes about its crane, and the job it is given."""
+
+import math
+from dataclasses import dataclass
+
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.containers import ContainerSize
+from cranelab.core.units import Vec2
+
+# The spreader's frame has its origin in the middle of the plane of its four feet.
+TWISTLOCK_REACH_M = 0.11  # the points hang this far below the feet
+SHEAVE_HEIGHT_M = 1.3  # the ropes hold the spreader this far above them
+PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still find its hole
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AxisSpec:
+    """One drive, in metres and seconds; the skew drive has radians for metres."""
+
+    max_speed: float
+    max_accel: float
+    max_jerk: float
+    lag_s: float
+    encoder_step: float
+    travel: Vec2  # least and greatest position
+
+    def stopping_speed(self, room: float) -> float:
+        """The speed from which the axis just stops within `room`, lag and jerk included."""
+        slowing = self.max_accel * (self.lag_s + self.max_accel / self.max_jerk)
+        return math.sqrt(slowing**2 + 2 * self.max_accel * max(room, 0.0)) - slowing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Axes:
+    trolley: AxisSpec  # x
+    gantry: AxisSpec  # y
+    skew: AxisSpec  # anticlockwise from above
+    hoist: AxisSpec  # rope length, so positive lowers
+
+    @property
+    def horizontal(self) -> tuple[AxisSpec, AxisSpec, AxisSpec]:
+        return self.trolley, self.gantry, self.skew
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CraneSpec:
+    """Believed values. The simulated plant keeps its true ones apart from these."""
+
+    axes: Axes
+    laden_hoist_speed_mps: float
+    trolley_height_m: float  # of the upper sheaves, above the ground
+    spreader_mass_kg: float
+    rope_stiffness_n: float  # EA of the falls at one corner
+    skew_frequency_ratio: float  # skew over sway: the ropes' radius over the radius of gyration
+    cameras: tuple[SpreaderCamera, ...]
+
+    def feet_height_m(self, rope_length_m: float, rope_load_n: float) -> float:
+        """Height of the spreader's feet above the ground, from the hoist's encoder."""
+        stretched_m = rope_length_m * (1 + rope_load_n / (4 * self.rope_stiffness_n))
+        return self.trolley_height_m - stretched_m - SHEAVE_HEIGHT_M
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Job:
+    """What the yard's planning system would send. The container is only roughly where it says."""
+
+    container: ContainerSize
+    slot_m: Vec2
+    top_m: float  # of the container's castings, above the ground
+    neighbours_top_m: float  # of the highest stack beside it

@@ -1,0 +1,172 @@
+"""What travels around the loop. A reading carries its time, and a command its expiry."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from cranelab.core.units import Pixels, Vec2, Vec3
+
+
+class Speeds(NamedTuple):
+    x_mps: float = 0.0
+    y_mps: float = 0.0
+    skew_radps: float = 0.0
+
+
+class Lock(StrEnum):
+    OPEN = "open"
+    TURNING = "turning"
+    LOCKED = "locked"
+
+
+class LockRequest(StrEnum):
+    KEEP = "keep"
+    LOCK = "lock"
+    UNLOCK = "unlock"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Telemetry:
+    measured_s: float  # on the rig's clock, when sampled rather than when received
+    position: Vec3  # trolley m, gantry m, skew drive rad
+    speed: Vec3  # the same, per second
+    rope_length_m: float  # unstretched
+    payout_mps: float  # positive lowers the spreader
+    rope_load_n: float
+    tilt_rad: Vec2  # the spreader's, about its own x and y
+    landed_pins: tuple[bool, bool, bool, bool]
+    locks: tuple[Lock, Lock, Lock, Lock]
+
+    def is_fresh(self, now_s: float, max_age_s: float) -> bool:
+        # A stamp from the future, or NaN anywhere, also counts as stale.
+        numbers = (*self.position, *self.speed, *self.tilt_rad)
+        total = sum(numbers) + self.rope_length_m + self.payout_mps + self.rope_load_n
+        return 0.0 <= now_s - self.measured_s <= max_age_s and math.isfinite(total)
+
+    def all_locks(self, state: Lock) -> bool:
+        return self.locks.count(state) == len(self.locks)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Command:
+    until_s: float  # the drives brake after this, unless a newer command has come
+    x_mps: float = 0.0
+    y_mps: float = 0.0
+    skew_radps: float = 0.0
+    payout_mps: float = 0.0
+    lock: LockRequest = LockRequest.KEEP
+
+    @property
+    def speeds(self) -> Speeds:
+        return Speeds(self.x_mps, self.y_mps, self.skew_radps)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Frame:
+    captured_s: float  # the middle of the exposure
+    image: Pixels  # height × width × RGB
+
+
+class Box(NamedTuple):
+    """As in COCO: the top left pixel covers 0 to 1."""
+
+    x_px: float
+    y_px: float
+    width_px: float
+    height_px: float
+
+    @property
+    def centre_px(self) -> Vec2:
+        """In the camera model's coordinates, where the top left pixel's centre is 0."""
+        return self.x_px + (self.width_px - 1) / 2, self.y_px + (self.height_px - 1) / 2
+
+    @classmethod
+    def around(cls, centre_px: Vec2, width_px: float, height_px: float) -> "Box":
+        x_px, y_px = centre_px[0] - (width_px - 1) / 2, centre_px[1] - (height_px - 1) / 2
+        return cls(float(x_px), float(y_px), float(width_px), float(height_px))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Region:
+    """Where to look, and for what size."""
+
+    box: Box
+    length_px: Vec2  # least and greatest length of the thing sought
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Detection:
+    box: Box
+    score: float
+
+
+class Health(StrEnum):
+    OK = "ok"
+    BLIND = "blind"  # covered, dark, dazzled or fogged out
+    FROZEN = "frozen"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hole:
+    """A lock hole's centre, in the spreader's frame made level. It may be a neighbour's."""
+
+    position_m: Vec2
+    covariance_m2: tuple[Vec2, Vec2]
+    box_px: tuple[float, float, float, float]  # a `Box` around it in the frame
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Observation:
+    camera: str
+    captured_s: float
+    health: Health
+    holes: tuple[Hole, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Estimate:
+    """The spreader against the target, now. Each triple is x in m, y in m and skew in rad."""
+
+    error: Vec3  # spreader minus target
+    error_rate: Vec3
+    sway: Vec3  # spreader minus where it would hang at rest in the present wind
+    frequency_radps: Vec3
+    rope_length_m: float
+
+
+class Phase(StrEnum):
+    SEARCH = "search"
+    ALIGN = "align"
+    DESCEND = "descend"
+    LAND = "land"
+    LOCK = "lock"
+    LIFT = "lift"
+    DONE = "done"
+    HOLD = "hold"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """What the autopilot thought when it gave a command."""
+
+    phase: Phase
+    reason: str = ""  # why it waits or has stopped; empty while the move goes well
+    height_m: float | None = None  # of the feet above the target
+    estimate: Estimate | None = None
+    corner_error_m: float | None = None  # at the worst twistlock, now
+    contact_error_m: float | None = None  # a bound on the same at contact, if it went down now
+    target_boxes_px: dict[str, tuple[float, float, float, float]] | None = None  # new this tick
+    overrides: tuple[str, ...] = ()  # the supervisor's rules that changed the command
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tick:
+    """One turn of the loop: all that the autopilot was given, and all that it answered."""
+
+    now_s: float
+    telemetry: Telemetry | None
+    observations: tuple[Observation, ...]
+    command: Command
+    status: Status

@@ -1,0 +1,20 @@
+"""Constants and the types of small vectors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+GRAVITY_MPS2 = 9.80665
+
+Vec2 = tuple[float, float]
+Vec3 = tuple[float, float, float]
+Floats = NDArray[np.floating[Any]]
+Pixels = NDArray[np.uint8]
+
+
+def clamp(value: float, limit: float) -> float:
+    """Hold `value` within ±`limit`. NaN stays NaN, where min and max would make it a limit."""
+    if value > limit:
+        return limit
+    return -limit if value < -limit else value
