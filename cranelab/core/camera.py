@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numba
 import numpy as np
 
-from cranelab.core.units import Floats, Vec3
+from cranelab.core.units import Floats, Vec2, Vec3
 
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
@@ -30,7 +31,7 @@ class Lens:
             height_px=height_px,
             focal_px=(focal_px, focal_px),
             centre_px=((width_px - 1) / 2, (height_px - 1) / 2),
-            distortion=(*radial, 0.0, 0.0, 0.0),
+            distortion=(float(radial[0]), float(radial[1]), 0.0, 0.0, 0.0),
         )
 
     @property
@@ -40,16 +41,7 @@ class Lens:
 
     def project(self, points_m: Floats) -> Floats:
         """Pixels of points (n × 3) in the camera's frame; NaN for those far outside the view."""
-        k1, k2, p1, p2, k3 = self.distortion
-        depth_m = np.where(points_m[:, 2] > 1e-6, points_m[:, 2], np.nan)
-        x, y = points_m[:, 0] / depth_m, points_m[:, 1] / depth_m
-        r2 = x * x + y * y
-        # Past the point where the polynomial turns back, it would fold points into the frame.
-        unfolded = 1 + r2 * (3 * k1 + r2 * (5 * k2 + 7 * k3 * r2)) > 0
-        radial = np.where(unfolded, 1 + r2 * (k1 + r2 * (k2 + r2 * k3)), np.nan)
-        bent_x = x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
-        bent_y = y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
-        return np.column_stack((bent_x, bent_y)) * self.focal_px + self.centre_px
+        return _project(points_m, self.focal_px, self.centre_px, self.distortion)
 
     def rays(self, pixels: Floats) -> Floats:
         """Directions (n × 3, with z = 1) that pixels (n × 2) look along."""
@@ -73,3 +65,24 @@ class SpreaderCamera:
     lens: Lens
     position_m: Vec3  # in the spreader's frame
     rotation: tuple[Vec3, Vec3, Vec3]  # rows of the matrix from the camera's frame to that one
+
+
+@numba.njit(cache=True)
+def _project(
+    points_m: Floats, focal_px: Vec2, centre_px: Vec2, distortion: tuple[float, ...]
+) -> Floats:
+    k1, k2, p1, p2, k3 = distortion
+    pixels = np.full((len(points_m), 2), np.nan)
+    for i in range(len(points_m)):
+        if points_m[i, 2] <= 1e-6:
+            continue
+        x, y = points_m[i, 0] / points_m[i, 2], points_m[i, 1] / points_m[i, 2]
+        r2 = x * x + y * y
+        # Past the point where the polynomial turns back, it would fold points into the frame.
+        if 1 + r2 * (3 * k1 + r2 * (5 * k2 + 7 * k3 * r2)) > 0:
+            radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+            bent_x = x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
+            bent_y = y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
+            pixels[i, 0] = bent_x * focal_px[0] + centre_px[0]
+            pixels[i, 1] = bent_y * focal_px[1] + centre_px[1]
+    return pixels

@@ -1,0 +1,1 @@
+"""The simulated rig: crane physics, wind, yard, cameras and the ideal sensor."""

@@ -1,0 +1,165 @@
+"""The crane: four drives carrying a spreader on ropes, in wind, above a yard."""
+
+import math
+from dataclasses import replace
+
+import pybullet as bullet
+
+from cranelab.core.signals import Command
+from cranelab.core.units import GRAVITY_MPS2, Vec2, Vec3
+from cranelab.sim.bodies import Bodies
+from cranelab.sim.drive import Drive
+from cranelab.sim.plant_spec import PlantSpec
+from cranelab.sim.ropes import Ropes
+from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M, gyration_radii_m
+from cranelab.sim.truth import Pose, Touch, Truth
+from cranelab.sim.twistlocks import Twistlocks
+from cranelab.sim.wind import Wind
+from cranelab.sim.yard import Yard
+
+_CONTACT_ENDS_AFTER_S = 0.5  # so that a rattle counts as one touch
+
+
+class Plant:
+    def __init__(
+        self, spec: PlantSpec, yard: Yard, wind: Wind, *, rope_length_m: float, start: Pose
+    ) -> None:
+        """`rope_length_m` is as the ropes hang, stretched by the spreader."""
+        self.spec = spec
+        self._yard, self._wind = yard, wind
+        strain = spec.spreader_mass_kg * GRAVITY_MPS2 / (4 * spec.reeving.stiffness_n)
+        self.trolley, self.gantry, self.skew = (
+            Drive(axis, 0.0, spec.step_s) for axis in spec.axes.horizontal
+        )
+        self.hoist = Drive(spec.axes.hoist, rope_length_m / (1 + strain), spec.step_s)
+        self.ropes = Ropes(spec.reeving, spec.step_s)
+        self.ropes.load_n = spec.spreader_mass_kg * GRAVITY_MPS2
+        self.twistlocks = Twistlocks(yard.size)
+        self._bodies = Bodies(
+            yard,
+            start,
+            spreader_mass_kg=spec.spreader_mass_kg,
+            sheaves_m=spec.reeving.sheaves_m,
+            dt_s=spec.step_s,
+        )
+        self._gyration_m = gyration_radii_m(yard.size)[2]
+        self._sail = spec.sail
+        self._steps = 0
+        self._last_touched_s: dict[str, float] = {}
+        self._read_state()
+        self.truth = self._snapshot(wind.velocity_mps(0.0), [])
+
+    @property
+    def time_s(self) -> float:
+        return self._steps * self.spec.step_s
+
+    def advance(self, command: Command, steps: int) -> Truth:
+        """Follow `command` for some physics steps. An expired command brakes every axis."""
+        if not self.time_s <= command.until_s:
+            command = Command(until_s=self.time_s)
+        drives = (self.trolley, self.gantry, self.skew, self.hoist)
+        for drive, speed in zip(drives, (*command.speeds, command.payout_mps), strict=True):
+            drive.request(speed)
+        wind_mps = self._wind.velocity_mps(self.time_s)
+        touches: list[Touch] = []
+        for _ in range(steps):
+            self._apply_loads(wind_mps)
+            bullet.stepSimulation(self._bodies.client)
+            touches += self._new_touches(wind_mps)
+            for drive in drives:
+                drive.step()
+            self._steps += 1
+            self._read_state()
+        self.truth = self._snapshot(wind_mps, touches)
+        self._work_twistlocks(command, steps * self.spec.step_s)
+        return self.truth
+
+    def close(self) -> None:
+        self._bodies.close()
+
+    def _read_state(self) -> None:
+        body, client = self._bodies.spreader, self._bodies.client
+        self._centre_m, self._quaternion = bullet.getBasePositionAndOrientation(body, client)
+        self._velocity_mps, self._spin_radps = bullet.getBaseVelocity(body, client)
+        self._turn = bullet.getMatrixFromQuaternion(self._quaternion)
+
+    def _trolley_m(self) -> Vec3:
+        return self.trolley.position, self.gantry.position, self.spec.trolley_height_m
+
+    def _wind_load(self, wind_mps: Vec2) -> Vec3:
+        air_mps = (wind_mps[0] - self._velocity_mps[0], wind_mps[1] - self._velocity_mps[1])
+        return self._sail.load(air_mps, math.atan2(self._turn[3], self._turn[0]))
+
+    def _apply_loads(self, wind_mps: Vec2) -> None:
+        spec, length_m = self.spec, self.hoist.position
+        force_n, torque_nm = self.ropes.pull(
+            self._trolley_m(), self.skew.position, length_m, self._centre_m, self._turn
+        )
+        wind_x_n, wind_y_n, wind_nm = self._wind_load(wind_mps)
+        # Friction in ropes and sheaves, as the viscous drag 2 ζ ω m that gives the stated ratio.
+        drag = 2 * spec.sway_damping_ratio * self.ropes.load_n / math.sqrt(GRAVITY_MPS2 * length_m)
+        twist_drag = drag * self._gyration_m * math.hypot(*spec.reeving.sheaves_m)
+        force_n[0] += wind_x_n - drag * (self._velocity_mps[0] - self.trolley.speed)
+        force_n[1] += wind_y_n - drag * (self._velocity_mps[1] - self.gantry.speed)
+        torque_nm[2] += wind_nm - twist_drag * (self._spin_radps[2] - self.skew.speed)
+        body, client = self._bodies.spreader, self._bodies.client
+        bullet.applyExternalForce(body, -1, force_n, self._centre_m, bullet.WORLD_FRAME, client)
+        bullet.applyExternalTorque(body, -1, torque_nm, bullet.WORLD_FRAME, client)
+
+    def _new_touches(self, wind_mps: Vec2) -> list[Touch]:
+        """Called before the state is read again, so a touch holds the state from before impact."""
+        touches = []
+        for what, on_target in self._bodies.contacts():
+            if self.time_s - self._last_touched_s.get(what, -math.inf) > _CONTACT_ENDS_AFTER_S:
+                touches.append(
+                    Touch(
+                        time_s=self.time_s,
+                        what=what,
+                        on_target=on_target,
+                        spreader=self._spreader_pose(),
+                        descent_mps=-self._velocity_mps[2],
+                        swing_m=self._swing_m(wind_mps),
+                    )
+                )
+            self._last_touched_s[what] = self.time_s
+        return touches
+
+    def _swing_m(self, wind_mps: Vec2) -> float:
+        """The amplitude that would be left if the drives stopped now and the wind stayed."""
+        squared_s2 = self.hoist.position / GRAVITY_MPS2
+        push_n, trolley_m = self._wind_load(wind_mps), self._trolley_m()
+        off_rest_m = (
+            self._centre_m[i] - trolley_m[i] - push_n[i] / self.spec.spreader_mass_kg * squared_s2
+            for i in range(2)
+        )
+        return math.hypot(*off_rest_m, math.hypot(*self._velocity_mps[:2]) * math.sqrt(squared_s2))
+
+    def _spreader_pose(self) -> Pose:
+        x_m, y_m, z_m = (
+            self._centre_m[i] - CENTRE_OF_MASS_HEIGHT_M * self._turn[3 * i + 2] for i in range(3)
+        )
+        return Pose((x_m, y_m, z_m), self._quaternion)
+
+    def _snapshot(self, wind_mps: Vec2, touches: list[Touch]) -> Truth:
+        return Truth(
+            time_s=self.time_s,
+            spreader=self._spreader_pose(),
+            target=self._bodies.target_pose(),
+            trolley=Pose.level(self._trolley_m(), self.skew.position),
+            velocity_mps=self._velocity_mps,
+            spin_radps=self._spin_radps,
+            wind_mps=wind_mps,
+            touches=tuple(touches),
+        )
+
+    def _work_twistlocks(self, command: Command, dt_s: float) -> None:
+        was_gripping = self.twistlocks.gripping
+        self.twistlocks.step(command.lock, self.truth.spreader, self.truth.target, dt_s)
+        if self.twistlocks.gripping and not was_gripping:
+            self._bodies.attach_target(self.spec.target_mass_kg)
+            size, bare = self._yard.size, self.spec.sail
+            end_m2, side_m2 = (2 * half_m * size.height_m for half_m in size.half_extent_m)
+            self._sail = replace(bare, side_m2=bare.side_m2 + side_m2, end_m2=bare.end_m2 + end_m2)
+        elif was_gripping and not self.twistlocks.gripping:
+            self._bodies.release_target()
+            self._sail = self.spec.sail

@@ -1,0 +1,1 @@
+"""Draws a `Truth` snapshot as linear light. Nothing else in cranelab needs OpenGL."""

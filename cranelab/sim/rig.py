@@ -1,0 +1,82 @@
+"""The simulated crane behind the `Clock` and `Drives` seams."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+from cranelab.core.seeds import stream
+from cranelab.core.signals import Command, Telemetry
+from cranelab.sim.plant import Plant
+from cranelab.sim.truth import Truth
+
+INCLINOMETER_NOISE_RAD = math.radians(0.01)
+LOAD_CELL_NOISE_N = 200.0
+_HISTORY_S = 5.0  # longer than any camera's latency
+
+
+class SimRig:
+    def __init__(self, plant: Plant, tick_s: float, seed: int) -> None:
+        self._steps_per_tick = round(tick_s / plant.spec.step_s)
+        if not math.isclose(self._steps_per_tick * plant.spec.step_s, tick_s):
+            raise ValueError(f"a tick of {tick_s} s is not a whole number of physics steps")
+        self._plant = plant
+        self._tick_s = tick_s
+        self._rng = stream(seed, "telemetry")
+        self._command = Command(until_s=0.0)
+        self._history = deque([plant.truth], maxlen=round(_HISTORY_S / tick_s))
+        self._telemetry = self._measure()
+
+    @property
+    def now_s(self) -> float:
+        return self._plant.time_s
+
+    @property
+    def truth(self) -> Truth:
+        return self._plant.truth
+
+    def advance(self) -> None:
+        self._history.append(self._plant.advance(self._command, self._steps_per_tick))
+        self._telemetry = self._measure()
+
+    def truth_at(self, time_s: float) -> Truth:
+        """The recent past, between ticks: shutters do not wait for the loop."""
+        ticks_ago = min(max((self.now_s - time_s) / self._tick_s, 0.0), len(self._history) - 1)
+        later = self._history[-1 - math.floor(ticks_ago)]
+        earlier = self._history[-1 - math.ceil(ticks_ago)]
+        return replace(
+            later,
+            time_s=time_s,
+            spreader=later.spreader.toward(earlier.spreader, ticks_ago % 1),
+            target=later.target.toward(earlier.target, ticks_ago % 1),
+        )
+
+    def read(self) -> Telemetry:
+        return self._telemetry
+
+    def write(self, command: Command) -> None:
+        self._command = command
+
+    def close(self) -> None:
+        self._plant.close()
+
+    def _measure(self) -> Telemetry:
+        plant = self._plant
+        x, y, z, w = plant.truth.spreader.quaternion
+        roll_noise, pitch_noise, load_noise = self._rng.standard_normal(3).tolist()
+        roll_rad = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+        pitch_rad = math.asin(2 * (w * y - z * x))
+        lock = plant.twistlocks.state
+        return Telemetry(
+            measured_s=self.now_s,
+            position=(plant.trolley.encoder, plant.gantry.encoder, plant.skew.encoder),
+            speed=(plant.trolley.speed, plant.gantry.speed, plant.skew.speed),
+            rope_length_m=plant.hoist.encoder,
+            payout_mps=plant.hoist.speed,
+            rope_load_n=plant.ropes.load_n + LOAD_CELL_NOISE_N * load_noise,
+            tilt_rad=(
+                roll_rad + INCLINOMETER_NOISE_RAD * roll_noise,
+                pitch_rad + INCLINOMETER_NOISE_RAD * pitch_noise,
+            ),
+            landed_pins=plant.twistlocks.pins,
+            locks=(lock, lock, lock, lock),
+        )

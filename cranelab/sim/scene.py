@@ -1,0 +1,20 @@
+"""All that the renderer needs beside a `Truth` snapshot: what stays the same through a run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cranelab.core.units import Vec2
+from cranelab.sim.yard import Yard
+
+TimeOfDay = Literal["day", "dusk", "night"]
+RendererChoice = Literal["auto", "mesa", "gpu"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scene:
+    yard: Yard
+    sheaves_m: Vec2
+    trolley_height_m: float
+    light: TimeOfDay
+    visibility_m: float
+    seed: int

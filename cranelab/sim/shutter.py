@@ -1,0 +1,48 @@
+"""When one camera's frames are taken and when they arrive, and the faults that it has."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from cranelab.core.seeds import stream
+
+CameraFault = Literal["camera_cover", "camera_freeze"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Timing:
+    rate_hz: float
+    latency_s: float
+    jitter_s: float  # each frame's latency is drawn within ± this
+
+
+class Shutter:
+    def __init__(self, name: str, timing: Timing, seed: int) -> None:
+        self._timing = timing
+        self._rng = stream(seed, f"shutter {name}")
+        self._first_s = self._rng.uniform(0, 1 / timing.rate_hz)  # cameras are not synchronised
+        self._frames = 0
+        self._arrives_s = self._draw_arrival_s()
+        self._faults: list[tuple[CameraFault, float, float]] = []
+
+    def newest_capture_s(self, now_s: float) -> float | None:
+        """The capture time of the newest frame to have arrived since the last call."""
+        captured_s = None
+        while self._arrives_s <= now_s:
+            captured_s = self._capture_s()
+            self._frames += 1
+            self._arrives_s = self._draw_arrival_s()
+        return captured_s
+
+    def inject(self, fault: CameraFault, start_s: float, end_s: float = math.inf) -> None:
+        self._faults.append((fault, start_s, end_s))
+
+    def has(self, fault: CameraFault, time_s: float) -> bool:
+        return any(kind == fault and start <= time_s < end for kind, start, end in self._faults)
+
+    def _capture_s(self) -> float:
+        return self._first_s + self._frames / self._timing.rate_hz
+
+    def _draw_arrival_s(self) -> float:
+        jitter_s = self._rng.uniform(-self._timing.jitter_s, self._timing.jitter_s)
+        return self._capture_s() + max(self._timing.latency_s + jitter_s, 0.0)

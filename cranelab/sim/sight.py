@@ -1,0 +1,106 @@
+"""Which lock holes a spreader camera truly has in view: for the ideal sensor and for labels."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from cranelab.core import containers as iso
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.signals import Box
+from cranelab.core.units import Floats
+from cranelab.sim import spreader
+from cranelab.sim.truth import Pose, transform
+from cranelab.sim.yard import Yard
+
+# The aperture's four extremes, and two points of the plate beyond its ends.
+_PROBES_M = np.array(
+    [(sign * iso.APERTURE_WIDTH_M / 2, 0, 0) for sign in (-1, 1)]
+    + [(0, sign * iso.APERTURE_LENGTH_M / 2, 0) for sign in (-1, 1)]
+    + [(sign * 0.08, sign * 0.08, 0) for sign in (-1, 1)]
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HoleInView:
+    world_m: Floats
+    range_m: float
+    box: Box
+    whole: bool  # the aperture and the plate around it are in the frame, and nothing hides them
+
+
+class Sight:
+    def __init__(self, yard: Yard, camera: SpreaderCamera, holes_m: Floats) -> None:
+        self._lens = camera.lens
+        self._mounting = spreader.mounting(camera)
+        self._holes_m = holes_m
+        self._probes_m = (holes_m[:, None] + _PROBES_M).reshape(-1, 3)
+        self._to_block = np.linalg.inv(Pose.level((*yard.offset_m, 0), yard.skew_rad).matrix)
+        tops_m = transform(
+            self._to_block, np.array([yard.pose(top).position_m for top in yard.stack_tops])
+        )
+        half_m = (*yard.size.half_extent_m, 0.0)
+        stacks_m = np.stack(((tops_m - half_m) * (1, 1, 0), tops_m + half_m - (0, 0, 0.01)), axis=1)
+        self._stacks_m = stacks_m[stacks_m[:, 1, 2] > holes_m[:, 2].min()]
+        blocks = spreader.blocks(yard.size, (0, 0))
+        solids = [(centre, half) for centre, half, part in blocks if part != "camera"]
+        head_m = (*spreader.TWISTLOCK_HEAD_M, 0.04)
+        solids.append(((*yard.size.corner_hole_m(camera.corner), -0.04), head_m))
+        centres_m, halves_m = np.array(solids).transpose(1, 0, 2)
+        self._spreader_m = np.stack((centres_m - halves_m, centres_m + halves_m), axis=1)
+        self.holes(Pose((0.0, 0.0, yard.top_m + 1)))  # compile now, not in the loop
+
+    def holes(self, spreader_pose: Pose) -> list[HoleInView]:
+        """Every hole whose aperture reaches into the frame, hidden or not."""
+        lens, to_world = self._lens, spreader_pose.matrix @ self._mounting
+        seen_m = (self._probes_m - to_world[:3, 3]) @ to_world[:3, :3]
+        rows = _in_view(
+            seen_m.reshape(len(self._holes_m), -1, 3),
+            lens.project(seen_m).reshape(len(self._holes_m), -1, 2),
+            (lens.width_px, lens.height_px),
+            ((self._mounting, self._spreader_m), (self._to_block @ to_world, self._stacks_m)),
+        )
+        return [
+            HoleInView(world_m=self._holes_m[hole], range_m=range_m, box=Box(*box), whole=whole)
+            for hole, range_m, box, whole in rows
+        ]
+
+
+@numba.njit(cache=True)
+def _in_view(
+    seen_m: Floats,
+    pixels: Floats,
+    size_px: tuple[int, int],
+    obstacles: tuple[tuple[Floats, Floats], ...],
+) -> list[tuple[int, float, tuple[float, float, float, float], bool]]:
+    """Each obstacle is a matrix from the camera's frame to its own, and upright boxes in that."""
+    found = []
+    for hole in range(len(pixels)):
+        x_px, y_px = pixels[hole, :, 0], pixels[hole, :, 1]
+        inside = (x_px >= 0) & (x_px <= size_px[0] - 1) & (y_px >= 0) & (y_px <= size_px[1] - 1)
+        if not inside[:4].any() or np.isnan(x_px).any():
+            continue
+        whole = bool(inside.all())
+        for to_boxes, boxes_m in obstacles:
+            for probe_m in seen_m[hole]:
+                whole = whole and not _blocked(to_boxes, probe_m, boxes_m)
+        left_px, top_px = x_px[:4].min(), y_px[:4].min()
+        box = (left_px + 0.5, top_px + 0.5, x_px[:4].max() - left_px, y_px[:4].max() - top_px)
+        found.append((hole, np.sqrt((seen_m[hole, :2].sum(axis=0) ** 2).sum()) / 2, box, whole))
+    return found
+
+
+@numba.njit(cache=True)
+def _blocked(to_boxes: Floats, seen_m: Floats, boxes_m: Floats) -> bool:
+    """Whether the line from the camera to a point passes through any box, by the slab test."""
+    for box in range(len(boxes_m)):
+        enters, leaves = 0.0, 1.0
+        for axis in range(3):
+            row = to_boxes[axis]
+            run_m = row[0] * seen_m[0] + row[1] * seen_m[1] + row[2] * seen_m[2] + 1e-12
+            low = (boxes_m[box, 0, axis] - row[3]) / run_m
+            high = (boxes_m[box, 1, axis] - row[3]) / run_m
+            enters, leaves = max(enters, min(low, high)), min(leaves, max(low, high))
+        if enters < leaves:
+            return True
+    return False

@@ -1,0 +1,78 @@
+"""The true state of the world. It reaches the renderer, the scorer and the ideal sensor only."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cranelab.core.units import Floats, Vec2, Vec3
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    position_m: Vec3
+    quaternion: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)  # x, y, z, w
+
+    @classmethod
+    def level(cls, position_m: Vec3, heading_rad: float) -> "Pose":
+        return cls(position_m, (0.0, 0.0, math.sin(heading_rad / 2), math.cos(heading_rad / 2)))
+
+    @property
+    def heading_rad(self) -> float:
+        x, y, z, w = self.quaternion
+        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+    @property
+    def matrix(self) -> Floats:
+        """4 × 4, from the body's frame to the world's."""
+        (x, y, z, w), (px, py, pz) = self.quaternion, self.position_m
+        return np.array(
+            [
+                [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), px],
+                [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), py],
+                [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), pz],
+                [0.0, 0.0, 0.0, 1.0],
+            ]
+        )
+
+    def to_world(self, points_m: Floats) -> Floats:
+        return transform(self.matrix, points_m)
+
+    def toward(self, other: "Pose", share: float) -> "Pose":
+        """Interpolate between poses that are a small turn apart."""
+        x, y, z, qx, qy, qz, qw = (
+            mine + share * (theirs - mine)
+            for mine, theirs in zip(
+                self.position_m + self.quaternion, other.position_m + other.quaternion, strict=True
+            )
+        )
+        norm = math.hypot(qx, qy, qz, qw)
+        return Pose((x, y, z), (qx / norm, qy / norm, qz / norm, qw / norm))
+
+
+def transform(matrix: Floats, points_m: Floats) -> Floats:
+    return points_m @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Touch:
+    """A contact, with the state at the physics step in which it began."""
+
+    time_s: float
+    what: str  # in words
+    on_target: bool
+    spreader: Pose
+    descent_mps: float
+    swing_m: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Truth:
+    time_s: float
+    spreader: Pose  # of the middle of its feet
+    target: Pose  # of the middle of its castings' tops
+    trolley: Pose  # of the middle of the upper sheaves, turned by the skew drive
+    velocity_mps: Vec3 = (0.0, 0.0, 0.0)  # the spreader's
+    spin_radps: Vec3 = (0.0, 0.0, 0.0)
+    wind_mps: Vec2 = (0.0, 0.0)
+    touches: tuple[Touch, ...] = ()  # those that began since the last snapshot

@@ -1,0 +1,41 @@
+"""The four landed pins and twistlocks. They obey the command; interlocks are the supervisor's."""
+
+import numpy as np
+
+from cranelab.core import containers as iso
+from cranelab.core.signals import Lock, LockRequest
+from cranelab.sim.truth import Pose, transform
+
+PIN_STROKE_M = 0.005  # a pin is pressed when its foot is this close to the casting
+TURN_S = 1.5
+
+
+class Twistlocks:
+    def __init__(self, size: iso.ContainerSize) -> None:
+        self._corners_m = np.array([(*hole_m, 0.0) for hole_m in size.corner_holes_m])
+        self._turned = 0.0  # 0 is open and 1 is locked
+        self._direction = 0.0
+        self.pins = (False, False, False, False)
+        self.gripping = False
+
+    @property
+    def state(self) -> Lock:
+        return {0.0: Lock.OPEN, 1.0: Lock.LOCKED}.get(self._turned, Lock.TURNING)
+
+    def step(self, request: LockRequest, spreader: Pose, target: Pose, dt_s: float) -> None:
+        if request is not LockRequest.KEEP:
+            self._direction = 1.0 if request is LockRequest.LOCK else -1.0
+        self._turned = min(max(self._turned + self._direction * dt_s / TURN_S, 0.0), 1.0)
+        self.pins = self._seated(spreader, target)
+        if self.state is Lock.OPEN:
+            self.gripping = False
+        elif self.state is Lock.LOCKED and all(self.pins):
+            self.gripping = True
+
+    def _seated(self, spreader: Pose, target: Pose) -> tuple[bool, bool, bool, bool]:
+        if spreader.position_m[2] - target.position_m[2] > 0.5:
+            return False, False, False, False
+        feet_m = transform(np.linalg.inv(target.matrix) @ spreader.matrix, self._corners_m)
+        reach_m = (iso.APERTURE_WIDTH_M / 2, iso.APERTURE_LENGTH_M / 2, PIN_STROKE_M)
+        a, b, c, d = (np.abs(feet_m - self._corners_m) < reach_m).all(axis=1).tolist()
+        return a, b, c, d

@@ -1,0 +1,67 @@
+"""Wind at the load: a mean, and gusts with the Kaimal spectrum."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cranelab.core.seeds import stream
+from cranelab.core.units import Vec2
+
+AIR_DENSITY_KGPM3 = 1.225
+DRAG_COEFFICIENT = 1.2
+# 1.7 times the length scale of EN 1991-1-4, at 10 m over open land.
+KAIMAL_LENGTH_M = 1.7 * 63
+ACROSS_SHARE = 0.8
+_BAND_EDGES_HZ = np.geomspace(1e-4, 3.0, 513)
+_SAMPLE_S = 0.1
+
+
+class Wind:
+    """A sum of sinusoids: an endless record, so a short run is a cut from a long one."""
+
+    def __init__(self, mean_mps: float, from_rad: float, turbulence: float, seed: int) -> None:
+        """`from_rad` is a bearing: 0 blows from +y, and a quarter turn from +x."""
+        rng = stream(seed, "gusts")
+        along = np.array([-math.sin(from_rad), -math.cos(from_rad)])
+        self.mean_mps: Vec2 = (float(mean_mps * along[0]), float(mean_mps * along[1]))
+        # The spectrum integrates to this share of the variance above each frequency.
+        share_above = (1 + 6 * _BAND_EDGES_HZ * KAIMAL_LENGTH_M / max(mean_mps, 0.1)) ** (-2 / 3)
+        self._amplitude_mps = turbulence * mean_mps * np.sqrt(-2 * np.diff(share_above))
+        shape = (2, len(self._amplitude_mps))
+        self._radps = 2 * np.pi * rng.uniform(_BAND_EDGES_HZ[:-1], _BAND_EDGES_HZ[1:], shape)
+        self._phase_rad = rng.uniform(0, 2 * np.pi, shape)
+        self._to_world = np.column_stack((along, ACROSS_SHARE * np.array([-along[1], along[0]])))
+        self._sample = lru_cache(maxsize=2)(self._sample_mps)
+
+    def velocity_mps(self, time_s: float) -> Vec2:
+        index, share = divmod(time_s / _SAMPLE_S, 1)
+        (x0, y0), (x1, y1) = self._sample(index), self._sample(index + 1)
+        return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+    def _sample_mps(self, index: float) -> Vec2:
+        gust_mps = np.cos(self._radps * index * _SAMPLE_S + self._phase_rad) @ self._amplitude_mps
+        x_mps, y_mps = (self._to_world @ gust_mps).tolist()
+        return self.mean_mps[0] + x_mps, self.mean_mps[1] + y_mps
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sail:
+    """What a load shows to the wind."""
+
+    side_m2: float
+    end_m2: float
+    centre_offset_m: float  # of the pressure on the side, along the load's own y
+
+    def load(self, air_mps: Vec2, heading_rad: float) -> tuple[float, float, float]:
+        """World x and y force in N, and yaw torque in N m, for air moving relative to the load."""
+        cos, sin = math.cos(heading_rad), math.sin(heading_rad)
+        per_m2_mps = 0.5 * AIR_DENSITY_KGPM3 * DRAG_COEFFICIENT * math.hypot(*air_mps)
+        side_n = per_m2_mps * self.side_m2 * (cos * air_mps[0] + sin * air_mps[1])
+        end_n = per_m2_mps * self.end_m2 * (cos * air_mps[1] - sin * air_mps[0])
+        return (
+            cos * side_n - sin * end_n,
+            sin * side_n + cos * end_n,
+            -self.centre_offset_m * side_n,
+        )
