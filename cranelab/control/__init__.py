@@ -1,0 +1,1 @@
+"""The autopilot: estimator, sequence, controllers and supervisor. No clock, no I/O."""

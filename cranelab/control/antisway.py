@@ -1,0 +1,70 @@
+"""PID on x, y and skew with sway feedback, its gains scheduled to keep the drives unsaturated."""
+
+from dataclasses import dataclass
+
+from simple_pid import PID
+
+from cranelab.control.schedule import Schedule
+from cranelab.core.crane import AxisSpec, CraneSpec
+from cranelab.core.signals import Estimate, Speeds
+from cranelab.core.units import Vec3, clamp
+
+_RESCHEDULE_SHARE = 0.03  # hoisting changes the frequency; the ladder follows in such steps
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AntiswayTuning:
+    bandwidth_radps: float
+    damping_ratio: float
+    integral_per_s: float  # ki over kp
+    effort: float  # the share of each drive's acceleration to plan with
+
+
+class AntiswayPid:
+    def __init__(self, tuning: AntiswayTuning) -> None:
+        self._tuning = tuning
+        self._axes: list[_Axis] = []
+
+    def reset(self, spec: CraneSpec) -> None:
+        self._axes = [_Axis(axis, self._tuning) for axis in spec.axes.horizontal]
+
+    def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
+        return Speeds(
+            *(
+                axis.speed(
+                    (estimate.error[i] - goal[i], estimate.error_rate[i], estimate.sway[i]),
+                    estimate.frequency_radps[i],
+                    applied[i],
+                    dt_s,
+                )
+                for i, axis in enumerate(self._axes)
+            )
+        )
+
+
+class _Axis:
+    def __init__(self, spec: AxisSpec, tuning: AntiswayTuning) -> None:
+        self._spec, self._tuning = spec, tuning
+        self._schedule: Schedule | None = None
+        self._pid = PID(sample_time=None, output_limits=(-spec.max_speed, spec.max_speed))
+
+    def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
+        spec, tuning, schedule = self._spec, self._tuning, self._schedule
+        if schedule is None or abs(omega_radps / schedule.omega_radps - 1) > _RESCHEDULE_SHARE:
+            self._schedule = schedule = Schedule(
+                spec, omega_radps, tuning.bandwidth_radps, tuning.damping_ratio, tuning.effort
+            )
+        # Steer by the state as it will be when the drive has answered.
+        (error, rate, sway), lead_s = state, spec.lag_s + dt_s
+        error, rate, sway = (
+            error + rate * lead_s,
+            rate - omega_radps**2 * sway * lead_s,
+            sway + (rate - applied) * lead_s,
+        )
+        gains, stiffest = schedule.choose((error, rate, sway), applied)
+        if not stiffest:
+            self._pid.reset()  # far from the goal an integral would only wind up
+        self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
+        # The D term takes the filter's rate: differencing the error would amplify each update.
+        wanted = self._pid(error, dt=dt_s) - gains.kd * rate + gains.ks_per_s * sway
+        return clamp(applied + clamp(wanted - applied, spec.max_accel * dt_s), spec.max_speed)

@@ -1,0 +1,42 @@
+"""Tell the target's holes from its neighbours'.
+
+One view cannot: castings of four boxes meet at a corner, and any may be the nearest. But the two
+cameras watch diagonal corners, and every neighbour's hole lies outside the target, so a pair with
+a neighbour's in it spans too long a diagonal: by 0.12 m or more on a 40ft box in 0.4 m rows.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+from cranelab.core.crane import Job
+from cranelab.core.signals import Hole
+from cranelab.core.units import Vec2, Vec3
+
+DIAGONAL_TOLERANCE_M = 0.045  # 19 mm of it is the box's own
+# A whole row further on, the next box looks exactly like the target. Stay well short of half-way.
+MAX_OFFSET_M = 1.3
+MAX_SKEW_RAD = math.radians(9)
+
+
+def identify(
+    job: Job, twistlocks_m: tuple[Vec2, Vec2], views: Sequence[Sequence[Hole]], drive: Vec3
+) -> Vec3 | None:
+    """The spreader's error from the one pair of holes that fits the job, or None."""
+    wanted = complex(*twistlocks_m[0]) - complex(*twistlocks_m[1])
+    heading = complex(math.cos(drive[2]), math.sin(drive[2]))
+    from_slot = complex(drive[0] - job.slot_m[0], drive[1] - job.slot_m[1])
+    fits = []
+    for first, second in product(*views):
+        a, b = complex(*first.position_m), complex(*second.position_m)
+        turn = (a - b) / wanted
+        skew_rad = math.atan2(turn.imag, turn.real)
+        target = heading * (a + b) / 2
+        offset = from_slot + target
+        if (
+            abs(abs(a - b) - abs(wanted)) <= DIAGONAL_TOLERANCE_M
+            and abs(skew_rad + drive[2]) <= MAX_SKEW_RAD
+            and max(abs(offset.real), abs(offset.imag)) <= MAX_OFFSET_M
+        ):
+            fits.append((-target.real, -target.imag, -skew_rad))
+    return fits[0] if len(fits) == 1 else None

@@ -1,0 +1,16 @@
+"""Heights and times that the sequence plans with and the supervisor enforces."""
+
+from cranelab.core.crane import Job
+
+SAFE_CLEARANCE_M = 1.0
+COMMIT_HEIGHT_M = 0.42
+TOUCHDOWN_MPS = 0.2
+MAX_UNSEEN_S = 1.0  # from the last sight of the holes until the twistlocks' points reach them
+UNSEEN_FLOOR_M = -0.15  # it gives up here, if the container is lower than the job says
+TELEMETRY_MAX_AGE_S = 0.1
+COMMAND_LIFE_S = 0.1
+
+
+def safe_height_m(job: Job) -> float:
+    """Above the target, where the spreader can swing freely over the stacks beside it too."""
+    return max(job.neighbours_top_m - job.top_m, 0.0) + SAFE_CLEARANCE_M

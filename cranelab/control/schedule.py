@@ -1,0 +1,74 @@
+"""Gains for one pendulum axis, as stiff as its drive's limits allow from the present state.
+
+With  speed = −kp·error − kd·error' + ks·sway  the closed loop's characteristic polynomial is
+s³ + ks·s² + ω²(1 + kd)·s + ω²·kp,  so the three gains place all three poles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import expm
+
+from cranelab.core.crane import AxisSpec
+from cranelab.core.units import Vec3
+
+_LEVELS = 28
+_SAMPLES = 16
+_CATCH_UP_S = 0.5  # a jump in the speed command may saturate the drive for this long
+
+
+class Gains(NamedTuple):
+    kp_per_s: float
+    kd: float
+    ks_per_s: float
+
+
+def place_poles(omega_radps: float, *, pair_radps: float, zeta: float, real_per_s: float) -> Gains:
+    return Gains(
+        kp_per_s=real_per_s * pair_radps**2 / omega_radps**2,
+        kd=(pair_radps**2 + 2 * zeta * pair_radps * real_per_s) / omega_radps**2 - 1,
+        ks_per_s=2 * zeta * pair_radps + real_per_s,
+    )
+
+
+class Schedule:
+    """A ladder of gains, with the speed and acceleration that each would ask for from any state."""
+
+    def __init__(
+        self, axis: AxisSpec, omega_radps: float, bandwidth_radps: float, zeta: float, effort: float
+    ) -> None:
+        self.omega_radps = omega_radps
+        # The lower rungs damp the swing at its own frequency, which costs least; the upper stiffen.
+        strength = np.linspace(0.0, 1.0, _LEVELS)
+        stiffest_radps = max(bandwidth_radps, omega_radps)
+        pairs_radps = np.interp(strength, (0.6, 1), (omega_radps, stiffest_radps))
+        zetas = np.interp(strength, (0, 0.6), (0.04, zeta))
+        reals_per_s = np.interp(
+            strength, (0, 0.6, 1), (0.02, 0.85 * omega_radps, 0.85 * stiffest_radps)
+        )
+        self._ladder = [
+            place_poles(omega_radps, pair_radps=pair, zeta=ratio, real_per_s=real)
+            for pair, ratio, real in np.column_stack((pairs_radps, zetas, reals_per_s)).tolist()
+        ]
+        law = np.array(self._ladder) * (-1, -1, 1)
+        dynamics = np.tile([[0.0, 1, 0], [0, 0, -(omega_radps**2)], [0, 1, 0]], (_LEVELS, 1, 1))
+        dynamics[:, 2] -= law
+        step = expm(dynamics * (1.5 * np.pi / pairs_radps / _SAMPLES)[:, None, None])
+        speeds = [law[:, None]]
+        for _ in range(_SAMPLES):
+            speeds.append(speeds[-1] @ step)
+        speed = np.concatenate(speeds, axis=1)
+        max_jump = axis.max_accel * _CATCH_UP_S
+        # Each row takes (error, rate, sway, applied speed) to a share of some limit.
+        rows = np.zeros((_LEVELS, 2 * _SAMPLES + 3, 4))
+        rows[:, 0] = np.column_stack((law, -np.ones(_LEVELS))) / max_jump
+        rows[:, 1:, :3] = np.concatenate(
+            (speed / axis.max_speed, speed @ dynamics / (effort * axis.max_accel)), axis=1
+        )
+        self._rows = rows.reshape(-1, 4)
+
+    def choose(self, state: Vec3, applied: float) -> tuple[Gains, bool]:
+        """The gains for (error, rate, sway), and whether they are the stiffest."""
+        demand = np.abs(self._rows @ (*state, applied)).reshape(_LEVELS, -1).max(axis=1)
+        level = _LEVELS - 1 - int(np.maximum(demand, 1.0)[::-1].argmin())
+        return self._ladder[level], level == _LEVELS - 1
