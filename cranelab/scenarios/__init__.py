@@ -1,0 +1,6 @@
+"""Scenario files: their schema, their loading and the built-in library."""
+
+from cranelab.scenarios.loading import built_in_names, load_scenario
+from cranelab.scenarios.schema import Scenario
+
+__all__ = ["Scenario", "built_in_names", "load_scenario"]

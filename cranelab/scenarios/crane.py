@@ -1,0 +1,73 @@
+"""The `crane` section. Its defaults are those of a rubber-tyred gantry."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cranelab.scenarios.fields import Number, Pair, Section, Word
+
+Speed = Annotated[Number, Field(ge=0.25, le=10, description="Speed limit.")]
+Accel = Annotated[Number, Field(ge=0.02, le=10, description="Acceleration limit.")]
+Jerk = Annotated[Number, Field(ge=0.05, le=100, description="Jerk limit.")]
+Lag = Annotated[Number, Field(ge=0, le=1000, description="Time constant of the speed loop.")]
+Step = Annotated[Number, Field(ge=0.0001, le=50, description="The encoder's step.")]
+
+
+class Trolley(Section):
+    speed_mps: Speed = 1.17
+    accel_mps2: Accel = 0.3
+    jerk_mps3: Jerk = 1.5
+    lag_ms: Lag = 100.0
+    encoder_mm: Step = 1.0
+
+
+class Gantry(Trolley):
+    speed_mps: Speed = 1.5
+    accel_mps2: Accel = 0.2
+    jerk_mps3: Jerk = 1.0
+    lag_ms: Lag = 150.0
+
+
+class Hoist(Trolley):
+    speed_mps: Speed = 0.93
+    laden_speed_mps: Speed = 0.47
+    accel_mps2: Annotated[Accel, Field(ge=0.1)] = 0.3
+
+
+class Skew(Section):
+    speed_degps: Speed = 1.0
+    accel_degps2: Accel = 2.0
+    jerk_degps3: Jerk = 10.0
+    lag_ms: Lag = 100.0
+    encoder_deg: Step = 0.005
+    range_deg: Number = Field(5.0, ge=0.5, le=8)
+    """Travel to each side."""
+
+
+class Crane(Section):
+    preset: Word[Literal["rtg"]] = "rtg"
+    """A rubber-tyred gantry."""
+    rope_length_m: Number = Field(12.0, ge=3, le=60)
+    """At the start, as the ropes hang. The trolley is built as high as this needs."""
+    spreader_mass_kg: Number = Field(12_000, ge=6000, le=40_000)
+    """With its headblock."""
+    sheave_spacing_m: tuple[
+        Annotated[Number, Field(ge=0.4, le=2)], Annotated[Number, Field(ge=2, le=5.8)]
+    ] = (1.0, 5.0)
+    """In x and y, the same on the trolley and the spreader."""
+    rope_stiffness_mn: Number = Field(60.0, ge=5, le=150)
+    """EA of the falls at one corner, in meganewtons."""
+    rope_damping_ms: Number = Field(5.0, ge=0, le=100)
+    """Damping of rope stretch, as a multiple of the stiffness."""
+    sway_damping_ratio: Number = Field(0.005, ge=0, le=0.3)
+    """Of the free swing, before air drag."""
+    wind_area_m2: Pair[Annotated[Number, Field(ge=0, le=60)]] = (8.0, 3.0)
+    """The bare spreader's side and end."""
+    wind_centre_m: Number = Field(0.4, ge=-3, le=3)
+    """How far along the side from its middle the wind pushes."""
+    physics_hz: Annotated[int, Field(strict=True, ge=200, le=5000, multiple_of=50)] = 250
+    """Physics steps a second. The loop runs at 50 Hz."""
+    trolley: Trolley = Trolley()
+    gantry: Gantry = Gantry()
+    hoist: Hoist = Hoist()
+    skew: Skew = Skew()

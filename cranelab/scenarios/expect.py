@@ -1,0 +1,49 @@
+"""The `expect` section: the outcome, and bounds on the metrics."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from cranelab.scenarios.fields import Number, Section, Word
+
+Outcome = Literal["collision", "fault", "missed", "landed", "held", "timeout"]
+
+
+class Bounds(Section):
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _can_pass_and_can_fail(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min {self.min:g} is above max {self.max:g}")
+        return self
+
+
+class Expect(Section):
+    outcome: Word[Outcome] = "landed"
+    """How the run must end."""
+    corner_error_mm: Bounds | None = None
+    """The worst of the four twistlocks at first contact."""
+    time_s: Bounds | None = None
+    """To first contact."""
+    touchdown_speed_mps: Bounds | None = None
+    """Downward, at first contact."""
+    residual_sway_mm: Bounds | None = None
+    """The amplitude that the swing would have kept, had the drives stopped at first contact."""
+    pick_time_s: Bounds | None = None
+    """Until the container was locked and lifted."""
+    lifted_m: Bounds | None = None
+    """How far the target had risen at the end."""
+    lowest_height_m: Bounds | None = None
+    """The least height of the spreader's feet above the target."""
+    attempts: Bounds | None = None
+    """How many times it committed to touch down."""
+    supervisor_interventions: Bounds | None = None
+    """Ticks in which the supervisor changed the command."""
+
+    @property
+    def bounds(self) -> dict[str, Bounds]:
+        return {metric: bounds for metric, bounds in self if isinstance(bounds, Bounds)}

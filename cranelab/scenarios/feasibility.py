@@ -1,0 +1,66 @@
+"""What the schema cannot see: values that are fine alone, and impossible together."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from cranelab.core.containers import CORNER_SIGNS
+from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.units import Floats
+from cranelab.scenarios import build
+from cranelab.scenarios.document import KeyPath
+from cranelab.scenarios.schema import Scenario
+from cranelab.sim.spreader import gyration_radii_m
+from cranelab.sim.truth import Pose
+
+_START_CLEARANCE_M = 0.02
+
+
+def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    yield from _start_conflicts(scenario)
+    if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
+        cause = f"these ropes are too stiff for the time step; set crane.physics_hz to {needed_hz}"
+        yield ("crane", "physics_hz"), cause
+    if not _lens_covers_frame(scenario):
+        cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
+        yield ("cameras", "spreader", "distortion"), cause
+
+
+def _start_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    yard, start = build.yard(scenario), build.start_pose(scenario)
+    points_m = start.position_m[2] - TWISTLOCK_REACH_M - _START_CLEARANCE_M
+
+    def outline_m(pose: Pose) -> Floats:
+        corners_m = np.column_stack((np.multiply(CORNER_SIGNS, yard.size.half_extent_m), [0] * 4))
+        return pose.to_world(corners_m)[:, :2].astype(np.float32)
+
+    for top in yard.stack_tops:
+        roof = yard.pose(top)
+        shared_m2, _ = cv2.intersectConvexConvex(outline_m(start), outline_m(roof))
+        if shared_m2 > 0 and points_m < roof.position_m[2]:
+            least_m = scenario.start.height_m + roof.position_m[2] - points_m
+            stack = "the target's stack" if top == yard.target else f"the stack under {top}"
+            cause = f"the spreader would start inside {stack}"
+            yield ("start", "height_m"), f"{cause}; start.height_m must be over {least_m:.2f}"
+            return
+    if scenario.start.height_m <= TWISTLOCK_REACH_M:
+        yield ("start", "height_m"), "the spreader must start above the target"
+
+
+def _physics_hz_needed(scenario: Scenario) -> int:
+    """Rope forces are applied explicitly, so the step must resolve the spreader's bounce."""
+    crane = scenario.crane
+    radii_m = gyration_radii_m(build.yard(scenario).size)
+    x_m, y_m = crane.sheave_spacing_m
+    lever = max(1.0, y_m / 2 / radii_m[0], x_m / 2 / radii_m[1])
+    shortest_m = build.shortest_rope_m(scenario)
+    squared_per_s2 = 4e6 * crane.rope_stiffness_mn / shortest_m / crane.spreader_mass_kg * lever**2
+    needed_hz = max(math.sqrt(squared_per_s2), squared_per_s2 * crane.rope_damping_ms / 1000)
+    return 50 * math.ceil(needed_hz / 50)
+
+
+def _lens_covers_frame(scenario: Scenario) -> bool:
+    lens, corner_px = build.lens(scenario), np.zeros((1, 2))
+    return bool(np.allclose(lens.project(lens.rays(corner_px)), corner_px, atol=0.05))

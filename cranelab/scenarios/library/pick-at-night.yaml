@@ -1,0 +1,4 @@
+# Under floodlights: hard shadows, long exposures and noise.
+format: 1
+start: {offset_m: [0.3, 0.3], height_m: 3, skew_deg: -1.5, sway_deg: [1, 1]}
+weather: {light: night, wind_mps: 4}

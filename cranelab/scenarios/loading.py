@@ -1,0 +1,70 @@
+"""From a file or a built-in name, and overrides, to a valid scenario."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cranelab.core.errors import InputError
+from cranelab.scenarios.document import Document
+from cranelab.scenarios.feasibility import conflicts
+from cranelab.scenarios.problems import explain
+from cranelab.scenarios.schema import Scenario
+
+_LIBRARY = Path(__file__).parent / "library"
+_MOST_PROBLEMS_SHOWN = 10
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in _LIBRARY.glob("*.yaml"))
+
+
+def load_scenario(
+    source: str | Path, overrides: Sequence[str] = (), *, seed: int | None = None
+) -> Scenario:
+    """`overrides` are `KEY=VALUE`, as on the command line. Raises `InputError`."""
+    path = _locate(source)
+    document = Document.read(path)
+    document.data.setdefault("name", path.stem[:200])
+    _anchor_model(document, path.parent)
+    for assignment in [*overrides, *([] if seed is None else [f"seed={seed}"])]:
+        document.override(assignment)
+    _anchor_model(document, Path.cwd())
+    # A section whose keys are all commented out means its defaults.
+    sections = {
+        name
+        for name, field in Scenario.model_fields.items()
+        if not isinstance(field.default, int | float | str)
+    }
+    data = {
+        key: value
+        for key, value in document.data.items()
+        if value is not None or key not in sections
+    }
+    try:
+        scenario = Scenario.model_validate(data)
+        problems = list(conflicts(scenario))
+    except ValidationError as error:
+        problems = [explain(detail) for detail in error.errors()[:_MOST_PROBLEMS_SHOWN]]
+    if problems:
+        lines = (f"{document.place(where)}: {cause}" for where, cause in problems)
+        raise InputError("\n".join(dict.fromkeys(lines)))
+    return scenario
+
+
+def _locate(source: str | Path) -> Path:
+    path, names = Path(source), built_in_names()
+    if str(source).lower() in names and not path.is_file():
+        return _LIBRARY / f"{str(source).lower()}.yaml"
+    if path.suffix or len(path.parts) > 1 or path.exists():
+        return path
+    nearest = get_close_matches(str(source), names, 1)
+    hint = f"did you mean '{nearest[0]}'?" if nearest else f"those are {', '.join(names)}"
+    raise InputError(f"{source}: no such file or built-in scenario; {hint}")
+
+
+def _anchor_model(document: Document, folder: Path) -> None:
+    perception = document.data.get("perception")
+    if isinstance(perception, dict) and isinstance(perception.get("model"), str):
+        perception["model"] = str(folder.absolute() / perception["model"])

@@ -1,0 +1,68 @@
+"""Validation errors, put in a user's words."""
+
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel
+from pydantic_core import ErrorDetails
+
+from cranelab.scenarios.document import KeyPath, dotted
+from cranelab.scenarios.schema import Scenario
+
+_CAUSES = {
+    "model_type": "should be a set of keys",
+    "model_attributes_type": "should be a set of keys",
+    "tuple_type": "should be a list, such as [a, b]",
+    "float_type": "should be a plain number, such as 12 or 0.5",
+    "int_type": "should be a whole number",
+}
+
+
+def explain(error: ErrorDetails) -> tuple[KeyPath, str]:
+    path, kind, value = error["loc"], error["type"], error["input"]
+    if path[:1] == ("controller",):
+        path = path[:1] + path[2:]  # pydantic puts the controller's kind in the path
+    if kind == "extra_forbidden":
+        return path, _unknown_key(path)
+    if kind == "missing" and isinstance(path[-1], int):
+        return path[:-1], f"{dotted(path[:-1])} should have 2 values, not {len(value)}"
+    if kind == "missing":
+        return path, f"{dotted(path)} is missing"
+    if kind == "too_long" and isinstance(value, list):
+        most = error["ctx"]["max_length"]
+        return path, f"{dotted(path)} should have at most {most} values, not {len(value)}"
+    if kind == "value_error":
+        return path, f"{dotted(path)}: {error['ctx']['error']}"
+    if kind == "union_tag_invalid":
+        kinds, given = error["ctx"]["expected_tags"], error["ctx"]["tag"]
+        return (*path, "kind"), f"{dotted(path)}.kind should be one of {kinds}, not '{given}'"
+    if path == ("format",):
+        return path, f"this release reads scenario format 1, not {value!r}"
+    cause = _CAUSES.get(kind, error["msg"].removeprefix("Input ").removeprefix("String "))
+    given = "nothing" if value is None else repr(value)[:60]
+    return path, f"{dotted(path)} {cause}, not {given}"
+
+
+def _unknown_key(path: KeyPath) -> str:
+    key, section = str(path[-1]), tuple(part for part in path[:-1] if isinstance(part, str))
+    known = _keys(Scenario, ())
+    beside = list(dict.fromkeys(other[-1] for other in known if other[:-1] == section))
+    elsewhere = [dotted(other) for other in known if other[-1] == key and other[:-1] != section]
+    with_unit = [other for other in beside if other.startswith(f"{key}_")]
+    nearest = with_unit or get_close_matches(key, beside, 1, 0.7) or elsewhere
+    nearest = nearest or get_close_matches(key, beside, 1, 0.5)
+    hint = f"did you mean '{nearest[0]}'?" if nearest else f"the keys here are {', '.join(beside)}"
+    if key.isdecimal():
+        hint = "write decimals with a point, not a comma"
+    elif path[0] == "controller" and key in beside:
+        hint = "it belongs to another kind of controller"
+    return f"unknown key '{dotted(path)}'; {hint}"
+
+
+def _keys(annotation: Any, path: tuple[str, ...]) -> list[tuple[str, ...]]:
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return [key for inner in get_args(annotation) for key in _keys(inner, path)]
+    keys = []
+    for name, field in annotation.model_fields.items():
+        keys += [(*path, name), *_keys(field.annotation, (*path, name))]
+    return keys
