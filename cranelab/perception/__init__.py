@@ -1,0 +1,1 @@
+"""From pixels to lock-hole positions and camera health. Inference only."""

@@ -1,0 +1,1 @@
+"""Scoring, checks, recordings and the report."""

@@ -1,0 +1,112 @@
+"""`result.json`: the verdict on one run, and all that it takes to repeat it."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Literal
+
+from pydantic import BaseModel
+
+from cranelab.results.scorer import Event, Scorer
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.expect import Expect, Outcome
+
+_PACKAGES = (
+    "cranelab",
+    "pybullet",
+    "moderngl",
+    "numpy",
+    "numba",
+    "opencv-python-headless",
+    "ruckig",
+)
+
+
+class Check(BaseModel):
+    name: str
+    relation: Literal["is", "min", "max"]
+    value: float | str | None
+    limit: float | str
+    margin: float | None  # positive inside the limit; null where the value is not a number
+    passed: bool
+
+
+class Result(BaseModel):
+    format: Literal[1] = 1
+    passed: bool
+    outcome: Outcome
+    reason: str
+    metrics: dict[str, int | float | None]
+    checks: list[Check]
+    events: list[Event]
+    supervisor_overrides: dict[str, int]  # ticks, by rule
+    realtime_factor: float
+    scenario: Scenario
+    versions: dict[str, str]
+    renderer: str | None  # null when no pixels fed the loop
+    model_hashes: dict[str, str]
+
+
+def judge(
+    scenario: Scenario,
+    scorer: Scorer,
+    *,
+    injected: Sequence[tuple[str, float | None]],
+    realtime_factor: float,
+    renderer: str | None,
+    model_hashes: dict[str, str],
+) -> Result:
+    """`injected` has each fault's label, and the time at which it began, if it did."""
+    (outcome, reason), metrics = scorer.verdict(), scorer.metrics()
+    checks = [
+        _equals("outcome", outcome, scenario.expect.outcome),
+        *_bounds(scenario.expect, metrics),
+    ]
+    events = list(scorer.events)
+    for index, (label, began_s) in enumerate(injected):
+        state = "never started" if began_s is None else "started"
+        checks.append(_equals(f"faults.{index} ({label})", state, "started"))
+        if began_s is not None:
+            events.append(Event(time_s=round(began_s, 6), kind="injected", name=label))
+    return Result(
+        passed=all(check.passed for check in checks),
+        outcome=outcome,
+        reason=reason,
+        metrics=metrics,
+        checks=checks,
+        events=sorted(events, key=lambda event: event.time_s),
+        supervisor_overrides=scorer.overrides,
+        realtime_factor=realtime_factor,
+        scenario=scenario,
+        versions=_versions(),
+        renderer=renderer,
+        model_hashes=model_hashes,
+    )
+
+
+def _equals(name: str, value: str, wanted: str) -> Check:
+    return Check(
+        name=name, relation="is", value=value, limit=wanted, margin=None, passed=value == wanted
+    )
+
+
+def _bounds(expect: Expect, metrics: dict[str, float | None]) -> Iterator[Check]:
+    for name, bounds in expect.bounds.items():
+        value = metrics[name]
+        for sign, limit in ((1, bounds.min), (-1, bounds.max)):
+            if limit is not None:
+                margin = None if value is None else sign * (value - limit) + 0.0
+                yield Check(
+                    name=name,
+                    relation="min" if sign > 0 else "max",
+                    value=value,
+                    limit=limit,
+                    margin=margin,
+                    passed=margin is not None and margin >= 0,
+                )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
