@@ -1,0 +1,103 @@
+"""Simulated cameras: the renderer behind a lens and a sensor."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from cranelab.core.camera import Lens, SpreaderCamera
+from cranelab.core.seeds import stream
+from cranelab.core.signals import Frame
+from cranelab.core.units import Floats, Pixels
+from cranelab.sim import spreader
+from cranelab.sim.optics import Flow, Optics, SensorSpec
+from cranelab.sim.render.renderer import Renderer
+from cranelab.sim.scene import Scene
+from cranelab.sim.shutter import Shutter
+from cranelab.sim.truth import Truth
+
+_COVER_LEAKS = 0.002  # of the sky's light: a rag over the lens is not quite black
+
+
+class SimCamera:
+    """It keeps its auto-exposure from one picture to the next, so ask for them in time order."""
+
+    def __init__(
+        self, mount: SpreaderCamera, spec: SensorSpec, renderer: Renderer, seed: int
+    ) -> None:
+        self._lens, self._mounting = mount.lens, spreader.mounting(mount)
+        self._renderer = renderer
+        self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
+
+    def picture(self, truth: Truth, covered: bool = False) -> Pixels:
+        renderer, to_world = self._renderer, truth.spreader.matrix @ self._mounting
+        if covered:
+            leak = _COVER_LEAKS * renderer.lighting.sky_lux.mean() / renderer.lux_per_count
+            light = np.full((self._lens.height_px, self._lens.width_px, 4), leak, np.uint16)
+        else:
+            light = renderer.draw(truth, self._optics.pinhole, to_world)
+        return self._optics.develop(
+            light, renderer.lux_per_count, truth.time_s, self._flow(truth, to_world)
+        )
+
+    def _flow(self, truth: Truth, to_world: Floats) -> Flow:
+        """Of the roofs at the target's level, which is where sharpness matters."""
+        arm_m = to_world[:3, 3] - truth.spreader.position_m
+        spin_radps = np.array(truth.spin_radps)
+        velocity_mps = truth.velocity_mps + np.cross(spin_radps, arm_m)
+        right_mps, down_mps, ahead_mps = (velocity_mps @ to_world[:3, :3]).tolist()
+        pitch_radps, yaw_radps, _ = (spin_radps @ to_world[:3, :3]).tolist()
+        range_m = max((truth.target.position_m[2] - to_world[2, 3]) / to_world[2, 2], 0.1)
+        focal_px = self._optics.pinhole.focal_px[0]
+        return Flow(
+            shift_pxps=(
+                -focal_px * (right_mps / range_m + yaw_radps),
+                -focal_px * (down_mps / range_m - pitch_radps),
+            ),
+            zoom_per_s=ahead_mps / range_m,
+        )
+
+
+class CameraFeed:
+    """A `Camera`: frames at its shutter's rate and latency, with the shutter's faults."""
+
+    def __init__(
+        self, camera: SimCamera, shutter: Shutter, truth_at: Callable[[float], Truth]
+    ) -> None:
+        self._camera, self._shutter, self._truth_at = camera, shutter, truth_at
+        self._frame: Frame | None = None
+
+    def latest(self, now_s: float) -> Frame | None:
+        captured_s = self._shutter.newest_capture_s(now_s)
+        if captured_s is None:
+            return self._frame
+        if self._frame is not None and self._shutter.has("camera_freeze", captured_s):
+            image = self._frame.image  # under a new stamp, as from a stuck encoder
+        else:
+            covered = self._shutter.has("camera_cover", captured_s)
+            image = self._camera.picture(self._truth_at(captured_s), covered)
+        self._frame = Frame(captured_s=captured_s, image=image)
+        return self._frame
+
+
+class OverviewCamera:
+    """A view for people: from over the open ground, of the spreader and the target's end."""
+
+    def __init__(self, scene: Scene, renderer: Renderer, size_px: tuple[int, int]) -> None:
+        self._renderer = renderer
+        spec = SensorSpec(max_exposure_s=0.1, read_noise_e=2.0)
+        lens = Lens.centred(*size_px, fov_deg=56)
+        self._optics = Optics(lens, spec, stream(scene.seed, "noise overview"))
+        yard = scene.yard
+        half_y_m = yard.size.half_extent_m[1]
+        above_m = max(yard.neighbours_top_m - yard.top_m, 0.0)
+        eye_m = np.array((5.2, half_y_m + 7.0, yard.top_m + 4.6 + 1.5 * above_m))
+        ahead = np.array((0.0, half_y_m - 4.2, yard.top_m + 1.5)) - eye_m
+        ahead /= np.linalg.norm(ahead)
+        right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
+        self._to_world = np.eye(4)
+        self._to_world[:3] = np.column_stack((right, np.cross(ahead, right), ahead, eye_m))
+
+    def picture(self, truth: Truth) -> Pixels:
+        light = self._renderer.draw(truth, self._optics.pinhole, self._to_world, near_m=1.0)
+        return self._optics.develop(light, self._renderer.lux_per_count, truth.time_s, Flow())

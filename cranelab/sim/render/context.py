@@ -1,0 +1,62 @@
+"""A headless OpenGL context, and the programs compiled in it. Each process makes them once."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cranelab.core import containers as iso
+from cranelab.core.errors import MachineError
+from cranelab.sim.render.mesh import Material
+from cranelab.sim.scene import RendererChoice
+
+if TYPE_CHECKING:
+    from moderngl import Context, Program
+
+MAX_SHADOW_BOXES = 16
+_MAX_DEVICES = 16
+_SOFTWARE = ("llvmpipe", "softpipe")
+_INSTALL = (
+    "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libegl-mesa0 libgl1-mesa-dri. "
+    "Runs with perception.holes=ideal need no OpenGL."
+)
+
+
+@cache
+def open_context(choice: RendererChoice) -> "Context":
+    """Always through EGL, which needs no display. `auto` prefers a GPU."""
+    import moderngl
+
+    found: dict[str, Context] = {}
+    cause = ""
+    for index in range(_MAX_DEVICES):
+        settings = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+        try:
+            context = moderngl.create_context(330, True, device_index=index, **settings)  # type: ignore[arg-type]
+        except Exception as error:  # glcontext raises nothing more specific
+            cause = cause or str(error)
+            continue
+        is_software = context.info["GL_RENDERER"].startswith(_SOFTWARE)
+        found.setdefault("mesa" if is_software else "gpu", context)
+    for kind in ("gpu", "mesa") if choice == "auto" else (choice,):
+        if kind in found:
+            return found[kind]
+    if choice == "gpu" and found:
+        raise MachineError("no GPU offers OpenGL through EGL; install its driver, or use Mesa")
+    raise MachineError(f"cannot start OpenGL through EGL ({cause}). {_INSTALL}")
+
+
+@cache
+def program(context: "Context", material: Material) -> "Program":
+    """One program for each material, because Mesa would run every branch of a shared one."""
+    header = (
+        f"#version 330\n#define {material.name}\n"
+        f"#define MAX_BOXES {MAX_SHADOW_BOXES}\n#define PLATE_M {iso.CASTING_PLATE_M}\n"
+    )
+
+    def source(*names: str) -> str:
+        folder = Path(__file__).parent / "shaders"
+        return header + "".join((folder / f"{name}.glsl").read_text("utf-8") for name in names)
+
+    return context.program(
+        vertex_shader=source("vertex"), fragment_shader=source("light", "materials", "fragment")
+    )

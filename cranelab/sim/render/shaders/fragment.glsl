@@ -1,0 +1,43 @@
+out vec4 seen;
+
+// Which way the nearest edge of the quad lies, and how far, if within a pixel. See edges.py.
+float edge_code() {
+    vec2 dx = dFdx(corner), dy = dFdy(corner);
+    vec2 distance_px = (1.0 - abs(corner)) / (max(abs(dx), abs(dy)) + 1e-9);
+    vec3 nearest = distance_px.x < distance_px.y
+        ? vec3(vec2(dx.x, dy.x) * corner.x, distance_px.x)
+        : vec3(vec2(dx.y, dy.y) * corner.y, distance_px.y);
+    float direction = abs(nearest.x) > abs(nearest.y) ? (nearest.x > 0.0 ? 1.0 : 2.0) : (nearest.y > 0.0 ? 3.0 : 4.0);
+    return nearest.z < 1.0 ? (direction + clamp(nearest.z, 0.001, 0.999)) / 8.0 : 0.0;
+}
+
+uniform float pixel_rad;
+
+void main() {
+    vec3 toward_eye = eye - position;
+    float range_m = length(toward_eye), pixel_m = range_m * pixel_rad;
+    toward_eye /= range_m;
+    vec2 at_m = corner * half_m;
+    Surface here = surface(at_m, pixel_m);
+    float source = source_seen(pixel_m), sky = sky_seen();
+
+#ifdef GROUND
+    vec3 light = here.albedo * (source * toward_source.z * source_light + sky * here.sky * sky_light);
+    seen.a = 0.0;
+#else
+    mat3 axes = mat3(tangent, cross(normal, tangent), normal);
+    vec3 facing = normalize(axes * vec3(here.slope, 1.0));
+    vec3 light = here.albedo * diffuse(facing, source, sky * here.sky)
+        + here.gloss * sheen(facing, toward_eye, source, sky);
+    seen.a = edge_code();
+#endif
+#ifdef CASTING
+    light = through_aperture(light, here.albedo, at_m - shape.xy, axes, toward_eye, source, sky);
+#endif
+#ifdef DECAL
+    seen.a = texture(atlas, shape.xy + corner * shape.zw * vec2(1.0, -1.0)).r;
+#endif
+
+    // Koschmieder's law, along the ray and in linear light.
+    seen.rgb = mix(airlight, light, exp(-extinction_per_m * range_m));
+}
