@@ -40,30 +40,30 @@ class Skew(Section):
     jerk_degps3: Jerk = 10.0
     lag_ms: Lag = 100.0
     encoder_deg: Step = 0.005
-    range_deg: Number = Field(5.0, ge=0.5, le=8)
+    range_deg: Number = Field(default=5.0, ge=0.5, le=8)
     """Travel to each side."""
 
 
 class Crane(Section):
     preset: Word[Literal["rtg"]] = "rtg"
     """A rubber-tyred gantry."""
-    rope_length_m: Number = Field(12.0, ge=3, le=60)
+    rope_length_m: Number = Field(default=12.0, ge=3, le=60)
     """At the start, as the ropes hang. The trolley is built as high as this needs."""
-    spreader_mass_kg: Number = Field(12_000, ge=6000, le=40_000)
+    spreader_mass_kg: Number = Field(default=12_000, ge=6000, le=40_000)
     """With its headblock."""
     sheave_spacing_m: tuple[
         Annotated[Number, Field(ge=0.4, le=2)], Annotated[Number, Field(ge=2, le=5.8)]
     ] = (1.0, 5.0)
     """In x and y, the same on the trolley and the spreader."""
-    rope_stiffness_mn: Number = Field(60.0, ge=5, le=150)
+    rope_stiffness_mn: Number = Field(default=60.0, ge=5, le=150)
     """EA of the falls at one corner, in meganewtons."""
-    rope_damping_ms: Number = Field(5.0, ge=0, le=100)
+    rope_damping_ms: Number = Field(default=5.0, ge=0, le=100)
     """Damping of rope stretch, as a multiple of the stiffness."""
-    sway_damping_ratio: Number = Field(0.005, ge=0, le=0.3)
+    sway_damping_ratio: Number = Field(default=0.005, ge=0, le=0.3)
     """Of the free swing, before air drag."""
     wind_area_m2: Pair[Annotated[Number, Field(ge=0, le=60)]] = (8.0, 3.0)
     """The bare spreader's side and end."""
-    wind_centre_m: Number = Field(0.4, ge=-3, le=3)
+    wind_centre_m: Number = Field(default=0.4, ge=-3, le=3)
     """How far along the side from its middle the wind pushes."""
     physics_hz: Annotated[int, Field(strict=True, ge=200, le=5000, multiple_of=50)] = 250
     """Physics steps a second. The loop runs at 50 Hz."""

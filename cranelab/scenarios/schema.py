@@ -13,41 +13,41 @@ from cranelab.scenarios.fields import Number, Pair, Section, Whole, Word
 class Yard(Section):
     container: Word[SizeName] = "40ft"
     """The size of every box in the block."""
-    cargo_kg: Number = Field(10_000, ge=0, le=32_000)
+    cargo_kg: Number = Field(default=10_000, ge=0, le=32_000)
     """In the target, on top of its tare."""
-    rows: Whole = Field(5, ge=1, le=9)
+    rows: Whole = Field(default=5, ge=1, le=9)
     """The target's is the middle one."""
-    bays: Whole = Field(2, ge=1, le=4)
+    bays: Whole = Field(default=2, ge=1, le=4)
     """The target's is the last, with open ground on its +y side."""
-    tier: Whole = Field(2, ge=1, le=6)
+    tier: Whole = Field(default=2, ge=1, le=6)
     """The target is the top box of a stack this high."""
     neighbour_tiers: Pair[Annotated[Whole, Field(ge=0, le=6)]] | None = None
     """Heights of the stacks on its −x and +x sides. By default, level with it."""
-    row_gap_m: Number = Field(0.4, ge=0.3, le=3)
+    row_gap_m: Number = Field(default=0.4, ge=0.3, le=3)
     """Between rows. Any closer, and a neighbour's hole could pass for the target's."""
-    bay_gap_m: Number = Field(0.4, ge=0.3, le=3)
+    bay_gap_m: Number = Field(default=0.4, ge=0.3, le=3)
     """End to end. The cameras reach 0.22 m into it."""
 
 
 class Start(Section):
     offset_m: Pair[Annotated[Number, Field(ge=-1, le=1)]] = (0.0, 0.0)
     """x and y of the whole block from where the job says. Only the cameras can reveal it."""
-    skew_deg: Number = Field(0.0, ge=-10, le=10)
+    skew_deg: Number = Field(default=0.0, ge=-10, le=10)
     """Turn of the whole block, anticlockwise from above."""
-    height_m: Number = Field(3.0, ge=-20, le=20)
+    height_m: Number = Field(default=3.0, ge=-20, le=20)
     """Of the spreader's feet above the target, if it hung straight."""
     sway_deg: Pair[Annotated[Number, Field(ge=-10, le=10)]] = (0.0, 0.0)
     """It is let go this far toward +x and +y from where it would hang at rest."""
 
 
 class Weather(Section):
-    visibility_m: Number = Field(10_000, ge=0.5, le=100_000)
+    visibility_m: Number = Field(default=10_000, ge=0.5, le=100_000)
     """Meteorological optical range: 5% of the contrast is left at this distance."""
-    wind_mps: Number = Field(0.0, ge=0, le=40)
+    wind_mps: Number = Field(default=0.0, ge=0, le=40)
     """The mean at the load. Gusts come on top."""
-    wind_from_deg: Number | None = Field(None, ge=-360, le=360)
+    wind_from_deg: Number | None = Field(default=None, ge=-360, le=360)
     """A bearing: 0 blows from +y, and 90 from +x. By default, drawn from the seed."""
-    turbulence: Number = Field(0.19, ge=0, le=0.5)
+    turbulence: Number = Field(default=0.19, ge=0, le=0.5)
     """The gusts' standard deviation over the mean."""
     light: Word[Literal["day", "dusk", "night"]] = "day"
     """The sun's place and the cloud are drawn from the seed."""
@@ -56,21 +56,21 @@ class Weather(Section):
 class SpreaderCameras(Section):
     size_px: Pair[Annotated[Whole, Field(ge=160, le=2048)]] = (640, 480)
     """Width and height."""
-    fov_deg: Number = Field(70.0, ge=40, le=90)
+    fov_deg: Number = Field(default=70.0, ge=40, le=90)
     """Across the width, before distortion."""
     distortion: tuple[
         Annotated[Number, Field(ge=-0.2, le=0.2)], Annotated[Number, Field(ge=0, le=0.1)]
     ] = (-0.12, 0.02)
     """Radial k1 and k2, as in OpenCV."""
-    rate_hz: Number = Field(15.0, ge=1, le=50)
+    rate_hz: Number = Field(default=15.0, ge=1, le=50)
     """Frames a second, from each camera."""
-    latency_ms: Number = Field(60.0, ge=0, le=3000)
+    latency_ms: Number = Field(default=60.0, ge=0, le=3000)
     """From the middle of the exposure until the frame arrives."""
-    jitter_ms: Number = Field(10.0, ge=0, le=500)
+    jitter_ms: Number = Field(default=10.0, ge=0, le=500)
     """Each frame's latency is drawn within ± this."""
-    max_exposure_ms: Number = Field(10.0, ge=0.05, le=100)
+    max_exposure_ms: Number = Field(default=10.0, ge=0.05, le=100)
     """Past this, auto-exposure raises the gain instead."""
-    read_noise_e: Number = Field(6.8, ge=0, le=200)
+    read_noise_e: Number = Field(default=6.8, ge=0, le=200)
     """The sensor's dark noise, in electrons."""
 
 
@@ -79,43 +79,43 @@ class Cameras(Section):
 
 
 class IdealSensor(Section):
-    noise_mm: Number = Field(0.3, ge=0, le=50)
+    noise_mm: Number = Field(default=0.3, ge=0, le=50)
     """Standard deviation on each axis, at no range."""
-    noise_mm_per_m: Number = Field(0.7, ge=0, le=50)
+    noise_mm_per_m: Number = Field(default=0.7, ge=0, le=50)
     """More for each metre of range, divided by the fog's transmission."""
-    dropout: Number = Field(0.03, ge=0, le=1)
+    dropout: Number = Field(default=0.03, ge=0, le=1)
     """The chance that a hole is missed in a frame."""
 
 
 class Perception(Section):
     holes: Word[Literal["lbp", "ideal"]] = "lbp"
     """`ideal` reads the simulator's truth instead of pixels: for fast tuning only."""
-    model: str | None = Field(None, max_length=4096)
+    model: str | None = Field(default=None, max_length=4096)
     """A file from `cranelab train`, relative to the scenario. By default, the shipped model."""
-    margin: Number = Field(1.0, ge=0.1, le=10)
+    margin: Number = Field(default=1.0, ge=0.1, le=10)
     """The tracked region reaches this many windows beyond the last hit on each side."""
-    latency_ms: Number = Field(20.0, ge=0, le=1000)
+    latency_ms: Number = Field(default=20.0, ge=0, le=1000)
     """What detection costs on the simulated clock, on top of the camera's latency."""
     ideal: IdealSensor = IdealSensor()
 
 
 class AntiswayParams(Section):
-    bandwidth_radps: Number = Field(1.8, ge=0.1, le=6)
+    bandwidth_radps: Number = Field(default=1.8, ge=0.1, le=6)
     """Of the closed loop at its stiffest, near the goal."""
-    damping_ratio: Number = Field(0.7, ge=0.05, le=2)
+    damping_ratio: Number = Field(default=0.7, ge=0.05, le=2)
     """Of the swing, in that loop."""
-    integral_per_s: Number = Field(0.05, ge=0, le=2)
+    integral_per_s: Number = Field(default=0.05, ge=0, le=2)
     """ki over kp."""
-    effort: Number = Field(0.9, ge=0.1, le=1)
+    effort: Number = Field(default=0.9, ge=0.1, le=1)
     """The share of each drive's acceleration to plan with."""
 
 
 class PidParams(Section):
-    kp_per_s: Number = Field(0.05, ge=-100, le=100)
+    kp_per_s: Number = Field(default=0.05, ge=-100, le=100)
     """Speed for each unit of error."""
-    ki_per_s2: Number = Field(0.0, ge=-100, le=100)
+    ki_per_s2: Number = Field(default=0.0, ge=-100, le=100)
     """Speed for each unit of its integral."""
-    kd: Number = Field(-0.6, ge=-100, le=100)
+    kd: Number = Field(default=-0.6, ge=-100, le=100)
     """Speed for each unit of its rate. With the drives' lag, a negative one damps the swing."""
 
 
@@ -142,11 +142,11 @@ class Fault(Section):
     """A frozen camera repeats its last picture under new time stamps."""
     camera: Word[Literal["spreader", "spreader-a", "spreader-b"]] = "spreader"
     """`spreader` is both; `spreader-a` is at the +x +y corner."""
-    at_s: Number | None = Field(None, ge=0)
+    at_s: Number | None = Field(default=None, ge=0)
     """When it starts. With neither this nor `at_phase`, it is there from the start."""
     at_phase: Word[Literal["search", "align", "descend", "land", "lock", "lift"]] | None = None
     """Or the phase at whose first entry it starts."""
-    for_s: Number | None = Field(None, gt=0)
+    for_s: Number | None = Field(default=None, gt=0)
     """How long it lasts. By default, to the end."""
 
     @model_validator(mode="after")
@@ -159,13 +159,13 @@ class Fault(Section):
 class Scenario(Section):
     format: Literal[1] = 1
     """The version of this file format."""
-    name: str = Field("scenario", min_length=1, max_length=200, coerce_numbers_to_str=True)
+    name: str = Field(default="scenario", min_length=1, max_length=200, coerce_numbers_to_str=True)
     """By default, the file's name."""
-    seed: Whole = Field(1, ge=0, lt=2**63)
+    seed: Whole = Field(default=1, ge=0, lt=2**63)
     """Every random draw comes from it."""
     task: Word[Literal["pick"]] = "pick"
     """Land, lock, and lift the target 0.3 m."""
-    timeout_s: Number = Field(120.0, gt=0, le=36_000)
+    timeout_s: Number = Field(default=120.0, gt=0, le=36_000)
     """Simulated time allowed."""
     crane: Crane = Crane()
     yard: Yard = Yard()
@@ -176,5 +176,5 @@ class Scenario(Section):
     controller: Annotated[
         AntiswayController | PidController, Field(discriminator="kind"), BeforeValidator(_with_kind)
     ] = AntiswayController()
-    faults: tuple[Fault, ...] = Field((), max_length=1000)
+    faults: tuple[Fault, ...] = Field(default=(), max_length=1000)
     expect: Expect = Expect()

@@ -17,6 +17,7 @@ ROOF_DROP_M = 0.02  # below the castings' tops
 _STANDING_WITHIN_M = 0.01
 _HULL_MARGIN_M = 0.001  # Bullet grows every convex hull by this much
 _SPREADER_LINKS = range(-1, 4)  # the frame, and the four twistlocks
+_PAIR, _FORCE = slice(1, 3), 9  # in a contact point
 
 Cuboid = tuple[Vec3, Vec3]  # centre and half sizes
 
@@ -58,12 +59,11 @@ class Bodies:
 
     def contacts(self) -> list[tuple[str, bool]]:
         """Each loaded contact in words, and whether it is the spreader on the target."""
+        points = bullet.getContactPoints(physicsClientId=self.client)
+        if not points:
+            return []
         found = []
-        for _, first, second, *_, force_n, _, _, _, _ in bullet.getContactPoints(
-            physicsClientId=self.client
-        ):
-            if force_n <= 0:
-                continue
+        for first, second in dict.fromkeys(point[_PAIR] for point in points if point[_FORCE] > 0):
             mover, other = (second, first) if first in self._names else (first, second)
             if mover == self.spreader:
                 found.append((f"the spreader touched {self._names[other]}", other == self._target))
@@ -75,7 +75,7 @@ class Bodies:
         """Make the target a free body, held rigidly where it now is against the spreader."""
         size, roof = self._yard.size, self._yard.pose(self._yard.target)
         centre_m, half_m = self._hull(size)
-        middle = Pose(_shifted(roof, centre_m), roof.quaternion)
+        middle = Pose(roof.point_m(*centre_m), roof.quaternion)
         bullet.removeBody(self._target, physicsClientId=self.client)
         del self._names[self._target]  # Bullet hands its number out again
         self._cargo = self._add(self._cuboids([((0, 0, 0), half_m)]), middle, mass_kg)
@@ -107,11 +107,10 @@ class Bodies:
             self._add_target(pose)
 
     def target_pose(self) -> Pose:
-        body = self._target if self._cargo is None else self._cargo
-        pose = Pose(*bullet.getBasePositionAndOrientation(body, physicsClientId=self.client))
         if self._cargo is None:
-            return pose
-        return Pose(_shifted(pose, (0, 0, self._yard.size.height_m / 2)), pose.quaternion)
+            return self._standing
+        middle = Pose(*bullet.getBasePositionAndOrientation(self._cargo, self.client))
+        return Pose(middle.point_m(0, 0, self._yard.size.height_m / 2), middle.quaternion)
 
     def close(self) -> None:
         if self.client >= 0:
@@ -147,6 +146,7 @@ class Bodies:
     def _add_target(self, pose: Pose) -> None:
         self._target = self._add(self._cuboids(_target_cuboids(self._yard.size)), pose)
         self._names[self._target] = "the target"
+        self._standing = pose
 
     def _make_steel(self, body: int, link: int) -> None:
         bullet.changeDynamics(
@@ -174,7 +174,7 @@ class Bodies:
         body = bullet.createMultiBody(
             mass_kg,
             frame,
-            basePosition=_shifted(start, (0, 0, drop_m)),
+            basePosition=start.point_m(0, 0, drop_m),
             baseOrientation=start.quaternion,
             linkMasses=[0] * 4,
             linkCollisionShapeIndices=[twistlock] * 4,
@@ -195,11 +195,6 @@ class Bodies:
             body, -1, localInertiaDiagonal=inertia_kgm2, physicsClientId=self.client
         )
         return body
-
-
-def _shifted(pose: Pose, by_m: Vec3) -> Vec3:
-    x_m, y_m, z_m = pose.to_world(np.array([by_m]))[0].tolist()
-    return x_m, y_m, z_m
 
 
 def _target_cuboids(size: ContainerSize) -> list[Cuboid]:

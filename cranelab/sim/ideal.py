@@ -1,6 +1,7 @@
 """The `ideal` sensor: the one place where truth feeds the loop."""
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -59,7 +60,8 @@ class IdealSensor:
         if self._shutters[name].has("camera_cover", captured_s):
             return Observation(camera=name, captured_s=captured_s, health=Health.BLIND)
         spreader = self._truth_at(captured_s).spreader
-        cos, sin = math.cos(spreader.heading_rad), math.sin(spreader.heading_rad)
+        heading_rad = spreader.heading_rad
+        cos, sin = math.cos(heading_rad), math.sin(heading_rad)
         holes = []
         for hole in self._sights[name].holes(spreader):
             contrast = transmission(hole.range_m, self._visibility_m)
@@ -68,7 +70,7 @@ class IdealSensor:
                 continue
             sigma_m = self._errors.noise_m + self._errors.noise_per_m * hole.range_m / contrast
             noise_x_m, noise_y_m = self._rng.normal(0, sigma_m, 2).tolist()
-            x_m, y_m, _ = (hole.world_m - spreader.position_m).tolist()
+            x_m, y_m, _ = map(operator.sub, hole.world_m.tolist(), spreader.position_m)
             holes.append(
                 Hole(
                     position_m=(

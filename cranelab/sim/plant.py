@@ -42,7 +42,8 @@ class Plant:
             sheaves_m=spec.reeving.sheaves_m,
             dt_s=spec.step_s,
         )
-        self._gyration_m = gyration_radii_m(yard.size)[2]
+        # I ω for skew over m ω for sway, so that both decay with the same ratio.
+        self._twist_m2 = gyration_radii_m(yard.size)[2] * math.hypot(*spec.reeving.sheaves_m)
         self._sail = spec.sail
         self._steps = 0
         self._last_touched_s: dict[str, float] = {}
@@ -65,7 +66,8 @@ class Plant:
         for _ in range(steps):
             self._apply_loads(wind_mps)
             bullet.stepSimulation(self._bodies.client)
-            touches += self._new_touches(wind_mps)
+            if contacts := self._bodies.contacts():
+                touches += self._new_touches(contacts, wind_mps)
             for drive in drives:
                 drive.step()
             self._steps += 1
@@ -98,18 +100,17 @@ class Plant:
         wind_x_n, wind_y_n, wind_nm = self._wind_load(wind_mps)
         # Friction in ropes and sheaves, as the viscous drag 2 ζ ω m that gives the stated ratio.
         drag = 2 * spec.sway_damping_ratio * self.ropes.load_n / math.sqrt(GRAVITY_MPS2 * length_m)
-        twist_drag = drag * self._gyration_m * math.hypot(*spec.reeving.sheaves_m)
         force_n[0] += wind_x_n - drag * (self._velocity_mps[0] - self.trolley.speed)
         force_n[1] += wind_y_n - drag * (self._velocity_mps[1] - self.gantry.speed)
-        torque_nm[2] += wind_nm - twist_drag * (self._spin_radps[2] - self.skew.speed)
+        torque_nm[2] += wind_nm - drag * self._twist_m2 * (self._spin_radps[2] - self.skew.speed)
         body, client = self._bodies.spreader, self._bodies.client
         bullet.applyExternalForce(body, -1, force_n, self._centre_m, bullet.WORLD_FRAME, client)
         bullet.applyExternalTorque(body, -1, torque_nm, bullet.WORLD_FRAME, client)
 
-    def _new_touches(self, wind_mps: Vec2) -> list[Touch]:
+    def _new_touches(self, contacts: list[tuple[str, bool]], wind_mps: Vec2) -> list[Touch]:
         """Called before the state is read again, so a touch holds the state from before impact."""
         touches = []
-        for what, on_target in self._bodies.contacts():
+        for what, on_target in contacts:
             if self.time_s - self._last_touched_s.get(what, -math.inf) > _CONTACT_ENDS_AFTER_S:
                 touches.append(
                     Touch(
@@ -135,10 +136,8 @@ class Plant:
         return math.hypot(*off_rest_m, math.hypot(*self._velocity_mps[:2]) * math.sqrt(squared_s2))
 
     def _spreader_pose(self) -> Pose:
-        x_m, y_m, z_m = (
-            self._centre_m[i] - CENTRE_OF_MASS_HEIGHT_M * self._turn[3 * i + 2] for i in range(3)
-        )
-        return Pose((x_m, y_m, z_m), self._quaternion)
+        centre = Pose(self._centre_m, self._quaternion)
+        return Pose(centre.point_m(0.0, 0.0, -CENTRE_OF_MASS_HEIGHT_M), self._quaternion)
 
     def _snapshot(self, wind_mps: Vec2, touches: list[Touch]) -> Truth:
         return Truth(

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from dataclasses import replace
 
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Command, Telemetry
@@ -43,11 +42,14 @@ class SimRig:
         ticks_ago = min(max((self.now_s - time_s) / self._tick_s, 0.0), len(self._history) - 1)
         later = self._history[-1 - math.floor(ticks_ago)]
         earlier = self._history[-1 - math.ceil(ticks_ago)]
-        return replace(
-            later,
+        return Truth(
             time_s=time_s,
             spreader=later.spreader.toward(earlier.spreader, ticks_ago % 1),
             target=later.target.toward(earlier.target, ticks_ago % 1),
+            trolley=later.trolley,
+            velocity_mps=later.velocity_mps,
+            spin_radps=later.spin_radps,
+            wind_mps=later.wind_mps,
         )
 
     def read(self) -> Telemetry:

@@ -53,10 +53,10 @@ class Sight:
     def holes(self, spreader_pose: Pose) -> list[HoleInView]:
         """Every hole whose aperture reaches into the frame, hidden or not."""
         lens, to_world = self._lens, spreader_pose.matrix @ self._mounting
-        seen_m = (self._probes_m - to_world[:3, 3]) @ to_world[:3, :3]
+        seen_m = _seen_from(to_world, self._probes_m)
         rows = _in_view(
-            seen_m.reshape(len(self._holes_m), -1, 3),
-            lens.project(seen_m).reshape(len(self._holes_m), -1, 2),
+            seen_m,
+            lens.project(seen_m),
             (lens.width_px, lens.height_px),
             ((self._mounting, self._spreader_m), (self._to_block @ to_world, self._stacks_m)),
         )
@@ -64,6 +64,18 @@ class Sight:
             HoleInView(world_m=self._holes_m[hole], range_m=range_m, box=Box(*box), whole=whole)
             for hole, range_m, box, whole in rows
         ]
+
+
+@numba.njit(cache=True)
+def _seen_from(to_world: Floats, points_m: Floats) -> Floats:
+    """World points in a camera's frame. For so few, NumPy's own overhead would cost most."""
+    seen_m = np.zeros_like(points_m)
+    for point in range(len(points_m)):
+        for row in range(3):
+            for axis in range(3):
+                away_m = points_m[point, row] - to_world[row, 3]
+                seen_m[point, axis] += away_m * to_world[row, axis]
+    return seen_m
 
 
 @numba.njit(cache=True)
@@ -75,18 +87,21 @@ def _in_view(
 ) -> list[tuple[int, float, tuple[float, float, float, float], bool]]:
     """Each obstacle is a matrix from the camera's frame to its own, and upright boxes in that."""
     found = []
-    for hole in range(len(pixels)):
-        x_px, y_px = pixels[hole, :, 0], pixels[hole, :, 1]
-        inside = (x_px >= 0) & (x_px <= size_px[0] - 1) & (y_px >= 0) & (y_px <= size_px[1] - 1)
+    inside = np.empty(len(_PROBES_M), np.bool_)
+    for hole in range(len(pixels) // len(_PROBES_M)):
+        probes = slice(hole * len(_PROBES_M), (hole + 1) * len(_PROBES_M))
+        x_px, y_px, probes_m = pixels[probes, 0], pixels[probes, 1], seen_m[probes]
+        for i in range(len(inside)):
+            inside[i] = 0 <= x_px[i] <= size_px[0] - 1 and 0 <= y_px[i] <= size_px[1] - 1
         if not inside[:4].any() or np.isnan(x_px).any():
             continue
         whole = bool(inside.all())
         for to_boxes, boxes_m in obstacles:
-            for probe_m in seen_m[hole]:
+            for probe_m in probes_m:
                 whole = whole and not _blocked(to_boxes, probe_m, boxes_m)
         left_px, top_px = x_px[:4].min(), y_px[:4].min()
         box = (left_px + 0.5, top_px + 0.5, x_px[:4].max() - left_px, y_px[:4].max() - top_px)
-        found.append((hole, np.sqrt((seen_m[hole, :2].sum(axis=0) ** 2).sum()) / 2, box, whole))
+        found.append((hole, np.sqrt((probes_m[:2].sum(axis=0) ** 2).sum()) / 2, box, whole))
     return found
 
 

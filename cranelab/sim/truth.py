@@ -38,14 +38,26 @@ class Pose:
     def to_world(self, points_m: Floats) -> Floats:
         return transform(self.matrix, points_m)
 
+    def point_m(self, x_m: float, y_m: float, z_m: float) -> Vec3:
+        """`to_world` for one point, without the cost of arrays."""
+        (x, y, z, w), (px, py, pz) = self.quaternion, self.position_m
+        tx, ty, tz = 2 * (y * z_m - z * y_m), 2 * (z * x_m - x * z_m), 2 * (x * y_m - y * x_m)
+        return (
+            px + x_m + w * tx + y * tz - z * ty,
+            py + y_m + w * ty + z * tx - x * tz,
+            pz + z_m + w * tz + x * ty - y * tx,
+        )
+
     def toward(self, other: "Pose", share: float) -> "Pose":
         """Interpolate between poses that are a small turn apart."""
-        x, y, z, qx, qy, qz, qw = (
+        if other is self:
+            return self
+        x, y, z, qx, qy, qz, qw = [
             mine + share * (theirs - mine)
             for mine, theirs in zip(
                 self.position_m + self.quaternion, other.position_m + other.quaternion, strict=True
             )
-        )
+        ]
         norm = math.hypot(qx, qy, qz, qw)
         return Pose((x, y, z), (qx / norm, qy / norm, qz / norm, qw / norm))
 

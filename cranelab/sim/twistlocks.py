@@ -1,10 +1,11 @@
 """The four landed pins and twistlocks. They obey the command; interlocks are the supervisor's."""
 
-import numpy as np
+import math
 
 from cranelab.core import containers as iso
 from cranelab.core.signals import Lock, LockRequest
-from cranelab.sim.truth import Pose, transform
+from cranelab.core.units import Vec2
+from cranelab.sim.truth import Pose
 
 PIN_STROKE_M = 0.005  # a pin is pressed when its foot is this close to the casting
 TURN_S = 1.5
@@ -12,7 +13,7 @@ TURN_S = 1.5
 
 class Twistlocks:
     def __init__(self, size: iso.ContainerSize) -> None:
-        self._corners_m = np.array([(*hole_m, 0.0) for hole_m in size.corner_holes_m])
+        self._corners_m = size.corner_holes_m
         self._turned = 0.0  # 0 is open and 1 is locked
         self._direction = 0.0
         self.pins = (False, False, False, False)
@@ -35,7 +36,16 @@ class Twistlocks:
     def _seated(self, spreader: Pose, target: Pose) -> tuple[bool, bool, bool, bool]:
         if spreader.position_m[2] - target.position_m[2] > 0.5:
             return False, False, False, False
-        feet_m = transform(np.linalg.inv(target.matrix) @ spreader.matrix, self._corners_m)
-        reach_m = (iso.APERTURE_WIDTH_M / 2, iso.APERTURE_LENGTH_M / 2, PIN_STROKE_M)
-        a, b, c, d = (np.abs(feet_m - self._corners_m) < reach_m).all(axis=1).tolist()
+        a, b, c, d = [_pressed(spreader, target, corner_m) for corner_m in self._corners_m]
         return a, b, c, d
+
+
+def _pressed(spreader: Pose, target: Pose, corner_m: Vec2) -> bool:
+    """Whether this foot is down on its casting, with the twistlock in the aperture."""
+    foot_m, hole_m = spreader.point_m(*corner_m, 0.0), target.point_m(*corner_m, 0.0)
+    if abs(foot_m[2] - hole_m[2]) >= PIN_STROKE_M:
+        return False
+    x_m, y_m, heading_rad = foot_m[0] - hole_m[0], foot_m[1] - hole_m[1], target.heading_rad
+    cos, sin = math.cos(heading_rad), math.sin(heading_rad)
+    across_m, along_m = cos * x_m + sin * y_m, cos * y_m - sin * x_m
+    return abs(across_m) < iso.APERTURE_WIDTH_M / 2 and abs(along_m) < iso.APERTURE_LENGTH_M / 2
