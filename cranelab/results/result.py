@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from cranelab.results.scorer import Event, Scorer
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.expect import Expect, Outcome
+from cranelab.scenarios.schema import Fault
 
 _PACKAGES = (
     "cranelab",
@@ -20,6 +21,8 @@ _PACKAGES = (
     "numba",
     "opencv-python-headless",
     "ruckig",
+    "scipy",
+    "simple-pid",
 )
 
 
@@ -31,6 +34,12 @@ class Check(BaseModel):
     margin: float | None  # positive inside the limit; null where the value is not a number
     passed: bool
 
+    @property
+    def wanted(self) -> str:
+        if isinstance(self.limit, str):
+            return self.limit
+        return f"at {'least' if self.relation == 'min' else 'most'} {self.limit:g}"
+
 
 class Result(BaseModel):
     format: Literal[1] = 1
@@ -41,11 +50,19 @@ class Result(BaseModel):
     checks: list[Check]
     events: list[Event]
     supervisor_overrides: dict[str, int]  # ticks, by rule
+    duration_s: float  # simulated
     realtime_factor: float
     scenario: Scenario
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
+
+    def faults_began(self) -> Iterator[tuple[Fault, float]]:
+        """Each of the scenario's faults that began, with the time at which it did."""
+        began_s = {event.detail: event.time_s for event in self.events if event.kind == "injected"}
+        for index, fault in enumerate(self.scenario.faults):
+            if _fault_key(index) in began_s:
+                yield fault, began_s[_fault_key(index)]
 
 
 def judge(
@@ -65,10 +82,11 @@ def judge(
     ]
     events = list(scorer.events)
     for index, (label, began_s) in enumerate(injected):
+        key = _fault_key(index)
         state = "never started" if began_s is None else "started"
-        checks.append(_equals(f"faults.{index} ({label})", state, "started"))
+        checks.append(_equals(f"{key} ({label})", state, "started"))
         if began_s is not None:
-            events.append(Event(time_s=round(began_s, 6), kind="injected", name=label))
+            events.append(Event(time_s=round(began_s, 6), kind="injected", name=label, detail=key))
     return Result(
         passed=all(check.passed for check in checks),
         outcome=outcome,
@@ -77,12 +95,24 @@ def judge(
         checks=checks,
         events=sorted(events, key=lambda event: event.time_s),
         supervisor_overrides=scorer.overrides,
+        duration_s=round(max(scorer.now_s, 0.0), 6),
         realtime_factor=realtime_factor,
         scenario=scenario,
         versions=_versions(),
         renderer=renderer,
         model_hashes=model_hashes,
     )
+
+
+def figure(value: float | str | None, sign: str = "") -> str:
+    """A metric or a check's value, for people to read."""
+    if value is None or isinstance(value, str):
+        return value or "none"
+    return f"{value:{sign}.0f}" if abs(value) >= 1000 else f"{value:{sign}.4g}"
+
+
+def _fault_key(index: int) -> str:
+    return f"faults.{index}"
 
 
 def _equals(name: str, value: str, wanted: str) -> Check:
@@ -109,4 +139,11 @@ def _bounds(expect: Expect, metrics: dict[str, float | None]) -> Iterator[Check]
 
 @cache
 def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    return {"python": platform.python_version()} | {name: _version(name) for name in _PACKAGES}
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:  # another build of OpenCV, say: no reason to lose a finished run
+        return "unknown"

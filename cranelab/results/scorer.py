@@ -8,20 +8,22 @@ import numpy as np
 
 from cranelab.control.limits import safe_height_m
 from cranelab.core.containers import ContainerSize
-from cranelab.core.crane import PICK_TOLERANCE_M, Job
+from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
 from cranelab.core.signals import Phase, Status, Tick
 from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
 _HELD_WITHIN_M = 0.1  # of the safe height
 _STOPPED_MPS = 0.005
+_CLEAR_M = TWISTLOCK_REACH_M + 0.05  # feet this far above the target have left it
 MAX_EVENTS = 2000
+TOUCHDOWN = "touchdown"  # the detail of the contact that is scored
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
     time_s: float
-    kind: str  # phase, contact, supervisor or injected
+    kind: str  # phase, contact, supervisor, injected or truncated
     name: str
     detail: str = ""
 
@@ -49,7 +51,8 @@ class Scorer:
         self._height_m = self._lowest_m = math.inf
         self._lifted_m = 0.0
         self._attempts = self._interventions = 0
-        self._stopped = False
+        self._stopped = self._on_target = False
+        self._done_s: float | None = None
 
     def observe(self, tick: Tick, truth: Truth) -> None:
         self.now_s = tick.now_s
@@ -59,12 +62,14 @@ class Scorer:
         self._height_m = truth.spreader.position_m[2] - self._job.top_m
         self._lowest_m = min(self._lowest_m, self._height_m)
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
+        if self._height_m - self._lifted_m > _CLEAR_M:
+            self._on_target = False
         drives = tick.telemetry
         self._stopped = not drives or math.hypot(*drives.speed, drives.payout_mps) < _STOPPED_MPS
 
     @property
     def ended(self) -> bool:
-        """After a fault it runs on until the drives have stopped, since they may yet hit something."""
+        """After a fault it runs on until the drives stop, since they may yet hit something."""
         phase = self._status.phase if self._status else None
         faulted = phase is Phase.FAULT and self._stopped
         return self._collision is not None or phase is Phase.DONE or faulted
@@ -86,28 +91,35 @@ class Scorer:
 
     def metrics(self) -> dict[str, float | None]:
         touch = self._touchdown
-        done = self._status is not None and self._status.phase is Phase.DONE
-        return {
-            "corner_error_mm": touch and 1000 * self._corner_error_m,
-            "time_s": touch and round(touch.time_s, 6),
-            "touchdown_speed_mps": touch and touch.descent_mps,
-            "residual_sway_mm": touch and 1000 * touch.swing_m,
-            "pick_time_s": round(self.now_s, 6) if done else None,
+        metrics = {
+            "corner_error_mm": 1000 * self._corner_error_m if touch else None,
+            "time_s": round(touch.time_s, 6) if touch else None,
+            "touchdown_speed_mps": touch.descent_mps if touch else None,
+            "residual_sway_mm": 1000 * touch.swing_m if touch else None,
+            "pick_time_s": self._done_s,
             "lifted_m": self._lifted_m,
-            "lowest_height_m": self._lowest_m if self._status else None,
+            "lowest_height_m": self._lowest_m,
             "attempts": self._attempts,
             "supervisor_interventions": self._interventions,
+        }
+        return {
+            name: value if value is not None and math.isfinite(value) else None
+            for name, value in metrics.items()
         }
 
     def _note_touch(self, touch: Touch, truth: Truth) -> None:
         # The pins close just before the feet bear, so contact can come in the lock phase.
         landing = self._status is not None and self._status.phase in (Phase.LAND, Phase.LOCK)
-        if not touch.on_target or not (landing or self._touchdown):
-            self._collision = self._collision or touch
-        elif self._touchdown is None:
-            self._touchdown = touch
+        # A landing excuses more touches only until the spreader has come clear again.
+        planned = touch.on_target and (landing or self._on_target)
+        self._on_target = self._on_target or planned
+        detail = ""
+        if not planned and self._collision is None:
+            self._collision, detail = touch, "collision"
+        elif planned and self._touchdown is None:
+            self._touchdown, detail = touch, TOUCHDOWN
             self._corner_error_m = corner_error_m(self._job.container, touch.spreader, truth.target)
-        self._log(touch.time_s, "contact", touch.what)
+        self._log(touch.time_s, "contact", touch.what, detail, decisive=bool(detail))
 
     def _note_status(self, status: Status) -> None:
         before = self._status
@@ -115,6 +127,8 @@ class Scorer:
             self._log(self.now_s, "phase", status.phase.value, status.reason)
         if status.phase is Phase.LAND and before and before.phase is not Phase.LAND:
             self._attempts += 1
+        if status.phase is Phase.DONE and self._done_s is None:
+            self._done_s = round(self.now_s, 6)
         self._interventions += bool(status.overrides)
         for rule in status.overrides:
             if not self.overrides[rule]:
@@ -122,6 +136,14 @@ class Scorer:
             self.overrides[rule] += 1
         self._status = status
 
-    def _log(self, time_s: float, kind: str, name: str, detail: str = "") -> None:
-        if len(self.events) < MAX_EVENTS:
-            self.events.append(Event(time_s=round(time_s, 6), kind=kind, name=name, detail=detail))
+    def _log(
+        self, time_s: float, kind: str, name: str, detail: str = "", *, decisive: bool = False
+    ) -> None:
+        time_s = round(time_s, 6)
+        if len(self.events) == MAX_EVENTS:
+            note = "from here on, only a touchdown or a collision is listed"
+            self.events.append(
+                Event(time_s=time_s, kind="truncated", name="too many events", detail=note)
+            )
+        if len(self.events) < MAX_EVENTS or decisive:
+            self.events.append(Event(time_s=time_s, kind=kind, name=name, detail=detail))

@@ -1,0 +1,70 @@
+"""The `cranelab` command, and the exit statuses that its subcommands share."""
+
+import functools
+import signal
+import traceback
+from collections.abc import Callable
+from typing import Annotated, NoReturn, ParamSpec
+
+import typer
+
+from cranelab.cli.run import printable, run
+from cranelab.core.errors import InputError, MachineError
+
+BAD_INPUT, MACHINE_FAILED, INTERRUPTED = 2, 3, 130
+
+Arguments = ParamSpec("Arguments")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Status 1 is for a failed expectation alone, and Python would give it to every crash."""
+
+    @functools.wraps(command)
+    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        try:
+            command(*args, **kwargs)
+        except typer.Exit:
+            raise
+        except KeyboardInterrupt as interrupt:
+            _stop(INTERRUPTED, ": ".join(["interrupted", *interrupt.args]))
+        except InputError as error:
+            _stop(BAD_INPUT, f"error: {error}")
+        except (MachineError, OSError) as error:
+            _stop(MACHINE_FAILED, f"error: {error}")
+        except Exception:
+            _stop(MACHINE_FAILED, f"{traceback.format_exc()}error: this is a bug in cranelab")
+
+    return guarded
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    raise typer.Exit(status)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"cranelab {version('cranelab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Simulate a container crane that lands its spreader from camera pixels."""
+
+
+app.command()(with_exit_statuses(run))
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as tidy an end as Ctrl-C's
+    app(prog_name="cranelab")

@@ -1,0 +1,50 @@
+"""Where a run's files go. An earlier run's are never overwritten."""
+
+import itertools
+import re
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.scenarios import Scenario
+
+RESULT, RECORDING, REPORT = "result.json", "run.mcap", "report.html"
+_DEFAULT_PARENT = Path("runs")
+_LONGEST_NAME = 50  # at four bytes a character, still inside a file name's 255
+
+
+def refuse_if_used(out: Path) -> None:
+    nearest = next(path for path in (out, *out.parents) if path.exists() or path.is_symlink())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: not a folder, so the run cannot be written to {out}")
+    if nearest == out and any(out.iterdir()):
+        raise InputError(f"{out}: the folder is not empty; choose another, or remove it first")
+
+
+def make(scenario: Scenario, out: Path | None) -> Path:
+    """`out`, or else a new folder under runs/."""
+    if out is not None:
+        refuse_if_used(out)
+        out.mkdir(parents=True, exist_ok=True)
+        return out
+    name = re.sub(r"\W+", "-", scenario.name)[:_LONGEST_NAME].strip("-") or "scenario"
+    _DEFAULT_PARENT.mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        suffix = f"-{number}" if number > 1 else ""
+        folder = _DEFAULT_PARENT / f"{name}-seed{scenario.seed}{suffix}"
+        try:
+            folder.mkdir()  # of two runs started together, only one gets it
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def write_new(path: Path, text: str) -> None:
+    """All of it or none: half a file would pass for a result."""
+    file = path.open("x", encoding="utf-8")
+    try:
+        with file:
+            file.write(text)
+    except BaseException:
+        path.unlink()
+        raise

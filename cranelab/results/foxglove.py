@@ -1,0 +1,59 @@
+"""What Foxglove needs in order to show a recording: schemas that it can parse, and its messages."""
+
+import dataclasses
+from enum import StrEnum
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from foxglove_schemas_protobuf.FrameTransforms_pb2 import FrameTransforms
+from foxglove_schemas_protobuf.Log_pb2 import Log
+
+from cranelab.sim.truth import Truth
+
+_SCALARS = {float: "number", int: "integer", bool: "boolean", str: "string"}
+
+
+def json_schema(kind: Any) -> dict[str, Any]:
+    """The JSON Schema of a signal whose `None` fields are left out.
+
+    pydantic's own has `$ref`, `anyOf` and `prefixItems`, and Foxglove refuses a channel for those.
+    It also refuses arrays of arrays, so such fields are in the messages but not in the schema.
+    """
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        (present,) = (part for part in parts if part is not NoneType)
+        return json_schema(present)
+    if origin is tuple:
+        return {"type": "array", "items": json_schema(parts[0])}
+    if origin is dict:
+        return {"type": "object", "properties": {}, "additionalProperties": json_schema(parts[1])}
+    if dataclasses.is_dataclass(kind):
+        fields = {name: json_schema(hint) for name, hint in get_type_hints(kind).items()}
+        flat = {name: field for name, field in fields.items() if not _is_nested_array(field)}
+        return {"type": "object", "properties": flat}
+    if issubclass(kind, StrEnum):
+        return {"type": "string", "enum": [member.value for member in kind]}
+    if issubclass(kind, tuple):  # a named one
+        return json_schema(tuple[float, ...])
+    return {"type": _SCALARS[kind]}
+
+
+def transforms(truth: Truth, time_ns: int) -> FrameTransforms:
+    message = FrameTransforms()
+    for name in ("spreader", "target", "trolley"):
+        pose = getattr(truth, name)
+        frame = message.transforms.add(parent_frame_id="world", child_frame_id=name)
+        frame.timestamp.FromNanoseconds(time_ns)
+        frame.translation.x, frame.translation.y, frame.translation.z = pose.position_m
+        frame.rotation.x, frame.rotation.y, frame.rotation.z, frame.rotation.w = pose.quaternion
+    return message
+
+
+def log(source: str, text: str, time_ns: int, *, warning: bool) -> Log:
+    message = Log(name=source, message=text, level=Log.WARNING if warning else Log.INFO)
+    message.timestamp.FromNanoseconds(time_ns)
+    return message
+
+
+def _is_nested_array(schema: dict[str, Any]) -> bool:
+    return schema.get("items", {}).get("type") == "array"

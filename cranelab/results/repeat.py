@@ -1,0 +1,48 @@
+"""Any scenario as a built-in one and overrides, so that repeating a run needs none of its files."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from cranelab.scenarios import Scenario, built_in_names, load_scenario
+from cranelab.sim.scene import RendererChoice
+
+_PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-z][a-z0-9_-]*")  # needs no quotes in YAML
+
+
+def as_overrides(scenario: Scenario) -> tuple[str, list[str]]:
+    """A built-in scenario's name, and the `KEY=VALUE`s that turn it into this one."""
+    base = scenario.name if scenario.name in built_in_names() else "pick"
+    ours, theirs = scenario.model_dump(mode="json"), load_scenario(base).model_dump(mode="json")
+    return base, list(_differences(ours, theirs, ()))
+
+
+def command(scenario: Scenario, renderer: RendererChoice = "auto") -> str:
+    base, overrides = as_overrides(scenario)
+    words = ["cranelab", "run", base, "--seed", str(scenario.seed)]
+    for override in overrides:
+        if not override.startswith("seed="):
+            words += ["--set", override]
+    return shlex.join(words if renderer == "auto" else [*words, "--renderer", renderer])
+
+
+def _differences(ours: Any, theirs: Any, path: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(ours, dict) and isinstance(theirs, dict) and ours.keys() == theirs.keys():
+        for key in ours:
+            yield from _differences(ours[key], theirs[key], (*path, key))
+    elif ours != theirs:
+        yield f"{'.'.join(path)}={_yaml(ours)}"
+
+
+def _yaml(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{key}: {_yaml(part)}" for key, part in value.items() if part is not None)
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_yaml, value)) + "]"
+    if isinstance(value, str) and _PLAIN_WORD.fullmatch(value):
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)

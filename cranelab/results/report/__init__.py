@@ -1,0 +1,1 @@
+"""`report.html`: one offline page, built from a result and its recording."""

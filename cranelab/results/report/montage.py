@@ -1,0 +1,84 @@
+"""One frame of the video: the yard beside both cameras, with what the autopilot saw drawn in."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from cranelab.core.signals import Health, Tick
+from cranelab.core.units import Pixels
+from cranelab.results.report.views import View
+
+SIZE_PX = (1280, 720)
+YARD_PX = (800, 720)
+_TILE_PX = (480, 360)
+_BANNER_PX = 34
+
+Rgb = tuple[int, int, int]
+TARGET: Rgb = (60, 255, 110)
+OTHER_HOLE: Rgb = (255, 200, 40)
+_WHITE: Rgb = (240, 243, 246)
+_ALARM: Rgb = (255, 120, 105)
+_FONT = cv2.FontFace("sans")
+
+
+def montage(yard: Pixels, tiles: Sequence[Pixels], tick: Tick, speedup: int) -> Pixels:
+    frame = np.hstack([yard, np.vstack(tiles)])
+    status, left = tick.status, frame[:, : YARD_PX[0]]
+    left[:_BANNER_PX] //= 3
+    _write(frame, f"{tick.now_s:.1f} s", (12, 24))
+    _write(frame, status.phase.upper(), (115, 24))
+    if status.height_m is not None:
+        _write(frame, f"height {status.height_m:.2f} m", (245, 24))
+    if status.corner_error_m is not None:
+        _write(frame, f"estimated error {1000 * status.corner_error_m:.0f} mm", (410, 24))
+    if speedup > 1:
+        _write(frame, f"{speedup}× speed", (680, 24), OTHER_HOLE)
+    if status.reason:
+        left[-_BANNER_PX:] //= 3
+        _write(frame, status.reason[:85], (12, SIZE_PX[1] - 11), OTHER_HOLE, size_px=17)
+    frame[:, YARD_PX[0] - 1 : YARD_PX[0] + 1] = 0
+    frame[_TILE_PX[1] - 1 : _TILE_PX[1] + 1, YARD_PX[0] :] = 0
+    return frame
+
+
+def waiting_tile(name: str) -> Pixels:
+    tile = np.zeros((_TILE_PX[1], _TILE_PX[0], 3), np.uint8)
+    _write(tile, f"{name}: no frame yet", (10, 22), size_px=17)
+    return tile
+
+
+def camera_tile(picture: Pixels, view: View) -> Pixels:
+    """The picture, fitted whole into a tile, with a box round each hole."""
+    height_px, width_px = picture.shape[:2]
+    scale = min(_TILE_PX[0] / width_px, _TILE_PX[1] / height_px)
+    width_px, height_px = round(scale * width_px), round(scale * height_px)
+    fitted = np.asarray(
+        cv2.resize(picture, (width_px, height_px), interpolation=cv2.INTER_AREA), np.uint8
+    )
+    seen = view.observation
+    for hole in seen.holes:
+        _outline(fitted, hole.box_px, scale, OTHER_HOLE)
+    if view.target_box_px is not None:
+        _outline(fitted, view.target_box_px, scale, TARGET)
+    tile = np.zeros((_TILE_PX[1], _TILE_PX[0], 3), np.uint8)
+    x_px, y_px = (_TILE_PX[0] - width_px) // 2, (_TILE_PX[1] - height_px) // 2
+    tile[y_px : y_px + height_px, x_px : x_px + width_px] = fitted
+    tile[:28, :190] //= 3
+    colour = _WHITE if seen.health is Health.OK else _ALARM
+    _write(tile, f"{seen.camera}: {seen.health}", (10, 20), colour, size_px=17)
+    return tile
+
+
+def _outline(image: Pixels, box_px: Sequence[float], scale: float, colour: Rgb) -> None:
+    x_px, y_px, width_px, height_px = (scale * value for value in box_px)
+    gap_px = 3  # so that the line leaves the aperture's edge in view
+    first = round(x_px) - gap_px, round(y_px) - gap_px
+    last = round(x_px + width_px) - 1 + gap_px, round(y_px + height_px) - 1 + gap_px
+    cv2.rectangle(image, first, last, colour, 2)
+
+
+def _write(
+    image: Pixels, text: str, at_px: tuple[int, int], colour: Rgb = _WHITE, size_px: int = 19
+) -> None:
+    cv2.putText(image, text, at_px, colour, _FONT, size_px, 500)

@@ -1,0 +1,124 @@
+// Draws the plots on one shared time axis, and ties a cursor on them to the video.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const panels = [...document.querySelectorAll(".plot")];
+const video = document.querySelector("video");
+const style = getComputedStyle(document.body);
+const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+const wholeRun = [0, Math.max(data.duration_s, 0.1)];
+let shown = wholeRun;
+const margin = { l: 48, r: 8, t: 24, b: 24 };
+
+function backdrop(plot) {
+  const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
+  const band = (span, fill) => ({
+    ...upright, type: "rect", x0: span.from_s, x1: span.to_s, fillcolor: colour(fill), line: { width: 0 },
+  });
+  const named = (span) => span.to_s - span.from_s > data.duration_s / 20;
+  const font = { size: 10, color: colour("quiet") };
+  return [
+    ...data.phases.map((span) => ({
+      ...band(span, span.name),
+      label: { text: named(span) ? span.name : "", textposition: "top center", font },
+    })),
+    ...data.faults.map((span) => ({ ...band(span, "bad"), y1: 0.025 })),
+    ...data.contacts_s.map((time_s) => ({
+      ...upright, type: "line", x0: time_s, x1: time_s, line: { width: 1, color: colour("quiet"), dash: "dot" },
+    })),
+    ...Object.entries(plot.levels).map(([text, level]) => ({
+      type: "line", xref: "paper", x0: 0, x1: 1, y0: level, y1: level,
+      line: { width: 1, color: colour("bad"), dash: "dash" },
+      label: { text, textposition: "start", yanchor: "bottom", font: { ...font, color: colour("bad") } },
+    })),
+  ];
+}
+
+// The vertical range that shows what is inside a span of time, with room for the phases' names.
+function fit(plot, [from_s, to_s]) {
+  const inside = plot.lines.flatMap(({ points: [times_s, values] }) =>
+    values.filter((value, i) => value !== null && times_s[i] >= from_s && times_s[i] <= to_s));
+  const values = [...inside, ...Object.values(plot.levels)]
+    .map((value) => (plot.logarithmic ? Math.log10(Math.max(value, 0.1)) : value));
+  if (!values.length) return [-1, 1];
+  const low = Math.min(...values), high = Math.max(...values);
+  const span = Math.max(high - low, 0.01);
+  return [low - 0.06 * span, low + 1.16 * span];
+}
+
+function draw(panel, plot) {
+  const traces = plot.lines.map((line) => ({
+    x: line.points[0], y: line.points[1], name: line.label, mode: "lines",
+    line: { color: colour(line.colour), width: line.dashed ? 1.3 : 1.7, dash: line.dashed ? "4px,3px" : "solid" },
+    hovertemplate: `%{y:.4~r} ${plot.unit}`,
+  }));
+  const axis = { gridcolor: "#0000000f", zerolinecolor: "#00000030" };
+  const layout = {
+    margin: { ...margin, autoexpand: false },
+    font: { family: style.fontFamily, size: 11, color: colour("ink") },
+    hovermode: "x unified",
+    showlegend: true,
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "#0000", font: { size: 10.5 } },
+    xaxis: { ...axis, range: [...wholeRun], ticksuffix: " s", hoverformat: ".2f", zeroline: false },
+    yaxis: {
+      ...axis, range: fit(plot, wholeRun), fixedrange: true,
+      ...(plot.logarithmic ? { type: "log", dtick: 1 } : {}),
+    },
+    shapes: backdrop(plot),
+  };
+  const config = { responsive: true, displayModeBar: false, doubleClick: "reset", showTips: false };
+  return Plotly.newPlot(panel, traces, layout, config);
+}
+
+function shareZoom(source) {
+  if (String(source.layout.xaxis.range) === String(shown)) return;
+  shown = [...source.layout.xaxis.range];
+  panels.forEach((panel, index) => {
+    Plotly.relayout(panel, { "xaxis.range": [...shown], "yaxis.range": fit(data.plots[index], shown) });
+  });
+  placeCursors();
+}
+
+function placeCursors() {
+  if (!video) return;
+  const time_s = Math.min(video.currentTime * data.speedup, data.duration_s);
+  const share = (time_s - shown[0]) / (shown[1] - shown[0]);
+  for (const cursor of document.querySelectorAll(".cursor")) {
+    cursor.hidden = !(time_s > 0 && share >= 0 && share <= 1);
+    cursor.style.left = `calc(${margin.l}px + (100% - ${margin.l + margin.r}px) * ${share})`;
+  }
+}
+
+function follow() {
+  placeCursors();
+  if (!video.paused) requestAnimationFrame(follow);
+}
+
+function seek(time_s) {
+  video.pause();
+  video.currentTime = time_s / data.speedup;
+}
+
+function tieToVideo() {
+  for (const panel of panels) {
+    const cursor = panel.appendChild(document.createElement("div"));
+    cursor.className = "cursor";
+    Object.assign(cursor.style, { top: `${margin.t}px`, bottom: `${margin.b}px` });
+    panel.on("plotly_click", (click) => seek(click.points[0].x));
+  }
+  for (const row of document.querySelectorAll("[data-time-s]")) {
+    row.className = "seeks";
+    row.addEventListener("click", () => {
+      seek(Number(row.dataset.timeS));
+      video.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    });
+  }
+  video.addEventListener("play", follow);
+  video.addEventListener("seeking", placeCursors);
+  placeCursors();
+}
+
+Promise.all(panels.map((panel, index) => draw(panel, data.plots[index]))).then(() => {
+  if (video) tieToVideo();
+  for (const panel of panels) panel.on("plotly_relayout", () => shareZoom(panel));
+});

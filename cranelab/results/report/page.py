@@ -1,0 +1,120 @@
+"""The page: everything that it shows is gathered here, and laid out by page.html.jinja."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from plotly.offline import get_plotlyjs
+from ruamel.yaml import YAML
+
+from cranelab.core.containers import CORNER_SIGNS
+from cranelab.core.crane import PICK_TOLERANCE_M
+from cranelab.core.errors import MachineError
+from cranelab.core.signals import Tick
+from cranelab.results import repeat
+from cranelab.results.report.plots import plots
+from cranelab.results.report.video import film
+from cranelab.results.result import Result, figure
+from cranelab.results.scorer import TOUCHDOWN, corner_offsets_m
+from cranelab.scenarios import Scenario, build
+from cranelab.sim.scene import RendererChoice
+from cranelab.sim.truth import Truth
+
+_HEADLINES = (  # metric, label, unit, decimals
+    ("corner_error_mm", "Worst twistlock", "mm", 1),
+    ("time_s", "Time to contact", "s", 1),
+    ("touchdown_speed_mps", "Touchdown speed", "m/s", 2),
+    ("residual_sway_mm", "Residual sway", "mm", 1),
+    ("lowest_height_m", "Lowest height", "m", 2),
+    ("attempts", "Attempts", "", 0),
+)
+
+
+def report_html(
+    result: Result,
+    recording: Iterable[tuple[Tick, Truth]],
+    renderer: RendererChoice = "auto",
+    on_progress: Callable[[float], None] = lambda time_s: None,
+) -> str:
+    """`recording` is read several times. `on_progress` is given the video's simulated time."""
+    try:
+        video, no_video = film(result, recording, renderer, on_progress), ""
+    except MachineError as error:
+        video, no_video = None, str(error)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"figure": figure, "base64": lambda raw: base64.b64encode(raw).decode()}
+    return environment.get_template("page.html.jinja").render(
+        result=result,
+        scenario=result.scenario,
+        headlines=_HEADLINES,
+        video=video,
+        no_video=no_video,
+        twistlocks_mm=_twistlocks_mm(result, recording),
+        tolerance_mm=1000 * PICK_TOLERANCE_M,
+        scenario_yaml=_as_yaml(result.scenario),
+        command=repeat.command(result.scenario, renderer),
+        data={
+            "plots": [asdict(plot) for plot in plots(result, recording)],
+            "phases": _phases(result),
+            "faults": [
+                {"from_s": began_s, "to_s": began_s + (fault.for_s or result.duration_s)}
+                for fault, began_s in result.faults_began()
+            ],
+            "contacts_s": [event.time_s for event in result.events if event.kind == "contact"],
+            "duration_s": result.duration_s,
+            "speedup": video.speedup if video else 1,
+        },
+        css=(files(__package__) / "page.css").read_text("utf-8"),
+        script=(files(__package__) / "page.js").read_text("utf-8"),
+        plotly=get_plotlyjs(),
+    )
+
+
+def _phases(result: Result) -> list[dict[str, Any]]:
+    spans: list[dict[str, Any]] = []
+    for event in result.events:
+        if event.kind in ("phase", "truncated") and (not spans or spans[-1]["name"] != event.name):
+            if spans:
+                spans[-1]["to_s"] = event.time_s
+            if event.kind == "truncated":
+                break
+            spans.append({"name": event.name, "from_s": event.time_s, "to_s": result.duration_s})
+    return spans
+
+
+def _twistlocks_mm(
+    result: Result, recording: Iterable[tuple[Tick, Truth]]
+) -> dict[tuple[int, int], tuple[float, float]]:
+    """Each one's offset from its hole at touchdown, by its corner's signs; empty without one."""
+    landed_s = next((event.time_s for event in result.events if event.detail == TOUCHDOWN), None)
+    if landed_s is None:
+        return {}
+    touch, truth = next(
+        (touch, truth)
+        for _, truth in recording
+        for touch in truth.touches
+        if round(touch.time_s, 6) == landed_s
+    )
+    offsets_m = corner_offsets_m(build.job(result.scenario).container, touch.spreader, truth.target)
+    return {
+        signs: (1000 * x_m, 1000 * y_m)
+        for signs, (x_m, y_m) in zip(CORNER_SIGNS, offsets_m, strict=True)
+    }
+
+
+def _as_yaml(scenario: Scenario) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.default_flow_style = None  # on one line where there is nothing nested
+    yaml.width = 200
+    yaml.dump(scenario.model_dump(mode="json", exclude_none=True), text)
+    return text.getvalue()

@@ -1,0 +1,157 @@
+"""The report's plots as data, with a bounded number of points however long the run was."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cranelab.control.limits import safe_height_m
+from cranelab.core.crane import PICK_TOLERANCE_M, Job
+from cranelab.core.signals import Tick
+from cranelab.results.result import Result
+from cranelab.results.scorer import corner_error_m
+from cranelab.scenarios import build
+from cranelab.sim.truth import Truth
+
+MAX_POINTS = 2000  # in one line
+_UNKNOWN = (math.nan, math.nan, math.nan)
+
+Colour = Literal["x", "y", "skew", "z", "ink", "warm"]  # named in page.css
+Points = tuple[list[float], list[float | None]]  # times, and values with None for a gap
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    label: str
+    points: Points
+    colour: Colour
+    dashed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    title: str
+    unit: str
+    lines: list[Line]
+    note: str = ""
+    logarithmic: bool = False
+    levels: dict[str, float] = field(default_factory=dict)  # labelled horizontal lines
+
+
+def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]:
+    job = build.job(result.scenario)
+    samples = ((tick.now_s, _signals(job, tick, truth)) for tick, truth in recording)
+    of = thinned(samples, count=round(result.duration_s / build.TICK_S) + 1)
+
+    def true_and_estimated(name: str, signal: str, colour: Colour) -> list[Line]:
+        return [
+            Line(f"{name} true".strip(), of[signal], colour),
+            Line(f"{name} estimated".strip(), of[f"estimated {signal}"], colour, dashed=True),
+        ]
+
+    def drive(name: str, colour: Colour) -> list[Line]:
+        return [
+            Line(name, of[f"{name} speed"], colour),
+            Line(f"{name} command", of[f"{name} command"], colour, dashed=True),
+        ]
+
+    chosen = [
+        Plot(
+            "Error at the worst twistlock",
+            "mm",
+            [
+                *true_and_estimated("", "corner", "ink"),
+                Line("bound at contact", of["contact bound"], "warm"),
+            ],
+            logarithmic=True,
+            levels={"tolerance": 1000 * PICK_TOLERANCE_M},
+        ),
+        Plot(
+            "Height",
+            "m",
+            true_and_estimated("", "height", "z"),
+            note="of the spreader above the stack",
+            levels={"safe height": safe_height_m(job)},
+        ),
+        Plot(
+            "Position error",
+            "mm",
+            true_and_estimated("x", "x", "x") + true_and_estimated("y", "y", "y"),
+            note="spreader minus target",
+        ),
+        Plot(
+            "Sway",
+            "mm",
+            [Line("x", of["sway x"], "x"), Line("y", of["sway y"], "y")],
+            note="spreader minus trolley, the wind's push included",
+        ),
+        Plot(
+            "Commands and drive speeds",
+            "m/s",
+            drive("trolley", "x") + drive("gantry", "y") + drive("hoist", "z"),
+            note="a positive hoist speed lowers",
+        ),
+        Plot("Skew error", "deg", true_and_estimated("", "skew", "skew")),
+        Plot("Skew command and drive speed", "deg/s", drive("skew", "skew")),
+    ]
+    if result.scenario.weather.wind_mps > 0:
+        chosen.append(Plot("Wind at the load", "m/s", [Line("speed", of["wind"], "ink")]))
+    return chosen
+
+
+def thinned(samples: Iterable[tuple[float, dict[str, float]]], count: int) -> dict[str, Points]:
+    """Cut about `count` samples into stretches, and keep each signal's extremes in each."""
+    stretch = math.ceil(2 * count / MAX_POINTS)
+    remaining = iter(samples)
+    kept: dict[str, Points] = {}
+    while batch := list(itertools.islice(remaining, stretch)):
+        for name in batch[0][1]:
+            times_s, values = kept.setdefault(name, ([], []))
+            column = [signals[name] for _, signals in batch]
+            for index in _extremes(column):
+                times_s.append(round(batch[index][0], 3))
+                value = column[index]
+                values.append(float(f"{value:.5g}") if math.isfinite(value) else None)
+    return kept
+
+
+def _extremes(column: Sequence[float]) -> list[int]:
+    known = [index for index, value in enumerate(column) if math.isfinite(value)] or [0]
+    return sorted({min(known, key=column.__getitem__), max(known, key=column.__getitem__)})
+
+
+def _signals(job: Job, tick: Tick, truth: Truth) -> dict[str, float]:
+    """In the plots' units, with NaN for what was not known."""
+    status, command, drives = tick.status, tick.command, tick.telemetry
+    spreader, target, trolley = truth.spreader, truth.target, truth.trolley
+    estimate = status.estimate.error if status.estimate else _UNKNOWN
+    speed = drives.speed if drives else _UNKNOWN
+    return {
+        "corner": 1000 * corner_error_m(job.container, spreader, target),
+        "estimated corner": 1000 * _or_nan(status.corner_error_m),
+        "contact bound": 1000 * _or_nan(status.contact_error_m),
+        "x": 1000 * (spreader.position_m[0] - target.position_m[0]),
+        "y": 1000 * (spreader.position_m[1] - target.position_m[1]),
+        "skew": math.degrees(spreader.heading_rad - target.heading_rad),
+        "estimated x": 1000 * estimate[0],
+        "estimated y": 1000 * estimate[1],
+        "estimated skew": math.degrees(estimate[2]),
+        "sway x": 1000 * (spreader.position_m[0] - trolley.position_m[0]),
+        "sway y": 1000 * (spreader.position_m[1] - trolley.position_m[1]),
+        "height": spreader.position_m[2] - job.top_m,
+        "estimated height": _or_nan(status.height_m),
+        "trolley command": command.x_mps,
+        "gantry command": command.y_mps,
+        "skew command": math.degrees(command.skew_radps),
+        "hoist command": command.payout_mps,
+        "trolley speed": speed[0],
+        "gantry speed": speed[1],
+        "skew speed": math.degrees(speed[2]),
+        "hoist speed": drives.payout_mps if drives else math.nan,
+        "wind": math.hypot(*truth.wind_mps),
+    }
+
+
+def _or_nan(value: float | None) -> float:
+    return math.nan if value is None else value
