@@ -46,7 +46,7 @@ class _Axis:
     def __init__(self, spec: AxisSpec, tuning: AntiswayTuning) -> None:
         self._spec, self._tuning = spec, tuning
         self._schedule: Schedule | None = None
-        self._pid = PID(sample_time=None, output_limits=(-spec.max_speed, spec.max_speed))
+        self._pid = PID(sample_time=None)  # limits here would clip P before D and sway offset it
 
     def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
         spec, tuning, schedule = self._spec, self._tuning, self._schedule
@@ -62,7 +62,7 @@ class _Axis:
             sway + (rate - applied) * lead_s,
         )
         gains, stiffest = schedule.choose((error, rate, sway), applied)
-        if not stiffest:
+        if not stiffest or abs(self._pid.components[1]) > spec.max_speed:
             self._pid.reset()  # far from the goal an integral would only wind up
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.

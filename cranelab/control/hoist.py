@@ -1,6 +1,6 @@
 """Jerk-limited hoisting to a height, replanned at every tick."""
 
-from ruckig import ControlInterface, InputParameter, OutputParameter, Ruckig
+from ruckig import InputParameter, OutputParameter, Ruckig, RuckigError
 
 from cranelab.core.crane import AxisSpec
 from cranelab.core.units import clamp
@@ -8,6 +8,13 @@ from cranelab.core.units import clamp
 _PLAN_SHARE = 0.9  # of each limit; the rest is for the correction
 _CORRECTION_PER_S = 1.0
 _MAX_CORRECTION_MPS = 0.03
+STANDSTILL_MPS = 0.01
+
+
+def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float:
+    """How far the hoist runs on if the next command is a stop."""
+    delay_s = tick_s + spec.lag_s + spec.max_accel / spec.max_jerk / 2
+    return speed_mps * delay_s + speed_mps**2 / (2 * spec.max_accel)
 
 
 class Hoist:
@@ -20,33 +27,35 @@ class Hoist:
         self._planning = False
         self._correction_mps = 0.0
         self._correction_step_mps = 0.9 * (1 - _PLAN_SHARE) * spec.max_accel * tick_s
+        # The drive's own ramp trails a changing reference, on top of its lag.
+        self._delay_s = spec.lag_s + spec.max_accel / spec.max_jerk / 4
 
-    def payout_mps(self, height_m: float, goal_m: float | None, max_mps: float) -> float:
-        """The next speed toward `goal_m`, or toward a standstill if there is none."""
+    def payout_mps(
+        self, height_m: float, measured_mps: float, goal_m: float, max_mps: float
+    ) -> float:
+        """The next speed toward `goal_m`. After a `stop`, zero until the drive has come to rest."""
         now = self._now
         if not self._planning:
+            # A plan from rest, given to a drive that is still moving, would overshoot its goal.
+            if abs(measured_mps) > STANDSTILL_MPS:
+                return 0.0
             now.current_position = [height_m]
-            self._planning = True
+            now.current_velocity = now.current_acceleration = [0.0]
+            self._planning, self._correction_mps = True, 0.0
         now.max_velocity = [min(max_mps, _PLAN_SHARE * self._spec.max_speed)]
-        stopping = goal_m is None
-        now.control_interface = ControlInterface.Velocity if stopping else ControlInterface.Position
-        now.target_position = [0.0 if goal_m is None else goal_m]
-        self._planner.update(now, self._next)
+        now.target_position = [goal_m]
+        try:
+            self._planner.update(now, self._next)
+        except RuckigError:  # it can fail on rounding, at the very edge of its limits
+            return self.stop()
         self._next.pass_to_input(now)
         (planned_m,), (rising_mps,) = now.current_position, now.current_velocity
-        if stopping:
-            planned_m = height_m + rising_mps * self._spec.lag_s
-            now.current_position = [planned_m]
-            if abs(rising_mps) < 1e-9:
-                self._correction_mps = 0.0
-                return 0.0
-        behind_m = planned_m - rising_mps * self._spec.lag_s - height_m
+        behind_m = planned_m - rising_mps * self._delay_s - height_m
         wanted_mps = clamp(_CORRECTION_PER_S * behind_m, _MAX_CORRECTION_MPS)
         self._correction_mps += clamp(wanted_mps - self._correction_mps, self._correction_step_mps)
-        return -rising_mps - self._correction_mps
+        return clamp(-rising_mps - self._correction_mps, self._spec.max_speed)
 
-    def restart(self) -> None:
-        """Forget the plan: the drive was stopped by something else."""
-        self._now.current_velocity = self._now.current_acceleration = [0.0]
+    def stop(self) -> float:
+        """Drop the plan. Nothing stops the drive sooner than its own ramp."""
         self._planning = False
-        self._correction_mps = 0.0
+        return 0.0

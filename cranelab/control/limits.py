@@ -7,6 +7,8 @@ COMMIT_HEIGHT_M = 0.42
 TOUCHDOWN_MPS = 0.2
 MAX_UNSEEN_S = 1.0  # from the last sight of the holes until the twistlocks' points reach them
 UNSEEN_FLOOR_M = -0.15  # it gives up here, if the container is lower than the job says
+STALE_AFTER_S = 0.5  # without a report of the target from either camera
+MAX_FRAME_AGE_S = 1.0  # an older frame is no news
 TELEMETRY_MAX_AGE_S = 0.1
 COMMAND_LIFE_S = 0.1
 

@@ -7,13 +7,13 @@ s³ + ks·s² + ω²(1 + kd)·s + ω²·kp,  so the three gains place all three 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import expm
 
 from cranelab.core.crane import AxisSpec
-from cranelab.core.units import Vec3
+from cranelab.core.units import Floats, Vec3
 
 _LEVELS = 28
 _SAMPLES = 16
+_SERIES_TERMS = 10  # a sample is under a tenth of a swing, so few are needed
 _CATCH_UP_S = 0.5  # a jump in the speed command may saturate the drive for this long
 
 
@@ -53,7 +53,7 @@ class Schedule:
         law = np.array(self._ladder) * (-1, -1, 1)
         dynamics = np.tile([[0.0, 1, 0], [0, 0, -(omega_radps**2)], [0, 1, 0]], (_LEVELS, 1, 1))
         dynamics[:, 2] -= law
-        step = expm(dynamics * (1.5 * np.pi / pairs_radps / _SAMPLES)[:, None, None])
+        step = _exponential(dynamics * (1.5 * np.pi / pairs_radps / _SAMPLES)[:, None, None])
         speeds = [law[:, None]]
         for _ in range(_SAMPLES):
             speeds.append(speeds[-1] @ step)
@@ -72,3 +72,11 @@ class Schedule:
         demand = np.abs(self._rows @ (*state, applied)).reshape(_LEVELS, -1).max(axis=1)
         level = _LEVELS - 1 - int(np.maximum(demand, 1.0)[::-1].argmin())
         return self._ladder[level], level == _LEVELS - 1
+
+
+def _exponential(matrices: Floats) -> Floats:
+    """By the series. SciPy's `expm` wakes the BLAS threads, which then spin on every other core."""
+    total = identity = np.eye(matrices.shape[-1])
+    for order in range(_SERIES_TERMS, 0, -1):
+        total = identity + matrices @ total / order
+    return total

@@ -60,7 +60,7 @@ def supervise(
     if wanted.payout_mps < 0 and not (may_hoist(telemetry) and wanted.lock is LockRequest.KEEP):
         wanted = replace(wanted, payout_mps=0.0)
         overrides.append("hoist while the locks disagree")
-    if wanted.payout_mps > max(last.payout_mps - _ROUNDING, 0.0) and not may_lower:
+    if wanted.payout_mps > 0 and not may_lower:
         wanted = replace(wanted, payout_mps=0.0)
         overrides.append("lower while blind")
     if any(wanted.speeds) and not (may_move and may_travel(telemetry)):
@@ -68,7 +68,7 @@ def supervise(
         overrides.append("travel while landed" if may_move else "travel while blind")
 
     hoist = spec.axes.hoist
-    if not telemetry.all_locks(Lock.OPEN):
+    if wanted.payout_mps and not telemetry.all_locks(Lock.OPEN):
         hoist = replace(hoist, max_speed=spec.laden_hoist_speed_mps)
     asked = (*wanted.speeds, wanted.payout_mps)
     allowed = [

@@ -2,83 +2,158 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cranelab.control.estimator import Estimator
-from cranelab.control.identify import identify
+from cranelab.control.gusts import Gusts
+from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, identify
+from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
+from cranelab.core.units import Vec2
 
-MAX_FRAME_AGE_S = 1.0  # an older frame is no news
-STALE_AFTER_S = 0.5
 FORGET_AFTER_S = 2.0  # by then a neighbour's hole could have swung into the gate
 PAIR_WITHIN_S = 0.15
+CONFIRM_HITS = 4  # from each camera: enough to tell a long diagonal from a moving spreader
+CONFIRM_SIGMAS = 3.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sight:
+    """Of the target, by whichever camera has the worse one. It takes both to know the skew."""
+
+    silent_s: float = math.inf  # since its hole was last reported; infinite without a track
+    unseen_s: float = math.inf  # the same, from when that frame was taken
+    missed: bool = False  # its hole was not in the newest frame
+    trouble: str = ""  # empty when every camera delivers fresh, usable frames
+    any_holes: bool = False  # both cameras see some, whoever's they are
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.silent_s <= STALE_AFTER_S
+
+    @property
+    def latency_s(self) -> float:
+        return self.unseen_s - self.silent_s
+
+    @property
+    def why_blind(self) -> str:
+        unfit = "the lock holes in sight do not fit the job's container and slot"
+        lost = unfit if self.any_holes else "the lock holes are not in sight"
+        return f"blind: {self.trouble or lost}"
+
+
+@dataclass(slots=True)
+class _Camera:
+    twistlock_m: Vec2
+    view: Observation | None = None  # the newest
+    view_arrived_s: float = -math.inf
+    hit_arrived_s: float = -math.inf
+    hit_captured_s: float = -math.inf
+    hits: int = 0
 
 
 class Track:
     def __init__(self, spec: CraneSpec, job: Job) -> None:
         self._spec, self._job = spec, job
-        self._twistlocks_m = {
-            camera.name: job.container.corner_hole_m(camera.corner) for camera in spec.cameras
+        self._cameras = {
+            camera.name: _Camera(job.container.corner_hole_m(camera.corner))
+            for camera in spec.cameras
         }
-        self._views: dict[str, Observation] = {}
-        self._view_arrived_s = dict.fromkeys(self._twistlocks_m, -math.inf)
-        self._hit_arrived_s = dict.fromkeys(self._twistlocks_m, -math.inf)
-        self._hit_captured_s = dict.fromkeys(self._twistlocks_m, -math.inf)
-        self.estimator: Estimator | None = None
+        self._estimator: Estimator | None = None
+        self._confirmed = False
+        self.gusts = Gusts()
+
+    @property
+    def estimator(self) -> Estimator | None:
+        """None until it is sure to be following the target, and not a neighbour."""
+        return self._estimator if self._confirmed else None
 
     def update(
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
     ) -> dict[str, Hole]:
         """Returns the holes taken for the target's, by camera."""
-        views = [view for view in observations if 0 <= now_s - view.captured_s <= MAX_FRAME_AGE_S]
-        for view in views:
-            self._views[view.camera] = view
-            self._view_arrived_s[view.camera] = now_s
-        if self.estimator is not None and self.silent_s(now_s) > FORGET_AFTER_S:
-            self.estimator = None
-        if self.estimator is None and views:
-            self.estimator = self._acquire(telemetry)
-            views = list(self._views.values())
-        if self.estimator is None:
+        views = [view for view in observations if self._receive(now_s, view)]
+        patience_s = FORGET_AFTER_S if self._confirmed else STALE_AFTER_S
+        if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):
+            self._estimator, self._confirmed = None, False
+        if self._estimator is None and views:
+            views = self._acquire(now_s, telemetry)
+        if self._estimator is None:
             return {}
-        self.estimator.predict(telemetry)
+        self._estimator.predict(telemetry)
         hits = {}
         for view in views:
+            camera = self._cameras[view.camera]
             if view.health is Health.OK and (
-                hole := self.estimator.fuse(view, self._twistlocks_m[view.camera])
+                hole := self._estimator.fuse(view, camera.twistlock_m)
             ):
                 hits[view.camera] = hole
-                self._hit_arrived_s[view.camera] = now_s
-                self._hit_captured_s[view.camera] = view.captured_s
-        return hits
+                camera.hits += 1
+                if view.captured_s > camera.hit_captured_s:
+                    camera.hit_arrived_s, camera.hit_captured_s = now_s, view.captured_s
+        if hits and not self._confirmed:
+            self._confirm(self._estimator)
+        return hits if self._confirmed else {}
 
-    def silent_s(self, now_s: float) -> float:
-        """Since the quieter camera last reported the target. It takes both to know the skew."""
-        return now_s - min(self._hit_arrived_s.values())
-
-    def unseen_s(self, now_s: float) -> float:
-        """The same, counted from when that frame was taken."""
-        return now_s - min(self._hit_captured_s.values())
-
-    def camera_trouble(self, now_s: float) -> str:
-        """Empty when every camera delivers fresh, usable frames."""
+    def sight(self, now_s: float) -> Sight:
         troubles = []
-        for name, arrived_s in self._view_arrived_s.items():
-            if now_s - arrived_s > STALE_AFTER_S:
+        arrived_s = captured_s = now_s if self._confirmed else -math.inf
+        missed, any_holes = False, True
+        for name, camera in self._cameras.items():
+            arrived_s = min(arrived_s, camera.hit_arrived_s)
+            captured_s = min(captured_s, camera.hit_captured_s)
+            if camera.view is None or now_s - camera.view_arrived_s > STALE_AFTER_S:
                 troubles.append(f"{name} gives no fresh frames")
-            elif self._views[name].health is not Health.OK:
-                troubles.append(f"{name} is {self._views[name].health}")
-        return ", ".join(troubles)
+                continue
+            if camera.view.health is not Health.OK:
+                troubles.append(f"{name} is {camera.view.health}")
+            missed = missed or camera.view.captured_s > camera.hit_captured_s
+            any_holes = any_holes and bool(camera.view.holes)
+        return Sight(
+            silent_s=now_s - arrived_s,
+            unseen_s=now_s - captured_s,
+            missed=missed,
+            trouble=", ".join(troubles),
+            any_holes=any_holes and self._estimator is None,
+        )
 
-    def _acquire(self, telemetry: Telemetry) -> Estimator | None:
-        views = [self._views.get(name) for name in self._twistlocks_m]
-        first, second = views
-        if first is None or second is None or {first.health, second.health} != {Health.OK}:
-            return None
-        if abs(first.captured_s - second.captured_s) > PAIR_WITHIN_S:
-            return None
-        a_m, b_m = self._twistlocks_m.values()
-        error = identify(self._job, (a_m, b_m), (first.holes, second.holes), telemetry.position)
+    def _receive(self, now_s: float, view: Observation) -> bool:
+        """Whether it is news: from a known camera, not too old, and not the last frame again."""
+        camera = self._cameras.get(view.camera)
+        if camera is None or not 0 <= now_s - view.captured_s <= MAX_FRAME_AGE_S:
+            return False
+        if camera.view is None or view.captured_s > camera.view.captured_s:
+            camera.view, camera.view_arrived_s = view, now_s
+            return True
+        return view.captured_s < camera.view.captured_s
+
+    def _acquire(self, now_s: float, telemetry: Telemetry) -> list[Observation]:
+        """Start a track if the two newest views show the target, and return them."""
+        a, b = self._cameras.values()
+        if a.view is None or b.view is None or {a.view.health, b.view.health} != {Health.OK}:
+            return []
+        if abs(a.view.captured_s - b.view.captured_s) > PAIR_WITHIN_S:
+            return []
+        twistlocks_m, holes = (a.twistlock_m, b.twistlock_m), (a.view.holes, b.view.holes)
+        error = identify(self._job, twistlocks_m, holes, telemetry.position)
         if error is None:
-            return None
-        return Estimator(self._spec, self._job.container, error, telemetry)
+            return []
+        self._estimator = Estimator(self._spec, self._job.container, error, telemetry, self.gusts)
+        for camera in (a, b):
+            camera.hits, camera.hit_arrived_s = 0, now_s
+        return [a.view, b.view]
+
+    def _confirm(self, estimator: Estimator) -> None:
+        """One pair of frames can lie: the spreader moves between them, and may be far out in a
+        swing. The filter knows the motion, so the same two tests are made again on its estimate.
+        """
+        if any(camera.hits < CONFIRM_HITS for camera in self._cameras.values()):
+            return
+        (x_m, y_m, _), slot_m = estimator.rest, self._job.slot_m
+        spare_m = MAX_OFFSET_M - max(abs(x_m - slot_m[0]), abs(y_m - slot_m[1]))
+        doubt_m = CONFIRM_SIGMAS * estimator.rest_sigma_m
+        if 2 * abs(estimator.misfit_m) > DIAGONAL_TOLERANCE_M or spare_m < -doubt_m:
+            self._estimator = None
+        else:
+            self._confirmed = spare_m > doubt_m

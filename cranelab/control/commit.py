@@ -1,0 +1,80 @@
+"""When a landing may be tried, begun and carried on."""
+
+from cranelab.control.limits import COMMIT_HEIGHT_M, MAX_UNSEEN_S, TOUCHDOWN_MPS
+from cranelab.control.situation import Situation
+from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M
+
+COMMIT_WITHIN_M = 0.010
+COMMIT_SIGMAS = 2.5
+ABORT_SIGMAS = 1.5  # fewer, so that a marginal commitment does not dither
+MAX_GUSTS_M = 0.03
+MAX_LATENCY_S = 0.65
+MAX_SKEW_EXCESS_RAD = 0.002
+LOST_AFTER_S = 0.25
+_CLEAR_M = 0.01  # a stop must leave the points this far above the castings
+
+TOO_MUCH_SWAY = "wind or sway: the error predicted at contact is outside tolerance"
+TOO_GUSTY = "wind: the gusts could swing a lifted container into its neighbours"
+TOO_LATE = "the cameras' frames arrive too late to land by"
+TOO_SKEWED = "the container is turned further than the skew drive can reach"
+
+
+def time_to_contact_s(height_m: float) -> float:
+    """Until the twistlocks' points reach the castings, counted from no higher than a commitment."""
+    return max(min(height_m, COMMIT_HEIGHT_M) - TWISTLOCK_REACH_M, 0.0) / TOUCHDOWN_MPS
+
+
+def obstacle(now: Situation) -> str:
+    """What rules out a landing however well the spreader is steered; empty if nothing does."""
+    if abs(now.skew_excess_rad) > MAX_SKEW_EXCESS_RAD:
+        return TOO_SKEWED
+    if now.sight.latency_s > MAX_LATENCY_S:
+        return TOO_LATE
+    return TOO_GUSTY if now.gusts_m > MAX_GUSTS_M else ""
+
+
+def has_a_chance(now: Situation) -> bool:
+    """Whether the forecast is sharp enough ever to allow it. If not, why go lower?"""
+    margin_m = PICK_TOLERANCE_M + 0.01 * max(now.height_m - 1, 0)  # far views are noisier
+    return now.at_contact is not None and COMMIT_SIGMAS * now.at_contact.sigma_m < margin_m
+
+
+def may_commit(now: Situation) -> bool:
+    return (
+        now.height_m <= COMMIT_HEIGHT_M
+        and now.at_contact is not None
+        and now.at_contact.expected_m <= COMMIT_WITHIN_M
+        and now.at_contact.bound_m(COMMIT_SIGMAS) <= PICK_TOLERANCE_M
+        and not (_is_lost(now) or now.sight.missed or obstacle(now))
+    )
+
+
+def can_stop(now: Situation) -> bool:
+    return _spare_m(now) >= 0
+
+
+def is_seen_to_contact(now: Situation) -> bool:
+    """Whether the frames so far are enough to finish on."""
+    return now.sight.unseen_s + time_to_contact_s(now.height_m) <= MAX_UNSEEN_S
+
+
+def abort_reason(now: Situation) -> str:
+    """Why a committed landing must be given up; empty if it may go on."""
+    if not is_seen_to_contact(now):
+        # A few frames without the hole are waited out, but not past the last chance to stop.
+        last_chance = 0 <= _spare_m(now) <= _CLEAR_M
+        if _is_lost(now) or (last_chance and now.sight.missed) or now.sight.unseen_s > MAX_UNSEEN_S:
+            return now.sight.why_blind
+    if now.at_contact is None:
+        return now.sight.why_blind
+    if can_stop(now) and now.at_contact.bound_m(ABORT_SIGMAS) > PICK_TOLERANCE_M:
+        return TOO_MUCH_SWAY
+    return ""
+
+
+def _is_lost(now: Situation) -> bool:
+    return now.sight.silent_s > LOST_AFTER_S or bool(now.sight.trouble)
+
+
+def _spare_m(now: Situation) -> float:
+    return now.height_m - now.braking_m - TWISTLOCK_REACH_M - _CLEAR_M

@@ -1,0 +1,30 @@
+"""What the sequence is told at each tick, and what it answers."""
+
+import math
+from dataclasses import dataclass
+
+from cranelab.control.estimator import Forecast
+from cranelab.control.track import Sight
+from cranelab.core.signals import LockRequest, Telemetry
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Situation:
+    now_s: float
+    telemetry: Telemetry
+    height_m: float  # of the feet above the target
+    braking_m: float  # how much lower they would go, if the hoist were stopped now
+    sight: Sight
+    gusts_m: float = 0.0  # see `Gusts.level_m`
+    skew_excess_rad: float = 0.0  # how far the target is turned beyond the skew drive's travel
+    reach_m: float = math.inf  # the worst twistlock's greatest error, if the swing went on
+    at_contact: Forecast | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Intent:
+    steer: bool = False
+    height_m: float | None = None  # None stops the hoist
+    hoist_mps: float = math.inf
+    may_lower: bool = False
+    lock: LockRequest = LockRequest.KEEP

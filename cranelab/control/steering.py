@@ -1,0 +1,45 @@
+"""Runs the x, y and skew law, which may be a user's and is not trusted to work."""
+
+import math
+
+from cranelab.control.antisway import AntiswayPid, AntiswayTuning
+from cranelab.core.crane import CraneSpec
+from cranelab.core.protocols import Controller
+from cranelab.core.signals import Estimate, Speeds
+from cranelab.core.units import Vec3
+
+_RESERVE_TUNING = AntiswayTuning(
+    bandwidth_radps=1.5, damping_ratio=0.7, integral_per_s=0.0, effort=0.9
+)
+
+
+class Steering:
+    """Keeps a law of its own in reserve, for getting clear when the given one cannot be used."""
+
+    def __init__(self, spec: CraneSpec, controller: Controller, tick_s: float) -> None:
+        self._spec, self._tick_s = spec, tick_s
+        self._given, self._reserve = controller, AntiswayPid(_RESERVE_TUNING)
+        self._in_control: Controller | None = None
+        self.failure = ""
+
+    def release(self) -> Speeds:
+        self._in_control = None
+        return Speeds()
+
+    def speeds(self, estimate: Estimate, goal: Vec3, applied: Speeds, *, reserve: bool) -> Speeds:
+        if not (reserve or self.failure):
+            try:
+                speeds = Speeds._make(map(float, self._run(self._given, estimate, goal, applied)))
+            except Exception as error:
+                self.failure = f"the controller failed: {type(error).__name__}: {error}"
+            else:
+                if all(map(math.isfinite, speeds)):
+                    return speeds
+                self.failure = f"the controller asked for speeds that are not finite: {speeds[:]}"
+        return self._run(self._reserve, estimate, goal, applied)
+
+    def _run(self, law: Controller, estimate: Estimate, goal: Vec3, applied: Speeds) -> Speeds:
+        if law is not self._in_control:
+            law.reset(self._spec)
+            self._in_control = law
+        return law.step(estimate, goal, applied, self._tick_s)
