@@ -1,0 +1,63 @@
+"""The LBP/AdaBoost lock-hole detector: a sliding window over an image pyramid."""
+
+import math
+
+import cv2
+import numpy as np
+
+from cranelab.core.signals import Box, Detection, Region
+from cranelab.core.units import Pixels
+from cranelab.perception.lbp import WINDOW_PX, slide
+from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.pyramid import levels, whole_frame
+
+_SAME_HOLE_LENGTHS = 0.6  # two holes' centres are never this close, in lengths of a hole
+_SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e of its say
+
+
+class LbpDetector:
+    """A `Detector` for holes that lie along the image's columns, give or take 12°."""
+
+    def __init__(self, model: LbpModel) -> None:
+        self._model = model
+        self.detect(
+            np.zeros((WINDOW_PX, WINDOW_PX), np.uint8), None
+        )  # compile now, not in the loop
+
+    def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
+        model = self._model
+        windows = [
+            Detection(box=level.box(left, top), score=score)
+            for level in levels(as_grey(image), region or whole_frame(image))
+            for left, top, score in slide(
+                level.codes, model.regions, model.weights, model.votes, model.floors
+            )
+        ]
+        return merge(windows)
+
+
+def as_grey(image: Pixels) -> Pixels:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def merge(windows: list[Detection]) -> list[Detection]:
+    """One detection for each cluster of windows: their mean box, and the best one's score."""
+    clusters: list[list[Detection]] = []
+    for window in sorted(windows, key=lambda window: -window.score):
+        for cluster in clusters:
+            if same_hole(cluster[0].box, window.box):
+                cluster.append(window)
+                break
+        else:
+            clusters.append([window])
+    merged = []
+    for cluster in clusters:
+        says = [math.exp((window.score - cluster[0].score) / _SCORE_SPREAD) for window in cluster]
+        mean_px = np.dot(says, [window.box for window in cluster]) / sum(says)
+        merged.append(Detection(box=Box(*mean_px.tolist()), score=cluster[0].score))
+    return merged
+
+
+def same_hole(first: Box, second: Box) -> bool:
+    apart_px = math.dist(first.centre_px, second.centre_px)
+    return apart_px < _SAME_HOLE_LENGTHS * max(first.height_px, second.height_px)

@@ -1,0 +1,73 @@
+"""A trained LBP/AdaBoost classifier, and its file: plain NumPy arrays, never a pickle."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cranelab.core.errors import InputError
+from cranelab.core.units import Floats
+from cranelab.perception.lbp import VOTES, WINDOW_PX
+
+FORMAT = 1
+SHIPPED_MODEL = Path(__file__).parent / "models" / "holes-lbp.npz"
+MAX_BYTES = 16 * 2**20  # unpacked; about 14,000 weak classifiers
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LbpModel:
+    """One row for each weak classifier."""
+
+    regions: NDArray[np.int64]  # its sub-region of the window: left, top, width, height
+    weights: Floats  # of each of the 256 codes; their sum over the region picks a vote
+    votes: Floats
+    floors: Floats  # a window whose score so far is under this is dropped
+
+    def save(self, path: Path) -> None:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        with path.open("wb") as file:
+            np.savez_compressed(file, format=FORMAT, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "LbpModel":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+                    raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+            with np.load(path, allow_pickle=False) as arrays:
+                if (found := int(arrays["format"])) != FORMAT:
+                    raise InputError(
+                        f"{path}: this release reads model format {FORMAT}, not {found}"
+                    )
+                model = cls(
+                    regions=arrays["regions"].astype(np.int64),
+                    weights=arrays["weights"].astype(np.float32),
+                    votes=arrays["votes"].astype(np.float32),
+                    floors=arrays["floors"].astype(np.float32),
+                )
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror or error}") from None
+        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, MemoryError) as error:
+            raise InputError(f"{path}: not a model from 'cranelab train': {error}") from None
+        if not model._is_sound():
+            raise InputError(f"{path}: not a model from 'cranelab train': its arrays do not fit")
+        return model
+
+    def _is_sound(self) -> bool:
+        """The compiled scan checks no bounds, so this must."""
+        count, numbers = self.floors.size, (self.weights, self.votes, self.floors)
+        shapes = [array.shape for array in (self.regions, *numbers)]
+        return bool(
+            count > 0
+            and shapes == [(count, 4), (count, 256), (count, VOTES), (count,)]
+            and all(np.isfinite(array).all() for array in numbers)
+            and ((self.regions >= 0) & (self.regions <= WINDOW_PX)).all()
+            and (self.regions[:, :2] + self.regions[:, 2:] <= WINDOW_PX).all()
+        )
+
+
+def file_sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,71 @@
+"""The `Sensor` that a crane would have: pixels and telemetry in, hole positions out."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.protocols import Camera, Detector
+from cranelab.core.signals import Frame, Health, Hole, Observation, Telemetry
+from cranelab.core.units import Pixels
+from cranelab.perception.health import health
+from cranelab.perception.lbp_detector import as_grey
+from cranelab.perception.roof import Roof
+from cranelab.perception.tracker import Tracker
+
+_HISTORY_S = 5.0
+_NEAR_ENOUGH_S = 0.1  # a reading further than this from the capture says nothing of the height
+_LEAST_RANGE_M = 0.1
+
+
+class CameraSensor:
+    def __init__(
+        self,
+        cameras: Mapping[str, Camera],
+        detector: Detector,
+        spec: CraneSpec,
+        job: Job,
+        *,
+        margin: float,
+    ) -> None:
+        self._cameras, self._spec, self._job = cameras, spec, job
+        self._trackers = {name: Tracker(detector, margin) for name in cameras}
+        self._last_captured_s: dict[str, float] = {}
+        self._last_grey: dict[str, Pixels] = {}
+        self._readings: deque[Telemetry] = deque()
+
+    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
+        if telemetry is not None and telemetry.is_fresh(now_s, _HISTORY_S):
+            self._readings.append(telemetry)
+        while self._readings and self._readings[0].measured_s < now_s - _HISTORY_S:
+            self._readings.popleft()
+        observations = []
+        for mount in self._spec.cameras:
+            frame = self._cameras[mount.name].latest(now_s)
+            if frame is not None and frame.captured_s != self._last_captured_s.get(mount.name):
+                self._last_captured_s[mount.name] = frame.captured_s
+                observations.append(self._observe(mount, frame))
+        return observations
+
+    def _observe(self, mount: SpreaderCamera, frame: Frame) -> Observation:
+        grey = as_grey(frame.image)
+        state = health(grey, self._last_grey.get(mount.name))
+        self._last_grey[mount.name] = grey
+        holes: list[Hole] = []
+        if state is Health.OK and (roof := self._roof(mount, frame.captured_s)):
+            holes = self._trackers[mount.name].holes(grey, roof)
+        return Observation(
+            camera=mount.name, captured_s=frame.captured_s, health=state, holes=tuple(holes)
+        )
+
+    def _roof(self, mount: SpreaderCamera, captured_s: float) -> Roof | None:
+        """From the hoist and the inclinometer as they were at the capture, not as they are now."""
+        reading = min(
+            self._readings, key=lambda one: abs(one.measured_s - captured_s), default=None
+        )
+        if reading is None or abs(captured_s - reading.measured_s) > _NEAR_ENOUGH_S:
+            return None
+        rope_m = reading.rope_length_m + reading.payout_mps * (captured_s - reading.measured_s)
+        height_m = self._spec.feet_height_m(rope_m, reading.rope_load_n) - self._job.top_m
+        roof = Roof(mount, height_m, reading.tilt_rad)
+        return roof if roof.eye_m[2] > _LEAST_RANGE_M else None

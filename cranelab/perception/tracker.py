@@ -1,0 +1,77 @@
+"""Finds the holes in one camera's frames: the whole frame first, then only around the last hits."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cranelab.core.protocols import Detector
+from cranelab.core.signals import Box, Hole, Region
+from cranelab.core.units import Pixels
+from cranelab.perception.aperture import fit_aperture
+from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
+from cranelab.perception.lbp_detector import same_hole
+from cranelab.perception.roof import Roof
+
+MAX_HOLES = 10
+RESCAN_FRAMES = 8  # holes come into view, and the target's may not be among those being followed
+_SIZE_DOUBT = 1.15
+
+
+class Tracker:
+    """It follows every hole at the target's level. Which is the target's is not for one view to say."""
+
+    def __init__(self, detector: Detector, margin: float) -> None:
+        self._detector, self._margin = detector, margin
+        self._following: list[Box] = []
+        self._lost: list[Box] = []  # still looked for, until the next rescan
+        self._frames_since_scan = 0
+
+    def holes(self, grey: Pixels, roof: Roof) -> list[Hole]:
+        self._frames_since_scan += 1
+        due = self._frames_since_scan >= RESCAN_FRAMES
+        holes: list[Hole] = []
+        for box in self._following + self._lost:
+            self._search(grey, roof, self._around(box), holes)
+        lost = _missing(self._following, holes, self._margin)
+        if due or lost or not holes:
+            self._search(grey, roof, _whole_frame(roof), holes)
+            self._frames_since_scan = 0
+        self._lost = _missing(lost if due else (lost + self._lost)[:MAX_HOLES], holes, self._margin)
+        self._following = [Box(*hole.box_px) for hole in holes]
+        return holes
+
+    def _around(self, box: Box) -> Region:
+        side_px = (1 + 2 * self._margin) * box.height_px * WINDOW_PX / APERTURE_PX
+        lengths_px = (box.height_px / _SIZE_DOUBT, box.height_px * _SIZE_DOUBT)
+        return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
+
+    def _search(self, grey: Pixels, roof: Roof, region: Region, holes: list[Hole]) -> None:
+        for detection in self._detector.detect(grey, region)[: 2 * MAX_HOLES]:
+            known = any(same_hole(detection.box, Box(*hole.box_px)) for hole in holes)
+            if (
+                not known
+                and len(holes) < MAX_HOLES
+                and (hole := fit_aperture(grey, detection.box, roof))
+            ):
+                holes.append(hole)
+
+
+def _whole_frame(roof: Roof) -> Region:
+    """The hoist's height says how large a hole can be, which spares most of the pyramid."""
+    width_px, height_px = roof.lens.width_px, roof.lens.height_px
+    shares = np.array([(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)])
+    lengths_px = np.nan_to_num(
+        roof.aperture_lengths_px(roof.to_metres(shares * (width_px, height_px)))
+    )
+    least_px, most_px = float(lengths_px.min()), float(lengths_px.max())
+    return Region(box=Box(0, 0, width_px, height_px), length_px=(least_px, most_px))
+
+
+def _missing(boxes: Iterable[Box], holes: list[Hole], margin: float) -> list[Box]:
+    def refound(box: Box, hole: Hole) -> bool:
+        moved_px = np.subtract(Box(*hole.box_px).centre_px, box.centre_px)
+        return bool(
+            np.abs(moved_px).max() <= (margin + 0.25) * box.height_px * WINDOW_PX / APERTURE_PX
+        )
+
+    return [box for box in boxes if not any(refound(box, hole) for hole in holes)]
