@@ -10,14 +10,19 @@ from typing import Self
 from cranelab.control.autopilot import Autopilot
 from cranelab.core.protocols import Controller, Sensor
 from cranelab.core.signals import Phase, Tick
+from cranelab.perception.lbp_detector import LbpDetector
+from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel, file_sha256
+from cranelab.perception.sensor import CameraSensor
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.timeline import Entry, Timeline
 from cranelab.scenarios import Scenario, build
 from cranelab.scenarios.schema import Fault
+from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.plant import Plant
+from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
@@ -129,11 +134,6 @@ class Simulation:
         )
 
     def _camera_sensor(self, choice: RendererChoice, resources: ExitStack) -> Sensor:
-        from cranelab.perception.lbp_detector import LbpDetector
-        from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel, file_sha256
-        from cranelab.perception.sensor import CameraSensor
-        from cranelab.sim.camera import SimCamera
-        from cranelab.sim.render.renderer import Renderer
 
         scenario = self.scenario
         model_path = Path(scenario.perception.model or SHIPPED_MODEL)
@@ -142,12 +142,10 @@ class Simulation:
         renderer = resources.enter_context(Renderer(build.scene(scenario), choice))
         self._renderer_name = renderer.name
         cameras = {
-            mount.name: SimCamera(
-                mount,
-                build.sensor_spec(scenario),
-                renderer,
-                shutter=self._shutters[mount.name],
-                truth_at=self._rig.truth_at,
+            mount.name: CameraFeed(
+                SimCamera(mount, build.sensor_spec(scenario), renderer, scenario.seed),
+                self._shutters[mount.name],
+                self._rig.truth_at,
             )
             for mount in self._spec.cameras
         }

@@ -77,10 +77,14 @@ def _add_walls(mesh: Mesh, size: ContainerSize, finish: Finish, canyons_m: Canyo
     half_x_m, half_y_m = size.half_extent_m
     half_z_m = size.height_m / 2
     middle_m = (0, 0, -half_z_m)
-    sheets_m = (half_x_m - _WALL_INSET_M, half_y_m - _WALL_INSET_M, half_z_m - 0.03)
+    sheets_m = (half_x_m - _WALL_INSET_M, half_y_m - _WALL_INSET_M, half_z_m)
     for (axis, sign), canyon_m in canyons_m.items():
         mesh.quad(
-            Material.WALL, *face(middle_m, sheets_m, axis, sign), finish, _WALL_RIBS, canyon_m
+            Material.WALL,
+            *face((0, 0, -half_z_m - 0.03), sheets_m, axis, sign),
+            finish,
+            _WALL_RIBS,
+            canyon_m,
         )
         frame_m = (half_x_m - 0.005, half_y_m - 0.005, half_z_m - 0.012)
         centre_m, (across_m, up_m) = face(middle_m, frame_m, axis, sign)

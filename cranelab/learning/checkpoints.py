@@ -1,0 +1,33 @@
+"""Steps of a long job kept on disk, so that the same job goes on where it was stopped."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Checkpoints:
+    def __init__(self, beside: Path, settings: object) -> None:
+        """Other settings get another folder, so no step of theirs is ever reused."""
+        digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
+        self._folder = beside.with_name(f"{beside.name}.checkpoints-{digest}")
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
+        path = self._folder / f"{name}.npz"
+        if not path.exists():
+            unfinished = path.with_suffix(".part")
+            with unfinished.open("wb") as file:
+                np.savez(file, allow_pickle=False, **work())
+            unfinished.replace(path)
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder)
