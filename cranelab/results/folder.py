@@ -8,7 +8,7 @@ from cranelab.core.errors import InputError
 from cranelab.scenarios import Scenario
 
 RESULT, RECORDING, REPORT = "result.json", "run.mcap", "report.html"
-_DEFAULT_PARENT = Path("runs")
+DEFAULT_PARENT = Path("runs")
 _LONGEST_NAME = 50  # at four bytes a character, still inside a file name's 255
 
 
@@ -27,10 +27,10 @@ def make(scenario: Scenario, out: Path | None) -> Path:
         out.mkdir(parents=True, exist_ok=True)
         return out
     name = re.sub(r"\W+", "-", scenario.name)[:_LONGEST_NAME].strip("-") or "scenario"
-    _DEFAULT_PARENT.mkdir(exist_ok=True)
+    DEFAULT_PARENT.mkdir(exist_ok=True)
     for number in itertools.count(1):
         suffix = f"-{number}" if number > 1 else ""
-        folder = _DEFAULT_PARENT / f"{name}-seed{scenario.seed}{suffix}"
+        folder = DEFAULT_PARENT / f"{name}-seed{scenario.seed}{suffix}"
         try:
             folder.mkdir()  # of two runs started together, only one gets it
         except FileExistsError:

@@ -50,12 +50,12 @@ def run(
         overrides = [*own, *overrides]
     scenario = load_scenario(scenario, overrides, seed=seed)
     out = None if out is None else Path(out)
-    with _writing(out or Path("runs")):
-        if out is not None:
+    if out is not None:
+        with _writing(out):
             folders.refuse_if_used(out)
     # The rig comes first, so that a machine that cannot run it is left no empty folder.
     with Simulation(scenario, renderer=renderer) as simulation:
-        with _writing(out or Path("runs")):
+        with _writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(scenario, out)
         _record(simulation, folder / folders.RECORDING, on_progress)
         result = simulation.result()

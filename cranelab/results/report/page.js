@@ -57,6 +57,7 @@ function draw(panel, plot) {
     margin: { ...margin, autoexpand: false },
     font: { family: style.fontFamily, size: 11, color: colour("ink") },
     hovermode: "x unified",
+    hoverdistance: 5, // px: any further, and a gap in a line would show its last value
     showlegend: true,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "#0000", font: { size: 10.5 } },
     xaxis: { ...axis, range: [...wholeRun], ticksuffix: " s", hoverformat: ".2f", zeroline: false },
