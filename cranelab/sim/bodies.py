@@ -1,5 +1,6 @@
 """The rigid bodies in PyBullet, and the contacts between them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from cranelab.sim.yard import Slot, Yard
 
 STEEL_FRICTION = 0.3
 ROOF_DROP_M = 0.02  # below the castings' tops
-_STANDING_WITHIN_M = 0.01
+_AT_REST_MPS, _AT_REST_RADPS = 0.01, 0.001
 _HULL_MARGIN_M = 0.001  # Bullet grows every convex hull by this much
 _SPREADER_LINKS = range(-1, 4)  # the frame, and the four twistlocks
 _PAIR, _FORCE = slice(1, 3), 9  # in a contact point
@@ -73,16 +74,15 @@ class Bodies:
 
     def attach_target(self, mass_kg: float) -> None:
         """Make the target a free body, held rigidly where it now is against the spreader."""
-        size, roof = self._yard.size, self._yard.pose(self._yard.target)
-        centre_m, half_m = self._hull(size)
+        if self._cargo is not None:
+            self._stand_cargo()
+        roof = self._standing
+        centre_m, half_m = self._hull(self._yard.size)
         middle = Pose(roof.point_m(*centre_m), roof.quaternion)
         bullet.removeBody(self._target, physicsClientId=self.client)
         del self._names[self._target]  # Bullet hands its number out again
         self._cargo = self._add(self._cuboids([((0, 0, 0), half_m)]), middle, mass_kg)
-        for link in _SPREADER_LINKS:
-            bullet.setCollisionFilterPair(
-                self.spreader, self._cargo, link, -1, False, physicsClientId=self.client
-            )
+        self._let_cargo_touch_spreader(False)
         from_world = bullet.invertTransform(
             *bullet.getBasePositionAndOrientation(self.spreader, physicsClientId=self.client)
         )
@@ -100,11 +100,16 @@ class Bodies:
     def release_target(self) -> None:
         """The target stays where it stands, or falls if it was in the air."""
         bullet.removeConstraint(self._joint, physicsClientId=self.client)
-        pose, slot = self.target_pose(), self._yard.pose(self._yard.target)
-        if pose.position_m[2] - slot.position_m[2] < _STANDING_WITHIN_M:
-            bullet.removeBody(self._cargo, physicsClientId=self.client)
-            self._cargo = None
-            self._add_target(pose)
+
+    def settle_target(self) -> None:
+        """Once a released target is at rest, fix it there and give it back its lock holes."""
+        if self._cargo is not None:
+            velocity_mps, spin_radps = bullet.getBaseVelocity(self._cargo, self.client)
+            if (
+                math.hypot(*velocity_mps) < _AT_REST_MPS
+                and math.hypot(*spin_radps) < _AT_REST_RADPS
+            ):
+                self._stand_cargo()
 
     def target_pose(self) -> Pose:
         if self._cargo is None:
@@ -116,6 +121,20 @@ class Bodies:
         if self.client >= 0:
             bullet.disconnect(self.client)
             self.client = -1
+
+    def _stand_cargo(self) -> None:
+        pose = self.target_pose()
+        # Bullet keeps a pair's filter, and would apply it to the next body with this number.
+        self._let_cargo_touch_spreader(True)
+        bullet.removeBody(self._cargo, physicsClientId=self.client)
+        self._cargo = None
+        self._add_target(pose)
+
+    def _let_cargo_touch_spreader(self, allowed: bool) -> None:
+        for link in _SPREADER_LINKS:
+            bullet.setCollisionFilterPair(
+                self.spreader, self._cargo, link, -1, allowed, physicsClientId=self.client
+            )
 
     @staticmethod
     def _hull(size: ContainerSize) -> Cuboid:

@@ -162,3 +162,5 @@ class Plant:
         elif was_gripping and not self.twistlocks.gripping:
             self._bodies.release_target()
             self._sail = self.spec.sail
+        elif not self.twistlocks.gripping:
+            self._bodies.settle_target()

@@ -25,9 +25,9 @@ class PlantSpec:
         """A level spreader, `sway_rad` away from where the mean wind would hold it."""
         weight_n = self.spreader_mass_kg * GRAVITY_MPS2
         push_n = self.sail.load(wind.mean_mps, 0.0)
-        x_m, y_m = (
-            rope_length_m * math.sin(sway_rad[axis] + math.atan(push_n[axis] / weight_n))
-            for axis in range(2)
+        x_slope, y_slope = (
+            math.tan(sway_rad[axis] + math.atan(push_n[axis] / weight_n)) for axis in range(2)
         )
-        drop_m = math.sqrt(rope_length_m**2 - x_m**2 - y_m**2)
+        drop_m = rope_length_m / math.hypot(x_slope, y_slope, 1)
+        x_m, y_m = x_slope * drop_m, y_slope * drop_m
         return Pose((x_m, y_m, self.trolley_height_m - drop_m - SHEAVE_HEIGHT_M))

@@ -29,7 +29,7 @@ class Shutter:
         """The capture time of the newest frame to have arrived since the last call."""
         captured_s = None
         while self._arrives_s <= now_s:
-            captured_s = self._capture_s()
+            captured_s = self.next_capture_s
             self._frames += 1
             self._arrives_s = self._draw_arrival_s()
         return captured_s
@@ -40,9 +40,11 @@ class Shutter:
     def has(self, fault: CameraFault, time_s: float) -> bool:
         return any(kind == fault and start <= time_s < end for kind, start, end in self._faults)
 
-    def _capture_s(self) -> float:
+    @property
+    def next_capture_s(self) -> float:
+        """Of the oldest frame that has not arrived."""
         return self._first_s + self._frames / self._timing.rate_hz
 
     def _draw_arrival_s(self) -> float:
         jitter_s = self._rng.uniform(-self._timing.jitter_s, self._timing.jitter_s)
-        return self._capture_s() + max(self._timing.latency_s + jitter_s, 0.0)
+        return self.next_capture_s + max(self._timing.latency_s + jitter_s, 0.0)

@@ -16,6 +16,7 @@ class Twistlocks:
         self._corners_m = size.corner_holes_m
         self._turned = 0.0  # 0 is open and 1 is locked
         self._direction = 0.0
+        self._turned_inside = False  # heads that were turned in the air cannot take hold
         self.pins = (False, False, False, False)
         self.gripping = False
 
@@ -29,9 +30,10 @@ class Twistlocks:
         self._turned = min(max(self._turned + self._direction * dt_s / TURN_S, 0.0), 1.0)
         self.pins = self._seated(spreader, target)
         if self.state is Lock.OPEN:
-            self.gripping = False
-        elif self.state is Lock.LOCKED and all(self.pins):
-            self.gripping = True
+            self.gripping = self._turned_inside = False
+        elif all(self.pins):
+            self._turned_inside |= self.state is Lock.TURNING
+            self.gripping |= self.state is Lock.LOCKED and self._turned_inside
 
     def _seated(self, spreader: Pose, target: Pose) -> tuple[bool, bool, bool, bool]:
         if spreader.position_m[2] - target.position_m[2] > 0.5:
