@@ -6,6 +6,8 @@ from pydantic import Field
 
 from cranelab.scenarios.fields import Number, Pair, Section, Word
 
+MAX_PHYSICS_HZ = 5000
+
 Speed = Annotated[Number, Field(ge=0.25, le=10, description="Speed limit.")]
 Accel = Annotated[Number, Field(ge=0.02, le=10, description="Acceleration limit.")]
 Jerk = Annotated[Number, Field(ge=0.05, le=100, description="Jerk limit.")]
@@ -65,7 +67,7 @@ class Crane(Section):
     """The bare spreader's side and end."""
     wind_centre_m: Number = Field(default=0.4, ge=-3, le=3)
     """How far along the side from its middle the wind pushes."""
-    physics_hz: Annotated[int, Field(strict=True, ge=200, le=5000, multiple_of=50)] = 250
+    physics_hz: Annotated[int, Field(strict=True, ge=200, le=MAX_PHYSICS_HZ, multiple_of=50)] = 250
     """Physics steps a second. The loop runs at 50 Hz."""
     trolley: Trolley = Trolley()
     gantry: Gantry = Gantry()

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq, TaggedScalar
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 from ruamel.yaml.scalarbool import ScalarBoolean
 
 from cranelab.core.errors import InputError
@@ -15,7 +17,17 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
 MAX_VALUES = 20_000  # once aliases are expanded
 
+NO_BREAK_SPACE = "\u00a0"  # comes with text pasted from web pages and documents
+
 KeyPath = tuple[str | int, ...]
+
+
+class _Constructor(RoundTripConstructor):
+    """No key holds a date, so what looks like one stays the text that was written."""
+
+
+for _kind in ("timestamp", "value"):
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 
 
 @dataclass
@@ -47,21 +59,21 @@ class Document:
             raise InputError(f"{source}: write it as KEY=VALUE, such as weather.wind_mps=8")
         if not text.strip():
             raise InputError(f"{source}: the value is missing")
-        *parents, last = path = tuple(
-            int(part) if part.isdecimal() else part for part in key.strip().lower().split(".")
-        )
+        parts = key.strip().lower().split(".")
+        path = tuple(int(part) if part.isdecimal() and len(part) < 9 else part for part in parts)
         holder: Any = self.data
-        try:
-            for depth, part in enumerate(parents):
-                if isinstance(holder, dict) and holder.get(part) is None:
-                    holder[part] = {}
-                    self._places[path[: depth + 1]] = source
-                holder = holder[part]
-            self._places[path] = source
-            tree = _parse(text.encode(errors="replace"), source, numbered=False)
-            holder[last] = self._plain(tree, path, source, numbered=False)
-        except (IndexError, TypeError):
-            raise InputError(f"{source}: {dotted(tuple(parents))} has no part '{last}'") from None
+        for depth, part in enumerate(path):
+            if cause := _cannot_hold(holder, part):
+                raise InputError(f"{source}: {dotted(path[:depth]) or 'the scenario'} {cause}")
+            if depth == len(path) - 1:
+                break
+            if isinstance(holder, dict) and holder.get(part) is None:
+                holder[part] = {}
+                self._places[path[: depth + 1]] = source
+            holder = holder[part]
+        self._places[path] = source
+        tree = _parse(text.encode(errors="replace"), source, numbered=False)
+        holder[path[-1]] = self._plain(tree, path, source, numbered=False)
 
     def place(self, path: KeyPath) -> str:
         """File and line of a value, or of the nearest section around it that was written."""
@@ -94,8 +106,6 @@ class Document:
                     raise InputError(f"{self.place((*path, key))}: duplicate key '{written_as}'")
                 plain[key] = value
             return plain
-        if isinstance(node, TaggedScalar):
-            raise InputError(f"{self.place(path)}: tags such as {node.tag} are not allowed")
         if isinstance(node, bool | ScalarBoolean):
             return bool(node)
         return next((kind(node) for kind in (int, float, str) if isinstance(node, kind)), node)
@@ -105,12 +115,20 @@ def dotted(path: KeyPath) -> str:
     return ".".join(map(str, path))
 
 
+def _cannot_hold(holder: Any, part: str | int) -> str | None:
+    if isinstance(holder, dict):
+        return None if isinstance(part, str) else "is not a list in the file; set the whole of it"
+    in_list = isinstance(holder, list) and isinstance(part, int) and part < len(holder)
+    return None if in_list else f"has no part '{part}'"
+
+
 def _parse(content: bytes, source: str, *, numbered: bool = True) -> Any:
     if len(content) > MAX_BYTES:
         raise InputError(f"{source}: larger than the limit of {MAX_BYTES // 1024} KiB")
     yaml = YAML(typ="rt")
-    yaml.max_depth = MAX_DEPTH
+    yaml.Constructor = _Constructor
     try:
+        _check_is_plain(content)
         return yaml.load(content)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -118,8 +136,10 @@ def _parse(content: bytes, source: str, *, numbered: bool = True) -> Any:
         cause = str(error.problem or error.context)
         if "'\\t'" in cause:
             cause = "a tab; YAML is indented with spaces"
-        elif "depth" in cause:
-            cause = f"nested more than {MAX_DEPTH} levels deep"
+        elif "another document" in cause:
+            cause = "a second document starts here; a file holds one scenario"
+        elif mark and NO_BREAK_SPACE in _lines_up_to(mark):
+            cause += "; there is a no-break space on this line or the last, so type a plain one"
         elif error.context_mark and numbered and "duplicate" not in cause:
             cause += f" ({error.context}, from line {error.context_mark.line + 1})"
         raise InputError(f"{place}: {cause}") from None
@@ -128,3 +148,28 @@ def _parse(content: bytes, source: str, *, numbered: bool = True) -> Any:
         raise InputError(f"{source}:{line}: not plain text; save the file as UTF-8") from None
     except (ValueError, TypeError, KeyError, AssertionError) as error:
         raise InputError(f"{source}: a value cannot be read: {error}") from None
+
+
+def _check_is_plain(content: bytes) -> None:
+    """Refuse tags, deep nesting and circular aliases before anything is built from them."""
+    open_anchors: list[str | None] = []
+    for event in YAML(typ="rt").parse(content):
+        problem = None
+        if isinstance(event, CollectionStartEvent):
+            open_anchors.append(event.anchor)
+        elif isinstance(event, CollectionEndEvent):
+            open_anchors.pop()
+        if tag := getattr(event, "tag", None):
+            problem = f"tags such as {tag.replace('tag:yaml.org,2002:', '!!')} are not allowed"
+        elif isinstance(event, AliasEvent) and event.anchor in open_anchors:
+            problem = f"the alias *{event.anchor} is inside what it names"
+        elif len(open_anchors) > MAX_DEPTH:
+            problem = f"nested more than {MAX_DEPTH} levels deep"
+        if problem:
+            raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def _lines_up_to(mark: Any) -> str:
+    """The marked line and the one before, where the parser often went astray."""
+    lines = str(getattr(mark, "buffer", "")).splitlines()
+    return "".join(lines[max(mark.line - 1, 0) : mark.line + 1])

@@ -10,6 +10,7 @@ from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.units import Floats
 from cranelab.scenarios import build
+from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.document import KeyPath
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim.spreader import gyration_radii_m
@@ -21,8 +22,10 @@ _START_CLEARANCE_M = 0.02
 def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     yield from _start_conflicts(scenario)
     if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
-        cause = f"these ropes are too stiff for the time step; set crane.physics_hz to {needed_hz}"
-        yield ("crane", "physics_hz"), cause
+        cure = f"set crane.physics_hz to {needed_hz}"
+        if needed_hz > MAX_PHYSICS_HZ:
+            cure = "lower crane.rope_damping_ms or crane.rope_stiffness_mn"
+        yield ("crane", "physics_hz"), f"these ropes are too stiff for the time step; {cure}"
     if not _lens_covers_frame(scenario):
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, model_validator
 
 T = TypeVar("T")
 
@@ -21,3 +21,18 @@ Word = Annotated[T, BeforeValidator(lower_case)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_sections_mean_defaults(cls, data: Any) -> Any:
+        """As when all of a section's keys are commented out. An empty value is still an error."""
+        if not isinstance(data, dict):
+            return data
+        sections = [
+            name
+            for name, field in cls.model_fields.items()
+            if isinstance(field.default, Section) or field.default == ()
+        ]
+        return {
+            key: value for key, value in data.items() if value is not None or key not in sections
+        }

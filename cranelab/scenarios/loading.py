@@ -1,5 +1,6 @@
 """From a file or a built-in name, and overrides, to a valid scenario."""
 
+import os
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -29,21 +30,12 @@ def load_scenario(
     document.data.setdefault("name", path.stem[:200])
     _anchor_model(document, path.parent)
     for assignment in [*overrides, *([] if seed is None else [f"seed={seed}"])]:
+        if isinstance(kind := document.data.get("controller"), str):
+            document.data["controller"] = {"kind": kind}  # so that its params can be set
         document.override(assignment)
     _anchor_model(document, Path.cwd())
-    # A section whose keys are all commented out means its defaults.
-    sections = {
-        name
-        for name, field in Scenario.model_fields.items()
-        if not isinstance(field.default, int | float | str)
-    }
-    data = {
-        key: value
-        for key, value in document.data.items()
-        if value is not None or key not in sections
-    }
     try:
-        scenario = Scenario.model_validate(data)
+        scenario = Scenario.model_validate(document.data)
         problems = list(conflicts(scenario))
     except ValidationError as error:
         problems = [explain(detail) for detail in error.errors()[:_MOST_PROBLEMS_SHOWN]]
@@ -57,7 +49,7 @@ def _locate(source: str | Path) -> Path:
     path, names = Path(source), built_in_names()
     if str(source).lower() in names and not path.is_file():
         return _LIBRARY / f"{str(source).lower()}.yaml"
-    if path.suffix or len(path.parts) > 1 or path.exists():
+    if path.suffix or len(path.parts) > 1 or os.path.exists(path):
         return path
     nearest = get_close_matches(str(source), names, 1)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"those are {', '.join(names)}"

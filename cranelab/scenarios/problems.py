@@ -1,20 +1,23 @@
 """Validation errors, put in a user's words."""
 
+import re
 from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from cranelab.scenarios.document import KeyPath, dotted
+from cranelab.scenarios.document import NO_BREAK_SPACE, KeyPath, dotted
 from cranelab.scenarios.schema import Scenario
 
+_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+")
 _CAUSES = {
     "model_type": "should be a set of keys",
     "model_attributes_type": "should be a set of keys",
     "tuple_type": "should be a list, such as [a, b]",
     "float_type": "should be a plain number, such as 12 or 0.5",
     "int_type": "should be a whole number",
+    "string_type": "should be text (in quotes, if it looks like a number)",
 }
 
 
@@ -39,6 +42,10 @@ def explain(error: ErrorDetails) -> tuple[KeyPath, str]:
     if path == ("format",):
         return path, f"this release reads scenario format 1, not {value!r}"
     cause = _CAUSES.get(kind, error["msg"].removeprefix("Input ").removeprefix("String "))
+    if kind == "model_type" and path[0] == "expect" and len(path) == 2:
+        cause = "should be bounds, such as {max: 25} or {min: 1, max: 2}"
+    elif kind in ("float_type", "int_type") and isinstance(value, str) and _NUMBER.fullmatch(value):
+        cause = "should be a number without quotes"
     given = "nothing" if value is None else repr(value)[:60]
     return path, f"{dotted(path)} {cause}, not {given}"
 
@@ -52,8 +59,12 @@ def _unknown_key(path: KeyPath) -> str:
     nearest = with_unit or get_close_matches(key, beside, 1, 0.7) or elsewhere
     nearest = nearest or get_close_matches(key, beside, 1, 0.5)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"the keys here are {', '.join(beside)}"
-    if key.isdecimal():
+    if key.isdecimal() and section:
         hint = "write decimals with a point, not a comma"
+    elif NO_BREAK_SPACE in key:
+        hint = "it holds a no-break space, so type a plain one"
+    elif ":" in key:
+        hint = "put a space after the colon"
     elif path[0] == "controller" and key in beside:
         hint = "it belongs to another kind of controller"
     return f"unknown key '{dotted(path)}'; {hint}"

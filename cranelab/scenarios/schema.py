@@ -159,7 +159,7 @@ class Fault(Section):
 class Scenario(Section):
     format: Literal[1] = 1
     """The version of this file format."""
-    name: str = Field(default="scenario", min_length=1, max_length=200, coerce_numbers_to_str=True)
+    name: str = Field(default="scenario", min_length=1, max_length=200)
     """By default, the file's name."""
     seed: Whole = Field(default=1, ge=0, lt=2**63)
     """Every random draw comes from it."""
