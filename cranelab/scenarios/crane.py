@@ -33,6 +33,7 @@ class Gantry(Trolley):
 class Hoist(Trolley):
     speed_mps: Speed = 0.93
     laden_speed_mps: Speed = 0.47
+    """Speed limit with a container."""
     accel_mps2: Annotated[Accel, Field(ge=0.1)] = 0.3
 
 
@@ -68,7 +69,7 @@ class Crane(Section):
     wind_centre_m: Number = Field(default=0.4, ge=-3, le=3)
     """How far along the side from its middle the wind pushes."""
     physics_hz: Annotated[int, Field(strict=True, ge=200, le=MAX_PHYSICS_HZ, multiple_of=50)] = 250
-    """Physics steps a second. The loop runs at 50 Hz."""
+    """Physics steps a second: a multiple of 50, since the loop runs at 50 Hz."""
     trolley: Trolley = Trolley()
     gantry: Gantry = Gantry()
     hoist: Hoist = Hoist()
