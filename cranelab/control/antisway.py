@@ -1,5 +1,6 @@
 """PID on x, y and skew with sway feedback, its gains scheduled to keep the drives unsaturated."""
 
+import math
 from dataclasses import dataclass
 
 from simple_pid import PID
@@ -9,6 +10,11 @@ from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp
 
+# Stiffness is for gusts. In calm air it would only pass the cameras' noise on to the drives.
+_SOFT_WITHIN_M = 0.003
+_STIFF_BEYOND_M = 0.006
+_RELAX_S = 1.0
+_SOFTEST = 0.4
 _RESCHEDULE_SHARE = 0.03  # hoisting changes the frequency; the ladder follows in such steps
 
 
@@ -26,7 +32,11 @@ class AntiswayPid:
         self._axes: list[_Axis] = []
 
     def reset(self, spec: CraneSpec) -> None:
-        self._axes = [_Axis(axis, self._tuning) for axis in spec.axes.horizontal]
+        corner_m = math.hypot(*spec.cameras[0].position_m[:2])
+        self._axes = [
+            _Axis(axis, self._tuning, arm_m)
+            for axis, arm_m in zip(spec.axes.horizontal, (1.0, 1.0, corner_m), strict=True)
+        ]
 
     def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
         return Speeds(
@@ -43,8 +53,10 @@ class AntiswayPid:
 
 
 class _Axis:
-    def __init__(self, spec: AxisSpec, tuning: AntiswayTuning) -> None:
-        self._spec, self._tuning = spec, tuning
+    def __init__(self, spec: AxisSpec, tuning: AntiswayTuning, arm: float) -> None:
+        """`arm` turns this axis's unit into metres at a twistlock."""
+        self._spec, self._tuning, self._arm = spec, tuning, arm
+        self._stiffness = 1.0
         self._schedule: Schedule | None = None
         self._pid = PID(sample_time=None)  # limits here would clip P before D and sway offset it
 
@@ -55,14 +67,17 @@ class _Axis:
                 spec, omega_radps, tuning.bandwidth_radps, tuning.damping_ratio, tuning.effort
             )
         # Steer by the state as it will be when the drive has answered.
-        (error, rate, sway), lead_s = state, spec.lag_s + dt_s
+        (error, rate, sway), lead_s = state, dt_s + spec.lag_s + spec.max_accel / spec.max_jerk / 4
         error, rate, sway = (
             error + rate * lead_s,
             rate - omega_radps**2 * sway * lead_s,
             sway + (rate - applied) * lead_s,
         )
-        gains, stiffest = schedule.choose((error, rate, sway), applied)
-        if not stiffest or abs(self._pid.components[1]) > spec.max_speed:
+        unrest_m = self._arm * math.hypot(error, rate / tuning.bandwidth_radps)
+        needed = min((unrest_m - _SOFT_WITHIN_M) / (_STIFF_BEYOND_M - _SOFT_WITHIN_M), 1.0)
+        self._stiffness = max(needed, self._stiffness - dt_s / _RELAX_S, _SOFTEST)
+        gains, unsaturated = schedule.choose((error, rate, sway), applied, self._stiffness)
+        if not unsaturated or abs(self._pid.components[1]) > spec.max_speed:
             self._pid.reset()  # far from the goal an integral would only wind up
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.

@@ -102,6 +102,7 @@ class Autopilot:
             braking_m=braking_m,
             sight=sight,
             gusts_m=track.gusts.level_m,
+            gust_samples=track.gusts.samples,
             skew_excess_rad=excess_rad,
             reach_m=reach,
             at_contact=forecast,

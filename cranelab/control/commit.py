@@ -7,7 +7,11 @@ from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M
 COMMIT_WITHIN_M = 0.010
 COMMIT_SIGMAS = 2.5
 ABORT_SIGMAS = 1.5  # fewer, so that a marginal commitment does not dither
-MAX_GUSTS_M = 0.03
+# A container shows the wind five times the spreader's side. In gusts stronger than this, an empty
+# one can swing across a 0.4 m gap as it is lifted, however well the landing went.
+MAX_GUSTS_M = 0.021
+_GUST_DOUBT_SAMPLES = 3.4
+_GUST_GRACE_SAMPLES = 16  # it may go down to the gate while the first of these come in
 MAX_LATENCY_S = 0.65
 MAX_SKEW_EXCESS_RAD = 0.002
 LOST_AFTER_S = 0.25
@@ -30,7 +34,8 @@ def obstacle(now: Situation) -> str:
         return TOO_SKEWED
     if now.sight.latency_s > MAX_LATENCY_S:
         return TOO_LATE
-    return TOO_GUSTY if now.gusts_m > MAX_GUSTS_M else ""
+    samples = max(now.gust_samples, _GUST_GRACE_SAMPLES)
+    return TOO_GUSTY if now.gusts_m > _gust_limit_m(samples) else ""
 
 
 def has_a_chance(now: Situation) -> bool:
@@ -45,6 +50,7 @@ def may_commit(now: Situation) -> bool:
         and now.at_contact is not None
         and now.at_contact.expected_m <= COMMIT_WITHIN_M
         and now.at_contact.bound_m(COMMIT_SIGMAS) <= PICK_TOLERANCE_M
+        and now.gusts_m <= _gust_limit_m(now.gust_samples)
         and not (_is_lost(now) or now.sight.missed or obstacle(now))
     )
 
@@ -70,6 +76,11 @@ def abort_reason(now: Situation) -> str:
     if can_stop(now) and now.at_contact.bound_m(ABORT_SIGMAS) > PICK_TOLERANCE_M:
         return TOO_MUCH_SWAY
     return ""
+
+
+def _gust_limit_m(samples: int) -> float:
+    """A short record may be a lull, so it must show less."""
+    return MAX_GUSTS_M * (1 - _GUST_DOUBT_SAMPLES / max(samples, 1))
 
 
 def _is_lost(now: Situation) -> bool:

@@ -11,7 +11,7 @@ from cranelab.control.pendulum import ERROR, MISFIT, REST
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import CraneSpec
 from cranelab.core.signals import Estimate, Hole, Observation, Telemetry
-from cranelab.core.units import Floats, Vec2, Vec3
+from cranelab.core.units import GRAVITY_MPS2, Floats, Vec2, Vec3, clamp
 
 GATE_SIGMAS = 5.0
 GATE_M = 0.15  # however unsure the filter is: under half the way to a neighbour's hole
@@ -55,7 +55,10 @@ class Estimator:
         # The drives count as held at the middle of their move.
         half_move = np.array([0, 0, 0, 0, 0, 0, x1 - x0, y1 - y0, skew1 - skew0, 0.0]) / 2
         self._omega = pendulum.frequencies_radps(self._spec, telemetry.rope_length_m)
-        a = pendulum.transition(self._omega, dt_s)
+        # The ropes pull back in proportion to their tension, which the hoist's ramps change by 3%.
+        tension = telemetry.rope_load_n / (self._spec.spreader_mass_kg * GRAVITY_MPS2)
+        scale, (sway, _, skew) = math.sqrt(1 + clamp(tension - 1, 0.1)), self._omega
+        a = pendulum.transition((scale * sway, scale * sway, scale * skew), dt_s)
         self._state = a.dot(self._state - half_move) - half_move
         self._covariance = a.dot(self._covariance).dot(a.T) + self._drift_per_s * dt_s
         self._telemetry = telemetry

@@ -19,7 +19,7 @@ class Gusts:
     def __init__(self) -> None:
         self.variance_per_s = [drift**2 for drift in _FIRST_DRIFT]  # of late, on each axis
         self._lasting_m2 = 0.0
-        self._samples = 0
+        self.samples = 0
         self._due_s = math.inf
         self._rest: Vec3 | None = None
 
@@ -37,14 +37,14 @@ class Gusts:
     def sample(self, now_s: float, rest: Vec3) -> None:
         if self._rest is not None:
             seen = [(new - old) ** 2 / _SAMPLE_S for new, old in zip(rest, self._rest, strict=True)]
-            self._samples += 1
-            share = 1 / min(self._samples + 2, _RECENT_SAMPLES)  # the first guess counts as two
+            self.samples += 1
+            share = 1 / min(self.samples + 2, _RECENT_SAMPLES)  # the first guess counts as two
             self.variance_per_s = [
                 max(believed + share * (found - believed), calm**2)
                 for believed, found, calm in zip(
                     self.variance_per_s, seen, _CALM_DRIFT, strict=True
                 )
             ]
-            share = 1 / min(self._samples, _LASTING_SAMPLES)
+            share = 1 / min(self.samples, _LASTING_SAMPLES)
             self._lasting_m2 += share * (seen[0] + seen[1] - self._lasting_m2)
         self._due_s, self._rest = now_s + _SAMPLE_S, rest

@@ -12,6 +12,7 @@ from cranelab.core.crane import AxisSpec
 from cranelab.core.units import Floats, Vec3
 
 _LEVELS = 28
+_DAMPED = 0.6  # the share of the ladder below the first rung that stiffens
 _SAMPLES = 16
 _SERIES_TERMS = 10  # a sample is under a tenth of a swing, so few are needed
 _CATCH_UP_S = 0.5  # a jump in the speed command may saturate the drive for this long
@@ -41,10 +42,10 @@ class Schedule:
         # The lower rungs damp the swing at its own frequency, which costs least; the upper stiffen.
         strength = np.linspace(0.0, 1.0, _LEVELS)
         stiffest_radps = max(bandwidth_radps, omega_radps)
-        pairs_radps = np.interp(strength, (0.6, 1), (omega_radps, stiffest_radps))
-        zetas = np.interp(strength, (0, 0.6), (0.04, zeta))
+        pairs_radps = np.interp(strength, (_DAMPED, 1), (omega_radps, stiffest_radps))
+        zetas = np.interp(strength, (0, _DAMPED), (0.04, zeta))
         reals_per_s = np.interp(
-            strength, (0, 0.6, 1), (0.02, 0.85 * omega_radps, 0.85 * stiffest_radps)
+            strength, (0, _DAMPED, 1), (0.02, 0.85 * omega_radps, 0.85 * stiffest_radps)
         )
         self._ladder = [
             place_poles(omega_radps, pair_radps=pair, zeta=ratio, real_per_s=real)
@@ -65,13 +66,21 @@ class Schedule:
         rows[:, 1:, :3] = np.concatenate(
             (speed / axis.max_speed, speed @ dynamics / (effort * axis.max_accel)), axis=1
         )
-        self._rows = rows.reshape(-1, 4)
+        self._rows = rows
 
-    def choose(self, state: Vec3, applied: float) -> tuple[Gains, bool]:
-        """The gains for (error, rate, sway), and whether they are the stiffest."""
-        demand = np.abs(self._rows @ (*state, applied)).reshape(_LEVELS, -1).max(axis=1)
-        level = _LEVELS - 1 - int(np.maximum(demand, 1.0)[::-1].argmin())
-        return self._ladder[level], level == _LEVELS - 1
+    def choose(self, state: Vec3, applied: float, stiffness: float) -> tuple[Gains, bool]:
+        """The gains for (error, rate, sway), and whether they are as stiff as was asked.
+
+        A `stiffness` of 0 asks for the pendulum's own frequency, and 1 for the full bandwidth.
+        """
+        top = round((_LEVELS - 1) * (_DAMPED + (1 - _DAMPED) * stiffness))
+        point = np.array((*state, applied))
+        if max(map(abs, self._rows[top].dot(point).tolist())) <= 1:
+            return self._ladder[top], True
+        demand = np.abs(self._rows[: top + 1].reshape(-1, 4).dot(point)).reshape(top + 1, -1)
+        # The highest rung inside the limits; failing that, the one that is least outside them.
+        level = top - int(np.maximum(demand.max(axis=1), 1.0)[::-1].argmin())
+        return self._ladder[level], False
 
 
 def _exponential(matrices: Floats) -> Floats:

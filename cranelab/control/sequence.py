@@ -108,7 +108,7 @@ class Sequence:
             return Phase.LAND, ""
         if now.height_m > COMMIT_HEIGHT_M:
             self._entered_s = now.now_s  # patience counts from the gate
-        if now.reach_m > RETREAT_BEYOND_M or for_s > PATIENCE_AT_GATE_S:
+        if now.reach_m > RETREAT_BEYOND_M or for_s > PATIENCE_AT_GATE_S or commit.obstacle(now):
             return Phase.HOLD, commit.obstacle(now) or TOO_MUCH_SWAY
         return Phase.DESCEND, ""
 
