@@ -13,6 +13,7 @@ from cranelab.core.units import Vec3, clamp
 # Stiffness is for gusts. In calm air it would only pass the cameras' noise on to the drives.
 _SOFT_WITHIN_M = 0.003
 _STIFF_BEYOND_M = 0.006
+_INTEGRATE_WITHIN_M = 0.01
 _RELAX_S = 1.0
 _SOFTEST = 0.4
 _RESCHEDULE_SHARE = 0.03  # hoisting changes the frequency; the ladder follows in such steps
@@ -77,7 +78,7 @@ class _Axis:
         needed = min((unrest_m - _SOFT_WITHIN_M) / (_STIFF_BEYOND_M - _SOFT_WITHIN_M), 1.0)
         self._stiffness = max(needed, self._stiffness - dt_s / _RELAX_S, _SOFTEST)
         gains, unsaturated = schedule.choose((error, rate, sway), applied, self._stiffness)
-        if not unsaturated or abs(self._pid.components[1]) > spec.max_speed:
+        if not unsaturated or unrest_m > _INTEGRATE_WITHIN_M:
             self._pid.reset()  # far from the goal an integral would only wind up
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.

@@ -8,6 +8,7 @@ from cranelab.core.protocols import Controller
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3
 
+RUNAWAY_M = 1.0  # further from the target than at its best; damping a swing takes about half this
 _RESERVE_TUNING = AntiswayTuning(
     bandwidth_radps=1.5, damping_ratio=0.7, integral_per_s=0.0, effort=0.9
 )
@@ -20,13 +21,16 @@ class Steering:
         self._spec, self._tick_s = spec, tick_s
         self._given, self._reserve = controller, AntiswayPid(_RESERVE_TUNING)
         self._in_control: Controller | None = None
+        self._nearest_m = math.inf
         self.failure = ""
 
     def release(self) -> Speeds:
-        self._in_control = None
+        self._in_control, self._nearest_m = None, math.inf
         return Speeds()
 
     def speeds(self, estimate: Estimate, goal: Vec3, applied: Speeds, *, reserve: bool) -> Speeds:
+        if not (reserve or self.failure) and self._is_running_away(estimate, applied):
+            self.failure = "the controller drove the crane away from the target"
         if not (reserve or self.failure):
             try:
                 speeds = Speeds._make(map(float, self._run(self._given, estimate, goal, applied)))
@@ -37,6 +41,17 @@ class Steering:
                     return speeds
                 self.failure = f"the controller asked for speeds that are not finite: {speeds[:]}"
         return self._run(self._reserve, estimate, goal, applied)
+
+    def _is_running_away(self, estimate: Estimate, applied: Speeds) -> bool:
+        """Judged by where the drives would come to rest, if they were stopped now."""
+        axes = self._spec.axes
+        x_m, y_m = (
+            estimate.error[i] - estimate.sway[i] + applied[i] * abs(applied[i]) / (2 * accel_mps2)
+            for i, accel_mps2 in enumerate((axes.trolley.max_accel, axes.gantry.max_accel))
+        )
+        away_m = math.hypot(x_m, y_m)
+        self._nearest_m = min(self._nearest_m, away_m)
+        return away_m > self._nearest_m + RUNAWAY_M
 
     def _run(self, law: Controller, estimate: Estimate, goal: Vec3, applied: Speeds) -> Speeds:
         if law is not self._in_control:

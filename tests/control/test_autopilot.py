@@ -1,0 +1,260 @@
+"""The real autopilot on the simulated crane, with the ideal sensor."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from cranelab.control import commit
+from cranelab.control.autopilot import NO_TELEMETRY, Autopilot
+from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.signals import Command, Phase, Speeds
+from cranelab.runtime import Simulation
+from cranelab.scenarios import build, load_scenario
+from cranelab.sim.ideal import IdealSensor
+from cranelab.sim.rig import SimRig
+
+HIGH_NEIGHBOURS = "yard.neighbour_tiers=[3, 3]"
+LATENCY = "cameras.spreader.latency_ms"
+
+
+@dataclass
+class Flight:
+    result: object
+    ticks: list
+    heights_m: list  # true
+
+    def entered_s(self, phase):
+        return next(tick.now_s for tick in self.ticks if tick.status.phase is phase)
+
+
+def scenario(*keys, seed=1):
+    return load_scenario("pick", ["perception.holes=ideal", "timeout_s=60", *keys], seed=seed)
+
+
+def fly(*keys, seed=1, controller=None):
+    ticks, heights_m = [], []
+    with Simulation(scenario(*keys, seed=seed), controller=controller) as run:
+        while not run.finished:
+            heights_m.append(run.truth.spreader.position_m[2] - run.truth.target.position_m[2])
+            ticks.append(run.step())
+        return Flight(run.result(), ticks, heights_m)
+
+
+def fault(text):
+    return f"faults=[{{{text}}}]"
+
+
+def assert_picked(flight):
+    assert (flight.result.outcome, flight.ticks[-1].status.phase) == ("landed", Phase.DONE)
+    assert flight.result.metrics["lifted_m"] > 0.25
+    assert not flight.result.supervisor_overrides
+
+
+def assert_held(flight, why):
+    assert flight.result.outcome == "held"
+    assert why in flight.result.reason
+    assert min(flight.heights_m) > TWISTLOCK_REACH_M
+    assert not flight.result.supervisor_overrides
+
+
+@pytest.fixture(scope="module")
+def calm():
+    return fly()
+
+
+LANDS = {
+    "8 m/s in fog": ["weather.wind_mps=8", "weather.visibility_m=30"],
+    "250 ms of latency": [f"{LATENCY}=250"],
+    "500 ms of latency": [f"{LATENCY}=500"],
+    "5 Hz cameras": ["cameras.spreader.rate_hz=5"],
+    "a quarter of the holes missed": ["perception.ideal.dropout=0.25"],
+    "5 m of rope": ["crane.rope_length_m=5"],
+    "30 m of rope": ["crane.rope_length_m=30"],
+    "a swing of 8 degrees": ["start.sway_deg=[6, 5]"],
+    "a 20ft box": ["yard.container=20ft"],
+    "a 45ft box whose inner holes line up with the next bay's": [
+        "yard={container: 45ft, bay_gap_m: 0.56}",
+        "start.offset_m=[0, 0.76]",
+    ],
+    "between higher stacks": [HIGH_NEIGHBOURS],
+    "from low down between higher stacks": [
+        HIGH_NEIGHBOURS,
+        "start={offset_m: [0.1, 0], height_m: 1, skew_deg: 0.5, sway_deg: [0.2, 0]}",
+    ],
+    "from too low to see the holes": ["start.height_m=0.3"],
+    "a neighbour's hole is the nearer one": ["start.offset_m=[-1, 1]", "yard.row_gap_m=0.3"],
+    "skew near the end of the drive's travel": ["start.skew_deg=-4.8"],
+    "a short freeze": [fault("kind: camera_freeze, at_s: 5, for_s: 1")],
+    "a long cover on the way down": [fault("kind: camera_cover, at_phase: descend, for_s: 6")],
+    "a cover just after committing": [fault("kind: camera_cover, at_phase: land, for_s: 1")],
+    "covered once it has landed": [fault("kind: camera_cover, at_phase: lock")],
+    "frozen during the lift": [fault("kind: camera_freeze, at_phase: lift")],
+}
+HOLDS = {
+    "covered from a low start": ("is blind", ["start.height_m=0.4", fault("kind: camera_cover")]),
+    "one camera frozen from the start": (
+        "spreader-b is frozen",
+        [fault("kind: camera_freeze, camera: spreader-b")],
+    ),
+    "frozen while aligning": ("is frozen", [fault("kind: camera_freeze, at_s: 6")]),
+    "one camera covered on the way down": (
+        "spreader-a is blind",
+        [fault("kind: camera_cover, camera: spreader-a, at_phase: descend")],
+    ),
+    "covered as it commits between higher stacks": (
+        "is blind",
+        [HIGH_NEIGHBOURS, fault("kind: camera_cover, at_phase: land")],
+    ),
+    "frames 800 ms late": (commit.TOO_LATE, [f"{LATENCY}=800"]),
+    "frames 2 s late": ("no fresh frames", [f"{LATENCY}=2000"]),
+    "thick fog": ("not in sight", ["weather.visibility_m=1"]),
+    "15 m/s across an empty box": (
+        "wind",
+        ["weather={wind_mps: 15, wind_from_deg: 90}", "yard.cargo_kg=0"],
+    ),
+    "22 m/s": ("wind", ["weather.wind_mps=22"]),
+    "skew beyond the drive's travel": (commit.TOO_SKEWED, ["start.skew_deg=7"]),
+}
+
+
+@pytest.mark.parametrize("title", LANDS)
+def test_it_lands(title):
+    assert_picked(fly(*LANDS[title]))
+
+
+@pytest.mark.parametrize("title", HOLDS)
+def test_it_holds_at_a_safe_height(title):
+    why, keys = HOLDS[title]
+    assert_held(fly("timeout_s=30", *keys), why)
+
+
+def test_in_calm_air_it_is_quick_accurate_and_quiet(calm):
+    assert_picked(calm)
+    assert calm.result.metrics["corner_error_mm"] <= 12
+    assert calm.result.metrics["time_s"] <= 20
+    landing = [tick.command.x_mps for tick in calm.ticks if tick.status.phase is Phase.LAND]
+    assert np.std(landing) < 0.02
+
+
+@pytest.mark.parametrize("before_s", [2.0, 1.5, 1.2, 1.05, 0.95, 0.85, 0.5])
+def test_covered_in_the_last_seconds_it_holds_or_arrives_within_a_second(calm, before_s):
+    pairs = zip(calm.ticks, calm.heights_m, strict=True)
+    arrives_s = next(tick.now_s for tick, height_m in pairs if height_m <= TWISTLOCK_REACH_M)
+    covered_s = arrives_s - before_s
+    flight = fly(f"timeout_s={arrives_s + 7}", fault(f"kind: camera_cover, at_s: {covered_s}"))
+    if before_s > 1 or flight.result.outcome == "held":
+        assert before_s > 0.9
+        assert_held(flight, "is blind")
+    else:
+        assert flight.result.outcome == "landed"
+
+
+def test_it_lands_with_cameras_that_are_biased_and_too_sure_of_themselves(monkeypatch):
+    poll = IdealSensor.poll
+
+    def biased(view):
+        sign = 1 if view.camera == "spreader-a" else -1
+        bias_m = 0.003 * math.sin(0.3 * view.captured_s), 0.004 * sign
+        holes = tuple(
+            replace(
+                hole,
+                position_m=tuple(np.add(hole.position_m, bias_m).tolist()),
+                covariance_m2=np.divide(hole.covariance_m2, 3).tolist(),
+            )
+            for hole in view.holes
+        )
+        return replace(view, holes=holes)
+
+    monkeypatch.setattr(IdealSensor, "poll", lambda *args: list(map(biased, poll(*args))))
+    flight = fly()
+    assert_picked(flight)
+    assert flight.result.metrics["attempts"] == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "for_s"),
+    [
+        (lambda drives: None, 0.02),
+        (lambda drives: replace(drives, measured_s=drives.measured_s - 0.2), 0.5),
+        (lambda drives: replace(drives, position=(math.nan, 0, 0)), 3),
+        (lambda drives: replace(drives, rope_length_m=0.0), 0.1),
+    ],
+    ids=["missing", "stale", "not a number", "no rope"],
+)
+def test_bad_telemetry_stops_it_and_it_lands_afterwards(calm, monkeypatch, spoil, for_s):
+    read, from_s = SimRig.read, calm.entered_s(Phase.DESCEND) + 0.69
+
+    def is_bad(now_s):
+        return from_s <= now_s < from_s + for_s
+
+    monkeypatch.setattr(
+        SimRig, "read", lambda rig: spoil(read(rig)) if is_bad(rig.now_s) else read(rig)
+    )
+    flight = fly()
+    during = {
+        (replace(t.command, until_s=0), t.status.reason) for t in flight.ticks if is_bad(t.now_s)
+    }
+    assert during == {(Command(until_s=0), NO_TELEMETRY)}
+    assert_picked(flight)
+
+
+class Breaks:
+    """The usual law, until its time is up."""
+
+    def __init__(self, after_s, answer):
+        self._law, self._left_s, self._answer = build.controller(scenario()), after_s, answer
+
+    def reset(self, spec):
+        self._law.reset(spec)
+
+    def step(self, estimate, goal, applied, dt_s):
+        self._left_s -= dt_s
+        return self._law.step(estimate, goal, applied, dt_s) if self._left_s > 0 else self._answer()
+
+
+def steered_s(flight, phase):
+    return flight.entered_s(phase) - flight.entered_s(Phase.ALIGN)
+
+
+@pytest.mark.parametrize(
+    ("answer", "why"),
+    [
+        (lambda: Speeds(math.nan), "not finite"),
+        (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: None, "TypeError"),
+        (lambda: (0.0, 0.0), "TypeError"),
+    ],
+    ids=["not a number", "raises", "returns nothing", "two speeds"],
+)
+def test_a_controller_that_fails_low_down_ends_in_a_fault_at_a_safe_height(calm, answer, why):
+    flight = fly(controller=Breaks(steered_s(calm, Phase.LAND) + 0.1, answer))
+    assert flight.result.outcome == "fault"
+    assert why in flight.result.reason
+    assert min(flight.heights_m) > TWISTLOCK_REACH_M
+    assert flight.heights_m[-1] > 0.95
+
+
+def test_a_controller_that_fails_too_late_to_stop_is_set_down_and_left_unlocked(calm):
+    flight = fly(controller=Breaks(steered_s(calm, Phase.LOCK) - 0.8, lambda: 1 / 0))
+    assert flight.result.outcome == "fault"
+    assert flight.result.metrics["corner_error_mm"] <= 12
+    assert {tick.command.lock for tick in flight.ticks} == {"keep"}
+
+
+@pytest.mark.parametrize("keys", [[], [HIGH_NEIGHBOURS]], ids=["in the open", "between stacks"])
+def test_a_controller_that_goes_wild_low_down_touches_nothing(keys):
+    wild = Breaks(steered_s(fly(*keys), Phase.LAND) - 1, lambda: Speeds(50, -50, 50))
+    flight = fly("timeout_s=40", *keys, controller=wild)
+    assert flight.result.outcome == "fault"
+    assert "drove the crane away" in flight.result.reason
+    assert min(flight.heights_m) > TWISTLOCK_REACH_M
+    assert flight.result.supervisor_overrides["speed, acceleration or travel limit"]
+
+
+def test_the_same_inputs_give_the_same_commands(calm):
+    keys = scenario()
+    pilot = Autopilot(build.crane_spec(keys), build.job(keys), build.controller(keys), build.TICK_S)
+    replayed = [pilot.step(tick.now_s, tick.telemetry, tick.observations) for tick in calm.ticks]
+    assert replayed == [(tick.command, tick.status) for tick in calm.ticks]
