@@ -11,7 +11,7 @@ from cranelab.core.signals import Frame
 from cranelab.core.units import Floats, Pixels
 from cranelab.sim import spreader
 from cranelab.sim.optics import Flow, Optics, SensorSpec
-from cranelab.sim.render.renderer import Renderer
+from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
@@ -30,15 +30,20 @@ class SimCamera:
         self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
 
     def picture(self, truth: Truth, covered: bool = False) -> Pixels:
+        return self.expose(truth, covered)()
+
+    def expose(self, truth: Truth, covered: bool) -> Callable[[], Pixels]:
+        """Start a picture, and return what develops it."""
         renderer, to_world = self._renderer, truth.spreader.matrix @ self._mounting
-        if covered:
-            leak = _COVER_LEAKS * renderer.lighting.sky_lux.mean() / renderer.lux_per_count
-            light = np.full((self._lens.height_px, self._lens.width_px, 4), leak, np.uint16)
-        else:
-            light = renderer.draw(truth, self._optics.pinhole, to_world)
-        return self._optics.develop(
-            light, renderer.lux_per_count, truth.time_s, self._flow(truth, to_world)
+        light = (
+            self._under_cover if covered else renderer.order(truth, self._optics.pinhole, to_world)
         )
+        flow = self._flow(truth, to_world)
+        return lambda: self._optics.develop(light(), renderer.lux_per_count, truth.time_s, flow)
+
+    def _under_cover(self) -> Light:
+        leak = _COVER_LEAKS * self._renderer.lighting.sky_lux.mean() / self._renderer.lux_per_count
+        return np.full((self._lens.height_px, self._lens.width_px, 4), leak, np.uint16)
 
     def _flow(self, truth: Truth, to_world: Floats) -> Flow:
         """Of the roofs at the target's level, which is where sharpness matters."""
@@ -66,18 +71,29 @@ class CameraFeed:
     ) -> None:
         self._camera, self._shutter, self._truth_at = camera, shutter, truth_at
         self._frame: Frame | None = None
+        self._under_way: dict[float, Callable[[], Pixels]] = {}
 
     def latest(self, now_s: float) -> Frame | None:
         captured_s = self._shutter.newest_capture_s(now_s)
-        if captured_s is None:
-            return self._frame
-        if self._frame is not None and self._shutter.has("camera_freeze", captured_s):
-            image = self._frame.image  # under a new stamp, as from a stuck encoder
-        else:
-            covered = self._shutter.has("camera_cover", captured_s)
-            image = self._camera.picture(self._truth_at(captured_s), covered)
-        self._frame = Frame(captured_s=captured_s, image=image)
+        develop = None
+        if captured_s is not None:
+            develop = self._under_way.get(captured_s) or self._expose(captured_s)
+        # The next frame is drawn during its latency, while this one is developed and searched.
+        next_s = self._shutter.next_capture_s
+        if next_s < now_s and next_s not in self._under_way:
+            self._under_way = {next_s: self._expose(next_s)}
+        if captured_s is not None and develop is not None:
+            self._frame = Frame(captured_s=captured_s, image=develop())
         return self._frame
+
+    def _expose(self, captured_s: float) -> Callable[[], Pixels]:
+        truth, covered = self._truth_at(captured_s), self._shutter.has("camera_cover", captured_s)
+        if self._shutter.has("camera_freeze", captured_s):
+            # The last picture under a new stamp, as from a stuck encoder.
+            return lambda: (
+                self._frame.image if self._frame else self._camera.picture(truth, covered)
+            )
+        return self._camera.expose(truth, covered)
 
 
 class OverviewCamera:
@@ -85,7 +101,7 @@ class OverviewCamera:
 
     def __init__(self, scene: Scene, renderer: Renderer, size_px: tuple[int, int]) -> None:
         self._renderer = renderer
-        spec = SensorSpec(max_exposure_s=0.1, read_noise_e=2.0)
+        spec = SensorSpec(max_exposure_s=0.1, read_noise_e=2.0, middle_grey=0.3)
         lens = Lens.centred(*size_px, fov_deg=56)
         self._optics = Optics(lens, spec, stream(scene.seed, "noise overview"))
         yard = scene.yard
@@ -99,5 +115,5 @@ class OverviewCamera:
         self._to_world[:3] = np.column_stack((right, np.cross(ahead, right), ahead, eye_m))
 
     def picture(self, truth: Truth) -> Pixels:
-        light = self._renderer.draw(truth, self._optics.pinhole, self._to_world, near_m=1.0)
+        light = self._renderer.order(truth, self._optics.pinhole, self._to_world, near_m=1.0)()
         return self._optics.develop(light, self._renderer.lux_per_count, truth.time_s, Flow())

@@ -16,7 +16,6 @@ ELECTRONS_PER_LUX_S = 4100 * 0.9 / (4 * 2.0**2) * 5.86**2 * 0.77
 FULL_WELL_E = 32_700.0
 MIN_EXPOSURE_S = 10e-6
 MAX_GAIN = 32.0
-MIDDLE_GREY = 0.17  # of white: where auto-exposure puts the mean
 _ADAPTS_IN_S = 0.3
 _VIGNETTING = 0.25
 _TONES = 4096
@@ -27,6 +26,7 @@ _MAX_BLUR_TAPS = 12
 class SensorSpec:
     max_exposure_s: float
     read_noise_e: float
+    middle_grey: float = 0.17  # of white: where auto-exposure puts the mean
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,7 +54,9 @@ class Optics:
         self, light: NDArray[np.uint16], lux_per_count: float, time_s: float, flow: Flow
     ) -> Pixels:
         """`light` is the linear RGBA view through `self.pinhole`."""
-        wanted_lux = max(float(light[4::8, 4::8, :3].mean()) * lux_per_count / MIDDLE_GREY, 1e-6)
+        wanted_lux = max(
+            float(light[4::8, 4::8, :3].mean()) * lux_per_count / self._spec.middle_grey, 1e-6
+        )
         if self._white_lux is None:
             self._white_lux = wanted_lux
         exposure_s = self.exposure_s

@@ -38,22 +38,25 @@ Canyons = dict[tuple[int, int], Vec2]  # by a wall's axis and sign
 
 def container(
     size: ContainerSize, canyons_m: Canyons, on_top: bool, rng: np.random.Generator
-) -> Mesh:
-    """The roof is left out of one that has another standing on it."""
-    mesh = Mesh(rng)
+) -> tuple[Mesh, Mesh]:
+    """Its top and its sides, apart because fewer things can shade the top.
+
+    The top is left empty if another stands on it.
+    """
+    top, sides = Mesh(rng), Mesh(rng)
     srgb = np.array(_PAINTS[rng.integers(len(_PAINTS))]) * rng.uniform(0.88, 1.12, 3)
     age = rng.random()
     body = Finish(_vec3((srgb / 255) ** 2.2), rust=0.2 + 0.5 * age, dirt=0.35 + 0.6 * age)
     ink = _BLACK if np.mean(body.paint) > 0.33 else _WHITE
-    _add_walls(mesh, size, body, canyons_m)
-    _add_wall_markings(mesh, size, replace(body, paint=ink), canyons_m, rng)
-    _add_castings(mesh, size, body, canyons_m, on_top, rng)
+    _add_walls(sides, size, body, canyons_m)
+    _add_wall_markings(sides, size, replace(body, paint=ink), canyons_m, rng)
+    _add_castings(top if on_top else None, sides, size, body, canyons_m, rng)
     if on_top:
         # Sun and salt chalk the roof long before the walls.
         chalked = np.add(body.paint, np.subtract(0.4, body.paint) * 0.3 * age * rng.random())
-        _add_roof(mesh, size, replace(body, paint=_vec3(chalked)))
-        _add_roof_markings(mesh, size, replace(body, paint=ink), rng)
-    return mesh
+        _add_roof(top, size, replace(body, paint=_vec3(chalked)))
+        _add_roof_markings(top, size, replace(body, paint=ink), rng)
+    return top, sides
 
 
 def _add_roof(mesh: Mesh, size: ContainerSize, finish: Finish) -> None:
@@ -103,11 +106,11 @@ def _add_walls(mesh: Mesh, size: ContainerSize, finish: Finish, canyons_m: Canyo
 
 
 def _add_castings(
-    mesh: Mesh,
+    top: Mesh | None,
+    sides: Mesh,
     size: ContainerSize,
     body: Finish,
     canyons_m: Canyons,
-    on_top: bool,
     rng: np.random.Generator,
 ) -> None:
     half_m = np.array((iso.CASTING_WIDTH_M, iso.CASTING_LENGTH_M, iso.CASTING_HEIGHT_M)) / 2
@@ -116,18 +119,18 @@ def _add_castings(
         signs = np.sign(hole_m).astype(int)
         finish = replace(body, rust=min(body.rust + rng.uniform(0.1, 0.7), 1.15))
         x_m, y_m = hole_m + signs * inboard_m
-        if on_top:
+        if top is not None:
             off_x_m, off_y_m = -signs * inboard_m
             aperture_m = (off_x_m, off_y_m, iso.APERTURE_WIDTH_M / 2, iso.APERTURE_LENGTH_M / 2)
             top_m = (x_m, y_m, -half_m[2])
-            mesh.quad(Material.CASTING, *face(top_m, half_m, 2, 1), finish, aperture_m)
+            top.quad(Material.CASTING, *face(top_m, half_m, 2, 1), finish, aperture_m)
             for axis in (0, 1):
-                mesh.quad(Material.PLATE, *face(top_m, half_m, axis, -signs[axis]), finish)
+                top.quad(Material.PLATE, *face(top_m, half_m, axis, -signs[axis]), finish)
         for z_m in (-half_m[2], half_m[2] - size.height_m):
             for axis, small_hole_m in enumerate(((0, 0, 0.0255, 0.04), (0, 0, 0.032, 0.037))):
                 outer_m = face((x_m, y_m, z_m), half_m, axis, signs[axis])
                 canyon_m = canyons_m[axis, signs[axis]]
-                mesh.quad(Material.CASTING, *outer_m, finish, small_hole_m, canyon_m)
+                sides.quad(Material.CASTING, *outer_m, finish, small_hole_m, canyon_m)
 
 
 def _add_wall_markings(

@@ -1,8 +1,9 @@
 """A headless OpenGL context, and the programs compiled in it. Each process makes them once."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cranelab.core import containers as iso
 from cranelab.core.errors import MachineError
@@ -12,7 +13,6 @@ from cranelab.sim.scene import RendererChoice
 if TYPE_CHECKING:
     from moderngl import Context, Program
 
-MAX_SHADOW_BOXES = 16
 _MAX_DEVICES = 16
 _SOFTWARE = ("llvmpipe", "softpipe")
 _INSTALL = (
@@ -45,18 +45,27 @@ def open_context(choice: RendererChoice) -> "Context":
     raise MachineError(f"cannot start OpenGL through EGL ({cause}). {_INSTALL}")
 
 
+class Shader:
+    def __init__(self, program: "Program") -> None:
+        self.program = program
+        self._uniforms: dict[str, Any] = {name: program[name] for name in program}
+
+    def write(self, values: Mapping[str, Any]) -> None:
+        """Those that this program has no use for are passed over."""
+        for name in values.keys() & self._uniforms.keys():
+            self._uniforms[name].write(values[name])
+
+
 @cache
-def program(context: "Context", material: Material) -> "Program":
-    """One program for each material, because Mesa would run every branch of a shared one."""
+def shader(context: "Context", material: Material, stacks: int, spreader_boxes: int) -> Shader:
+    """One for each material and number of shadows: Mesa runs every branch, and loops slowly."""
     header = (
-        f"#version 330\n#define {material.name}\n"
-        f"#define MAX_BOXES {MAX_SHADOW_BOXES}\n#define PLATE_M {iso.CASTING_PLATE_M}\n"
+        f"#version 330\n#define {material.name}\n#define PLATE_M {iso.CASTING_PLATE_M}\n"
+        f"#define STACKS {stacks}\n#define SPREADER_BOXES {spreader_boxes}\n"
     )
 
     def source(*names: str) -> str:
         folder = Path(__file__).parent / "shaders"
         return header + "".join((folder / f"{name}.glsl").read_text("utf-8") for name in names)
 
-    return context.program(
-        vertex_shader=source("vertex"), fragment_shader=source("light", "materials", "fragment")
-    )
+    return Shader(context.program(source("vertex"), source("light", "materials", "fragment")))

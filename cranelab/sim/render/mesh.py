@@ -87,7 +87,7 @@ class Mesh:
             for sign in (-1, 1):
                 self.quad(Material.PLATE, *face(centre_m, half_m, axis, sign), finish)
 
-    def vertices(self, origin_m: ArrayLike) -> dict[Material, Floats]:
+    def vertices(self, origin_m: Vec3) -> dict[Material, Floats]:
         """Four rows for each quad, laid out as `LAYOUT`."""
         arrays = {}
         for material, quads in self._corners_m.items():

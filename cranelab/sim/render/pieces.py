@@ -36,6 +36,7 @@ class Piece:
     carrier: Carrier
     material: Material
     vertices: Floats
+    stack: tuple[int, int] | None  # the row and bay that it stands in
 
     @property
     def bounds_m(self) -> Floats:
@@ -45,24 +46,26 @@ class Piece:
 def pieces(scene: Scene) -> list[Piece]:
     """In drawing order."""
     yard, rng = scene.yard, stream(scene.seed, "crane's paint")
-    meshes = [
-        (Carrier.SPREADER, crane_mesh.spreader(scene, rng), (0, 0, 0)),
-        (Carrier.ROPES, crane_mesh.ropes(scene, rng), (0, 0, 0)),
-        (Carrier.TROLLEY, crane_mesh.trolley(rng), (0, 0, 0)),
-        (Carrier.GANTRY, crane_mesh.gantry(scene, rng), (0, 0, 0)),
-        (Carrier.TARGET, _container(yard, yard.target), (0, 0, 0)),
-        *(
-            (Carrier.YARD, _container(yard, slot), _roof_m(yard, slot))
-            for slot in sorted(yard.slots, key=lambda slot: -slot.tier)
-            if slot != yard.target
-        ),
-        *((Carrier.YARD, tile, (0, 0, 0)) for tile in _ground(yard)),
+    loose = [
+        (Carrier.SPREADER, crane_mesh.spreader(scene, rng)),
+        (Carrier.ROPES, crane_mesh.ropes(scene, rng)),
+        (Carrier.TROLLEY, crane_mesh.trolley(rng)),
+        (Carrier.GANTRY, crane_mesh.gantry(scene, rng)),
+        *((Carrier.YARD, tile) for tile in _ground(yard)),
     ]
     built = [
-        Piece(carrier, material, vertices)
-        for carrier, mesh, origin_m in meshes
-        for material, vertices in mesh.vertices(origin_m).items()
+        Piece(carrier, material, vertices, None)
+        for carrier, mesh in loose
+        for material, vertices in mesh.vertices((0, 0, 0)).items()
     ]
+    for slot in sorted(yard.slots, key=lambda slot: -slot.tier):
+        carrier = Carrier.TARGET if slot == yard.target else Carrier.YARD
+        origin_m = (0, 0, 0) if slot == yard.target else _roof_m(yard, slot)
+        built += [
+            Piece(carrier, material, vertices, (slot.row, slot.bay))
+            for mesh in _container(yard, slot)
+            for material, vertices in mesh.vertices(origin_m).items()
+        ]
     return sorted(built, key=lambda piece: piece.material.value)
 
 
@@ -94,7 +97,7 @@ def _roof_m(yard: Yard, slot: Slot) -> tuple[float, float, float]:
     return slot.row * yard.pitch_m[0], slot.bay * yard.pitch_m[1], slot.tier * yard.size.height_m
 
 
-def _container(yard: Yard, slot: Slot) -> Mesh:
+def _container(yard: Yard, slot: Slot) -> tuple[Mesh, Mesh]:
     tiers = {(top.row, top.bay): top.tier for top in yard.stack_tops}
     canyons_m: Canyons = {}
     for axis, sign in itertools.product((0, 1), (-1, 1)):

@@ -5,13 +5,14 @@ Boxes are n × 2 × 3: the least and the greatest corner of each.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.units import Floats
 from cranelab.sim import spreader
-from cranelab.sim.render.context import MAX_SHADOW_BOXES
 from cranelab.sim.scene import Scene
 
+_COUNTS = np.array((0, 2, 5, 16))  # a shader is compiled for each, so there are few
 _LIFT_M = 0.035  # rays start this far off a surface, so that it does not shade itself
 
 
@@ -29,16 +30,27 @@ def per_ray(toward_source: Floats) -> Floats:
 
 
 def casters(
-    boxes_m: Floats, receivers_m: Floats, toward_source: Floats
-) -> tuple[list[int], Floats]:
-    """For each receiver, how many boxes can shade it, and where a ray enters and leaves each."""
+    boxes_m: Floats,
+    receivers_m: Floats,
+    toward_source: Floats,
+    own: NDArray[np.bool_] | None = None,
+) -> list[Floats]:
+    """For each receiver, where a ray enters and leaves each box that can shade it, and some spares.
+
+    `own` marks the box that each receiver is a face of, which cannot shade it.
+    """
     scale = per_ray(toward_source)
-    slabs = np.sort(boxes_m * scale, axis=1)
+    slabs = np.zeros((max(len(boxes_m), _COUNTS[-1]), 2, 3), np.float32)
+    slabs[: len(boxes_m)] = np.sort(boxes_m * scale, axis=1)
     starts = np.sort((receivers_m + np.array((0, 0, _LIFT_M))) * scale, axis=1)
-    enters = (slabs[None, :, 0] - starts[:, None, 1]).max(axis=2)
-    leaves = (slabs[None, :, 1] - starts[:, None, 0]).min(axis=2)
-    misses = leaves <= np.maximum(enters, 0)
-    nearest = np.where(misses, np.inf, enters).argsort(axis=1, kind="stable")[:, :MAX_SHADOW_BOXES]
-    packed = np.zeros((len(receivers_m), MAX_SHADOW_BOXES, 2, 3), np.float32)
-    packed[:, : nearest.shape[1]] = slabs[nearest]
-    return np.minimum((~misses).sum(axis=1), MAX_SHADOW_BOXES).tolist(), packed
+    enters, leaves = np.full((2, len(receivers_m), len(slabs)), [[[0.0]], [[np.inf]]])
+    leaves[:, len(boxes_m) :] = 0
+    for axis in range(3):
+        enters = np.maximum(enters, slabs[:, 0, axis] - starts[:, 1, axis, None])
+        leaves = np.minimum(leaves, slabs[:, 1, axis] - starts[:, 0, axis, None])
+    shades = leaves > enters
+    if own is not None:
+        shades[:, : len(boxes_m)] &= ~own
+    nearest_first = slabs[np.where(shades, enters, np.inf).argsort(axis=1, kind="stable")]
+    counts = _COUNTS[np.searchsorted(_COUNTS[:-1], shades.sum(axis=1))]
+    return [rows[:count] for rows, count in zip(nearest_first, counts.tolist(), strict=True)]

@@ -23,6 +23,7 @@ class View:
             ]
         )
         self.to_clip = projection @ np.linalg.inv(to_block)
+        self.pixel_rad = 1 / fx
         self.eye_m = to_block[:3, 3]
         corners = [((x - cx) / fx, (y - cy) / fy, 1) for x in (-1, width) for y in (-1, height)]
         self._corner_rays = np.array(corners) @ to_block[:3, :3].T
@@ -47,7 +48,7 @@ class View:
 
 
 def moved(boxes_m: Floats, matrices: Floats) -> Floats:
-    """Upright boxes around these, once each has been through its 4 × 4 matrix, or all through one."""
+    """Upright boxes around these, after a 4 × 4 matrix each, or one for all."""
     turns, shifts_m = matrices[..., :3, :3], matrices[..., :3, 3]
     centres_m = (turns @ boxes_m.mean(axis=1)[..., None])[..., 0] + shifts_m
     halves_m = (np.abs(turns) @ (boxes_m[:, 1] - boxes_m[:, 0])[..., None])[..., 0] / 2

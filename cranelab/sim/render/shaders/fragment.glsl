@@ -27,8 +27,10 @@ void main() {
 #else
     mat3 axes = mat3(tangent, cross(normal, tangent), normal);
     vec3 facing = normalize(axes * vec3(here.slope, 1.0));
-    vec3 light = here.albedo * diffuse(facing, source, sky * here.sky)
-        + here.gloss * sheen(facing, toward_eye, source, sky);
+    vec3 light = here.albedo * diffuse(facing, source, sky * here.sky);
+#ifndef WALL
+    light += here.gloss * sheen(facing, toward_eye, source, sky);
+#endif
     seen.a = edge_code();
 #endif
 #ifdef CASTING

@@ -1,9 +1,13 @@
 // How much of the source and of the sky a point sees. Light is a share of the brightest.
 
 uniform vec3 eye, toward_source, source_light, sky_light, airlight;
-uniform float source_reach_m, extinction_per_m;
-uniform int stack_count, spreader_count;
-uniform vec3 stack_slabs[2 * MAX_BOXES], spreader_slabs[2 * MAX_BOXES];
+uniform float per_reach_m2, extinction_per_m;
+#if STACKS > 0
+uniform vec3 stack_slabs[2 * STACKS];
+#endif
+#if SPREADER_BOXES > 0
+uniform vec3 spreader_slabs[2 * SPREADER_BOXES];
+#endif
 uniform vec3 block_per_ray, spreader_per_ray;
 uniform vec2 spreader_half_m;
 
@@ -25,14 +29,17 @@ float cut(vec3 enters, vec3 leaves, float pixel_m) {
 
 float source_seen(float pixel_m) {
     float deepest = 0.0;
-    vec3 start = (position + 0.035 * normal) * block_per_ray;
-    for (int i = 0; i < stack_count; i++)
-        deepest = max(deepest, cut(stack_slabs[2 * i] - start, stack_slabs[2 * i + 1] - start, pixel_m));
-    start = from_spreader * spreader_per_ray;
-    for (int i = 0; i < spreader_count; i++)
-        deepest = max(deepest, cut(spreader_slabs[2 * i] - start, spreader_slabs[2 * i + 1] - start, pixel_m));
-    float reach_m2 = source_reach_m * source_reach_m;
-    return saturate(1.0 - deepest) * reach_m2 / (reach_m2 + dot(position.xy, position.xy));
+#if STACKS > 0
+    vec3 lifted = (position + 0.035 * normal) * block_per_ray;
+    for (int i = 0; i < 2 * STACKS; i += 2)
+        deepest = max(deepest, cut(stack_slabs[i] - lifted, stack_slabs[i + 1] - lifted, pixel_m));
+#endif
+#if SPREADER_BOXES > 0
+    vec3 start = from_spreader * spreader_per_ray;
+    for (int i = 0; i < 2 * SPREADER_BOXES; i += 2)
+        deepest = max(deepest, cut(spreader_slabs[i] - start, spreader_slabs[i + 1] - start, pixel_m));
+#endif
+    return saturate(1.0 - deepest) / (1.0 + per_reach_m2 * dot(position.xy, position.xy));
 }
 
 float sky_seen() {
