@@ -6,7 +6,6 @@ plate, chamfer, wall and hollow in whatever greys suit it, and the outline is fi
 """
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -19,10 +18,12 @@ from cranelab.perception.roof import Roof
 
 _HALF_M = np.array((iso.APERTURE_WIDTH_M, iso.APERTURE_LENGTH_M)) / 2
 _CROSSINGS = 7  # on each flat and each end
-_SAMPLES = 24
-_COARSE_STEP_M = 0.003
-_FINE_STEP_M = 0.001
-_LEAST_AGREEING = 0.6  # of the crossings
+_SAMPLES = 22
+_STEPS_M = (0.003, 0.001)  # coarse, then fine
+_TURN_ARM_M = 0.04
+_LEAST_AGREEING = 0.45  # of the crossings
+_LEAST_DARK = 0.3  # the rest may look at a sunlit floor
+_LEAST_CONTRAST = 4  # grey levels
 
 
 def _outline() -> tuple[Floats, Floats]:
@@ -36,78 +37,73 @@ def _outline() -> tuple[Floats, Floats]:
 
 
 _POINTS_M, _NORMALS = _outline()
-_ON_FLAT = np.abs(_NORMALS[:, 0]) == 1
 _TURNING_M = _POINTS_M[:, 0] * _NORMALS[:, 1] - _POINTS_M[:, 1] * _NORMALS[:, 0]
-# How each crossing moves outward with x, y, the turn (times 0.04 m), and half the width and length.
-_DESIGN = np.column_stack((_NORMALS, _TURNING_M / 0.04, _ON_FLAT, ~_ON_FLAT))
+# How each crossing moves outward with x, y, a turn, and growth all round.
+_DESIGN = np.column_stack((_NORMALS, _TURNING_M / _TURN_ARM_M, np.ones(len(_NORMALS))))
 _EXTREMES_M = np.vstack((np.diag(_HALF_M), -np.diag(_HALF_M)))
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Match:
-    centre_m: Floats
-    turn_rad: float
-    oversize_m: float
-    agreeing: float
-    scatter_m: float
+_SPREAD = np.linspace(0, 1, _SAMPLES)
 
 
 def fit_aperture(grey: Pixels, box: Box, roof: Roof) -> Hole | None:
     """None if what is in the box has not the size and rim of a lock hole on this roof."""
     centre_m, turn_rad = roof.to_metres(np.array([box.centre_px]))[0], 0.0
     pixel_m = iso.APERTURE_LENGTH_M / float(roof.aperture_lengths_px(centre_m[None])[0])
-    for least_step_m in (_COARSE_STEP_M, _FINE_STEP_M):
-        match = _match(grey, roof, centre_m, turn_rad, pixel_m, max(least_step_m, 0.35 * pixel_m))
-        if match is None:
+    for least_step_m in _STEPS_M:
+        step_m = max(least_step_m, 0.35 * pixel_m)
+        cos, sin = math.cos(turn_rad), math.sin(turn_rad)
+        turn = np.array(((cos, sin), (-sin, cos)))
+        matches = _match(grey, roof, centre_m + _POINTS_M @ turn, _NORMALS @ turn, pixel_m, step_m)
+        if matches is None:
             return None
-        centre_m, turn_rad = match.centre_m, match.turn_rad
-    assert match is not None
-    if match.agreeing < _LEAST_AGREEING or match.oversize_m > 0.004 + 0.5 * pixel_m:
+        outline = rim.place_outline(matches[0], _DESIGN, 0.05 * (step_m / 0.001) ** 2)
+        centre_m = centre_m + step_m * outline[:2] @ turn
+        turn_rad += step_m * outline[2] / _TURN_ARM_M
+    assert matches is not None
+    # Stretching the dark greys draws every edge about half a pixel inward.
+    if abs(step_m * outline[3] + 0.5 * pixel_m) > 0.0025 + 0.5 * pixel_m:
         return None
-    # Neighbouring crossings err together, so their scatter averages down only by about two.
-    variance_m2 = (match.scatter_m / 2) ** 2 + (0.0003 + 0.15 * pixel_m) ** 2
+    sigma_m = _doubt_m(*matches, _DESIGN @ outline, pixel_m)
+    if sigma_m is None:
+        return None
     extremes_px = roof.to_pixels(centre_m + _EXTREMES_M)
-    (left_px, top_px), (right_px, bottom_px) = (
-        extremes_px.min(axis=0).tolist(),
-        extremes_px.max(axis=0).tolist(),
-    )
+    low_px, high_px = extremes_px.min(axis=0), extremes_px.max(axis=0)
     return Hole(
         position_m=(float(centre_m[0]), float(centre_m[1])),
-        covariance_m2=((variance_m2, 0.0), (0.0, variance_m2)),
-        box_px=Box(left_px + 0.5, top_px + 0.5, right_px - left_px, bottom_px - top_px),
+        covariance_m2=((sigma_m**2, 0.0), (0.0, sigma_m**2)),
+        box_px=Box(*(low_px + 0.5).tolist(), *(high_px - low_px).tolist()),
     )
 
 
 def _match(
-    grey: Pixels, roof: Roof, centre_m: Floats, turn_rad: float, pixel_m: float, step_m: float
-) -> _Match | None:
-    cos, sin = math.cos(turn_rad), math.sin(turn_rad)
-    turn = np.array(((cos, sin), (-sin, cos)))
-    points_m, normals = centre_m + _POINTS_M @ turn, _NORMALS @ turn
+    grey: Pixels, roof: Roof, points_m: Floats, normals: Floats, pixel_m: float, step_m: float
+) -> tuple[Floats, Floats] | None:
     # How far outward the line of sight runs for each metre that it goes down into the casting.
     runs = ((points_m - roof.eye_m[:2]) * normals).sum(axis=1) / roof.eye_m[2]
-    reach_m = rim.SHIFTS * step_m + 1.5 * pixel_m
-    inner_m = np.maximum(runs, 0) * iso.CASTING_PLATE_M + reach_m
-    across_m = (iso.APERTURE_CHAMFER_M + reach_m + inner_m[:, None]) * np.arange(_SAMPLES) / (
-        _SAMPLES - 1
-    ) - inner_m[:, None]
-    samples_px = roof.to_pixels(
-        (points_m[:, None] + across_m[..., None] * normals[:, None]).reshape(-1, 2)
-    )
-    if not np.isfinite(samples_px).all():
+    reach_m = rim.SHIFTS * step_m + 0.5 * pixel_m
+    inner_m = np.maximum(runs, 0)[:, None] * iso.CASTING_PLATE_M + reach_m
+    across_m = (iso.APERTURE_CHAMFER_M + reach_m + inner_m) * _SPREAD - inner_m
+    samples_m = points_m[:, None] + across_m[..., None] * normals[:, None]
+    places_px = roof.to_pixels(samples_m.reshape(-1, 2)).astype(np.float32).reshape(-1, _SAMPLES, 2)
+    if not np.isfinite(places_px).all():
         return None
-    places_px = samples_px.astype(np.float32).reshape(len(points_m), _SAMPLES, 2)
-    profiles = cv2.remap(grey, places_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    misfits, contrasts = rim.match_profiles(profiles, across_m, runs, step_m, 2.2 * pixel_m)
-    steps, trusts = rim.agreed_shifts(misfits, contrasts, _DESIGN)
-    (x, y, turned, wider, longer), residuals = rim.robust_fit(_DESIGN, steps, trusts)
-    agree = (trusts > 0.5) & (np.abs(residuals) * step_m < 0.002 + 0.4 * pixel_m)
-    if not agree.any():
+    profiles = cv2.remap(grey, places_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    ranked = np.sort(profiles, axis=None)
+    dark, bright = float(ranked[len(ranked) // 30]), float(ranked[-len(ranked) // 5])
+    if bright - dark < _LEAST_CONTRAST:
         return None
-    return _Match(
-        centre_m=centre_m + step_m * np.array((x, y)) @ turn,
-        turn_rad=turn_rad + step_m * turned / 0.04,
-        oversize_m=step_m * max(abs(wider), abs(longer)),
-        agreeing=float(agree.mean()),
-        scatter_m=step_m * math.sqrt(np.average(residuals**2, weights=trusts)),
-    )
+    # A log scale stretches the dark greys, so a shaded chamfer still differs from the hollow.
+    knee = 0.25 * (bright - dark) + 2
+    stretched = np.log1p(np.maximum(profiles - dark, 0) / knee) / math.log1p((bright - dark) / knee)
+    return rim.match_profiles(stretched, across_m, runs, step_m, 2.2 * pixel_m)
+
+
+def _doubt_m(costs: Floats, contrasts: Floats, shifts: Floats, pixel_m: float) -> float | None:
+    """The standard deviation on each axis, as measured against truth; None if it is no hole."""
+    cost = rim.at_shifts(costs, shifts)
+    agree = (cost < costs.min(axis=1) + 0.3) & (cost < costs.max(axis=1) - 0.7)
+    agreeing, dark = float(agree.mean()), (rim.at_shifts(contrasts, shifts) > 0.3).mean()
+    if agreeing < _LEAST_AGREEING or dark < _LEAST_DARK:
+        return None
+    # With one side unseen, a hole further along is hard to tell from a shorter one.
+    unseen_m = 0.0 if agree.reshape(4, _CROSSINGS).any(axis=1).all() else 0.003
+    return (0.0005 + 0.14 * pixel_m) * (0.8 / agreeing) + unseen_m

@@ -14,7 +14,7 @@ VOTES = 16  # a weak classifier answers with one of this many votes
 
 @numba.njit(cache=True, nogil=True)
 def lbp_codes(grey: Pixels) -> Pixels:
-    """One code for each pixel off the border. The left neighbour is the top bit, then anticlockwise."""
+    """A code for each inner pixel. The left neighbour is the top bit, then anticlockwise."""
     height, width = grey.shape
     codes = np.empty((height - 2, width - 2), np.uint8)
     for y in range(height - 2):

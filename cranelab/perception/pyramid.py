@@ -59,9 +59,10 @@ def levels(grey: Pixels, region: Region) -> Iterator[Level]:
             halvings += 1
         height_px, width_px = crop.shape[0] << halvings, crop.shape[1] << halvings
         width, height = round(width_px / shrink), round(height_px / shrink)
+        pad = _BORDER_PX
         padded = cv2.copyMakeBorder(
-            cv2.resize(crop, (width, height)), *[_BORDER_PX] * 4, cv2.BORDER_REPLICATE
+            cv2.resize(crop, (width, height)), pad, pad, pad, pad, cv2.BORDER_REPLICATE
         )
         size_px, overhang = (width_px / width, height_px / height), _BORDER_PX - 1
         origin_px = (left - overhang * size_px[0], top - overhang * size_px[1])
-        yield Level(codes=lbp_codes(padded), origin_px=origin_px, size_px=size_px)
+        yield Level(codes=lbp_codes(np.asarray(padded)), origin_px=origin_px, size_px=size_px)

@@ -18,7 +18,7 @@ _SIZE_DOUBT = 1.15
 
 
 class Tracker:
-    """It follows every hole at the target's level. Which is the target's is not for one view to say."""
+    """It follows every hole at the target's level: one view cannot say which is the target's."""
 
     def __init__(self, detector: Detector, margin: float) -> None:
         self._detector, self._margin = detector, margin
