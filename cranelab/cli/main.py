@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn, ParamSpec
 import typer
 
 from cranelab.cli.run import printable, run
+from cranelab.cli.train import train
 from cranelab.core.errors import InputError, MachineError
 
 BAD_INPUT, MACHINE_FAILED, INTERRUPTED = 2, 3, 130
@@ -63,6 +64,7 @@ def _options(
 
 
 app.command()(with_exit_statuses(run))
+app.command()(with_exit_statuses(train))
 
 
 def main() -> None:

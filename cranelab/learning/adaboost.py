@@ -76,7 +76,7 @@ def _floors(trace: Floats) -> Floats:
     allowed = np.cumsum(shares) / shares.sum() * _LOST_POSITIVES * trace.shape[1]
     alive, floors = np.ones(trace.shape[1], bool), []
     for scores, lost in zip(trace, allowed, strict=True):
-        spare = int(lost) - np.count_nonzero(~alive)
+        spare = int(lost - np.count_nonzero(~alive))
         floors.append(np.sort(scores[alive])[max(spare, 0)] - _SLACK)
         alive &= scores >= floors[-1]
     return np.array(floors, np.float32)

@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
+
+from jinja2 import Template
 
 from cranelab.learning.hole_views import HoleView, random_scenario, views
 from cranelab.perception.lbp_detector import LbpDetector, same_hole
@@ -56,32 +59,7 @@ def _count(detector: LbpDetector, view: HoleView) -> dict[str, int]:
 def card(
     settings: Mapping[str, object], counts: Mapping[str, int], scores: Mapping[str, Counter[str]]
 ) -> str:
-    options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in settings.items())
-    rows = "\n".join(
-        f"| {name} | {score['views']} | {score['holes']} | {score['found'] / max(score['holes'], 1):.1%}"
-        f" | {score['false'] / score['views']:.2f} |"
-        for name, score in scores.items()
+    template = Template(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
+    return template.render(
+        settings=settings, counts=counts, scores=scores, smallest_px=SMALLEST_APERTURE_PX
     )
-    return f"""# LBP/AdaBoost lock-hole detector
-
-It finds the top apertures of ISO corner castings, seen from above, lying along the image's columns
-and at least {SMALLEST_APERTURE_PX:.0f} px long. It has seen rendered images only, and is untested on photographs.
-
-    cranelab train holes --detector lbp {options}
-
-## Data
-
-{counts["views"]:,} views rendered by cranelab from the seed, with {counts["holes"]:,} holes labelled by the simulator: all
-container sizes, 0.2 to 4.5 m up, by day, at dusk and at night, and in fog down to 12 m. From them
-come {counts["positives"]:,} positive and {counts["negatives"]:,} negative windows, {counts["mined"]:,} of those mined from the model's own
-mistakes. No outside data is used, so the model is under the project's licence.
-
-## Figures
-
-On rendered scenes that training never saw. The whole frame is scanned at every size, with no
-aperture fit; in the loop the hoist's height narrows the sizes, and the fit checks each hit.
-
-| Condition | Views | Holes | Found | False hits a view |
-|---|---|---|---|---|
-{rows}
-"""
