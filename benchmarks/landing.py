@@ -1,0 +1,62 @@
+"""Landing rate, accuracy and time from random starts. Name some cases to run only those."""
+
+import sys
+from collections import Counter
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start, resumed
+from cranelab.runtime import Simulation
+
+IDEAL, PID = "perception.holes=ideal", "controller=pid"
+BLIND_PHASES = ("search", "align", "descend")
+# A blind crane has long been at its safe height by then.
+BLIND = "timeout_s=20"
+
+CASES: dict[str, tuple[int, tuple[str, ...]]] = {
+    "ideal-calm": (300, (IDEAL,)),
+    "ideal-wind-fog": (300, (IDEAL, *WIND_AND_FOG)),
+    "pid-ideal-calm": (20, (IDEAL, PID)),
+    "pid-ideal-wind-fog": (20, (IDEAL, PID, *WIND_AND_FOG)),
+    "lbp-calm": (40, ()),
+    "lbp-wind-fog": (40, WIND_AND_FOG),
+    "lbp-covered": (6, (BLIND, "faults=[{kind: camera_cover, at_phase: PHASE}]")),
+    "lbp-frozen": (6, (BLIND, "faults=[{kind: camera_freeze, at_phase: PHASE}]")),
+}
+
+
+def fly(case: str, seed: int) -> dict[str, Any]:
+    phase = BLIND_PHASES[seed % len(BLIND_PHASES)]
+    scenario = random_start(seed, [text.replace("PHASE", phase) for text in CASES[case][1]])
+    with Simulation(scenario, renderer="mesa") as simulation:
+        while not simulation.finished:
+            simulation.step()
+        result = simulation.result()
+    return {"seed": seed, "outcome": result.outcome, "reason": result.reason, **result.metrics}
+
+
+def main(cases: list[str]) -> None:
+    print("| Case | Outcomes | Lifted | Error: median, p95, worst | Time: median, worst | Lowest |")
+    print("|---|---|---|---|---|---|")
+    for case in cases or CASES:
+        runs = resumed(case, partial(fly, case), range(FIRST_SEED, FIRST_SEED + CASES[case][0]))
+        outcomes = Counter(run["outcome"] for run in runs).most_common()
+        down = [run for run in runs if run["time_s"] is not None]
+        errors = times = "none"
+        if down:
+            errors_mm = np.percentile([run["corner_error_mm"] for run in down], (50, 95, 100))
+            times_s = np.percentile([run["time_s"] for run in down], (50, 100))
+            errors = ", ".join(f"{value:.1f}" for value in errors_mm) + " mm"
+            times = ", ".join(f"{value:.1f}" for value in times_s) + " s"
+        print(
+            f"| {case} | {', '.join(f'{count} {outcome}' for outcome, count in outcomes)}"
+            f" | {sum(run['pick_time_s'] is not None for run in runs)} | {errors} | {times}"
+            f" | {max(min(run['lowest_height_m'] for run in runs), 0):.2f} m |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

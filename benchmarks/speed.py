@@ -1,0 +1,42 @@
+"""Simulated seconds for each second on the wall, one run at a time. Keep the machine quiet."""
+
+import time
+
+import numpy as np
+
+from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start
+from cranelab.runtime import Simulation
+
+CASES = {
+    "cameras, calm": (5, ()),
+    "cameras, wind and fog": (5, WIND_AND_FOG),
+    "ideal, calm": (20, ("perception.holes=ideal",)),
+    "ideal, wind and fog": (20, ("perception.holes=ideal", *WIND_AND_FOG)),
+}
+
+
+def fly(seed: int, overrides: tuple[str, ...]) -> tuple[float, float]:
+    """The real-time factor of the loop, and the seconds that it took to set up."""
+    started_s = time.perf_counter()
+    with Simulation(random_start(seed, overrides), renderer="mesa") as simulation:
+        setup_s = time.perf_counter() - started_s
+        while not simulation.finished:
+            simulation.step()
+        return simulation.result().realtime_factor, setup_s
+
+
+def main() -> None:
+    print("| Case | Runs | Real-time factor: median, slowest | Set-up |")
+    print("|---|---|---|---|")
+    for case, (count, overrides) in CASES.items():
+        fly(0, overrides)  # compile first
+        factors, setups_s = np.transpose([fly(FIRST_SEED + run, overrides) for run in range(count)])
+        print(
+            f"| {case} | {count} | {np.median(factors):.2f}×, {factors.min():.2f}×"
+            f" | {np.median(setups_s):.2f} s |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
