@@ -102,20 +102,20 @@ class Perception(Section):
 class AntiswayParams(Section):
     bandwidth_radps: Number = Field(default=1.8, ge=0.1, le=6)
     """Of the closed loop at its stiffest, near the goal."""
-    damping_ratio: Number = Field(default=0.7, ge=0.05, le=2)
+    damping_ratio: Number = Field(default=0.65, ge=0.05, le=2)
     """Of the swing, in that loop."""
-    integral_per_s: Number = Field(default=0.05, ge=0, le=2)
+    integral_per_s: Number = Field(default=0.02, ge=0, le=2)
     """ki over kp."""
     effort: Number = Field(default=0.9, ge=0.1, le=1)
     """The share of each drive's acceleration to plan with."""
 
 
 class PidParams(Section):
-    kp_per_s: Number = Field(default=0.05, ge=-100, le=100)
+    kp_per_s: Number = Field(default=0.007, ge=-100, le=100)
     """Speed for each unit of error."""
-    ki_per_s2: Number = Field(default=0.0, ge=-100, le=100)
+    ki_per_s2: Number = Field(default=0.0001, ge=-100, le=100)
     """Speed for each unit of its integral."""
-    kd: Number = Field(default=-0.6, ge=-100, le=100)
+    kd: Number = Field(default=-0.55, ge=-100, le=100)
     """Speed for each unit of its rate. With the drives' lag, a negative one damps the swing."""
 
 
