@@ -82,5 +82,5 @@ class _Axis:
             self._pid.reset()  # far from the goal an integral would only wind up
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.
-        wanted = self._pid(error, dt=dt_s) - gains.kd * rate + gains.ks_per_s * sway
+        wanted = (self._pid(error, dt=dt_s) or 0.0) - gains.kd * rate + gains.ks_per_s * sway
         return clamp(applied + clamp(wanted - applied, spec.max_accel * dt_s), spec.max_speed)

@@ -60,13 +60,14 @@ class Autopilot:
         self._last, overrides = self._supervise(wanted, now)
         if abs(self._last.payout_mps - wanted.payout_mps) > 0.01:
             self._hoist.stop()  # the plan would run on ahead of the drive
+        size, forecast = self._job.container, now.at_contact
         return self._last, Status(
             phase=sequence.phase,
             reason=sequence.reason,
             height_m=now.height_m,
             estimate=estimate,
-            corner_error_m=estimate and worst_corner_m(self._job.container, estimate.error),
-            contact_error_m=now.at_contact and now.at_contact.bound_m(commit.COMMIT_SIGMAS),
+            corner_error_m=worst_corner_m(size, estimate.error) if estimate else None,
+            contact_error_m=forecast.bound_m(commit.COMMIT_SIGMAS) if forecast else None,
             target_boxes_px={name: hole.box_px for name, hole in hits.items()} or None,
             overrides=overrides,
         )

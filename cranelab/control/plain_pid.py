@@ -33,7 +33,7 @@ class PlainPid:
         for i, (axis, pid) in enumerate(self._axes):
             # It gets the same filtered rate as the anti-sway law, so the comparison is fair.
             damping = self._tuning.kd * estimate.error_rate[i]
-            wanted = pid(estimate.error[i] - goal[i], dt=dt_s) - damping
+            wanted = (pid(estimate.error[i] - goal[i], dt=dt_s) or 0.0) - damping
             ramped = applied[i] + clamp(wanted - applied[i], axis.max_accel * dt_s)
             speeds.append(clamp(ramped, axis.max_speed))
         return Speeds(*speeds)
