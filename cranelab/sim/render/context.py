@@ -13,6 +13,7 @@ from cranelab.sim.scene import RendererChoice
 if TYPE_CHECKING:
     from moderngl import Context, Program
 
+_SHADERS = Path(__file__).parent / "shaders"
 _MAX_DEVICES = 16
 _SOFTWARE = ("llvmpipe", "softpipe")
 _INSTALL = (
@@ -35,8 +36,7 @@ def open_context(choice: RendererChoice) -> "Context":
         except Exception as error:  # glcontext raises nothing more specific
             cause = cause or str(error)
             continue
-        is_software = context.info["GL_RENDERER"].startswith(_SOFTWARE)
-        found.setdefault("mesa" if is_software else "gpu", context)
+        found.setdefault("mesa" if _is_software(context) else "gpu", context)
     for kind in ("gpu", "mesa") if choice == "auto" else (choice,):
         if kind in found:
             return found[kind]
@@ -45,10 +45,16 @@ def open_context(choice: RendererChoice) -> "Context":
     raise MachineError(f"cannot start OpenGL through EGL ({cause}). {_INSTALL}")
 
 
+def _is_software(context: "Context") -> bool:
+    return context.info["GL_RENDERER"].startswith(_SOFTWARE)
+
+
 class Shader:
     def __init__(self, program: "Program") -> None:
         self.program = program
-        self._uniforms: dict[str, Any] = {name: program[name] for name in program}
+        self._uniforms: dict[str, Any] = {
+            name.removeprefix("u_"): program[name] for name in program
+        }
 
     def write(self, values: Mapping[str, Any]) -> None:
         """Those that this program has no use for are passed over."""
@@ -59,13 +65,19 @@ class Shader:
 @cache
 def shader(context: "Context", material: Material, stacks: int, spreader_boxes: int) -> Shader:
     """One for each material and number of shadows: Mesa runs every branch, and loops slowly."""
-    header = (
-        f"#version 330\n#define {material.name}\n#define PLATE_M {iso.CASTING_PLATE_M}\n"
-        f"#define STACKS {stacks}\n#define SPREADER_BOXES {spreader_boxes}\n"
-    )
+    defines = {
+        material.name: 1,
+        "PLATE_M": iso.CASTING_PLATE_M,
+        "STACKS": stacks,
+        "SPREADER_BOXES": spreader_boxes,
+        "TRACE_EACH_BOX": " ".join(f"TRACE({box})" for box in range(stacks + spreader_boxes)),
+        "SOFTWARE": int(_is_software(context)),
+    }
 
-    def source(*names: str) -> str:
-        folder = Path(__file__).parent / "shaders"
-        return header + "".join((folder / f"{name}.glsl").read_text("utf-8") for name in names)
+    def source(passed: str, *names: str) -> str:
+        lines = [f"#define {name} {value}" for name, value in {**defines, "PASSED": passed}.items()]
+        lines += [(_SHADERS / f"{name}.glsl").read_text("utf-8") for name in ("shared", *names)]
+        return "\n".join(["#version 330", *lines])
 
-    return Shader(context.program(source("vertex"), source("light", "materials", "fragment")))
+    vertex, fragment = source("out", "vertex"), source("in", "light", "materials", "fragment")
+    return Shader(context.program(vertex, fragment))

@@ -28,7 +28,7 @@ LAYOUT = {
 
 
 class Material(Enum):
-    """In drawing order: what is usually nearest comes first, so that less is shaded in vain."""
+    """Each has its own shader. Those that stand proud of the others come first."""
 
     CASTING = auto()  # shape: the aperture's centre, half width and half length
     PLATE = auto()

@@ -19,6 +19,8 @@ from cranelab.sim.scene import Scene
 if TYPE_CHECKING:
     from moderngl import Context, Texture, VertexArray
 
+_SMALL_M = 0.3
+
 
 class Painter:
     """All is in the frame of the block of containers. The context must be current."""
@@ -33,7 +35,10 @@ class Painter:
         self._bounds_m = np.array([piece.bounds_m for piece in self._pieces])
         self._carriers = np.array([piece.carrier for piece in self._pieces])
         stacks = [(top.row, top.bay) for top in scene.yard.stack_tops]
+        # A stack cannot shade its own faces, and a foot's shadow is missed only on a roof.
         self._own = np.array([[piece.stack == one for one in stacks] for piece in self._pieces])
+        is_small = np.ptp(self._spreader_m, axis=1).max(axis=1) < _SMALL_M
+        self._trifles = np.outer([piece.is_low for piece in self._pieces], is_small)
         self._steady = _steady_uniforms(scene, lighting)
         rng = stream(scene.seed, "textures")
         self._textures = [self._upload(textures.grime(rng)), self._upload(textures.atlas(rng))]
@@ -48,7 +53,9 @@ class Painter:
         to_spreader = np.linalg.inv(placements[Carrier.SPREADER])
         from_spreader = to_spreader[:3, :3] @ toward_source
         by_stacks = shadows.casters(self._stacks_m, lit_m, toward_source, self._own[shown])
-        by_spreader = shadows.casters(self._spreader_m, moved(lit_m, to_spreader), from_spreader)
+        by_spreader = shadows.casters(
+            self._spreader_m, moved(lit_m, to_spreader), from_spreader, self._trifles[shown]
+        )
         uniforms = self._steady | _packed(
             to_clip=view.to_clip.T,
             to_spreader=to_spreader.T,
@@ -58,7 +65,8 @@ class Painter:
         )
         matrices = [matrix.T.astype(np.float32).tobytes() for matrix in placements]
         gl.fbo.depth_mask = True
-        gl.fbo.clear(color=(*np.frombuffer(self._steady["airlight"], np.float32), 0.0))
+        red, green, blue = np.frombuffer(self._steady["airlight"], np.float32)
+        gl.fbo.clear(red, green, blue)
         gl.enable_only(gl.DEPTH_TEST | gl.CULL_FACE)
         gl.front_face = "cw"  # rows are drawn top first, which mirrors the picture
         gl.blend_func = gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ZERO, gl.ONE  # type: ignore[assignment]
@@ -74,12 +82,9 @@ class Painter:
             if own not in ready:
                 own.write(uniforms)
                 ready.add(own)
+            slabs = stacks.tobytes() + spreader.tobytes()
             own.write(
-                {
-                    "to_block": matrices[piece.carrier],
-                    "stack_slabs": stacks,
-                    "spreader_slabs": spreader,
-                }
+                {"to_block": matrices[piece.carrier], "slabs": slabs + bytes(len(slabs) % 16)}
             )
             self._array(index, own).render()
 

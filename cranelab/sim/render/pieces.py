@@ -8,7 +8,7 @@ import numpy as np
 
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.core.seeds import stream
-from cranelab.core.units import Floats
+from cranelab.core.units import Floats, Vec3
 from cranelab.sim.render import crane_mesh
 from cranelab.sim.render.container_mesh import Canyons, container
 from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
@@ -39,6 +39,13 @@ class Piece:
     stack: tuple[int, int] | None  # the row and bay that it stands in
 
     @property
+    def is_low(self) -> bool:
+        """A container's side, or the ground."""
+        return self.material is Material.GROUND or bool(
+            self.stack and np.ptp(self.bounds_m[:, 2]) > 1
+        )
+
+    @property
     def bounds_m(self) -> Floats:
         return np.array([self.vertices[:, :3].min(axis=0), self.vertices[:, :3].max(axis=0)], float)
 
@@ -46,27 +53,34 @@ class Piece:
 def pieces(scene: Scene) -> list[Piece]:
     """In drawing order."""
     yard, rng = scene.yard, stream(scene.seed, "crane's paint")
-    loose = [
-        (Carrier.SPREADER, crane_mesh.spreader(scene, rng)),
-        (Carrier.ROPES, crane_mesh.ropes(scene, rng)),
-        (Carrier.TROLLEY, crane_mesh.trolley(rng)),
-        (Carrier.GANTRY, crane_mesh.gantry(scene, rng)),
-        *((Carrier.YARD, tile) for tile in _ground(yard)),
+    crane = [
+        *_cut(Carrier.SPREADER, crane_mesh.spreader(scene, rng)),
+        *_cut(Carrier.ROPES, crane_mesh.ropes(scene, rng)),
+        *_cut(Carrier.TROLLEY, crane_mesh.trolley(rng)),
+        *_cut(Carrier.GANTRY, crane_mesh.gantry(scene, rng)),
     ]
-    built = [
-        Piece(carrier, material, vertices, None)
-        for carrier, mesh in loose
-        for material, vertices in mesh.vertices((0, 0, 0)).items()
-    ]
+    tops: list[Piece] = []
+    sides: list[Piece] = []
     for slot in sorted(yard.slots, key=lambda slot: -slot.tier):
         carrier = Carrier.TARGET if slot == yard.target else Carrier.YARD
         origin_m = (0, 0, 0) if slot == yard.target else _roof_m(yard, slot)
-        built += [
-            Piece(carrier, material, vertices, (slot.row, slot.bay))
-            for mesh in _container(yard, slot)
-            for material, vertices in mesh.vertices(origin_m).items()
-        ]
-    return sorted(built, key=lambda piece: piece.material.value)
+        for group, mesh in zip((tops, sides), _container(yard, slot), strict=True):
+            group += _cut(carrier, mesh, origin_m, (slot.row, slot.bay))
+    tops.sort(key=lambda piece: piece.material.value)
+    ground = [piece for tile in _ground(yard) for piece in _cut(Carrier.YARD, tile)]
+    # What is usually nearest comes first, so that less is shaded in vain. Decals blend, so go last.
+    return sorted(crane + tops + sides + ground, key=lambda piece: piece.material is Material.DECAL)
+
+
+def _cut(
+    carrier: Carrier, mesh: Mesh, origin_m: Vec3 = (0, 0, 0), stack: tuple[int, int] | None = None
+) -> list[Piece]:
+    arrays = mesh.vertices(origin_m)
+    return [
+        Piece(carrier, material, arrays[material], stack)
+        for material in Material
+        if material in arrays
+    ]
 
 
 def placements(truth: Truth, to_block: Floats) -> Floats:
@@ -93,7 +107,7 @@ def block_m(yard: Yard) -> Floats:
     return np.array([corners_m[:, 0].min(axis=0), corners_m[:, 1].max(axis=0)])
 
 
-def _roof_m(yard: Yard, slot: Slot) -> tuple[float, float, float]:
+def _roof_m(yard: Yard, slot: Slot) -> Vec3:
     return slot.row * yard.pitch_m[0], slot.bay * yard.pitch_m[1], slot.tier * yard.size.height_m
 
 

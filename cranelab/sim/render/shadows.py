@@ -12,7 +12,7 @@ from cranelab.core.units import Floats
 from cranelab.sim import spreader
 from cranelab.sim.scene import Scene
 
-_COUNTS = np.array((0, 2, 5, 16))  # a shader is compiled for each, so there are few
+_COUNTS = np.array((0, 2, 4, 6, 9, 16))  # a shader is compiled for each, so there are few
 _LIFT_M = 0.035  # rays start this far off a surface, so that it does not shade itself
 
 
@@ -33,11 +33,11 @@ def casters(
     boxes_m: Floats,
     receivers_m: Floats,
     toward_source: Floats,
-    own: NDArray[np.bool_] | None = None,
+    exempt: NDArray[np.bool_],
 ) -> list[Floats]:
-    """For each receiver, where a ray enters and leaves each box that can shade it, and some spares.
+    """For each receiver, where a ray enters and leaves each box that can shade it, and spares.
 
-    `own` marks the box that each receiver is a face of, which cannot shade it.
+    `exempt` has a row for each receiver, which marks the boxes to leave out.
     """
     scale = per_ray(toward_source)
     slabs = np.zeros((max(len(boxes_m), _COUNTS[-1]), 2, 3), np.float32)
@@ -49,8 +49,7 @@ def casters(
         enters = np.maximum(enters, slabs[:, 0, axis] - starts[:, 1, axis, None])
         leaves = np.minimum(leaves, slabs[:, 1, axis] - starts[:, 0, axis, None])
     shades = leaves > enters
-    if own is not None:
-        shades[:, : len(boxes_m)] &= ~own
+    shades[:, : len(boxes_m)] &= ~exempt
     nearest_first = slabs[np.where(shades, enters, np.inf).argsort(axis=1, kind="stable")]
     counts = _COUNTS[np.searchsorted(_COUNTS[:-1], shades.sum(axis=1))]
     return [rows[:count] for rows, count in zip(nearest_first, counts.tolist(), strict=True)]

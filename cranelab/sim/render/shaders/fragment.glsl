@@ -11,8 +11,6 @@ float edge_code() {
     return nearest.z < 1.0 ? (direction + clamp(nearest.z, 0.001, 0.999)) / 8.0 : 0.0;
 }
 
-uniform float pixel_rad;
-
 void main() {
     vec3 toward_eye = eye - position;
     float range_m = length(toward_eye), pixel_m = range_m * pixel_rad;

@@ -1,44 +1,31 @@
-// How much of the source and of the sky a point sees. Light is a share of the brightest.
-
-uniform vec3 eye, toward_source, source_light, sky_light, airlight;
-uniform float per_reach_m2, extinction_per_m;
-#if STACKS > 0
-uniform vec3 stack_slabs[2 * STACKS];
-#endif
-#if SPREADER_BOXES > 0
-uniform vec3 spreader_slabs[2 * SPREADER_BOXES];
-#endif
-uniform vec3 block_per_ray, spreader_per_ray;
-uniform vec2 spreader_half_m;
-
-in vec3 position;
-in vec3 from_spreader;
-in vec2 corner;  // -1 to 1 across the quad
-flat in vec3 normal, tangent, paint;
-flat in vec2 half_m, canyon_m;
-flat in vec4 wear, shape;  // wear: rust, dirt, and where in the grime this quad lies
+// How much of the source and of the sky a point sees, and what it sends to the eye.
 
 float saturate(float value) { return clamp(value, 0.0, 1.0); }
 
+#if SLAB_ROWS > 0
+float slab(int index) {
+#ifdef ROWS_PASSED
+    if (index / 4 < ROWS_PASSED) return slabs[index / 4][index % 4];
+#endif
+    return u_slabs[index / 4][index % 4];
+}
+
 // How deeply a ray cuts a box, against the width of the penumbra at that distance.
-float cut(vec3 enters, vec3 leaves, float pixel_m) {
+float cut(int box, vec3 start, float pixel_m) {
+    vec3 enters = vec3(slab(6 * box), slab(6 * box + 1), slab(6 * box + 2)) - start;
+    vec3 leaves = vec3(slab(6 * box + 3), slab(6 * box + 4), slab(6 * box + 5)) - start;
     float from = max(max(enters.x, enters.y), max(enters.z, 0.03));
     float to = min(min(leaves.x, leaves.y), leaves.z);
     return (to - from) / (0.018 * from + 2.0 * pixel_m);
 }
+#endif
 
 float source_seen(float pixel_m) {
+    vec3 in_block = (position + 0.035 * normal) * block_per_ray;
+    vec3 in_spreader = from_spreader * spreader_per_ray;
     float deepest = 0.0;
-#if STACKS > 0
-    vec3 lifted = (position + 0.035 * normal) * block_per_ray;
-    for (int i = 0; i < 2 * STACKS; i += 2)
-        deepest = max(deepest, cut(stack_slabs[i] - lifted, stack_slabs[i + 1] - lifted, pixel_m));
-#endif
-#if SPREADER_BOXES > 0
-    vec3 start = from_spreader * spreader_per_ray;
-    for (int i = 0; i < 2 * SPREADER_BOXES; i += 2)
-        deepest = max(deepest, cut(spreader_slabs[i] - start, spreader_slabs[i + 1] - start, pixel_m));
-#endif
+#define TRACE(box) deepest = max(deepest, cut(box, box < STACKS ? in_block : in_spreader, pixel_m));
+    TRACE_EACH_BOX  // written out, because Mesa would not unroll a loop this long
     return saturate(1.0 - deepest) / (1.0 + per_reach_m2 * dot(position.xy, position.xy));
 }
 

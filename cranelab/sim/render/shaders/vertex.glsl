@@ -1,17 +1,12 @@
-uniform mat4 to_block;
-uniform mat4 to_clip;
-uniform mat4 to_spreader;
+uniform mat4 to_block, to_clip, to_spreader;
+uniform vec3 u_eye, u_toward_source, u_source_light, u_sky_light, u_airlight;
+uniform vec3 u_block_per_ray, u_spreader_per_ray;
+uniform vec2 u_spreader_half_m;
+uniform float u_per_reach_m2, u_extinction_per_m, u_pixel_rad;
 
 in vec3 in_position, in_normal, in_tangent, in_paint;
 in vec2 in_corner, in_half_m, in_canyon;
 in vec4 in_wear, in_shape;
-
-out vec3 position;
-out vec3 from_spreader;
-out vec2 corner;
-flat out vec3 normal, tangent, paint;
-flat out vec2 half_m, canyon_m;
-flat out vec4 wear, shape;
 
 void main() {
     vec4 in_block = to_block * vec4(in_position, 1.0);
@@ -26,4 +21,20 @@ void main() {
     canyon_m = in_canyon;
     wear = in_wear;
     shape = in_shape;
+
+    float one = in_block.w;  // the linker would turn a plain copy back into a uniform
+    eye = one * u_eye;
+    toward_source = one * u_toward_source;
+    source_light = one * u_source_light;
+    sky_light = one * u_sky_light;
+    airlight = one * u_airlight;
+    block_per_ray = one * u_block_per_ray;
+    spreader_per_ray = one * u_spreader_per_ray;
+    spreader_half_m = one * u_spreader_half_m;
+    per_reach_m2 = one * u_per_reach_m2;
+    extinction_per_m = one * u_extinction_per_m;
+    pixel_rad = one * u_pixel_rad;
+#ifdef ROWS_PASSED
+    for (int row = 0; row < ROWS_PASSED; row++) slabs[row] = one * u_slabs[row];
+#endif
 }
