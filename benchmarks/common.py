@@ -42,7 +42,7 @@ def resumed(
     paths = {seed: folder / f"{seed}.json" for seed in seeds}
     missing = [seed for seed, path in paths.items() if not path.exists()]
     # Spawned, because an OpenGL context does not survive a fork.
-    with ProcessPool(jobs, context=multiprocessing.get_context("spawn")) as pool:  # type: ignore[arg-type]
+    with ProcessPool(jobs, context=multiprocessing.get_context("spawn")) as pool:
         futures = {seed: pool.schedule(work, (seed,), timeout=1800) for seed in missing}
         try:
             for seed in track(missing, description=name, transient=True):

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
+import cv2
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -44,52 +46,57 @@ class Optics:
         self._white_lux: float | None = None
         self._metered_s = 0.0
 
-    @property
-    def exposure_s(self) -> float:
-        assert self._white_lux is not None, "nothing has been developed yet"
-        filling_s = FULL_WELL_E / (ELECTRONS_PER_LUX_S * self._white_lux)
-        return min(max(filling_s, MIN_EXPOSURE_S), self._spec.max_exposure_s)
-
     def develop(
         self, light: NDArray[np.uint16], lux_per_count: float, time_s: float, flow: Flow
     ) -> Pixels:
         """`light` is the linear RGBA view through `self.pinhole`."""
-        wanted_lux = max(
-            float(light[4::8, 4::8, :3].mean()) * lux_per_count / self._spec.middle_grey, 1e-6
-        )
-        if self._white_lux is None:
-            self._white_lux = wanted_lux
-        exposure_s = self.exposure_s
+        metered_lux = float(np.mean(cv2.mean(light[4::8, 4::8])[:3])) * lux_per_count
+        wanted_lux = max(metered_lux / self._spec.middle_grey, 1e-6)
+        white_lux = self._white_lux or wanted_lux
+        filling_s = FULL_WELL_E / (ELECTRONS_PER_LUX_S * white_lux)
+        exposure_s = min(max(filling_s, MIN_EXPOSURE_S), self._spec.max_exposure_s)
         electrons_per_lux = ELECTRONS_PER_LUX_S * exposure_s
-        white_e = min(max(self._white_lux * electrons_per_lux, FULL_WELL_E / MAX_GAIN), FULL_WELL_E)
-        height_px, width_px = self._falloff.shape
-        image = np.empty((height_px, width_px, 3), np.uint8)
-        shift_x_px, shift_y_px = (speed * exposure_s for speed in flow.shift_pxps)
-        zoom = flow.zoom_per_s * exposure_s
-        blur_px = math.hypot(shift_x_px, shift_y_px) + abs(zoom) * width_px / 2
-        normals = _normals()
-        _expose(
-            light,
-            self._source_px,
+        white_e = min(max(white_lux * electrons_per_lux, FULL_WELL_E / MAX_GAIN), FULL_WELL_E)
+        counts, normals = self._through_lens(light, flow, exposure_s), _normals()
+        image = _read_out(
+            counts.reshape(self._falloff.shape),
             self._falloff,
-            np.array([shift_x_px, shift_y_px, zoom], np.float32),
-            1 if blur_px < 0.5 else min(math.ceil(blur_px / 1.5) + 1, _MAX_BLUR_TAPS),
             np.array(
                 [lux_per_count * electrons_per_lux, self._spec.read_noise_e, white_e], np.float32
             ),
             normals,
-            self._rng.integers(0, len(normals) - 3 * width_px, height_px),
+            self._rng.integers(0, len(normals) - counts[0].size, len(counts)),
             _tone_curve(),
-            image,
         )
         # What this frame metered sets the next one's exposure.
         catch_up = 1 - math.exp(-max(time_s - self._metered_s, 0.0) / _ADAPTS_IN_S)
-        self._white_lux *= (wanted_lux / self._white_lux) ** catch_up
+        self._white_lux = white_lux * (wanted_lux / white_lux) ** catch_up
         self._metered_s = time_s
-        return image
+        return image.reshape(counts.shape)
+
+    def _through_lens(
+        self, light: NDArray[np.uint16], flow: Flow, exposure_s: float
+    ) -> NDArray[np.uint16]:
+        """Distorted, and averaged over the places that the picture had during the exposure."""
+        shift_px, zoom = np.multiply(flow.shift_pxps, exposure_s), flow.zoom_per_s * exposure_s
+        blur_px = math.hypot(*shift_px) + abs(zoom) * self.pinhole.width_px / 2
+        taps = 1 if blur_px < 0.5 else min(math.ceil(blur_px / 1.5) + 1, _MAX_BLUR_TAPS)
+        mean: Any = None
+        for tap in range(taps):
+            when, source_px = (tap + 0.5) / taps - 0.5, self._source_px
+            if when:
+                offset_px = when * (zoom * np.array(self.pinhole.centre_px) - shift_px)
+                source_px = cv2.transform(
+                    source_px, np.column_stack((np.eye(2) * (1 - when * zoom), offset_px))
+                )
+            seen = cv2.remap(
+                light, source_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+            )
+            mean = cv2.addWeighted(mean, tap / (tap + 1), seen, 1 / (tap + 1), 0) if tap else seen
+        return np.asarray(cv2.cvtColor(mean, cv2.COLOR_RGBA2RGB))
 
 
-@cache
+@lru_cache(maxsize=4)
 def _lens_maps(lens: Lens) -> tuple[Lens, Floats, Floats]:
     """A pinhole wide enough for this lens; each pixel's place in its view; and its vignetting."""
     rays = lens.rays(lens.pixel_grid())[:, :2].reshape(lens.height_px, lens.width_px, 2)
@@ -102,7 +109,11 @@ def _lens_maps(lens: Lens) -> tuple[Lens, Floats, Floats]:
         centre_px=centre_px,
     )
     falloff = 1 / (1 + _VIGNETTING * (rays**2).sum(axis=2)) ** 2
-    return pinhole, (rays * focal_px + centre_px).astype(np.float32), falloff.astype(np.float32)
+    return (
+        pinhole,
+        (rays * focal_px + centre_px).astype(np.float32),
+        falloff.astype(np.float32).repeat(3, axis=1),
+    )
 
 
 @cache
@@ -119,52 +130,26 @@ def _tone_curve() -> Pixels:
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
-def _expose(
-    light: NDArray[np.uint16],
-    source_px: Floats,
+def _read_out(
+    counts: NDArray[np.uint16],
     falloff: Floats,
-    blur: Floats,
-    taps: int,
     sensor: Floats,
     normals: Floats,
     row_starts: NDArray[np.int64],
     tone_curve: Pixels,
-    image: Pixels,
-) -> None:
-    height, width = falloff.shape
-    one, zero = np.float32(1), np.float32(0)
-    last_x, last_y = np.float32(width - 1.001), np.float32(height - 1.001)
-    middle_x, middle_y = np.float32((width - 1) / 2), np.float32((height - 1) / 2)
-    electrons_per_count, read_variance = sensor[0] / np.float32(taps), sensor[1] * sensor[1]
-    tones_per_e, last_tone = np.float32(_TONES - 1) / sensor[2], np.float32(_TONES - 1)
-    flat, below = light.reshape(-1), np.uint32(4 * width)
-    electrons = np.empty(3 * width, np.float32)
-    tones = np.empty(3 * width, np.uint16)
-    for row in range(height):
-        electrons[:] = 0
-        for tap in range(taps):
-            when = np.float32((tap + 0.5) / taps - 0.5)
-            for column in range(width):
-                x, y = source_px[row, column, 0], source_px[row, column, 1]
-                if taps > 1:
-                    x = min(max(x - when * (blur[0] + blur[2] * (x - middle_x)), zero), last_x)
-                    y = min(max(y - when * (blur[1] + blur[2] * (y - middle_y)), zero), last_y)
-                left, top = np.uint32(x), np.uint32(y)
-                across, down = x - np.float32(left), y - np.float32(top)
-                scale = electrons_per_count * falloff[row, column]
-                first = top * below + np.uint32(4) * left
-                for channel in range(3):
-                    at = first + np.uint32(channel)
-                    upper = flat[at] * (one - across) + flat[at + np.uint32(4)] * across
-                    lower = (
-                        flat[at + below] * (one - across) + flat[at + below + np.uint32(4)] * across
-                    )
-                    electrons[3 * column + channel] += scale * (upper + down * (lower - upper))
-        noise = normals[row_starts[row] : row_starts[row] + 3 * width]
-        for i in range(3 * width):
+) -> Pixels:
+    """`sensor` is the electrons for a count, the read noise, and the electrons that make white."""
+    image, tones = np.empty(counts.shape, np.uint8), np.empty(counts.shape[1], np.uint16)
+    electrons_per_count, read_variance = sensor[0], sensor[1] * sensor[1]
+    zero, half, last_tone = np.float32(0), np.float32(0.5), np.float32(_TONES - 1)
+    tones_per_e = last_tone / sensor[2]
+    for row in range(len(counts)):
+        line, shade, noise, out = counts[row], falloff[row], normals[row_starts[row] :], image[row]
+        for i in range(len(tones)):
+            electrons = np.float32(line[i]) * shade[i] * electrons_per_count
             # Shot noise is Poisson; with the read noise added, a Gaussian of that variance serves.
-            counted = electrons[i] + np.sqrt(electrons[i] + read_variance) * noise[i]
-            tones[i] = np.uint16(min(max(counted * tones_per_e + np.float32(0.5), zero), last_tone))
-        line = image[row].reshape(-1)
-        for i in range(3 * width):
-            line[i] = tone_curve[tones[i]]
+            counted = electrons + np.sqrt(electrons + read_variance) * noise[i]
+            tones[i] = np.uint16(min(max(counted * tones_per_e + half, zero), last_tone))
+        for i in range(len(tones)):
+            out[i] = tone_curve[tones[i]]
+    return image
