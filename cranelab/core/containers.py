@@ -14,6 +14,7 @@ CASTING_HEIGHT_M = 0.118
 CASTING_PLATE_M = 0.0285
 HOLE_FROM_END_M = 0.1015
 HOLE_FROM_SIDE_M = 0.089
+ROOF_DROP_M = 0.02  # below the castings' tops
 
 # The top aperture is a circle of this length, cut by two flats this far apart.
 APERTURE_LENGTH_M = 0.1245

@@ -14,7 +14,6 @@ from cranelab.sim.truth import Pose
 from cranelab.sim.yard import Slot, Yard
 
 STEEL_FRICTION = 0.3
-ROOF_DROP_M = 0.02  # below the castings' tops
 _AT_REST_MPS, _AT_REST_RADPS = 0.01, 0.001
 _HULL_MARGIN_M = 0.001  # Bullet grows every convex hull by this much
 _SPREADER_LINKS = range(-1, 4)  # the frame, and the four twistlocks
@@ -231,7 +230,7 @@ def _target_cuboids(size: ContainerSize) -> list[Cuboid]:
     inner_x_m, inner_y_m = hole_x_m - across_m, hole_y_m - along_m
     cuboids = [
         between(whole_x_m, whole_y_m, (-size.height_m, floor_m)),
-        between(whole_x_m, (-inner_y_m, inner_y_m), (floor_m, -ROOF_DROP_M)),
+        between(whole_x_m, (-inner_y_m, inner_y_m), (floor_m, -iso.ROOF_DROP_M)),
     ]
     for sign in (-1, 1):
         end_m = (sign * inner_y_m, sign * half_y_m)

@@ -101,7 +101,8 @@ class OverviewCamera:
 
     def __init__(self, scene: Scene, renderer: Renderer, size_px: tuple[int, int]) -> None:
         self._renderer = renderer
-        spec = SensorSpec(max_exposure_s=0.1, read_noise_e=2.0, middle_grey=0.3)
+        grey = {"day": 0.28, "dusk": 0.14, "night": 0.08}[scene.light]  # so that night looks it
+        spec = SensorSpec(max_exposure_s=0.1, read_noise_e=2.0, middle_grey=grey)
         lens = Lens.centred(*size_px, fov_deg=56)
         self._optics = Optics(lens, spec, stream(scene.seed, "noise overview"))
         yard = scene.yard

@@ -7,7 +7,6 @@ import numpy as np
 from cranelab.core import containers as iso
 from cranelab.core.containers import ContainerSize
 from cranelab.core.units import Vec2, Vec3
-from cranelab.sim.bodies import ROOF_DROP_M
 from cranelab.sim.render import textures
 from cranelab.sim.render.mesh import Finish, Material, Mesh, face
 
@@ -63,7 +62,7 @@ def _add_roof(mesh: Mesh, size: ContainerSize, finish: Finish) -> None:
     half_x_m, half_y_m = size.half_extent_m
     scuffed = replace(finish, rust=min(finish.rust + 0.2, 1.0))
     sheet_m = (half_x_m - _RAIL_M, half_y_m - _HEADER_M, 0)
-    mesh.quad(Material.ROOF, *face((0, 0, -ROOF_DROP_M), sheet_m, 2, 1), finish, _ROOF_RIBS)
+    mesh.quad(Material.ROOF, *face((0, 0, -iso.ROOF_DROP_M), sheet_m, 2, 1), finish, _ROOF_RIBS)
     between_m = half_y_m - iso.CASTING_LENGTH_M
     for sign in (-1, 1):
         rail_m = (sign * (half_x_m - _RAIL_M / 2 - 0.004), 0, -0.042)
