@@ -86,9 +86,8 @@ class Optics:
             when, source_px = (tap + 0.5) / taps - 0.5, self._source_px
             if when:
                 offset_px = when * (zoom * np.array(self.pinhole.centre_px) - shift_px)
-                source_px = cv2.transform(
-                    source_px, np.column_stack((np.eye(2) * (1 - when * zoom), offset_px))
-                )
+                move = np.column_stack((np.eye(2) * (1 - when * zoom), offset_px))
+                source_px = np.asarray(cv2.transform(source_px, move))
             seen = cv2.remap(
                 light, source_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
             )

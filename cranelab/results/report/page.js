@@ -8,7 +8,7 @@ const style = getComputedStyle(document.body);
 const colour = (name) => style.getPropertyValue(`--${name}`).trim();
 const wholeRun = [0, Math.max(data.duration_s, 0.1)];
 let shown = wholeRun;
-const margin = { l: 48, r: 8, t: 24, b: 24 };
+const margin = { l: 48, r: 8, t: 40, b: 24 }; // room on top for two rows of legend
 
 function backdrop(plot) {
   const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };

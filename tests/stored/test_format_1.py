@@ -1,0 +1,27 @@
+"""Files as format 1 wrote them. Never write them again: every release must open these."""
+
+from pathlib import Path
+
+from cranelab.perception.lbp_model import LbpModel
+from cranelab.results.recording import Recording
+from cranelab.results.result import Result
+from cranelab.scenarios import load_scenario
+
+STORED = Path(__file__).parent / "format-1"
+
+
+def test_a_scenario_and_its_model():
+    scenario = load_scenario(STORED / "scenario.yaml")
+    assert (scenario.crane.rope_length_m, scenario.faults[0].camera) == (14, "spreader-b")
+    assert LbpModel.load(Path(scenario.perception.model)).weights.shape == (12, 256)
+
+
+def test_a_result():
+    result = Result.model_validate_json((STORED / "result.json").read_bytes())
+    assert (result.scenario.seed, result.metrics["attempts"], len(result.checks)) == (7, 0, 3)
+
+
+def test_a_recording():
+    ticks = [tick for tick, _ in Recording(STORED / "run.mcap")]
+    assert len(ticks) == 26
+    assert any(view.holes for tick in ticks for view in tick.observations)
