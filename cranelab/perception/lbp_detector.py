@@ -1,6 +1,7 @@
 """The LBP/AdaBoost lock-hole detector: a sliding window over an image pyramid."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -18,7 +19,9 @@ _SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e
 class LbpDetector:
     """A `Detector` for holes that lie along the image's columns, give or take 12°."""
 
-    def __init__(self, model: LbpModel) -> None:
+    def __init__(self, model: LbpModel, min_score: float | None = None) -> None:
+        if min_score is not None:
+            model = replace(model, floors=np.append(model.floors[:-1], np.float32(min_score)))
         self._model = model
         self.detect(
             np.zeros((WINDOW_PX, WINDOW_PX), np.uint8), None

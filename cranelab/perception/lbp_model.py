@@ -1,6 +1,5 @@
 """A trained LBP/AdaBoost classifier, and its file: plain NumPy arrays, never a pickle."""
 
-import hashlib
 import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -67,7 +66,3 @@ class LbpModel:
             and ((self.regions >= 0) & (self.regions <= WINDOW_PX)).all()
             and (self.regions[:, :2] + self.regions[:, 2:] <= WINDOW_PX).all()
         )
-
-
-def file_sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

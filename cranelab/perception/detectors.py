@@ -1,0 +1,45 @@
+"""A lock-hole detector, from its name or its model's file."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.core.protocols import Detector
+from cranelab.core.signals import Detection, Region
+from cranelab.core.units import Pixels
+from cranelab.perception import lbp_model, yolo_model
+from cranelab.perception.dehaze import Dehazing
+from cranelab.perception.lbp_detector import LbpDetector
+from cranelab.perception.yolo_detector import YoloDetector
+
+_SHIPPED = {"lbp": lbp_model.SHIPPED_MODEL, "yolo": yolo_model.SHIPPED_MODEL}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LoadedDetector:
+    detect: Callable[[Pixels, Region | None], list[Detection]]
+    threshold: float  # the model's own
+    model_sha256: str
+
+
+def load_detector(
+    name: str | Path, *, min_score: float | None = None, threads: int | None = None, dehaze: bool = False
+) -> LoadedDetector:
+    """`name` is `lbp`, `yolo`, or a file from `cranelab train`. Raises `InputError`."""
+    path = _SHIPPED.get(str(name).lower(), Path(name))
+    detector: Detector
+    if path.suffix.lower() == ".npz":
+        lbp = lbp_model.LbpModel.load(path)
+        detector, threshold = LbpDetector(lbp, min_score), float(lbp.floors[-1])
+    elif path.suffix.lower() == ".onnx":
+        yolo = yolo_model.YoloModel(path, threads)
+        detector, threshold = YoloDetector(yolo, min_score), yolo.info.threshold
+    else:
+        raise InputError(f"{name}: a detector is yolo, lbp, or a model's .onnx or .npz file")
+    return LoadedDetector(
+        detect=(Dehazing(detector) if dehaze else detector).detect,
+        threshold=threshold,
+        model_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+    )
