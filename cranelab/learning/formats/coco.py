@@ -1,0 +1,109 @@
+"""COCO JSON, with cranelab's own keys for conditions, scene and aperture centre."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cranelab.core.errors import InputError
+from cranelab.core.signals import Box
+from cranelab.core.units import Vec2
+from cranelab.learning.formats.records import Mark, Record, Records, read_bytes, stated_size_px
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class _Image(_Entry):
+    id: str
+    file_name: str
+    width: int | None = None
+    height: int | None = None
+    conditions: tuple[str, ...] | None = None
+    scene: str | None = None
+
+
+class _Annotation(_Entry):
+    image_id: str
+    category_id: str
+    bbox: tuple[float, float, float, float]
+    iscrowd: bool | None = None
+    ignore: bool | None = None
+    centre_px: Vec2 | None = None
+
+
+class _Category(_Entry):
+    id: str
+    name: str
+    supercategory: str | None = None
+
+
+class _File(_Entry):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+
+
+def read_coco(path: Path) -> Records:
+    file = _parse(path)
+    _refuse_repeated_ids(path, "images", [image.id for image in file.images])
+    _refuse_repeated_ids(path, "categories", [category.id for category in file.categories])
+    names = {category.id: category.name for category in file.categories}
+    records = {
+        image.id: Record(
+            place=f"{path}: images[{index}]",
+            source=path,
+            names=(image.file_name,),
+            size_px=stated_size_px(image.width, image.height),
+            conditions=tuple(dict.fromkeys(image.conditions or ())),
+            scene=image.scene,
+        )
+        for index, image in enumerate(file.images)
+    }
+    for index, entry in enumerate(file.annotations):
+        place = f"{path}: annotations[{index}]"
+        if entry.image_id not in records:
+            raise InputError(f"{place}: no image has the id {entry.image_id}")
+        if entry.category_id not in names:
+            raise InputError(f"{place}: no category has the id {entry.category_id}")
+        records[entry.image_id].marks.append(
+            Mark(
+                place=place,
+                category=names[entry.category_id],
+                box=Box(*entry.bbox),
+                ignore=bool(entry.iscrowd or entry.ignore),
+                centre_px=entry.centre_px,
+            )
+        )
+    # Roboflow adds an empty category, named after the project, as the parent of the real ones.
+    parents = {
+        entry.supercategory for entry in file.categories if entry.supercategory != entry.name
+    }
+    return Records(list(records.values()), [name for name in names.values() if name not in parents])
+
+
+def _parse(path: Path) -> _File:
+    try:
+        document = json.loads(read_bytes(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not usable JSON: {error}") from error
+    if not isinstance(document, dict) or "images" not in document:
+        raise InputError(f"{path}: not COCO labels, which have images, annotations and categories")
+    try:
+        return _File.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
+        raise InputError(f"{path}: {place[1:]}: {first['msg']}") from error
+
+
+def _refuse_repeated_ids(path: Path, key: str, ids: list[str]) -> None:
+    seen: dict[str, int] = {}
+    for index, id_ in enumerate(ids):
+        if seen.setdefault(id_, index) != index:
+            raise InputError(f"{path}: {key}[{index}]: {key}[{seen[id_]}] has the id {id_} too")

@@ -1,0 +1,111 @@
+"""YOLO txt labels: a file for each image, a line for each box, and a list of classes nearby."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ruamel.yaml import YAML, YAMLError
+
+from cranelab.core.errors import InputError
+from cranelab.core.signals import Box
+from cranelab.learning.formats.finding import paired_folder
+from cranelab.learning.formats.records import Mark, Record, Records, between, number, read_bytes
+from cranelab.learning.images import image_paths
+
+_CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+_NOT_LABELS = ("classes", "labels", "train", "val", "valid", "test", "trainval", "license")
+_LEVELS = 4  # from labels/train/ up to the data set's own folder, and one to spare
+_MAX_CLASS_LIST_BYTES = 1_000_000
+_MAX_SHARE = 1.5  # boxes may overhang the image, but more than this must be pixels
+
+
+def is_label_file(path: Path) -> bool:
+    stem = path.stem.lower()
+    return stem not in _NOT_LABELS and not stem.startswith("readme")
+
+
+def read_darknet(paths: list[Path], class_list: Path | None) -> Records:
+    classes = _classes(class_list) if class_list else _classes_near(paths[0].absolute().parent)
+    records = [
+        Record(
+            place=str(path),
+            source=path,
+            names=(path.stem,),
+            marks=list(_marks(path, classes)),
+            in_shares=True,
+        )
+        for path in paths
+    ]
+    return Records(records + list(_backgrounds(paths)), list(classes.values()))
+
+
+def _backgrounds(paths: list[Path]) -> Iterator[Record]:
+    """Where images/ lies beside labels/, an image with no label file has nothing in it."""
+    labelled = {path.with_suffix("") for path in paths}
+    for folder in sorted({path.parent for path in paths}):
+        paired = paired_folder(folder)
+        for image in image_paths(paired) if paired else ():
+            if image.parent == paired and folder / image.stem not in labelled:
+                yield Record(place=str(image), source=folder / image.name, names=(image.name,))
+
+
+def _text(path: Path) -> str:
+    # Class lists often have comments in a local code page, which are of no consequence.
+    return read_bytes(path).decode("utf-8-sig", errors="replace")
+
+
+def _marks(path: Path, classes: dict[int, str]) -> Iterator[Mark]:
+    for line_number, line in enumerate(_text(path).splitlines(), 1):
+        place, words = f"{path}:{line_number}", line.split()
+        if not words:
+            continue
+        if "\0" in line:
+            raise InputError(f"{place}: not UTF-8 text; save it as UTF-8")
+        if len(words) < 5 or len(words) % 2 == 0:
+            raise InputError(
+                f"{place}: expected 'class x y width height' or a polygon, not {line[:60]!r}"
+            )
+        index = number(words[0], place, "the class")
+        if index < 0 or not index.is_integer() or (classes and index not in classes):
+            known = f"one of the {len(classes)} listed" if classes else "a whole number"
+            raise InputError(f"{place}: class {words[0]} is not {known}, counted from 0")
+        shares = [number(word, place, "a coordinate") for word in words[1:]]
+        if max(shares) > _MAX_SHARE:
+            raise InputError(f"{place}: {max(shares):g} is not a share of the image, from 0 to 1")
+        yield Mark(place=place, category=classes.get(int(index), f"{index:.0f}"), box=_box(shares))
+
+
+def _box(shares: list[float]) -> Box:
+    if len(shares) == 4:
+        x, y, width, height = shares
+        return Box(x - width / 2, y - height / 2, width, height)
+    xs, ys = shares[::2], shares[1::2]
+    return between(min(xs), min(ys), max(xs), max(ys))
+
+
+def _classes_near(folder: Path) -> dict[int, str]:
+    """The nearest list. With none, classes go by their numbers."""
+    for parent in [folder, *folder.parents][:_LEVELS]:
+        named = [parent / name for name in _CLASS_LISTS]
+        for path in [*sorted(parent.glob("*.names")), *named, *sorted(parent.glob("*.y*ml"))]:
+            if not path.is_file() or path.stat().st_size > _MAX_CLASS_LIST_BYTES:
+                continue
+            if path.suffix not in (".yaml", ".yml") or "\nnames:" in f"\n{_text(path)}":
+                return _classes(path)
+    return {}
+
+
+def _classes(path: Path) -> dict[int, str]:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return dict(enumerate(line.strip() for line in _text(path).rstrip().splitlines()))
+    try:
+        document = YAML(typ="base").load(_text(path))  # "base" keeps a class called 1.10 as text
+    except (YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not readable YAML: {error}") from error
+    names = document.get("names") if isinstance(document, dict) else None
+    if isinstance(names, list):
+        names = dict(enumerate(names))
+    if not isinstance(names, dict) or not all(
+        str(index).isdecimal() and isinstance(name, str) for index, name in names.items()
+    ):
+        raise InputError(f"{path}: names must list the classes, or map numbers to them")
+    return {int(index): name for index, name in names.items()}

@@ -1,0 +1,84 @@
+"""Users' image files, as upright 8-bit RGB."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from cranelab.core.errors import InputError
+from cranelab.core.units import Pixels
+
+MAX_PIXELS = 64_000_000
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")  # some of Pillow's others run programs
+_QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
+
+
+def read_image(path: Path | str) -> Pixels:
+    """Turned as its EXIF tag says, which is how labelling tools show it. Alpha is dropped."""
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode == "F":
+            raise InputError(f"{path}: floating-point pixels have no scale; save 8 or 16 bits")
+        if image.mode.startswith("I"):  # Pillow would clip these at 255
+            grey = (np.clip(np.asarray(image), 0, 65535) >> 8).astype(np.uint8)
+            return np.dstack([grey] * 3)
+        return np.array(image.convert("RGB"))
+
+
+def image_size_px(path: Path) -> tuple[int, int]:
+    """The width and height of what `read_image` returns."""
+    with _opened(path) as image:
+        width_px, height_px = image.size
+        # Pillow gives a TIFF's size already turned, and decodes a PNG to look for a late tag.
+        if image.format == "TIFF" or "exif" not in image.info:
+            return width_px, height_px
+        turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+        return (height_px, width_px) if turned else (width_px, height_px)
+
+
+def image_paths(folder: Path | str) -> list[Path]:
+    """The images in a folder and below it, in order of name."""
+    return files_below(Path(folder), SUFFIXES)
+
+
+def files_below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """Leaves out what is hidden, such as the ._name.jpg that macOS puts beside each file."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [
+            Path(parent, name)
+            for name in names
+            if name.lower().endswith(suffixes) and not name.startswith(".")
+        ]
+    return sorted(found)
+
+
+def refuse_if_too_large(path: Path | str, width_px: int, height_px: int) -> None:
+    if width_px * height_px > MAX_PIXELS:
+        raise InputError(f"{path}: {width_px}×{height_px} px is {_TOO_LARGE}")
+
+
+@contextmanager
+def _opened(path: Path | str) -> Iterator[Image.Image]:
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        raise InputError(f"{path}: no such image file")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            refuse_if_too_large(path, *image.size)
+            yield image
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path}: {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path}: not a JPEG, PNG, BMP, TIFF, WebP or PNM image") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError(f"{path}: cannot be read as an image: {error}") from error
