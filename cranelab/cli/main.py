@@ -8,6 +8,8 @@ from typing import Annotated, NoReturn, ParamSpec
 
 import typer
 
+from cranelab.cli.detect import detect
+from cranelab.cli.eval import evaluate
 from cranelab.cli.run import printable, run
 from cranelab.cli.train import train
 from cranelab.core.errors import InputError, MachineError
@@ -64,6 +66,8 @@ def _options(
 
 
 app.command()(with_exit_statuses(run))
+app.command()(with_exit_statuses(detect))
+app.command("eval")(with_exit_statuses(evaluate))
 app.command()(with_exit_statuses(train))
 
 

@@ -36,8 +36,7 @@ def image_size_px(path: Path) -> tuple[int, int]:
     """The width and height of what `read_image` returns."""
     with _opened(path) as image:
         width_px, height_px = image.size
-        # Pillow gives a TIFF's size already turned, and decodes a PNG to look for a late tag.
-        if image.format == "TIFF" or "exif" not in image.info:
+        if image.format == "TIFF":  # Pillow gives its size already turned
             return width_px, height_px
         turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
         return (height_px, width_px) if turned else (width_px, height_px)

@@ -63,7 +63,7 @@ def score(
 
 
 def match(labels: Sequence[Label], detections: Sequence[Detection], iou: float) -> list[Match]:
-    """Best first, each takes the free hole that it overlaps most. Ignore regions take any number."""
+    """Best first, each takes the free hole that it overlaps most. Ignore regions never fill."""
     ranked = sorted(detections, key=lambda detection: -detection.score)[:MAX_DETECTIONS]
     ignored = np.array([label.ignore for label in labels], bool)
     free, least = ~ignored, min(iou, 1 - 1e-10)

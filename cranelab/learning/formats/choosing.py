@@ -5,7 +5,7 @@ from pathlib import Path
 from cranelab.core.errors import InputError
 from cranelab.learning.formats.coco import read_coco
 from cranelab.learning.formats.darknet import is_label_file, read_darknet
-from cranelab.learning.formats.records import Records
+from cranelab.learning.formats.records import Records, read_bytes
 from cranelab.learning.formats.voc import read_xml
 from cranelab.learning.images import files_below
 
@@ -43,10 +43,10 @@ def _folder(folder: Path, class_list: Path | None) -> Records:
     txts = [path for path in txts if is_label_file(path) and "ImageSets" not in path.parts]
     if class_list:
         jsons = xmls = []
-    # Tools leave notes in JSON beside other labels, so only a telling name counts among those.
-    if xmls or txts:
-        words = ("annotations", "instances", "coco")
-        jsons = [path for path in jsons if any(word in path.name.lower() for word in words)]
+    # Other JSON lies about too: an exporter's notes, or our own results, finished or just begun.
+    jsons = [path for path in jsons if path.is_file() and path.stat().st_size]
+    if len(jsons) > 1 or xmls or txts:
+        jsons = [path for path in jsons if b'"categories"' in read_bytes(path)]
     sets = [*jsons, *xmls[:1], *txts[:1]]
     if not sets:
         raise InputError(f"{folder}: holds no labels, which are {_FORMATS}")

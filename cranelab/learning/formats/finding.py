@@ -39,8 +39,9 @@ class ImageFinder:
             return [self._images]
         if labels not in self._folders:
             usual = (Path(os.path.normpath(labels / name)) for name in _USUAL_FOLDERS)
-            folders = (paired_folder(labels), labels, *usual)
-            self._folders[labels] = [folder for folder in folders if folder and folder.is_dir()]
+            paired = paired_folder(labels)  # beyond it lie other splits, with the same names
+            folders = (paired, labels) if paired else (labels, *usual)
+            self._folders[labels] = [folder for folder in folders if folder.is_dir()]
         return self._folders[labels]
 
     def _search(self, folder: Path, name: PurePath, record: Record) -> Path | None:

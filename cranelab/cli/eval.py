@@ -1,0 +1,85 @@
+"""`cranelab eval`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Column, Table
+
+from cranelab.cli.detect import Dehaze, DetectorName, Subject, Threads, finish, progress_bar
+from cranelab.cli.run import printable
+
+if TYPE_CHECKING:
+    from cranelab.learning.evaluation import Evaluation
+
+_COLUMNS = (  # key, heading, decimals
+    ("images", "images", 0),
+    ("ap50", "AP50", 3),
+    ("precision", "precision", 3),
+    ("recall", "recall", 3),
+    ("mean_iou", "IoU", 2),
+    ("centre_error_px", "centre px", 2),
+    ("ms_per_image", "ms", 1),
+)
+
+
+def evaluate(
+    subject: Subject,
+    labels: Annotated[
+        Path, typer.Argument(metavar="LABELS", help="A COCO, YOLO, VOC or CVAT file or folder.")
+    ],
+    detector: DetectorName = "yolo",
+    threads: Threads = None,
+    iou: Annotated[float, typer.Option(metavar="X", help="The least overlap of a hit.")] = 0.5,
+    dehaze: Dehaze = False,
+    category: Annotated[
+        str | None, typer.Option(metavar="C", help="The class that marks lock holes.")
+    ] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The images, if not near the labels.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="A new file.", show_default="eval.json")
+    ] = None,
+) -> None:
+    """Score a detector against labels, and write its figures with a page beside them.
+
+    Exit status: 0 done, 2 bad input or an unreadable image, 3 the machine failed.
+    """
+    from cranelab.learning.eval_page.page import write_evaluation
+    from cranelab.learning.evaluation import evaluate_holes
+    from cranelab.learning.outputs import new_files
+
+    with new_files(out, "eval", ".html") as written, progress_bar("Evaluating") as on_progress:
+        evaluation = evaluate_holes(
+            labels,
+            detector=detector,
+            threads=threads,
+            iou=iou,
+            dehaze=dehaze,
+            category=category,
+            images=images,
+            on_progress=on_progress,
+        )
+        write_evaluation(evaluation, *written)
+    _summarise(evaluation)
+    finish(written, evaluation.problems)
+
+
+def _summarise(evaluation: "Evaluation") -> None:
+    scores = evaluation.overall.scores
+    typer.echo(
+        f"Found {scores.found} of {scores.holes} holes at threshold {evaluation.threshold:.3g} "
+        f"and IoU {evaluation.iou:g}; false hits: {scores.false_hits}.\n"
+    )
+    headings = (Column(heading, justify="right") for _, heading, _ in _COLUMNS)
+    table = Table("", *headings, box=None, header_style="dim")
+    for name, group in [("all images", evaluation.overall), *evaluation.conditions.items()]:
+        figures = group.as_json()
+        cells = (
+            "-" if figures[key] is None else f"{figures[key]:.{decimals}f}"
+            for key, _, decimals in _COLUMNS
+        )
+        table.add_row(printable(name), *cells)
+    Console(markup=False, highlight=False, emoji=False).print(table, "", sep="")

@@ -1,0 +1,128 @@
+"""Run a detector over an image, a folder or a video, and write what it finds."""
+
+import json
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.core.signals import Detection
+from cranelab.learning import videos
+from cranelab.learning.drawing import annotated, jpeg
+from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.outputs import new_files
+from cranelab.perception.detectors import LoadedDetector, load_detector
+
+OnProgress = Callable[[int, int | None], None]  # done, and the total if it is known
+
+_PICTURES, _VIDEO = ".annotated", ".annotated.mp4"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Detected:
+    out: Path
+    annotated: Path  # a folder of pictures, or a video
+    frames: int
+    holes: int
+    problems: tuple[str, ...]  # each names a file that could not be read
+
+
+@dataclass(frozen=True, slots=True)
+class _Frame:
+    file: Path
+    number: int
+    total: int | None
+    detections: list[Detection]
+
+
+def detect_holes(
+    source: Path | str,
+    *,
+    detector: str | Path = "yolo",
+    min_score: float | None = None,
+    dehaze: bool = False,
+    threads: int | None = None,
+    out: Path | None = None,
+    on_progress: OnProgress = lambda done, total: None,
+) -> Detected:
+    """`min_score` defaults to the model's threshold. Raises `InputError` if nothing is readable."""
+    source = Path(source)
+    if not (source.is_dir() or source.is_file()):
+        raise InputError(f"{source}: no such image, folder or video")
+    if min_score is not None and math.isnan(min_score):
+        raise InputError("--min-score must be a number, or all")
+    is_video = source.is_file() and source.suffix.lower() in videos.SUFFIXES
+    problems: list[str] = []
+    frames = holes = 0
+    with new_files(out, "detections", _VIDEO if is_video else _PICTURES) as (out, beside):
+        loaded = load_detector(detector, min_score=min_score, threads=threads, dehaze=dehaze)
+        searched = (_in_video if is_video else _in_images)(source, loaded, beside, problems)
+        with closing(searched), out.open("w", encoding="utf-8") as file:
+            file.write("[")
+            for frame in searched:
+                for row in _rows(frame):
+                    file.write(f"{',' if holes else ''}\n  {row}")
+                    holes += 1
+                frames += 1
+                on_progress(frames + len(problems), frame.total)
+            file.write("\n]\n")
+        if not frames:
+            raise InputError("\n".join(problems))
+    return Detected(out=out, annotated=beside, frames=frames, holes=holes, problems=tuple(problems))
+
+
+def _rows(frame: _Frame) -> Iterator[str]:
+    for detection in frame.detections:
+        row = {
+            "file": str(frame.file),
+            "frame": frame.number,
+            "bbox": [round(float(side_px), 2) for side_px in detection.box],
+            "score": float(detection.score),
+        }
+        yield json.dumps(row)
+
+
+def _in_images(
+    source: Path, loaded: LoadedDetector, pictures: Path, problems: list[str]
+) -> Generator[_Frame, None, None]:
+    root, paths = (source, _originals(source)) if source.is_dir() else (source.parent, [source])
+    for path in paths:
+        try:
+            image = read_image(path)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        detections = loaded.detect(image, None)
+        picture = pictures / path.relative_to(root)
+        while picture.suffix.lower() != ".jpg" or picture.exists():  # a.png keeps clear of a.jpg
+            picture = picture.with_name(f"{picture.name}.jpg")
+        picture.parent.mkdir(parents=True, exist_ok=True)
+        picture.write_bytes(jpeg(annotated(image, detections, loaded.threshold)))
+        yield _Frame(path, 0, len(paths), detections)
+
+
+def _originals(folder: Path) -> list[Path]:
+    """Without the pictures that an earlier command drew there."""
+    paths = [
+        path
+        for path in image_paths(folder)
+        if not any(parent.suffix == _PICTURES for parent in path.relative_to(folder).parents)
+    ]
+    if not paths:
+        raise InputError(f"{folder}: holds no images; a video is named by its own file")
+    return paths
+
+
+def _in_video(
+    source: Path, loaded: LoadedDetector, film: Path, problems: list[str]
+) -> Generator[_Frame, None, None]:
+    with videos.read_video(source) as video, videos.write_video(film, video.rate_hz) as write:
+        try:
+            for number, image in enumerate(video.frames):
+                detections = loaded.detect(image, None)
+                write(annotated(image, detections, loaded.threshold))
+                yield _Frame(source, number, video.count, detections)
+        except InputError as error:
+            problems.append(str(error))

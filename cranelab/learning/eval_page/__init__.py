@@ -1,0 +1,1 @@
+"""The page that `cranelab eval` writes beside its figures."""
