@@ -12,6 +12,7 @@ from cranelab.core.signals import Detection
 from cranelab.learning import videos
 from cranelab.learning.drawing import annotated, jpeg
 from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.outputs import new_files
 from cranelab.perception.detectors import LoadedDetector, load_detector
 
@@ -59,7 +60,7 @@ def detect_holes(
     with new_files(out, "detections", _VIDEO if is_video else _PICTURES) as (out, beside):
         loaded = load_detector(detector, min_score=min_score, threads=threads, dehaze=dehaze)
         searched = (_in_video if is_video else _in_images)(source, loaded, beside, problems)
-        with closing(searched), out.open("w", encoding="utf-8") as file:
+        with opencv_threads(threads), closing(searched), out.open("w", encoding="utf-8") as file:
             file.write("[")
             for frame in searched:
                 for row in _rows(frame):

@@ -12,6 +12,7 @@ from typing import Any
 from cranelab.core.errors import InputError
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage, load_labels
+from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.scoring import Match, Scores, match, summarise
 from cranelab.perception.detectors import LoadedDetector, load_detector
 
@@ -106,12 +107,13 @@ def evaluate_holes(
     loaded = load_detector(detector, min_score=-math.inf, threads=threads, dehaze=dehaze)
     trials: list[Trial] = []
     problems = []
-    for done, image in enumerate(labelled, 1):
-        try:
-            trials.append(_trial(image, loaded, iou, warm_up=not trials))
-        except InputError as error:
-            problems.append(str(error))
-        on_progress(done, len(labelled))
+    with opencv_threads(threads):
+        for done, image in enumerate(labelled, 1):
+            try:
+                trials.append(_trial(image, loaded, iou, warm_up=not trials))
+            except InputError as error:
+                problems.append(str(error))
+            on_progress(done, len(labelled))
     if not trials:
         raise InputError("\n".join(problems))
     by_condition: dict[str, list[Trial]] = {}

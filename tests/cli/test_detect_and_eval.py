@@ -219,3 +219,11 @@ def test_the_command_line_loads_without_the_heavy_libraries():
     code = "import sys, cranelab.cli.main; print({'cv2', 'av', 'numba', 'PIL'} & set(sys.modules))"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "set()\n"
+
+
+@pytest.mark.usefixtures("_labelled")
+@pytest.mark.parametrize("run", [detection.detect_holes, evaluation.evaluate_holes])
+def test_the_thread_count_holds_for_opencv_during_the_run_only(run):
+    before, during = cv2.getNumThreads(), set()
+    run(".", threads=before + 1, on_progress=lambda *_: during.add(cv2.getNumThreads()))
+    assert (during, cv2.getNumThreads()) == ({before + 1}, before)
