@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from cranelab.cli.run import printable
+from cranelab.cli.run import _Console, printable
 from cranelab.core.errors import InputError
 
 Subject = Annotated[Literal["holes"], typer.Argument(metavar="holes", help="What to look for.")]
@@ -60,7 +60,7 @@ def detect(
             out=out,
             on_progress=on_progress,
         )
-    typer.echo(f"Found {_counted(done.holes, 'hole')} in {_counted(done.frames, 'picture')}.")
+    say(f"Found {_counted(done.holes, 'hole')} in {_counted(done.frames, 'picture')}.")
     finish((done.out, done.annotated), done.problems)
 
 
@@ -88,9 +88,14 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
+def say(*parts: object) -> None:
+    """Prints users' text as it is, and lets a reader such as `head` leave early."""
+    _Console(markup=False, highlight=False, emoji=False).print(*parts, sep="", soft_wrap=True)
+
+
 def finish(written: Sequence[Path], problems: Sequence[str]) -> None:
     for path in written:
-        typer.echo(printable(str(path)))
+        say(printable(str(path)))
     if problems:
         heading = f"{_counted(len(problems), 'file')} could not be read; the rest is done:"
         raise InputError("\n".join([heading, *problems]))

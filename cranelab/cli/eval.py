@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 from rich.table import Column, Table
 
-from cranelab.cli.detect import Dehaze, DetectorName, Subject, Threads, finish, progress_bar
+from cranelab.cli.detect import Dehaze, DetectorName, Subject, Threads, finish, progress_bar, say
 from cranelab.cli.run import printable
 
 if TYPE_CHECKING:
@@ -69,7 +68,7 @@ def evaluate(
 
 def _summarise(evaluation: "Evaluation") -> None:
     scores = evaluation.overall.scores
-    typer.echo(
+    say(
         f"Found {scores.found} of {scores.holes} holes at threshold {evaluation.threshold:.3g} "
         f"and IoU {evaluation.iou:g}; false hits: {scores.false_hits}.\n"
     )
@@ -82,4 +81,4 @@ def _summarise(evaluation: "Evaluation") -> None:
             for key, _, decimals in _COLUMNS
         )
         table.add_row(printable(name), *cells)
-    Console(markup=False, highlight=False, emoji=False).print(table, "", sep="")
+    say(table, "")
