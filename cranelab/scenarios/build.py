@@ -12,7 +12,7 @@ from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
 from cranelab.scenarios.crane import Trolley
 from cranelab.scenarios.schema import Scenario
-from cranelab.sim import spreader
+from cranelab.sim import fog, rain, spreader
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
 from cranelab.sim.plant_spec import PlantSpec
@@ -131,6 +131,14 @@ def controller(scenario: Scenario) -> Controller:
     return AntiswayPid(AntiswayTuning(**params))
 
 
+def visibility_m(scenario: Scenario) -> float:
+    """Through both the fog and the rain."""
+    fog_m = scenario.weather.visibility_m
+    return fog_m / (
+        1 + rain.extinction_per_m(scenario.weather.rain_mmph) / fog.extinction_per_m(fog_m)
+    )
+
+
 def scene(scenario: Scenario) -> Scene:
     plant = plant_spec(scenario)
     return Scene(
@@ -138,7 +146,11 @@ def scene(scenario: Scenario) -> Scene:
         sheaves_m=plant.reeving.sheaves_m,
         trolley_height_m=plant.trolley_height_m,
         light=scenario.weather.light,
-        visibility_m=scenario.weather.visibility_m,
+        visibility_m=visibility_m(scenario),
+        rain_mmph=scenario.weather.rain_mmph,
+        wear=scenario.yard.wear,
+        water_in_holes=scenario.yard.water_in_holes,
+        debris_in_holes=scenario.yard.debris_in_holes,
         seed=scenario.seed,
     )
 
@@ -157,6 +169,11 @@ def sensor_spec(scenario: Scenario) -> SensorSpec:
     return SensorSpec(
         max_exposure_s=min(keys.max_exposure_ms / 1000, 1 / keys.rate_hz),
         read_noise_e=keys.read_noise_e,
+        drops=keys.lens_drops,
+        dirt=keys.lens_dirt,
+        glare=keys.glare,
+        blur_px=keys.blur_px,
+        jpeg_quality=keys.jpeg_quality,
     )
 
 

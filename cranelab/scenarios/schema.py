@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, Strict, model_validator
 
 from cranelab.core.containers import SizeName
 from cranelab.scenarios.crane import Crane
@@ -27,6 +27,12 @@ class Yard(Section):
     """Between rows. Any closer, and a neighbour's hole could pass for the target's."""
     bay_gap_m: Number = Field(default=0.4, ge=0.3, le=3)
     """End to end. The cameras reach 0.22 m into it."""
+    wear: Number | None = Field(default=None, ge=0, le=1)
+    """From new paint to chalked and rusty. By default, drawn for each box."""
+    water_in_holes: Number = Field(default=0.0, ge=0, le=1)
+    """The share of top castings that have water standing in them."""
+    debris_in_holes: Number = Field(default=0.0, ge=0, le=1)
+    """The share that are half full of sand, grit or leaves."""
 
 
 class Start(Section):
@@ -51,6 +57,8 @@ class Weather(Section):
     """The gusts' standard deviation over the mean."""
     light: Word[Literal["day", "dusk", "night"]] = "day"
     """The sun's place and the cloud are drawn from the seed."""
+    rain_mmph: Number = Field(default=0.0, ge=0, le=150)
+    """Falling drops, their haze, cloud, and wet steel. Drops on the lens have their own key."""
 
 
 class SpreaderCameras(Section):
@@ -72,6 +80,16 @@ class SpreaderCameras(Section):
     """Past this, auto-exposure raises the gain instead."""
     read_noise_e: Number = Field(default=6.8, ge=0, le=200)
     """The sensor's dark noise, in electrons."""
+    lens_drops: Whole = Field(default=0, ge=0, le=60)
+    """Drops on each camera's window, in places drawn from the seed."""
+    lens_dirt: Number = Field(default=0.0, ge=0, le=1)
+    """From a clean window to one that is mostly smeared."""
+    glare: Number = Field(default=0.0, ge=0, le=1)
+    """Stray light in the lens: a veil, and a flare in a place drawn from the seed."""
+    blur_px: Number = Field(default=0.0, ge=0, le=10)
+    """Defocus, as a Gaussian's standard deviation."""
+    jpeg_quality: Whole | None = Field(default=None, ge=5, le=100)
+    """Each frame is compressed at this quality. By default, not at all."""
 
 
 class Cameras(Section):
@@ -88,7 +106,7 @@ class IdealSensor(Section):
 
 
 class Perception(Section):
-    holes: Word[Literal["lbp", "ideal"]] = "lbp"
+    holes: Word[Literal["yolo", "lbp", "ideal"]] = "yolo"
     """`ideal` reads the simulator's truth instead of pixels: for fast tuning only."""
     model: str | None = Field(default=None, max_length=4096)
     """A file from `cranelab train`, relative to the scenario. By default, the shipped model."""
@@ -96,7 +114,25 @@ class Perception(Section):
     """The tracked region reaches this many windows beyond the last hit on each side."""
     latency_ms: Number = Field(default=20.0, ge=0, le=1000)
     """What detection costs on the simulated clock, on top of the camera's latency."""
+    dehaze: Annotated[bool, Strict()] = False
+    """Dark-channel dehazing before the detector."""
     ideal: IdealSensor = IdealSensor()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _model_names_its_detector(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and str(keys.get("model")).lower().endswith(".npz"):
+            return {"holes": "lbp"} | keys
+        return keys
+
+    @model_validator(mode="after")
+    def _model_fits_the_detector(self) -> Self:
+        suffix = {"yolo": ".onnx", "lbp": ".npz"}.get(self.holes)
+        if suffix and self.model and not self.model.lower().endswith(suffix):
+            raise ValueError(
+                f"a model for holes: {self.holes} is a {suffix} file, not {self.model}"
+            )
+        return self
 
 
 class AntiswayParams(Section):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from cranelab.core.signals import Frame
 from cranelab.core.units import Floats, Pixels
 from cranelab.sim import spreader
 from cranelab.sim.optics import Flow, Optics, SensorSpec
+from cranelab.sim.rain import add_drops
 from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
@@ -28,6 +30,7 @@ class SimCamera:
         self._lens, self._mounting = mount.lens, spreader.mounting(mount)
         self._renderer = renderer
         self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
+        self._rain_rng = stream(seed, f"rain {mount.name}")
 
     def picture(self, truth: Truth, covered: bool = False) -> Pixels:
         return self.expose(truth, covered)()
@@ -39,7 +42,32 @@ class SimCamera:
             self._under_cover if covered else renderer.order(truth, self._optics.pinhole, to_world)
         )
         flow = self._flow(truth, to_world)
-        return lambda: self._optics.develop(light(), renderer.lux_per_count, truth.time_s, flow)
+
+        def develop() -> Pixels:
+            seen = light()
+            rain = partial(
+                self._rain, seen, truth, to_world, 0.0 if covered else renderer.scene.rain_mmph
+            )
+            return self._optics.develop(seen, renderer.lux_per_count, truth.time_s, flow, rain)
+
+        return develop
+
+    def _rain(
+        self, light: Light, truth: Truth, to_world: Floats, rain_mmph: float, exposure_s: float
+    ) -> None:
+        if rain_mmph:
+            lighting = self._renderer.lighting
+            add_drops(
+                light,
+                self._optics.pinhole,
+                rain_mmph=rain_mmph,
+                down=-to_world[2, :3],
+                clear_m=to_world[2, 3] - truth.target.position_m[2],
+                exposure_s=exposure_s,
+                glow_counts=(0.7 * lighting.sky_lux + 0.3 * lighting.source_lux)
+                / self._renderer.lux_per_count,
+                rng=self._rain_rng,
+            )
 
     def _under_cover(self) -> Light:
         leak = _COVER_LEAKS * self._renderer.lighting.sky_lux.mean() / self._renderer.lux_per_count

@@ -1,6 +1,7 @@
 """From the light in a pinhole view to a camera's picture: lens, exposure, blur and noise."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from cranelab.core.camera import Lens
 from cranelab.core.units import Floats, Pixels
+from cranelab.sim.window import Window
 
 # An IMX174 behind an f/2 lens: electrons a second for each lux that a white surface would get.
 ELECTRONS_PER_LUX_S = 4100 * 0.9 / (4 * 2.0**2) * 5.86**2 * 0.77
@@ -29,6 +31,11 @@ class SensorSpec:
     max_exposure_s: float
     read_noise_e: float
     middle_grey: float = 0.17  # of white: where auto-exposure puts the mean
+    drops: int = 0
+    dirt: float = 0.0
+    glare: float = 0.0
+    blur_px: float = 0.0
+    jpeg_quality: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,11 +52,25 @@ class Optics:
         self.pinhole, self._source_px, self._falloff = _lens_maps(lens)
         self._white_lux: float | None = None
         self._metered_s = 0.0
+        self._window = None
+        if spec.drops or spec.dirt or spec.glare:
+            size_px = (lens.width_px, lens.height_px)
+            self._window = Window(
+                size_px, drops=spec.drops, dirt=spec.dirt, glare=spec.glare, rng=rng
+            )
 
     def develop(
-        self, light: NDArray[np.uint16], lux_per_count: float, time_s: float, flow: Flow
+        self,
+        light: NDArray[np.uint16],
+        lux_per_count: float,
+        time_s: float,
+        flow: Flow,
+        while_open: Callable[[float], None] = lambda exposure_s: None,
     ) -> Pixels:
-        """`light` is the linear RGBA view through `self.pinhole`."""
+        """`light` is the linear RGBA view through `self.pinhole`.
+
+        `while_open` may add to it what depends on the exposure's length.
+        """
         metered_lux = float(np.mean(cv2.mean(light[4::8, 4::8])[:3])) * lux_per_count
         wanted_lux = max(metered_lux / self._spec.middle_grey, 1e-6)
         white_lux = self._white_lux or wanted_lux
@@ -57,7 +78,12 @@ class Optics:
         exposure_s = min(max(filling_s, MIN_EXPOSURE_S), self._spec.max_exposure_s)
         electrons_per_lux = ELECTRONS_PER_LUX_S * exposure_s
         white_e = min(max(white_lux * electrons_per_lux, FULL_WELL_E / MAX_GAIN), FULL_WELL_E)
+        while_open(exposure_s)
         counts, normals = self._through_lens(light, flow, exposure_s), _normals()
+        if self._spec.blur_px:
+            cv2.GaussianBlur(counts, (0, 0), self._spec.blur_px, dst=counts)
+        if self._window is not None:
+            self._window.look_through(counts)
         image = _read_out(
             counts.reshape(self._falloff.shape),
             self._falloff,
@@ -72,7 +98,7 @@ class Optics:
         catch_up = 1 - math.exp(-max(time_s - self._metered_s, 0.0) / _ADAPTS_IN_S)
         self._white_lux = white_lux * (wanted_lux / white_lux) ** catch_up
         self._metered_s = time_s
-        return image.reshape(counts.shape)
+        return _compressed(image.reshape(counts.shape), self._spec.jpeg_quality)
 
     def _through_lens(
         self, light: NDArray[np.uint16], flow: Flow, exposure_s: float
@@ -93,6 +119,15 @@ class Optics:
             )
             mean = cv2.addWeighted(mean, tap / (tap + 1), seen, 1 / (tap + 1), 0) if tap else seen
         return np.asarray(cv2.cvtColor(mean, cv2.COLOR_RGBA2RGB))
+
+
+def _compressed(image: Pixels, quality: int | None) -> Pixels:
+    if quality is None:
+        return image
+    _, jpeg = cv2.imencode(
+        ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, quality)
+    )
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
 
 
 @lru_cache(maxsize=4)

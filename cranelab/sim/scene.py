@@ -18,3 +18,11 @@ class Scene:
     light: TimeOfDay
     visibility_m: float
     seed: int
+    rain_mmph: float = 0.0
+    wear: float | None = None
+    water_in_holes: float = 0.0
+    debris_in_holes: float = 0.0
+
+    @property
+    def wetness(self) -> float:
+        return min(self.rain_mmph / 2, 1.0)

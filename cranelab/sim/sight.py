@@ -8,7 +8,7 @@ import numpy as np
 from cranelab.core import containers as iso
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.signals import Box
-from cranelab.core.units import Floats
+from cranelab.core.units import Floats, Vec2
 from cranelab.sim import spreader
 from cranelab.sim.truth import Pose, transform
 from cranelab.sim.yard import Yard
@@ -29,6 +29,13 @@ class HoleInView:
     whole: bool  # the aperture and the plate around it are in the frame, and nothing hides them
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outline:
+    box: Box  # of the whole aperture, so it may reach out of the frame
+    centre_px: Vec2  # in the box's coordinates
+    visible_share: float
+
+
 class Sight:
     def __init__(self, yard: Yard, camera: SpreaderCamera, holes_m: Floats) -> None:
         self._lens = camera.lens
@@ -42,6 +49,7 @@ class Sight:
         half_m = (*yard.size.half_extent_m, 0.0)
         stacks_m = np.stack(((tops_m - half_m) * (1, 1, 0), tops_m + half_m - (0, 0, 0.01)), axis=1)
         self._stacks_m = stacks_m[stacks_m[:, 1, 2] > holes_m[:, 2].min()]
+        self._outline_m = _outline_m() @ self._to_block[:3, :3]
         blocks = spreader.blocks(yard.size, (0, 0))
         solids = [(centre, half) for centre, half, part in blocks if part != "camera"]
         head_m = (*spreader.TWISTLOCK_HEAD_M, 0.04)
@@ -64,6 +72,42 @@ class Sight:
             HoleInView(world_m=self._holes_m[hole], range_m=range_m, box=Box(*box), whole=whole)
             for hole, range_m, box, whole in rows
         ]
+
+    def outlines(self, spreader_pose: Pose) -> list[Outline]:
+        """Of every aperture that shows at all, however it is turned."""
+        lens, to_world = self._lens, spreader_pose.matrix @ self._mounting
+        size_px, outlines = (lens.width_px, lens.height_px), []
+        for hole_m in self._holes_m[self._holes_m[:, 2] < to_world[2, 3]]:
+            seen_m = _seen_from(to_world, np.vstack((hole_m, hole_m + self._outline_m)))
+            pixels = lens.project(seen_m) + 0.5
+            shown = [
+                inside
+                and not _blocked(self._mounting, point_m, self._spreader_m)
+                and not _blocked(self._to_block @ to_world, point_m, self._stacks_m)
+                for inside, point_m in zip(
+                    ((pixels >= 0) & (pixels <= size_px)).all(axis=1), seen_m, strict=True
+                )
+            ]
+            if any(shown) and np.isfinite(pixels).all():
+                low_px, high_px = pixels.min(axis=0), pixels.max(axis=0)
+                box = Box(*low_px.tolist(), *(high_px - low_px).tolist())
+                outlines.append(
+                    Outline(
+                        box=box,
+                        centre_px=tuple(pixels[0].tolist()),
+                        visible_share=float(np.mean(shown)),
+                    )
+                )
+        return outlines
+
+
+def _outline_m() -> Floats:
+    """Points on the aperture's edge, corners included, and as many half-way to its centre."""
+    half_width_m, radius_m = iso.APERTURE_WIDTH_M / 2, iso.APERTURE_LENGTH_M / 2
+    x_m = half_width_m * np.linspace(-1, 1, 5)
+    end_m = np.column_stack((x_m, np.sqrt(radius_m**2 - x_m**2), np.zeros(5)))
+    edge_m = np.vstack((end_m, -end_m, *(end_m[::4] * (1, share, 0) for share in (-0.5, 0, 0.5))))
+    return np.vstack((edge_m, edge_m / 2))
 
 
 @numba.njit(cache=True)

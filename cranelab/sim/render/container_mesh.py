@@ -6,9 +6,12 @@ import numpy as np
 
 from cranelab.core import containers as iso
 from cranelab.core.containers import ContainerSize
-from cranelab.core.units import Vec2, Vec3
+from cranelab.core.seeds import stream
+from cranelab.core.units import Floats, Vec2, Vec3
 from cranelab.sim.render import textures
 from cranelab.sim.render.mesh import Finish, Material, Mesh, face
+from cranelab.sim.scene import Scene
+from cranelab.sim.yard import Slot
 
 # Fleet colours in sRGB, the common ones twice.
 _PAINTS = (
@@ -35,21 +38,23 @@ _DECAL_LIFT_M = 0.001
 Canyons = dict[tuple[int, int], Vec2]  # by a wall's axis and sign
 
 
-def container(
-    size: ContainerSize, canyons_m: Canyons, on_top: bool, rng: np.random.Generator
-) -> tuple[Mesh, Mesh]:
+def container(scene: Scene, slot: Slot, canyons_m: Canyons, on_top: bool) -> tuple[Mesh, Mesh]:
     """Its top and its sides, apart because fewer things can shade the top.
 
     The top is left empty if another stands on it.
     """
+    size, rng = scene.yard.size, stream(scene.yard.seed, str(slot))
     top, sides = Mesh(rng), Mesh(rng)
     srgb = np.array(_PAINTS[rng.integers(len(_PAINTS))]) * rng.uniform(0.88, 1.12, 3)
-    age = rng.random()
+    drawn_age = rng.random()
+    age = drawn_age if scene.wear is None else scene.wear
     body = Finish(_vec3((srgb / 255) ** 2.2), rust=0.2 + 0.5 * age, dirt=0.35 + 0.6 * age)
     ink = _BLACK if np.mean(body.paint) > 0.33 else _WHITE
     _add_walls(sides, size, body, canyons_m)
     _add_wall_markings(sides, size, replace(body, paint=ink), canyons_m, rng)
-    _add_castings(top if on_top else None, sides, size, body, canyons_m, rng)
+    filled, depths = stream(scene.seed, f"holes of {slot}").random((2, len(size.top_holes_m), 2))
+    fills = (filled < (scene.water_in_holes, scene.debris_in_holes)) * (0.3 + 0.7 * depths)
+    _add_castings(top if on_top else None, sides, size, body, canyons_m, fills, rng)
     if on_top:
         # Sun and salt chalk the roof long before the walls.
         chalked = np.add(body.paint, np.subtract(0.4, body.paint) * 0.3 * age * rng.random())
@@ -110,11 +115,12 @@ def _add_castings(
     size: ContainerSize,
     body: Finish,
     canyons_m: Canyons,
+    fills: Floats,
     rng: np.random.Generator,
 ) -> None:
     half_m = np.array((iso.CASTING_WIDTH_M, iso.CASTING_LENGTH_M, iso.CASTING_HEIGHT_M)) / 2
     inboard_m = np.array((iso.HOLE_FROM_SIDE_M, iso.HOLE_FROM_END_M)) - half_m[:2]
-    for hole_m in size.top_holes_m:
+    for hole_m, (water, debris) in zip(size.top_holes_m, fills, strict=True):
         signs = np.sign(hole_m).astype(int)
         finish = replace(body, rust=min(body.rust + rng.uniform(0.1, 0.7), 1.15))
         x_m, y_m = hole_m + signs * inboard_m
@@ -122,7 +128,8 @@ def _add_castings(
             off_x_m, off_y_m = -signs * inboard_m
             aperture_m = (off_x_m, off_y_m, iso.APERTURE_WIDTH_M / 2, iso.APERTURE_LENGTH_M / 2)
             top_m = (x_m, y_m, -half_m[2])
-            top.quad(Material.CASTING, *face(top_m, half_m, 2, 1), finish, aperture_m)
+            filled = replace(finish, fill=(water, debris))
+            top.quad(Material.CASTING, *face(top_m, half_m, 2, 1), filled, aperture_m)
             for axis in (0, 1):
                 top.quad(Material.PLATE, *face(top_m, half_m, axis, -signs[axis]), finish)
         for z_m in (-half_m[2], half_m[2] - size.height_m):

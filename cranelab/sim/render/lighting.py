@@ -30,6 +30,7 @@ class Lighting:
 def lighting(scene: Scene) -> Lighting:
     rng = stream(scene.seed, "light")
     bearing_rad, share, cloud = rng.uniform(0, 2 * math.pi), rng.random(), rng.random() ** 3
+    cloud += (0.95 - cloud) * scene.wetness
     if scene.light == "day":
         elevation_deg, reach_m, path_m = 25 + 45 * share, 1e6, _FOG_DEPTH_M
         source_lux = 80_000 * (1 - cloud) * np.array((1.0, 0.96, 0.88))

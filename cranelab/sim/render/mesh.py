@@ -24,6 +24,7 @@ LAYOUT = {
     "in_wear": 4,
     "in_shape": 4,
     "in_canyon": 2,
+    "in_fill": 2,
 }
 
 
@@ -43,6 +44,7 @@ class Finish:
     paint: Vec3  # linear reflectance
     rust: float = 0.0  # 0 to 1
     dirt: float = 0.0
+    fill: Vec2 = (0.0, 0.0)  # water and debris in a casting, each 0 to 1
 
 
 class Mesh:
@@ -66,7 +68,7 @@ class Mesh:
         self._corners_m[material].append(corners_m)
         grime_at = self._rng.random(2)
         self._looks[material].append(
-            (*finish.paint, finish.rust, finish.dirt, *grime_at, *shape, *canyon_m)
+            (*finish.paint, finish.rust, finish.dirt, *grime_at, *shape, *canyon_m, *finish.fill)
         )
 
     def quad(

@@ -125,6 +125,7 @@ def _steady_uniforms(scene: Scene, light: Lighting) -> dict[str, bytes]:
         sky_light=light.sky_lux / light.brightest_lux,
         airlight=light.airlight_lux / light.brightest_lux,
         extinction_per_m=extinction_per_m(scene.visibility_m),
+        wetness=scene.wetness,
         spreader_half_m=scene.yard.size.half_extent_m,
         block_m=((low_m + high_m) / 2, (high_m - low_m) / 2),
     )

@@ -64,7 +64,7 @@ def pieces(scene: Scene) -> list[Piece]:
     for slot in sorted(yard.slots, key=lambda slot: -slot.tier):
         carrier = Carrier.TARGET if slot == yard.target else Carrier.YARD
         origin_m = (0, 0, 0) if slot == yard.target else _roof_m(yard, slot)
-        for group, mesh in zip((tops, sides), _container(yard, slot), strict=True):
+        for group, mesh in zip((tops, sides), _container(scene, slot), strict=True):
             group += _cut(carrier, mesh, origin_m, (slot.row, slot.bay))
     tops.sort(key=lambda piece: piece.material.value)
     ground = [piece for tile in _ground(yard) for piece in _cut(Carrier.YARD, tile)]
@@ -111,7 +111,8 @@ def _roof_m(yard: Yard, slot: Slot) -> Vec3:
     return slot.row * yard.pitch_m[0], slot.bay * yard.pitch_m[1], slot.tier * yard.size.height_m
 
 
-def _container(yard: Yard, slot: Slot) -> tuple[Mesh, Mesh]:
+def _container(scene: Scene, slot: Slot) -> tuple[Mesh, Mesh]:
+    yard = scene.yard
     tiers = {(top.row, top.bay): top.tier for top in yard.stack_tops}
     canyons_m: Canyons = {}
     for axis, sign in itertools.product((0, 1), (-1, 1)):
@@ -122,7 +123,7 @@ def _container(yard: Yard, slot: Slot) -> tuple[Mesh, Mesh]:
         tiers[slot.row, slot.bay] == slot.tier
         or Slot(slot.row, slot.bay, slot.tier + 1) == yard.target
     )
-    return container(yard.size, canyons_m, uncovered, stream(yard.seed, str(slot)))
+    return container(scene, slot, canyons_m, uncovered)
 
 
 def _ground(yard: Yard) -> list[Mesh]:

@@ -42,7 +42,7 @@ class Renderer:
 
     def __init__(self, scene: Scene, choice: RendererChoice = "auto") -> None:
         self._gl = open_context(choice)
-        self.lighting = lighting(scene)
+        self.scene, self.lighting = scene, lighting(scene)
         yard = scene.yard
         self._to_block = np.linalg.inv(Pose.level((*yard.offset_m, 0), yard.skew_rad).matrix)
         self._resources = ExitStack()

@@ -17,6 +17,9 @@ void main() {
     toward_eye /= range_m;
     vec2 at_m = corner * half_m;
     Surface here = surface(at_m, pixel_m);
+    // Water darkens what is matt, and makes it shine in patches.
+    here.albedo *= 1.0 - 0.35 * wetness;
+    here.gloss *= 1.0 + wetness * saturate(0.5 + 60.0 * here.slope.x * here.slope.y) * 3.0;
     float source = source_seen(pixel_m), sky = sky_seen();
 
 #ifdef GROUND

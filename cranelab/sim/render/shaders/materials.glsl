@@ -141,10 +141,17 @@ vec3 through_aperture(vec3 top, vec3 albedo, vec2 at_m, mat3 axes, vec3 toward_e
     vec3 facing = axes * vec3(-outward(wall_m), 0.0);
     vec3 wall = 0.7 * bare * diffuse(facing, source * lit, sky * (0.75 - 14.0 * depth_m));
 
-    vec2 floor_m = at_m + run * 0.1;
-    float shaded_m = max(from_throat_m(floor_m + source_run * 0.094), from_throat_m(floor_m + source_run * (0.1 - PLATE_M)));
-    vec3 silt = mix(SCALE, DUST, 0.5 * wear.w) * (0.5 + texture(grime, floor_m / 0.9 + wear.zw).g);
-    vec3 hollow = silt * diffuse(normal, source * (0.015 + saturate(-shaded_m / 0.003)), 0.12 * sky);
+    // Debris or water raises the floor into the light. Water mirrors the sky, and the rim against it.
+    float floor_depth_m = 0.1 - 0.06 * max(fill.x, fill.y);
+    vec2 floor_m = at_m + run * floor_depth_m;
+    float shaded_m = max(from_throat_m(floor_m + source_run * (floor_depth_m - 0.006)), from_throat_m(floor_m + source_run * (floor_depth_m - PLATE_M)));
+    vec4 grit = texture(grime, floor_m / 0.9 + wear.zw);
+    vec3 silt = mix(SCALE, DUST, 0.5 * wear.w) * (0.5 + grit.g);
+    vec3 litter = mix(vec3(0.42, 0.36, 0.25), vec3(0.12, 0.13, 0.04), wear.w) * max(4.0 * grit.b - 1.0, 0.2);
+    silt = mix(silt, litter, saturate(3.0 * fill.y) * saturate(8.0 * grit.g + 4.0 * fill.y - 6.0));
+    vec3 hollow = silt * diffuse(normal, source * (0.015 + saturate(-shaded_m / 0.003)), (0.12 + 0.25 * fill.y) * sky);
+    float mirrored = saturate(-from_throat_m(floor_m + run * floor_depth_m + 0.02 * (grit.rg - 0.5)) / 0.002);
+    hollow = mix(hollow, 0.5 * hollow + (0.004 + 0.06 * mirrored) * sky * sky_light, saturate(3.0 * fill.x));
 
     vec3 below_top = mix(mix(hollow, wall, beyond(at_bottom_m)), chamfer, beyond(at_throat_m));
     return mix(below_top, top, beyond(at_top_m));

@@ -2,10 +2,10 @@ uniform mat4 to_block, to_clip, to_spreader;
 uniform vec3 u_eye, u_toward_source, u_source_light, u_sky_light, u_airlight;
 uniform vec3 u_block_per_ray, u_spreader_per_ray;
 uniform vec2 u_spreader_half_m;
-uniform float u_per_reach_m2, u_extinction_per_m, u_pixel_rad;
+uniform float u_per_reach_m2, u_extinction_per_m, u_pixel_rad, u_wetness;
 
 in vec3 in_position, in_normal, in_tangent, in_paint;
-in vec2 in_corner, in_half_m, in_canyon;
+in vec2 in_corner, in_half_m, in_canyon, in_fill;
 in vec4 in_wear, in_shape;
 
 void main() {
@@ -21,6 +21,9 @@ void main() {
     canyon_m = in_canyon;
     wear = in_wear;
     shape = in_shape;
+#ifdef CASTING
+    fill = in_fill;
+#endif
 
     float one = in_block.w;  // the linker would turn a plain copy back into a uniform
     eye = one * u_eye;
@@ -34,6 +37,7 @@ void main() {
     per_reach_m2 = one * u_per_reach_m2;
     extinction_per_m = one * u_extinction_per_m;
     pixel_rad = one * u_pixel_rad;
+    wetness = one * u_wetness;
 #ifdef ROWS_PASSED
     for (int row = 0; row < ROWS_PASSED; row++) slabs[row] = one * u_slabs[row];
 #endif
