@@ -10,20 +10,24 @@ import numpy as np
 from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start, resumed
 from cranelab.runtime import Simulation
 
-IDEAL, PID = "perception.holes=ideal", "controller=pid"
+IDEAL, LBP, PID = "perception.holes=ideal", "perception.holes=lbp", "controller=pid"
 BLIND_PHASES = ("search", "align", "descend")
 # A blind crane has long been at its safe height by then.
 BLIND = "timeout_s=20"
+RAIN = ("weather.rain_mmph=25", "cameras.spreader.lens_drops=5", "yard.water_in_holes=0.5")
 
 CASES: dict[str, tuple[int, tuple[str, ...]]] = {
     "ideal-calm": (300, (IDEAL,)),
     "ideal-wind-fog": (300, (IDEAL, *WIND_AND_FOG)),
     "pid-ideal-calm": (20, (IDEAL, PID)),
     "pid-ideal-wind-fog": (20, (IDEAL, PID, *WIND_AND_FOG)),
-    "lbp-calm": (40, ()),
-    "lbp-wind-fog": (40, WIND_AND_FOG),
-    "lbp-covered": (6, (BLIND, "faults=[{kind: camera_cover, at_phase: PHASE}]")),
-    "lbp-frozen": (6, (BLIND, "faults=[{kind: camera_freeze, at_phase: PHASE}]")),
+    "lbp-calm": (40, (LBP,)),
+    "lbp-wind-fog": (40, (LBP, *WIND_AND_FOG)),
+    "lbp-covered": (6, (LBP, BLIND, "faults=[{kind: camera_cover, at_phase: PHASE}]")),
+    "lbp-frozen": (6, (LBP, BLIND, "faults=[{kind: camera_freeze, at_phase: PHASE}]")),
+    "yolo-night": (20, ("weather.light=night",)),
+    "yolo-10m-fog": (20, ("weather.visibility_m=10",)),
+    "yolo-rain": (20, RAIN),
 }
 
 

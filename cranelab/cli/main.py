@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn, ParamSpec
 
 import typer
 
+from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
 from cranelab.cli.run import printable, run
@@ -68,6 +69,7 @@ def _options(
 app.command()(with_exit_statuses(run))
 app.command()(with_exit_statuses(detect))
 app.command("eval")(with_exit_statuses(evaluate))
+app.command()(with_exit_statuses(dataset))
 app.command()(with_exit_statuses(train))
 
 

@@ -9,18 +9,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cranelab.core.errors import InputError
+
 Arrays = dict[str, NDArray[Any]]
+
+
+def card_beside(model: Path, suffix: str) -> Path:
+    """Where a new model's card goes. Neither may be there already."""
+    if model.suffix.lower() != suffix:
+        raise InputError(f"{model}: this kind of model's name must end in {suffix}")
+    for path in (model, model.with_suffix(".md")):
+        if path.exists():
+            raise InputError(f"{path}: exists, and would be overwritten; choose another name")
+    return model.with_suffix(".md")
 
 
 class Checkpoints:
     def __init__(self, beside: Path, settings: object) -> None:
         """Other settings get another folder, so no step of theirs is ever reused."""
         digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
-        self._folder = beside.with_name(f"{beside.name}.checkpoints-{digest}")
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self.folder = beside.with_name(f"{beside.name}.checkpoints-{digest}")
+        self.folder.mkdir(parents=True, exist_ok=True)
 
     def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
-        path = self._folder / f"{name}.npz"
+        path = self.folder / f"{name}.npz"
         if not path.exists():
             unfinished = path.with_suffix(".part")
             with unfinished.open("wb") as file:
@@ -30,4 +42,4 @@ class Checkpoints:
             return dict(arrays)
 
     def discard(self) -> None:
-        shutil.rmtree(self._folder)
+        shutil.rmtree(self.folder)

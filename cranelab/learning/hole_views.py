@@ -19,7 +19,7 @@ from cranelab.sim.sight import HoleInView, Sight
 from cranelab.sim.truth import Pose, Truth
 
 # Training scenes have seeds from here up, so none is a scene that a user is likely to run.
-_FIRST_SCENE_SEED = 2**62
+FIRST_SCENE_SEED = 2**62
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +37,7 @@ def random_scenario(seed: int, part: str) -> Scenario:
     level = rng.random() < 0.8
     return Scenario.model_validate(
         {
-            "seed": _FIRST_SCENE_SEED + int(rng.integers(2**61)),
+            "seed": FIRST_SCENE_SEED + int(rng.integers(2**61)),
             "yard": {
                 "container": str(rng.choice(list(SIZES))),
                 "tier": tier,
@@ -47,7 +47,7 @@ def random_scenario(seed: int, part: str) -> Scenario:
             },
             "weather": {
                 "light": str(rng.choice(("day", "dusk", "night"), p=(0.6, 0.15, 0.25))),
-                "visibility_m": 10_000 if rng.random() < 0.6 else _log_uniform(rng, 12, 300),
+                "visibility_m": 10_000 if rng.random() < 0.6 else log_uniform(rng, 12, 300),
             },
             "cameras": {"spreader": {"fov_deg": rng.uniform(60, 75)}},
         }
@@ -68,7 +68,7 @@ def views(
     with Renderer(scene, renderer) as drawing:
         for index in range(count):
             truth, mount = (
-                _random_truth(scene, _log_uniform(rng, *heights_m), rng),
+                random_truth(scene, log_uniform(rng, *heights_m), rng),
                 mounts[index % 2],
             )
             camera = SimCamera(mount, build.sensor_spec(scenario), drawing, scenario.seed + index)
@@ -76,7 +76,7 @@ def views(
             yield HoleView(image=camera.picture(truth), holes=holes, camera=mount, truth=truth)
 
 
-def _random_truth(scene: Scene, height_m: float, rng: np.random.Generator) -> Truth:
+def random_truth(scene: Scene, height_m: float, rng: np.random.Generator) -> Truth:
     target = scene.yard.pose(scene.yard.target)
     x_m, y_m, top_m = target.position_m
     clear_m = height_m - (scene.yard.neighbours_top_m - top_m)
@@ -95,5 +95,5 @@ def _random_truth(scene: Scene, height_m: float, rng: np.random.Generator) -> Tr
     )
 
 
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))

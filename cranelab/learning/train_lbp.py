@@ -8,13 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cranelab.core.errors import InputError
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box
 from cranelab.core.units import Pixels
 from cranelab.learning import lbp_samples
 from cranelab.learning.adaboost import boost
-from cranelab.learning.checkpoints import Arrays, Checkpoints
+from cranelab.learning.checkpoints import Arrays, Checkpoints, card_beside
 from cranelab.learning.hole_views import random_scenario, views
 from cranelab.learning.lbp_card import card, score_on_new_scenes
 from cranelab.learning.lbp_samples import Labelled
@@ -42,12 +41,7 @@ class Settings:
 
 def train_lbp(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
     """Writes the model to `out`, and returns the path of its card."""
-    card_path = out.with_suffix(".md")
-    if out.suffix.lower() != ".npz":
-        raise InputError(f"{out}: the model's name must end in .npz")
-    for path in (out, card_path):
-        if path.exists():
-            raise InputError(f"{path}: exists, and would be overwritten; choose another name")
+    card_path = card_beside(out, ".npz")
     training = _Training(settings, Checkpoints(out, settings), progress)
     model, counts = training.run()
     scenes = max(settings.scenes // 6, 1)

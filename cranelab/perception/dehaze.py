@@ -35,7 +35,9 @@ def _follow_edges(values: Floats, guide: Floats) -> Floats:
     def mean(array: Floats) -> Floats:
         return np.asarray(cv2.blur(array, (_SMOOTHING, _SMOOTHING)))
 
-    slope = (mean(guide * values) - mean(guide) * mean(values)) / (mean(guide**2) - mean(guide) ** 2 + 1e-3)
+    slope = (mean(guide * values) - mean(guide) * mean(values)) / (
+        mean(guide**2) - mean(guide) ** 2 + 1e-3
+    )
     return mean(slope) * guide + mean(mean(values) - slope * mean(guide))
 
 

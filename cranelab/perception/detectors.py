@@ -1,7 +1,6 @@
 """A lock-hole detector, from its name or its model's file."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,13 +18,20 @@ _SHIPPED = {"lbp": lbp_model.SHIPPED_MODEL, "yolo": yolo_model.SHIPPED_MODEL}
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LoadedDetector:
-    detect: Callable[[Pixels, Region | None], list[Detection]]
+    detector: Detector
     threshold: float  # the model's own
     model_sha256: str
 
+    def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
+        return self.detector.detect(image, region)
+
 
 def load_detector(
-    name: str | Path, *, min_score: float | None = None, threads: int | None = None, dehaze: bool = False
+    name: str | Path,
+    *,
+    min_score: float | None = None,
+    threads: int | None = None,
+    dehaze: bool = False,
 ) -> LoadedDetector:
     """`name` is `lbp`, `yolo`, or a file from `cranelab train`. Raises `InputError`."""
     path = _SHIPPED.get(str(name).lower(), Path(name))
@@ -39,7 +45,7 @@ def load_detector(
     else:
         raise InputError(f"{name}: a detector is yolo, lbp, or a model's .onnx or .npz file")
     return LoadedDetector(
-        detect=(Dehazing(detector) if dehaze else detector).detect,
+        detector=Dehazing(detector) if dehaze else detector,
         threshold=threshold,
         model_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
     )

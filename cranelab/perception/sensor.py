@@ -53,7 +53,7 @@ class CameraSensor:
         self._last_grey[mount.name] = grey
         holes: list[Hole] = []
         if state is Health.OK and (roof := self._roof(mount, frame.captured_s)):
-            holes = self._trackers[mount.name].holes(grey, roof)
+            holes = self._trackers[mount.name].holes(frame.image, roof)
         return Observation(
             camera=mount.name, captured_s=frame.captured_s, health=state, holes=tuple(holes)
         )

@@ -9,7 +9,7 @@ from cranelab.core.signals import Box, Hole, Region
 from cranelab.core.units import Pixels
 from cranelab.perception.aperture import fit_aperture
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
-from cranelab.perception.lbp_detector import same_hole
+from cranelab.perception.lbp_detector import as_grey, same_hole
 from cranelab.perception.roof import Roof
 
 MAX_HOLES = 10
@@ -26,15 +26,16 @@ class Tracker:
         self._lost: list[Box] = []  # still looked for, until the next rescan
         self._frames_since_scan = 0
 
-    def holes(self, grey: Pixels, roof: Roof) -> list[Hole]:
+    def holes(self, image: Pixels, roof: Roof) -> list[Hole]:
+        grey = as_grey(image)
         self._frames_since_scan += 1
         due = self._frames_since_scan >= RESCAN_FRAMES
         holes: list[Hole] = []
         for box in self._following + self._lost:
-            self._search(grey, roof, self._around(box), holes)
+            self._search(image, grey, roof, self._around(box), holes)
         lost = _missing(self._following, holes, self._margin)
         if due or lost or not holes:
-            self._search(grey, roof, _whole_frame(roof), holes)
+            self._search(image, grey, roof, _whole_frame(roof), holes)
             self._frames_since_scan = 0
         self._lost = _missing(lost if due else (lost + self._lost)[:MAX_HOLES], holes, self._margin)
         self._following = [Box(*hole.box_px) for hole in holes]
@@ -45,8 +46,10 @@ class Tracker:
         lengths_px = (box.height_px / _SIZE_DOUBT, box.height_px * _SIZE_DOUBT)
         return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
-    def _search(self, grey: Pixels, roof: Roof, region: Region, holes: list[Hole]) -> None:
-        for detection in self._detector.detect(grey, region)[: 2 * MAX_HOLES]:
+    def _search(
+        self, image: Pixels, grey: Pixels, roof: Roof, region: Region, holes: list[Hole]
+    ) -> None:
+        for detection in self._detector.detect(image, region)[: 2 * MAX_HOLES]:
             known = any(same_hole(detection.box, Box(*hole.box_px)) for hole in holes)
             if (
                 not known

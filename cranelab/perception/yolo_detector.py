@@ -1,24 +1,31 @@
 """The YOLO lock-hole detector, on ONNX Runtime."""
 
 import math
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from cranelab.core.signals import Detection, Region
-from cranelab.core.units import Pixels
+from cranelab.core.units import Floats, Pixels
 from cranelab.perception.yolo_heads import decode, suppress
-from cranelab.perception.yolo_model import YoloModel
+from cranelab.perception.yolo_model import YoloInfo
 
 MAX_SIDE_PX = 1280  # a larger picture is shrunk to this, for training too
 WEAKEST_SCORE = 0.002
 _AMPLE_LENGTH_PX = 24.0  # a hole known to be longer is shrunk to this, which only saves time
 
 
+class Network(Protocol):
+    info: YoloInfo
+
+    def heads(self, image: Pixels) -> list[Floats]: ...
+
+
 class YoloDetector:
     """A `Detector` for top apertures, at any turn and from straight above or obliquely."""
 
-    def __init__(self, model: YoloModel, min_score: float | None = None) -> None:
+    def __init__(self, model: Network, min_score: float | None = None) -> None:
         self._model, self._anchors_px = model, np.array(model.info.anchors_px)
         wanted = model.info.threshold if min_score is None else min_score
         self._min_score = min(max(wanted, WEAKEST_SCORE), 1.0)
@@ -29,16 +36,25 @@ class YoloDetector:
         if region is not None:
             x_px, y_px, width_px, height_px = region.box
             left, top = max(math.floor(x_px), 0), max(math.floor(y_px), 0)
-            image = image[top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)]
+            image = image[
+                top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)
+            ]
             shrink = region.length_px[0] / _AMPLE_LENGTH_PX
         if image.size == 0:
             return []
         seen = shrunk(image, shrink)
         boxes, scores = decode(self._model.heads(seen), self._anchors_px, self._min_score)
-        boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2) + (left, top, 0, 0)
+        boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2) + (
+            left,
+            top,
+            0,
+            0,
+        )
         if region is not None:
             lengths_px = boxes[:, 2:].max(axis=1)
-            fitting = (lengths_px > region.length_px[0] / 1.3) & (lengths_px < region.length_px[1] * 1.3)
+            fitting = (lengths_px > region.length_px[0] / 1.3) & (
+                lengths_px < region.length_px[1] * 1.3
+            )
             boxes, scores = boxes[fitting], scores[fitting]
         return suppress(boxes, scores)
 

@@ -40,7 +40,13 @@ def suppress(boxes: Floats, scores: Floats) -> list[Detection]:
     detections = []
     for best in list(kept)[:MAX_DETECTIONS]:
         low, high = boxes[best, :2], boxes[best, :2] + boxes[best, 2:]
-        shared = np.maximum(np.minimum(high, boxes[:, :2] + boxes[:, 2:]) - np.maximum(low, boxes[:, :2]), 0).prod(axis=1)
-        says = scores * (shared > _MERGE_IOU * (boxes[:, 2:].prod(axis=1) + boxes[best, 2:].prod() - shared))
-        detections.append(Detection(box=Box(*(says @ boxes / says.sum()).tolist()), score=float(scores[best])))
+        shared = np.maximum(
+            np.minimum(high, boxes[:, :2] + boxes[:, 2:]) - np.maximum(low, boxes[:, :2]), 0
+        ).prod(axis=1)
+        says = scores * (
+            shared > _MERGE_IOU * (boxes[:, 2:].prod(axis=1) + boxes[best, 2:].prod() - shared)
+        )
+        detections.append(
+            Detection(box=Box(*(says @ boxes / says.sum()).tolist()), score=float(scores[best]))
+        )
     return detections

@@ -45,7 +45,9 @@ class YoloModel:
             shapes = [head.shape for head in self.heads(np.zeros((64, 32, 3), np.uint8))]
         except ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"])) or "metadata"
-            raise InputError(f"{path}: not a model from this release's 'cranelab train': bad or missing {place}") from None
+            raise InputError(
+                f"{path}: not a model from this release's 'cranelab train': bad or missing {place}"
+            ) from None
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise InputError(f"{path}: not a model from 'cranelab train': {error}") from None
         if shapes != [(15, 4, 2), (10, 2, 1)]:

@@ -4,14 +4,12 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 from cranelab.control.autopilot import Autopilot
 from cranelab.core.protocols import Controller, Sensor
 from cranelab.core.signals import Phase, Tick
-from cranelab.perception.lbp_detector import LbpDetector
-from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel, file_sha256
+from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
@@ -129,16 +127,17 @@ class Simulation:
             self._spec.cameras,
             self._shutters,
             errors=build.ideal_errors(self.scenario),
-            visibility_m=self.scenario.weather.visibility_m,
+            visibility_m=build.visibility_m(self.scenario),
             seed=self.scenario.seed,
         )
 
     def _camera_sensor(self, choice: RendererChoice, resources: ExitStack) -> Sensor:
 
         scenario = self.scenario
-        model_path = Path(scenario.perception.model or SHIPPED_MODEL)
-        detector = LbpDetector(LbpModel.load(model_path))
-        self._model_hashes["holes"] = file_sha256(model_path)
+        keys = scenario.perception
+        # One thread: the others would only fight the renderer's.
+        detector = load_detector(keys.model or keys.holes, threads=1, dehaze=keys.dehaze)
+        self._model_hashes["holes"] = detector.model_sha256
         renderer = resources.enter_context(Renderer(build.scene(scenario), choice))
         self._renderer_name = renderer.name
         cameras = {

@@ -1,0 +1,1 @@
+"""Training the YOLO detector. Nothing else in cranelab imports torch."""

@@ -1,0 +1,176 @@
+"""The training loop: steps, validation, and a checkpoint that keeps the best weights so far."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from cranelab.core.seeds import stream
+from cranelab.core.signals import Detection
+from cranelab.core.units import Floats, Pixels
+from cranelab.learning.images import read_image
+from cranelab.learning.labels import LabelledImage
+from cranelab.learning.scoring import Scores, score
+from cranelab.learning.yolo import crops
+from cranelab.learning.yolo.loss import loss, targets
+from cranelab.learning.yolo.network import Yolo
+from cranelab.perception.yolo_detector import YoloDetector
+from cranelab.perception.yolo_model import YoloInfo, padded
+
+_WARM_UP = 0.03  # of the steps
+_SAVE_STEPS = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    training: Sequence[LabelledImage]
+    validation: Sequence[LabelledImage]
+    backgrounds: Sequence[Path]
+    steps: int
+    batch: int
+    learning_rate: float
+    validations: int
+    seed: int
+
+
+class _InTorch:
+    """The network behind the same detector that will run its ONNX file."""
+
+    def __init__(self, network: Yolo, info: YoloInfo) -> None:
+        self._network, self.info = network, info
+
+    def heads(self, image: Pixels) -> list[Floats]:
+        device = next(self._network.parameters()).device
+        with torch.inference_mode():
+            heads = self._network(torch.tensor(padded(image)[None], device=device))
+        return [head[0].cpu().numpy() for head in heads]
+
+
+def validate(
+    network: Yolo, info: YoloInfo, images: Sequence[LabelledImage], threshold: float
+) -> Scores:
+    detector = YoloDetector(_InTorch(network.eval(), info), -math.inf)
+    found: list[list[Detection]] = [
+        detector.detect(read_image(image.path), None) for image in images
+    ]
+    return score(images, found, threshold=threshold)
+
+
+class Fitting:
+    def __init__(self, network: Yolo, info: YoloInfo, plan: Plan, checkpoint: Path) -> None:
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._info, self._plan, self._checkpoint = info, plan, checkpoint
+        kernels = [weights for weights in network.parameters() if weights.ndim > 1]
+        others = [weights for weights in network.parameters() if weights.ndim == 1]
+        groups = [
+            {"params": kernels, "weight_decay": 0.05},
+            {"params": others, "weight_decay": 0.0},
+        ]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        self._step, self.best_step, self._best_ap = 0, 0, -1.0
+        self._best: dict[str, Tensor] = {}
+        if checkpoint.exists():
+            self._restore()
+
+    def run(self, progress: Callable[[int, str], None]) -> Yolo:
+        """Returns the network, with the weights that had the best AP on the validation images."""
+        plan, note = self._plan, ""
+        checks = {
+            math.ceil(plan.steps * (index + 1) / plan.validations)
+            for index in range(plan.validations)
+        }
+        for images, wanted in self._batches():
+            step_loss = self._take_step(images, wanted)
+            if self._step in checks:
+                ap = validate(self._network, self._info, plan.validation, 0.5).ap
+                if ap >= self._best_ap:
+                    self._best = {
+                        name: value.clone() for name, value in self._network.state_dict().items()
+                    }
+                    self._best_ap, self.best_step = ap, self._step
+                note = f", AP50 {ap:.3f} (best {self._best_ap:.3f})"
+            if self._step in checks or self._step % _SAVE_STEPS == 0:
+                self._save()
+            progress(self._step, f"loss {step_loss:.2f}{note}")
+        self._network.load_state_dict(self._best)
+        return self._network
+
+    def _batches(self) -> Iterator[tuple[Pixels, list[Floats]]]:
+        """Made ahead by other threads: many for a GPU, which would otherwise wait for them."""
+        workers = 1 if self._device.type == "cpu" else min(os.cpu_count() or 1, 8)
+        with ThreadPoolExecutor(workers) as pool:
+            ahead: deque[Future[tuple[Pixels, list[Floats]]]] = deque()
+            for step in range(self._step, self._plan.steps):
+                ahead.append(pool.submit(self._batch, step))
+                if len(ahead) > workers:
+                    yield ahead.popleft().result()
+            yield from (future.result() for future in ahead)
+
+    def _batch(self, step: int) -> tuple[Pixels, list[Floats]]:
+        # Each step has its own stream, so a resumed run draws what an unbroken one would.
+        plan, rng = self._plan, stream(self._plan.seed, f"step {step}")
+        images, labels = crops.batch(plan.training, plan.backgrounds, plan.batch, rng)
+        return images, targets(labels, np.array(self._info.anchors_px), crops.SIDE_PX)
+
+    def _take_step(self, images: Pixels, heads: list[Floats]) -> float:
+        plan, anchors_px = self._plan, np.array(self._info.anchors_px)
+        share = (self._step + 1) / (plan.steps + 1)
+        for group in self._optimiser.param_groups:
+            group["lr"] = (
+                plan.learning_rate * min(share / _WARM_UP, 1) * (1 + math.cos(math.pi * share)) / 2
+            )
+        wanted = [self._tensor(head) for head in heads]
+        step_loss = loss(
+            self._network.train()(self._tensor(images)), wanted, self._tensor(anchors_px).float()
+        )
+        self._optimiser.zero_grad()
+        step_loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 20.0)
+        self._optimiser.step()
+        self._step += 1
+        return step_loss.item()
+
+    def _tensor(self, array: Floats | Pixels) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def _save(self) -> None:
+        progress = torch.tensor([self._step, self.best_step, self._best_ap], dtype=torch.float64)
+        parts = {
+            "now": self._network.state_dict(),
+            "best": self._best,
+            "run": {"progress": progress},
+        }
+        parts |= {
+            str(index): state for index, state in self._optimiser.state_dict()["state"].items()
+        }
+        flat = {
+            f"{part}/{name}": value.cpu().contiguous()
+            for part, values in parts.items()
+            for name, value in values.items()
+        }
+        unfinished = self._checkpoint.with_suffix(".part")
+        save_file(flat, unfinished)
+        unfinished.replace(self._checkpoint)
+
+    def _restore(self) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        for key, value in load_file(self._checkpoint).items():
+            part, name = key.split("/")
+            # The fused optimiser takes its moments to be laid out as the weights are.
+            parts.setdefault(part, {})[name] = value.clone(
+                memory_format=torch.channels_last if value.ndim == 4 else torch.contiguous_format
+            )
+        step, best_step, self._best_ap = parts.pop("run")["progress"].tolist()
+        self._step, self.best_step, self._best = int(step), int(best_step), parts.pop("best", {})
+        self._network.load_state_dict(parts.pop("now"))
+        moments = {int(index): state for index, state in parts.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})

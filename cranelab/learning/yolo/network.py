@@ -1,0 +1,38 @@
+"""YOLO with two heads, at strides 16 and 32."""
+
+import torch
+from torch import Tensor, nn
+
+from cranelab.learning.yolo.backbones import BackboneName, backbone, conv
+from cranelab.perception.yolo_heads import ANCHORS
+
+_MEAN, _SPREAD = 114.0, 58.0  # of ImageNet's pixels, which the pretrained weights expect
+_FIRST_OBJECTNESS = -5.0  # nearly every cell is empty
+
+
+class Yolo(nn.Module):
+    def __init__(self, name: BackboneName) -> None:
+        super().__init__()
+        self.backbone = backbone(name)
+        (fine, coarse), neck = self.backbone.channels, self.backbone.neck_channels
+        self.narrow = conv(coarse, neck, 1)
+        self.mix = nn.Sequential(conv(fine + neck, neck, 1), conv(neck, neck))
+        self.wide = conv(neck, neck)
+        self.fine_head, self.coarse_head = (_head(neck, own.stop - own.start) for own in ANCHORS)
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """Images are batch × height × width × RGB bytes, with sides that divide by 32."""
+        fine, coarse = self.backbone((image.permute(0, 3, 1, 2).float() - _MEAN) / _SPREAD)
+        coarse = self.narrow(coarse)
+        context = nn.functional.interpolate(coarse, scale_factor=2.0)
+        return self.fine_head(self.mix(torch.cat((fine, context), 1))), self.coarse_head(
+            self.wide(coarse)
+        )
+
+
+def _head(inputs: int, anchors: int) -> nn.Conv2d:
+    head = nn.Conv2d(inputs, 5 * anchors, 1)
+    assert head.bias is not None
+    nn.init.normal_(head.weight, std=0.01)
+    head.bias.data = torch.tensor([0, 0, 0, 0, _FIRST_OBJECTNESS] * anchors)
+    return head

@@ -1,0 +1,177 @@
+"""`cranelab train` for YOLO: from labelled images to an ONNX file and its card."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from jinja2 import Template
+
+from cranelab.core.errors import InputError
+from cranelab.core.seeds import stream
+from cranelab.learning.checkpoints import Checkpoints, card_beside
+from cranelab.learning.dataset import LABELS, make_dataset
+from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.labels import LabelledImage, load_labels
+from cranelab.learning.yolo import crops, onnx_file
+from cranelab.learning.yolo.anchors import find_anchors
+from cranelab.learning.yolo.backbones import BackboneName, ResNet50
+from cranelab.learning.yolo.fitting import Fitting, Plan, validate
+from cranelab.learning.yolo.network import Yolo
+from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloInfo
+from cranelab.sim.scene import RendererChoice
+
+_VALIDATION_SHARE = 0.2
+_MOST_VALIDATION_IMAGES = 360
+_PRETRAINED_RATE, _FRESH_RATE = 6e-4, 5e-3
+
+Progress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    seed: int = 1
+    data: Path | None = None  # without it, `count` images are rendered
+    category: str | None = None
+    images: Path | None = None
+    count: int = 4800
+    backgrounds: Path | None = None
+    backbone: BackboneName = "slim"
+    fine_tune: str | None = None  # "yolo" for the shipped model, or a file
+    steps: int = 12_000
+    batch: int = 32
+    validations: int = 10
+    renderer: RendererChoice = "mesa"
+
+
+def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
+    """Writes the model to `out`, and returns the path of its card."""
+    card_path = card_beside(out, ".onnx")
+    start = None
+    if settings.fine_tune is not None:
+        shipped = settings.fine_tune.lower() == "yolo"
+        start = onnx_file.read(SHIPPED_MODEL if shipped else Path(settings.fine_tune))
+    backgrounds = image_paths(settings.backgrounds) if settings.backgrounds else []
+    given = (
+        load_labels(settings.data, category=settings.category, images=settings.images)
+        if settings.data
+        else None
+    )
+    # Labels that were corrected since a stop make it another job.
+    checkpoints = Checkpoints(out, (settings, hashlib.sha256(repr(given).encode()).hexdigest()))
+    images = given or _rendered(checkpoints.folder / "data", settings, progress)
+    training, validation = split(images, settings)
+    _check_readable([*(image.path for image in images), *backgrounds], progress)
+    network, info = start or _fresh(settings, training)
+    pretrained = start is not None or settings.backbone == "resnet50"
+    plan = Plan(
+        training=training,
+        validation=validation,
+        backgrounds=backgrounds,
+        steps=settings.steps,
+        batch=settings.batch,
+        learning_rate=_PRETRAINED_RATE if pretrained else _FRESH_RATE,
+        validations=settings.validations,
+        seed=settings.seed,
+    )
+    fitting = Fitting(network, info, plan, checkpoints.folder / "weights.safetensors")
+    network = fitting.run(lambda step, note: progress("Training", step, settings.steps, note))
+    threshold = float(
+        np.nan_to_num(validate(network, info, validation, 0.5).best_threshold, nan=0.5)
+    )
+    info = info.model_copy(update={"threshold": round(min(max(threshold, 0.01), 0.99), 3)})
+    card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
+        options=_options(settings),
+        info=info,
+        plan=plan,
+        parameters=sum(weights.numel() for weights in network.parameters()),
+        best_step=fitting.best_step,
+        scores=validate(network, info, validation, info.threshold),
+    )
+    out.write_bytes(onnx_file.export(network, info))
+    card_path.write_text(card, "utf-8")
+    checkpoints.discard()
+    return card_path
+
+
+def split(
+    images: Sequence[LabelledImage], settings: Settings
+) -> tuple[list[LabelledImage], list[LabelledImage]]:
+    """By whole scenes. Without them, by runs of names, since neighbouring photos are often alike."""
+    by_name = sorted(images, key=lambda image: image.path)
+    named = (
+        replace(image, scene=image.scene or str(place * 10 // len(images)))
+        for place, image in enumerate(by_name)
+    )
+    scenes = [
+        list(group)
+        for _, group in itertools.groupby(
+            sorted(named, key=lambda image: image.scene or ""), lambda image: image.scene
+        )
+    ]
+    wanted = min(math.ceil(_VALIDATION_SHARE * len(images)), _MOST_VALIDATION_IMAGES)
+    training: list[LabelledImage] = []
+    validation: list[LabelledImage] = []
+    for index in stream(settings.seed, "split").permutation(len(scenes)):
+        short = len(validation) < wanted or not _has_holes(validation)
+        (validation if short else training).extend(scenes[index])
+    if not (_has_holes(training) and _has_holes(validation)):
+        raise InputError(
+            f"{settings.data or '--count'}: too few images with holes to train on some and validate on others"
+        )
+    return training, validation
+
+
+def _has_holes(images: Sequence[LabelledImage]) -> bool:
+    return any(not label.ignore for image in images for label in image.labels)
+
+
+def _rendered(folder: Path, settings: Settings, progress: Progress) -> list[LabelledImage]:
+    if not (folder / LABELS).exists():
+        make_dataset(
+            folder,
+            settings.count,
+            seed=settings.seed,
+            renderer=settings.renderer,
+            purpose="training",
+            progress=lambda done: progress("Rendering", done, settings.count, ""),
+        )
+    return load_labels(folder / LABELS)
+
+
+def _check_readable(paths: Sequence[Path], progress: Progress) -> None:
+    """Now, rather than an hour in."""
+    for done, path in enumerate(paths, 1):
+        read_image(path)
+        progress("Checking the images", done, len(paths), "")
+
+
+def _fresh(settings: Settings, training: Sequence[LabelledImage]) -> tuple[Yolo, YoloInfo]:
+    rng = stream(settings.seed, "anchors")
+    rows = np.vstack(crops.batch(training, [], 1024, rng)[1])
+    sizes_px = rows[rows[:, 4] == 0, 2:4]
+    if len(sizes_px) == 0:
+        raise InputError(f"{settings.data}: none of its holes is large enough to learn from")
+    anchors_px = find_anchors(sizes_px, rng).round(1)
+    torch.manual_seed(settings.seed)
+    network = Yolo(settings.backbone)
+    if isinstance(network.backbone, ResNet50):
+        network.backbone.load_imagenet()
+    return network, YoloInfo(
+        backbone=settings.backbone, anchors_px=anchors_px.tolist(), threshold=0.5
+    )
+
+
+def _options(settings: Settings) -> dict[str, object]:
+    """Files by their names alone: a card travels with its model."""
+    unused = {"count", "renderer"} if settings.data else set()
+    unused |= {"backbone"} if settings.fine_tune else set()
+    return {
+        name.replace("_", "-"): Path(value).name if isinstance(value, Path | str) else value
+        for name, value in asdict(settings).items()
+        if value is not None and name not in unused
+    }
