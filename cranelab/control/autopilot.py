@@ -104,6 +104,7 @@ class Autopilot:
             sight=sight,
             gusts_m=track.gusts.level_m,
             gust_samples=track.gusts.samples,
+            too_windy_to_lift=track.wind.forbids_the_lift(),
             skew_excess_rad=excess_rad,
             reach_m=reach,
             at_contact=forecast,
@@ -128,7 +129,7 @@ class Autopilot:
         payout_mps = self._hoist.payout_mps(
             now.height_m, now.telemetry.payout_mps, intent.height_m, intent.hoist_mps
         )
-        return payout_mps if intent.may_lower or payout_mps <= 0 else self._hoist.stop()
+        return payout_mps if intent.may_lower else min(payout_mps, 0.0)
 
     def _supervise(self, wanted: Command, now: Situation) -> tuple[Command, tuple[str, ...]]:
         sight = now.sight

@@ -34,6 +34,8 @@ def obstacle(now: Situation) -> str:
         return TOO_SKEWED
     if now.sight.latency_s > MAX_LATENCY_S:
         return TOO_LATE
+    if now.too_windy_to_lift:
+        return TOO_GUSTY
     samples = max(now.gust_samples, _GUST_GRACE_SAMPLES)
     return TOO_GUSTY if now.gusts_m > _gust_limit_m(samples) else ""
 

@@ -8,6 +8,7 @@ from cranelab.control.estimator import Estimator
 from cranelab.control.gusts import Gusts
 from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, identify
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
+from cranelab.control.wind import WindWatch
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2
@@ -16,6 +17,7 @@ FORGET_AFTER_S = 2.0  # by then a neighbour's hole could have swung into the gat
 PAIR_WITHIN_S = 0.15
 CONFIRM_HITS = 4  # from each camera: enough to tell a long diagonal from a moving spreader
 CONFIRM_SIGMAS = 3.0
+ROW_IN_DOUBT = "in this wind, on this rope, the next row could pass for the target"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,7 +64,8 @@ class Track:
         }
         self._estimator: Estimator | None = None
         self._confirmed = False
-        self.gusts = Gusts()
+        self._row_in_doubt = False
+        self.gusts, self.wind = Gusts(), WindWatch(spec, job)
 
     @property
     def estimator(self) -> Estimator | None:
@@ -77,7 +80,13 @@ class Track:
         patience_s = FORGET_AFTER_S if self._confirmed else STALE_AFTER_S
         if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):
             self._estimator, self._confirmed = None, False
-        if self._estimator is None and views:
+        self.wind.update(telemetry)
+        self._row_in_doubt = not self._confirmed and self.wind.hides_the_row(
+            telemetry.rope_length_m
+        )
+        if self._row_in_doubt:
+            self._estimator = None
+        elif self._estimator is None and views:
             views = self._acquire(now_s, telemetry)
         if self._estimator is None:
             return {}
@@ -97,7 +106,7 @@ class Track:
         return hits if self._confirmed else {}
 
     def sight(self, now_s: float) -> Sight:
-        troubles = []
+        troubles = [ROW_IN_DOUBT] if self._row_in_doubt else []
         arrived_s = captured_s = now_s if self._confirmed else -math.inf
         missed, any_holes = False, True
         for name, camera in self._cameras.items():

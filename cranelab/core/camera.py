@@ -9,6 +9,8 @@ import numpy as np
 
 from cranelab.core.units import Floats, Vec2, Vec3
 
+SMALLEST_APERTURE_PX = 11.0  # in length: a lock hole any smaller is not looked for
+
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
 

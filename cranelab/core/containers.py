@@ -5,7 +5,6 @@ from typing import Literal
 
 from cranelab.core.units import Vec2
 
-WIDTH_M = 2.438
 HOLE_SPACING_ACROSS_M = 2.259
 
 CASTING_LENGTH_M = 0.178

@@ -50,6 +50,7 @@ class CraneSpec:
     laden_hoist_speed_mps: float
     trolley_height_m: float  # of the upper sheaves, above the ground
     spreader_mass_kg: float
+    wind_area_m2: float  # of the bare spreader's larger side
     rope_stiffness_n: float  # EA of the falls at one corner
     skew_frequency_ratio: float  # skew over sway: the ropes' radius over the radius of gyration
     cameras: tuple[SpreaderCamera, ...]
@@ -68,3 +69,5 @@ class Job:
     slot_m: Vec2
     top_m: float  # of the container's castings, above the ground
     neighbours_top_m: float  # of the highest stack beside it
+    gross_kg: float
+    clearance_m: float  # to a stack that stands beside it; infinite if none does

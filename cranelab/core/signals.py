@@ -35,12 +35,13 @@ class Telemetry:
     payout_mps: float  # positive lowers the spreader
     rope_load_n: float
     tilt_rad: Vec2  # the spreader's, about its own x and y
+    wind_mps: float  # from the anemometer
     landed_pins: tuple[bool, bool, bool, bool]
     locks: tuple[Lock, Lock, Lock, Lock]
 
     def is_fresh(self, now_s: float, max_age_s: float) -> bool:
         # A stamp from the future, or NaN anywhere, also counts as stale.
-        numbers = (*self.position, *self.speed, *self.tilt_rad)
+        numbers = (*self.position, *self.speed, *self.tilt_rad, self.wind_mps)
         total = sum(numbers) + self.rope_length_m + self.payout_mps + self.rope_load_n
         return 0.0 <= now_s - self.measured_s <= max_age_s and math.isfinite(total)
 

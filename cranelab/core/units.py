@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 GRAVITY_MPS2 = 9.80665
+WIND_DRAG_KGPM3 = 0.5 * 1.225 * 1.2  # half the air's density, times a box's drag coefficient
 
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]

@@ -1,4 +1,4 @@
-"""Rendered views of lock holes with exact labels, over all the conditions that scenarios allow."""
+"""Rendered views of lock holes with exact labels, in random yards, light and fog."""
 
 import math
 from collections.abc import Iterator

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from jinja2 import Template
 
+from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.learning.hole_views import HoleView, random_scenario, views
 from cranelab.perception.lbp_detector import LbpDetector, same_hole
 from cranelab.perception.lbp_model import LbpModel
-from cranelab.perception.pyramid import SMALLEST_APERTURE_PX, whole_frame
+from cranelab.perception.pyramid import whole_frame
 from cranelab.sim.scene import RendererChoice
 
 _VIEWS_PER_SCENE = 8

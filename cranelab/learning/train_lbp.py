@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.errors import InputError
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box
@@ -21,7 +22,6 @@ from cranelab.learning.lbp_samples import Labelled
 from cranelab.perception.lbp import WINDOW_PX
 from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.lbp_model import LbpModel
-from cranelab.perception.pyramid import SMALLEST_APERTURE_PX
 from cranelab.sim.scene import RendererChoice
 
 VIEWS_PER_SCENE = 8

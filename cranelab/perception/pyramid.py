@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from cranelab.core import containers as iso
+from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Pixels, Vec2
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX, lbp_codes
 
 SCALE_STEP = 1.2
-SMALLEST_APERTURE_PX = 11.0
 _BORDER_PX = 4  # so that a window may overhang the frame a little
 
 

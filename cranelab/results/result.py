@@ -80,6 +80,9 @@ def judge(
         _equals("outcome", outcome, scenario.expect.outcome),
         *_bounds(scenario.expect, metrics),
     ]
+    if scenario.expect.outcome == "landed":
+        lift = "not done" if metrics["pick_time_s"] is None else "done"
+        checks.append(_equals("lock and lift", lift, "done"))
     events = list(scorer.events)
     for index, (label, began_s) in enumerate(injected):
         key = _fault_key(index)

@@ -14,6 +14,7 @@ from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
 _HELD_WITHIN_M = 0.1  # of the safe height
+_HELD_FOR_S = 1.0  # every run is blind until its first frames arrive
 _STOPPED_MPS = 0.005
 _CLEAR_M = TWISTLOCK_REACH_M + 0.05  # feet this far above the target have left it
 MAX_EVENTS = 2000
@@ -53,12 +54,15 @@ class Scorer:
         self._attempts = self._interventions = 0
         self._stopped = self._on_target = False
         self._done_s: float | None = None
+        self._waiting_since_s = math.inf
 
     def observe(self, tick: Tick, truth: Truth) -> None:
         self.now_s = tick.now_s
         for touch in truth.touches:
             self._note_touch(touch, truth)
         self._note_status(tick.status)
+        waiting = bool(tick.status.reason)
+        self._waiting_since_s = min(self._waiting_since_s, tick.now_s) if waiting else math.inf
         self._height_m = truth.spreader.position_m[2] - self._job.top_m
         self._lowest_m = min(self._lowest_m, self._height_m)
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
@@ -85,7 +89,8 @@ class Scorer:
             if status.phase is not Phase.DONE:
                 reason += f"; time ran out in the {status.phase} phase, before the lift was done"
             return "landed" if self._corner_error_m <= PICK_TOLERANCE_M else "missed", reason
-        if status.reason and self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M:
+        waited = self.now_s - self._waiting_since_s >= _HELD_FOR_S
+        if waited and self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M:
             return "held", status.reason
         return "timeout", f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"
 

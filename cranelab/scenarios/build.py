@@ -108,6 +108,7 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
         laden_hoist_speed_mps=min(scenario.crane.hoist.laden_speed_mps, plant.axes.hoist.max_speed),
         trolley_height_m=plant.trolley_height_m,
         spreader_mass_kg=plant.spreader_mass_kg,
+        wind_area_m2=max(plant.sail.side_m2, plant.sail.end_m2),
         rope_stiffness_n=plant.reeving.stiffness_n,
         skew_frequency_ratio=math.hypot(*plant.reeving.sheaves_m) / gyration_m,
         cameras=cameras(scenario),
@@ -116,11 +117,14 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
 
 def job(scenario: Scenario) -> Job:
     block = yard(scenario)
+    hemmed_in = any(abs(top.row) == 1 and top.tier >= block.tier for top in block.stack_tops)
     return Job(
         container=block.size,
         slot_m=(0.0, 0.0),
         top_m=block.top_m,
         neighbours_top_m=block.neighbours_top_m,
+        gross_kg=block.size.tare_kg + scenario.yard.cargo_kg,
+        clearance_m=block.row_gap_m if hemmed_in else math.inf,
     )
 
 

@@ -17,6 +17,7 @@ from cranelab.sim.spreader import gyration_radii_m
 from cranelab.sim.truth import Pose
 
 _START_CLEARANCE_M = 0.02
+_LAST_SIGHT_M = 0.3
 
 
 def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
@@ -29,6 +30,22 @@ def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     if not _lens_covers_frame(scenario):
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause
+    elif not _sees_the_hole_when_low(scenario):
+        cause = f"the hole would leave the frame above {_LAST_SIGHT_M} m, too soon to land by"
+        yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
+    frame_s = 1 / scenario.cameras.spreader.rate_hz
+    for index, fault in enumerate(scenario.faults):
+        if fault.for_s is not None and fault.for_s < frame_s:
+            cause = f"this fault could fall between two frames, which are {frame_s:.3f} s apart"
+            yield ("faults", index, "for_s"), cause
+
+
+def _sees_the_hole_when_low(scenario: Scenario) -> bool:
+    camera, size = build.cameras(scenario)[0], build.yard(scenario).size
+    hole_m = np.array((*size.corner_hole_m(camera.corner), -_LAST_SIGHT_M))
+    casting_m = hole_m + np.array([(0.08 * x, 0.08 * y, 0) for x, y in CORNER_SIGNS])
+    pixels = camera.lens.project((casting_m - camera.position_m) @ camera.rotation)
+    return bool(((pixels >= 0) & (pixels < (camera.lens.width_px, camera.lens.height_px))).all())
 
 
 def _start_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:

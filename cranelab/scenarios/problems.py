@@ -57,7 +57,7 @@ def _unknown_key(path: KeyPath) -> str:
     elsewhere = [dotted(other) for other in known if other[-1] == key and other[:-1] != section]
     with_unit = [other for other in beside if other.startswith(f"{key}_")]
     nearest = with_unit or get_close_matches(key, beside, 1, 0.7) or elsewhere
-    nearest = nearest or get_close_matches(key, beside, 1, 0.5)
+    nearest = nearest or get_close_matches(key, beside, 1, 0.6)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"the keys here are {', '.join(beside)}"
     if key.isdecimal() and section:
         hint = "write decimals with a point, not a comma"

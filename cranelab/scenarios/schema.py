@@ -62,7 +62,7 @@ class SpreaderCameras(Section):
         Annotated[Number, Field(ge=-0.2, le=0.2)], Annotated[Number, Field(ge=0, le=0.1)]
     ] = (-0.12, 0.02)
     """Radial k1 and k2, as in OpenCV."""
-    rate_hz: Number = Field(default=15.0, ge=1, le=50)
+    rate_hz: Number = Field(default=15.0, ge=4, le=50)
     """Frames a second, from each camera."""
     latency_ms: Number = Field(default=60.0, ge=0, le=3000)
     """From the middle of the exposure until the frame arrives."""

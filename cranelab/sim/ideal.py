@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cranelab.core.camera import SpreaderCamera
+from cranelab.core.camera import SMALLEST_APERTURE_PX, SpreaderCamera
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.sim.fog import transmission
@@ -14,7 +14,6 @@ from cranelab.sim.sight import Sight
 from cranelab.sim.truth import Truth
 from cranelab.sim.yard import Yard
 
-SMALLEST_APERTURE_PX = 11.0
 LEAST_CONTRAST = 0.15
 
 

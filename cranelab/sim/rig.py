@@ -6,11 +6,11 @@ from collections import deque
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Command, Telemetry
 from cranelab.sim.plant import Plant
-from cranelab.sim.truth import Truth
+from cranelab.sim.truth import Truth, between_ticks
 
 INCLINOMETER_NOISE_RAD = math.radians(0.01)
 LOAD_CELL_NOISE_N = 200.0
-_HISTORY_S = 5.0  # longer than any camera's latency
+HISTORY_S = 5.0  # longer than any camera's latency
 
 
 class SimRig:
@@ -22,7 +22,7 @@ class SimRig:
         self._tick_s = tick_s
         self._rng = stream(seed, "telemetry")
         self._command = Command(until_s=0.0)
-        self._history = deque([plant.truth], maxlen=round(_HISTORY_S / tick_s))
+        self._history = deque([plant.truth], maxlen=round(HISTORY_S / tick_s))
         self._telemetry = self._measure()
 
     @property
@@ -39,18 +39,7 @@ class SimRig:
 
     def truth_at(self, time_s: float) -> Truth:
         """The recent past, between ticks: shutters do not wait for the loop."""
-        ticks_ago = min(max((self.now_s - time_s) / self._tick_s, 0.0), len(self._history) - 1)
-        later = self._history[-1 - math.floor(ticks_ago)]
-        earlier = self._history[-1 - math.ceil(ticks_ago)]
-        return Truth(
-            time_s=time_s,
-            spreader=later.spreader.toward(earlier.spreader, ticks_ago % 1),
-            target=later.target.toward(earlier.target, ticks_ago % 1),
-            trolley=later.trolley,
-            velocity_mps=later.velocity_mps,
-            spin_radps=later.spin_radps,
-            wind_mps=later.wind_mps,
-        )
+        return between_ticks(self._history, self._tick_s, time_s)
 
     def read(self) -> Telemetry:
         return self._telemetry
@@ -79,6 +68,7 @@ class SimRig:
                 roll_rad + INCLINOMETER_NOISE_RAD * roll_noise,
                 pitch_rad + INCLINOMETER_NOISE_RAD * pitch_noise,
             ),
+            wind_mps=round(math.hypot(*plant.truth.wind_mps), 1),
             landed_pins=plant.twistlocks.pins,
             locks=(lock, lock, lock, lock),
         )

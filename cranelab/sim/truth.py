@@ -1,6 +1,7 @@
 """The true state of the world. It reaches the renderer, the scorer and the ideal sensor only."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,3 +89,18 @@ class Truth:
     spin_radps: Vec3 = (0.0, 0.0, 0.0)
     wind_mps: Vec2 = (0.0, 0.0)
     touches: tuple[Touch, ...] = ()  # those that began since the last snapshot
+
+
+def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Truth:
+    """From snapshots one tick apart, the newest last."""
+    ticks_ago = min(max((history[-1].time_s - time_s) / tick_s, 0.0), len(history) - 1)
+    later, earlier = history[-1 - math.floor(ticks_ago)], history[-1 - math.ceil(ticks_ago)]
+    return Truth(
+        time_s=time_s,
+        spreader=later.spreader.toward(earlier.spreader, ticks_ago % 1),
+        target=later.target.toward(earlier.target, ticks_ago % 1),
+        trolley=later.trolley,
+        velocity_mps=later.velocity_mps,
+        spin_radps=later.spin_radps,
+        wind_mps=later.wind_mps,
+    )

@@ -7,10 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from cranelab.core.seeds import stream
-from cranelab.core.units import Vec2
+from cranelab.core.units import WIND_DRAG_KGPM3, Vec2
 
-AIR_DENSITY_KGPM3 = 1.225
-DRAG_COEFFICIENT = 1.2
 # 1.7 times the length scale of EN 1991-1-4, at 10 m over open land.
 KAIMAL_LENGTH_M = 1.7 * 63
 ACROSS_SHARE = 0.8
@@ -57,7 +55,7 @@ class Sail:
     def load(self, air_mps: Vec2, heading_rad: float) -> tuple[float, float, float]:
         """World x and y force in N, and yaw torque in N m, for air moving relative to the load."""
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
-        per_m2_mps = 0.5 * AIR_DENSITY_KGPM3 * DRAG_COEFFICIENT * math.hypot(*air_mps)
+        per_m2_mps = WIND_DRAG_KGPM3 * math.hypot(*air_mps)
         side_n = per_m2_mps * self.side_m2 * (cos * air_mps[0] + sin * air_mps[1])
         end_n = per_m2_mps * self.end_m2 * (cos * air_mps[1] - sin * air_mps[0])
         return (

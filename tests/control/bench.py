@@ -22,6 +22,7 @@ HANGING = Telemetry(
     payout_mps=0.0,
     rope_load_n=WEIGHT_N,
     tilt_rad=(0.0, 0.0),
+    wind_mps=0.0,
     landed_pins=(False,) * 4,
     locks=(Lock.OPEN,) * 4,
 )

@@ -14,6 +14,7 @@ READING = Telemetry(
     payout_mps=0,
     rope_load_n=1e5,
     tilt_rad=(0, 0),
+    wind_mps=0,
     landed_pins=(False,) * 4,
     locks=(Lock.OPEN, Lock.OPEN, Lock.OPEN, Lock.TURNING),
 )

@@ -25,7 +25,10 @@ def failures(result):
 
 def test_a_run_passes_on_the_outcome_that_was_expected_and_no_other():
     assert failures(held()) == []
-    assert failures(held("expect.outcome=landed")) == [("outcome", "held")]
+    assert failures(held("expect.outcome=landed")) == [
+        ("outcome", "held"),
+        ("lock and lift", "not done"),
+    ]
 
 
 @pytest.mark.parametrize(

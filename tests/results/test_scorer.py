@@ -9,7 +9,14 @@ from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
 from cranelab.results.scorer import MAX_EVENTS, Scorer
 from cranelab.sim.truth import Pose, Touch, Truth
 
-JOB = Job(container=SIZES["40ft"], slot_m=(0, 0), top_m=5.0, neighbours_top_m=5.0)
+JOB = Job(
+    container=SIZES["40ft"],
+    slot_m=(0, 0),
+    top_m=5.0,
+    neighbours_top_m=5.0,
+    gross_kg=4000,
+    clearance_m=0.4,
+)
 AT_REST = Telemetry(
     measured_s=0.0,
     position=(0, 0, 0),
@@ -18,6 +25,7 @@ AT_REST = Telemetry(
     payout_mps=0,
     rope_load_n=1e5,
     tilt_rad=(0, 0),
+    wind_mps=0.0,
     landed_pins=(False,) * 4,
     locks=(Lock.OPEN,) * 4,
 )
@@ -74,9 +82,10 @@ CASES = {
     "inside tolerance": ("landed", [LAND, GOOD, step("done", 0.3)]),
     "outside tolerance": ("missed", [LAND, WIDE]),
     "pins close before the feet bear": ("landed", [LAND, step("lock"), step("lock", 0, touch())]),
-    "waiting at a safe height, with a reason": ("held", [BLIND]),
-    "waiting too low": ("timeout", [step("hold", 0.8, reason="blind")]),
-    "high up, with no reason": ("timeout", [step("align", 3)]),
+    "waiting at a safe height, with a reason": ("held", [BLIND] * 2),
+    "only just waiting": ("timeout", [BLIND]),
+    "waiting too low": ("timeout", [step("hold", 0.8, reason="blind")] * 2),
+    "high up, with no reason": ("timeout", [step("align", 3)] * 2),
     "a fault": ("fault", [FAULT]),
     "a neighbour, while landing": ("collision", [LAND, step("land", 0, NEIGHBOUR)]),
     "the target, uncommitted": ("collision", [step("descend", 0.3), step("land", 0, touch())]),

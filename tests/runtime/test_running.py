@@ -131,3 +131,16 @@ def test_the_example_runs(capsys):
     printed = capsys.readouterr().out
     assert printed.startswith("landed")
     assert printed.endswith("done\nsame metrics: True\n")
+
+
+def test_a_landing_whose_lift_is_not_done_does_not_pass(tmp_path):
+    overrides = ["perception.holes=ideal", "timeout_s=14", "expect={outcome: landed}"]
+    result, _ = run("pick", overrides, out=tmp_path, report=False)
+    assert (result.outcome, result.passed) == ("landed", False)
+
+
+def test_waiting_for_the_first_frames_is_not_a_hold(tmp_path):
+    result, _ = run(
+        "pick", ["perception.holes=ideal", "timeout_s=0.05"], out=tmp_path, report=False
+    )
+    assert result.outcome == "timeout"

@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from cranelab.core.errors import InputError
 from cranelab.scenarios import build, load_scenario
 from tests.sim.plants import G, plant_of, run, touches
 
@@ -30,3 +31,15 @@ def test_the_strongest_wind_on_the_lightest_spreader_still_has_a_start():
     scenario = load_scenario("pick", overrides)
     sheaves_m = (0, 0, build.plant_spec(scenario).trolley_height_m - 1.3)
     assert math.dist(build.start_pose(scenario).position_m, sheaves_m) == pytest.approx(12)
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("cameras.spreader.fov_deg=50", "too soon to land by"),
+        ("faults=[{kind: camera_cover, for_s: 0.001}]", "between two frames"),
+    ],
+)
+def test_what_could_never_land_or_never_be_noticed_is_refused(override, cause):
+    with pytest.raises(InputError, match=cause):
+        load_scenario("pick", [override])

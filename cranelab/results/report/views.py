@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from cranelab.core.signals import Observation, Tick
 from cranelab.results.result import Result
 from cranelab.scenarios import build
+from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.shutter import Shutter
-from cranelab.sim.truth import Truth
-
-_HISTORY_S = 5.0  # longer than any camera's latency
+from cranelab.sim.truth import Truth, between_ticks
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +28,7 @@ def with_views(
 ) -> Iterator[tuple[Tick, Truth, dict[str, View]]]:
     """Adds the views by camera. One that has sent no frame yet is missing."""
     shutters = _shutters(result)
-    history: deque[Truth] = deque(maxlen=round(_HISTORY_S / build.TICK_S))
+    history: deque[Truth] = deque(maxlen=round(HISTORY_S / build.TICK_S))
     views: dict[str, View] = {}
     for tick, truth in recording:
         history.append(truth)
@@ -39,7 +38,7 @@ def with_views(
                 views[name] = replace(views[name], observation=seen, target_box_px=None)
             else:
                 views[name] = View(
-                    truth=_truth_at(history, seen.captured_s),
+                    truth=between_ticks(history, build.TICK_S, seen.captured_s),
                     covered=shutter.has("camera_cover", seen.captured_s),
                     observation=seen,
                 )
@@ -59,14 +58,3 @@ def _shutters(result: Result) -> dict[str, Shutter]:
             if fault.camera in ("spreader", name):
                 shutter.inject(fault.kind, began_s, began_s + (fault.for_s or math.inf))
     return shutters
-
-
-def _truth_at(history: deque[Truth], time_s: float) -> Truth:
-    ticks_ago = min(max((history[-1].time_s - time_s) / build.TICK_S, 0.0), len(history) - 1)
-    later, earlier = history[-1 - math.floor(ticks_ago)], history[-1 - math.ceil(ticks_ago)]
-    return replace(
-        later,
-        time_s=time_s,
-        spreader=later.spreader.toward(earlier.spreader, ticks_ago % 1),
-        target=later.target.toward(earlier.target, ticks_ago % 1),
-    )

@@ -1,0 +1,42 @@
+"""What the anemometer forbids. It gives no direction, so the wind is taken to be side-on."""
+
+import math
+
+from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.signals import Telemetry
+from cranelab.core.units import GRAVITY_MPS2, WIND_DRAG_KGPM3
+
+# The cameras cannot tell the wind's push from an offset. With more push than this, the next row
+# could pass for a target that is 1 m from its slot.
+MAX_PUSH_M = 0.4
+_GUST_S = 3.0
+_MEMORY_S = 30.0
+_NEXT_GUST = 1.1  # times the strongest of late
+
+
+class WindWatch:
+    def __init__(self, spec: CraneSpec, job: Job) -> None:
+        self._spec, self._job = spec, job
+        self._last: Telemetry | None = None
+        self._gust_mps = self._strongest_mps = 0.0
+
+    def update(self, telemetry: Telemetry) -> None:
+        dt_s = telemetry.measured_s - self._last.measured_s if self._last else math.inf
+        kept, remembered = (math.exp(-max(dt_s, 0) / span_s) for span_s in (_GUST_S, _MEMORY_S))
+        self._gust_mps = telemetry.wind_mps + kept * (self._gust_mps - telemetry.wind_mps)
+        self._strongest_mps = max(self._gust_mps, remembered * self._strongest_mps)
+        self._last = telemetry
+
+    def hides_the_row(self, rope_length_m: float) -> bool:
+        return self._push_m(rope_length_m, 0.0, 0.0) > MAX_PUSH_M
+
+    def forbids_the_lift(self) -> bool:
+        """Once it is off the stack, the box swings out to twice the change in the push."""
+        job, size = self._job, self._job.container
+        rope_m = self._spec.feet_height_m(0, 0) - job.top_m
+        laden_m = self._push_m(rope_m, 2 * size.half_extent_m[1] * size.height_m, job.gross_kg)
+        return 2 * _NEXT_GUST**2 * abs(laden_m - self._push_m(rope_m, 0.0, 0.0)) > job.clearance_m
+
+    def _push_m(self, rope_length_m: float, load_m2: float, load_kg: float) -> float:
+        force_n = WIND_DRAG_KGPM3 * (self._spec.wind_area_m2 + load_m2) * self._strongest_mps**2
+        return rope_length_m * force_n / ((self._spec.spreader_mass_kg + load_kg) * GRAVITY_MPS2)
