@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 import onnx
+import onnxscript.optimizer
 import torch
 
 from cranelab.core.errors import InputError
@@ -31,6 +32,13 @@ def export(network: Yolo, info: YoloInfo) -> bytes:
         )
     assert program is not None
     model = program.model_proto
+    graph = model.graph
+    # The exporter works out a zero bias at run time, which would keep those folds from being made.
+    stored = {weights.name for weights in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Conv" and node.input[-1] not in stored:
+            del node.input[2:]
+    onnxscript.optimizer.remove_unused_nodes(model)
     graph = model.graph
     for part in (
         graph,
