@@ -1,29 +1,43 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+# The release that the tests are run with.
+TORCH ?= torch==2.13.0
 
-.PHONY: install demo test lint benchmarks
+.PHONY: install develop demo test lint benchmarks detector-benchmarks
 
 install: .venv/installed
+develop: .venv/developing
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(PIP) --editable .
+	touch $@
+
+.venv/developing: .venv/installed
+	$(PIP) '$(TORCH)' --editable '.[dev,train]'
 	touch $@
 
 demo: install
 	$(BIN)/cranelab run demo
 
-test: install
-	$(BIN)/pytest -n 2 -q
+test: develop
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -q
 
-lint: install
+lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: install
+benchmarks: develop
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.hole_accuracy
 	$(BIN)/python -m benchmarks.landing
+
+detector-benchmarks: develop
+	$(BIN)/python -m benchmarks.lbp_speed
+	$(BIN)/python -m benchmarks.lbp_table
+	$(BIN)/python -m benchmarks.yolo_accuracy
+	$(BIN)/python -m benchmarks.backbones

@@ -13,6 +13,7 @@ from rich.progress import track
 
 import cranelab
 from cranelab.core.seeds import stream
+from cranelab.learning.dataset import LABELS, make_dataset
 from cranelab.scenarios import Scenario, load_scenario
 
 FIRST_SEED = 1_000_000  # tuning and tests keep below this, and training far above
@@ -37,8 +38,7 @@ def resumed(
     name: str, work: Callable[[int], Any], seeds: Sequence[int], jobs: int = 2
 ) -> list[Any]:
     """`work` on each seed. Answers are kept for as long as the code and models stay the same."""
-    folder = OUT / _fingerprint() / name
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = cache_folder(name)
     paths = {seed: folder / f"{seed}.json" for seed in seeds}
     missing = [seed for seed, path in paths.items() if not path.exists()]
     # Spawned, because an OpenGL context does not survive a fork.
@@ -54,10 +54,26 @@ def resumed(
     return [json.loads(path.read_text()) for path in paths.values()]
 
 
+def cache_folder(name: str) -> Path:
+    folder = OUT / _fingerprint() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def unseen_images(name: str, count: int, overrides: Sequence[str] = ()) -> Path:
+    """Rendered once. No training ever sees these scenes."""
+    labels = cache_folder(f"images-{name}") / LABELS
+    if not labels.exists():
+        make_dataset(
+            labels.parent, count, seed=FIRST_SEED, overrides=overrides, purpose=f"benchmark {name}"
+        )
+    return labels
+
+
 def _fingerprint() -> str:
     digest = hashlib.sha256()
     sources = [*Path(cranelab.__file__).parent.rglob("*"), *Path(__file__).parent.glob("*.py")]
     for path in sorted(sources):
-        if path.suffix in (".py", ".glsl", ".yaml", ".npz"):
+        if path.suffix in (".py", ".glsl", ".yaml", ".npz", ".onnx"):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

@@ -1,4 +1,7 @@
-"""How far the measured hole is from the true one, and how often it is found, by height."""
+"""How far the measured hole is from the true one, and how often it is found, by height.
+
+Give `lbp` as an argument to start the fit from that detector.
+"""
 
 import sys
 from functools import partial
@@ -9,8 +12,7 @@ from scipy.spatial.transform import Rotation
 from benchmarks.common import FIRST_SEED, resumed
 from cranelab.core.seeds import stream
 from cranelab.learning.hole_views import views
-from cranelab.perception.lbp_detector import LbpDetector, as_grey
-from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel
+from cranelab.perception.detectors import load_detector
 from cranelab.perception.roof import Roof
 from cranelab.perception.tracker import Tracker
 from cranelab.scenarios import load_scenario
@@ -28,9 +30,9 @@ _SAME_HOLE_M = 0.05
 _ENCODER_M = 0.001
 
 
-def measure(condition: str, seed: int) -> list[dict[str, float | None]]:
+def measure(name: str, condition: str, seed: int) -> list[dict[str, float | None]]:
     """A row for each hole at the target's level that is in plain view, and for each false one."""
-    detector, rng = LbpDetector(LbpModel.load(SHIPPED_MODEL)), stream(seed, "telemetry")
+    detector, rng = load_detector(name, threads=1, lenient=True), stream(seed, "telemetry")
     scenario = load_scenario("pick", CONDITIONS[condition], seed=seed)
     rows: list[dict[str, float | None]] = []
     for height_m in HEIGHTS_M:
@@ -40,7 +42,7 @@ def measure(condition: str, seed: int) -> list[dict[str, float | None]]:
             # Perception gets height and tilt as the crane's instruments would give them.
             tilt_rad = rng.normal((roll, pitch), INCLINOMETER_NOISE_RAD).tolist()
             roof = Roof(view.camera, height_m + rng.uniform(-0.5, 0.5) * _ENCODER_M, tilt_rad)
-            found = Tracker(detector, 1.0).holes(as_grey(view.image), roof)
+            found = Tracker(detector, 1.0).holes(view.image, roof)
             level = [hole for hole in view.holes if abs(hole.world_m[2] - top_m) < 0.01]
             unturn = Rotation.from_euler("z", -heading)
             true_m = [unturn.apply(hole.world_m - pose.position_m)[:2] for hole in level]
@@ -55,12 +57,12 @@ def measure(condition: str, seed: int) -> list[dict[str, float | None]]:
     return rows
 
 
-def main(first_seed: int = FIRST_SEED) -> None:
+def main(name: str = "yolo") -> None:
     print("| Condition | Height | Holes | Found | False | Error, rms | Worst | Claimed, rms |")
     print("|---|---|---|---|---|---|---|---|")
     for index, condition in enumerate(CONDITIONS):
-        seeds = range(first_seed + index * SCENES, first_seed + (index + 1) * SCENES)
-        scenes = resumed(f"holes-{condition}", partial(measure, condition), seeds)
+        seeds = range(FIRST_SEED + index * SCENES, FIRST_SEED + (index + 1) * SCENES)
+        scenes = resumed(f"holes-{name}-{condition}", partial(measure, name, condition), seeds)
         for height_m in HEIGHTS_M:
             rows = [row for scene in scenes for row in scene if row["height_m"] == height_m]
             holes = [row for row in rows if "false" not in row]
@@ -76,4 +78,4 @@ def main(first_seed: int = FIRST_SEED) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

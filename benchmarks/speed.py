@@ -8,8 +8,9 @@ from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start
 from cranelab.runtime import Simulation
 
 CASES = {
-    "cameras, calm": (5, ()),
-    "cameras, wind and fog": (5, WIND_AND_FOG),
+    "yolo, calm": (3, ()),
+    "yolo, wind and fog": (3, WIND_AND_FOG),
+    "lbp, calm": (3, ("perception.holes=lbp",)),
     "ideal, calm": (20, ("perception.holes=ideal",)),
     "ideal, wind and fog": (20, ("perception.holes=ideal", *WIND_AND_FOG)),
 }

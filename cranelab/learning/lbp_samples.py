@@ -56,9 +56,10 @@ def random_negatives(view: Labelled, count: int, rng: np.random.Generator) -> li
 def hard_negatives(
     view: Labelled, model: LbpModel, most: int, rng: np.random.Generator
 ) -> list[Pixels]:
-    """Background that the model takes for holes, at about the sizes that this view's holes have."""
-    usual_px = max((hole.height_px for hole in view.holes), default=30.0) * rng.uniform(0.9, 1.1)
-    region = Region(box=whole_frame(view.grey).box, length_px=(0.7 * usual_px, 1.2 * usual_px))
+    """Background that the model takes for holes, at any size."""
+    smallest_px = SMALLEST_APERTURE_PX * SCALE_STEP ** rng.random()  # so that each pass sees new ones
+    whole = whole_frame(view.grey)
+    region = Region(box=whole.box, length_px=(smallest_px, whole.length_px[1]))
     hits = [
         (level, left, top)
         for level in levels(view.grey, region)

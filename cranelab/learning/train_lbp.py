@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from jinja2 import Template
 
 from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.seeds import stream
@@ -16,8 +17,8 @@ from cranelab.learning import lbp_samples
 from cranelab.learning.adaboost import boost
 from cranelab.learning.checkpoints import Arrays, Checkpoints, card_beside
 from cranelab.learning.hole_views import random_scenario, views
-from cranelab.learning.lbp_card import card, score_on_new_scenes
 from cranelab.learning.lbp_samples import Labelled
+from cranelab.learning.lbp_trial import Trial
 from cranelab.perception.lbp import WINDOW_PX
 from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.lbp_model import LbpModel
@@ -44,13 +45,31 @@ def train_lbp(out: Path, settings: Settings, progress: Progress = lambda *_: Non
     card_path = card_beside(out, ".npz")
     training = _Training(settings, Checkpoints(out, settings), progress)
     model, counts = training.run()
-    scenes = max(settings.scenes // 6, 1)
-    scores = score_on_new_scenes(model, settings.seed, scenes, settings.renderer, progress)
-    card_text = card(asdict(settings), counts, scores)
+    best = _trial(model, "Choosing the threshold", settings, progress).scores().best_threshold
+    model = replace(model, threshold=float(np.nan_to_num(best)))
+    trial = _trial(model, "Testing on new scenes", settings, progress)
+    conditions = sorted({image.conditions[0] for image in trial.images})
+    card_text = Template(Path(__file__).with_name("lbp_card.md.jinja").read_text("utf-8")).render(
+        settings=asdict(settings),
+        counts=counts,
+        scores={"all": trial.scores()} | {name: trial.scores(name) for name in conditions},
+        smallest_px=SMALLEST_APERTURE_PX,
+    )
     model.save(out)
     card_path.write_text(card_text, "utf-8")
     training.checkpoints.discard()
     return card_path
+
+
+def _trial(model: LbpModel, purpose: str, settings: Settings, progress: Progress) -> Trial:
+    """Each purpose has scenes of its own."""
+    trial, scenes = Trial(model), max(settings.scenes // 6, 1)
+    for scene in range(scenes):
+        scenario = random_scenario(settings.seed, f"{purpose} {scene}")
+        condition = "fog" if scenario.weather.visibility_m < 1000 else scenario.weather.light
+        trial.add(views(scenario, VIEWS_PER_SCENE, settings.renderer), condition)
+        progress(purpose, scene + 1, scenes)
+    return trial
 
 
 class _Training:

@@ -1,6 +1,7 @@
 """A lock-hole detector, from its name or its model's file."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,16 +33,21 @@ def load_detector(
     min_score: float | None = None,
     threads: int | None = None,
     dehaze: bool = False,
+    lenient: bool = False,
 ) -> LoadedDetector:
-    """`name` is `lbp`, `yolo`, or a file from `cranelab train`. Raises `InputError`."""
+    """`name` is `lbp`, `yolo`, or a file from `cranelab train`. Raises `InputError`.
+
+    `lenient` also keeps weaker hits, for a caller that checks each with the aperture fit.
+    """
     path = _SHIPPED.get(str(name).lower(), Path(name))
     detector: Detector
     if path.suffix.lower() == ".npz":
         lbp = lbp_model.LbpModel.load(path)
-        detector, threshold = LbpDetector(lbp, min_score), float(lbp.floors[-1])
+        detector, threshold = LbpDetector(lbp, -math.inf if lenient else min_score), lbp.threshold
     elif path.suffix.lower() == ".onnx":
         yolo = yolo_model.YoloModel(path, threads)
-        detector, threshold = YoloDetector(yolo, min_score), yolo.info.threshold
+        threshold = yolo.info.threshold
+        detector = YoloDetector(yolo, threshold / 4 if lenient else min_score)
     else:
         raise InputError(f"{name}: a detector is yolo, lbp, or a model's .onnx or .npz file")
     return LoadedDetector(

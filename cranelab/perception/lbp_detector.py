@@ -1,7 +1,6 @@
 """The LBP/AdaBoost lock-hole detector: a sliding window over an image pyramid."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +12,7 @@ from cranelab.perception.lbp_model import LbpModel
 from cranelab.perception.pyramid import levels, whole_frame
 
 _SAME_HOLE_LENGTHS = 0.6  # two holes' centres are never this close, in lengths of a hole
+_SUPPORT = 2.0  # a real hole is hit by many windows, and a look-alike by few
 _SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e of its say
 
 
@@ -20,8 +20,7 @@ class LbpDetector:
     """A `Detector` for holes that lie along the image's columns, give or take 12°."""
 
     def __init__(self, model: LbpModel, min_score: float | None = None) -> None:
-        if min_score is not None:
-            model = replace(model, floors=np.append(model.floors[:-1], np.float32(min_score)))
+        self._min_score = model.threshold if min_score is None else min_score
         self._model = model
         self.detect(
             np.zeros((WINDOW_PX, WINDOW_PX), np.uint8), None
@@ -36,7 +35,7 @@ class LbpDetector:
                 level.codes, model.regions, model.weights, model.votes, model.floors
             )
         ]
-        return merge(windows)
+        return [found for found in merge(windows) if found.score >= self._min_score]
 
 
 def as_grey(image: Pixels) -> Pixels:
@@ -44,7 +43,7 @@ def as_grey(image: Pixels) -> Pixels:
 
 
 def merge(windows: list[Detection]) -> list[Detection]:
-    """One detection for each cluster of windows: their mean box, and the best one's score."""
+    """One detection for each cluster of windows: their mean box, scored by the best and their number."""
     clusters: list[list[Detection]] = []
     for window in sorted(windows, key=lambda window: -window.score):
         for cluster in clusters:
@@ -57,8 +56,9 @@ def merge(windows: list[Detection]) -> list[Detection]:
     for cluster in clusters:
         says = [math.exp((window.score - cluster[0].score) / _SCORE_SPREAD) for window in cluster]
         mean_px = np.dot(says, [window.box for window in cluster]) / sum(says)
-        merged.append(Detection(box=Box(*mean_px.tolist()), score=cluster[0].score))
-    return merged
+        score = cluster[0].score + _SUPPORT * math.log(len(cluster))
+        merged.append(Detection(box=Box(*mean_px.tolist()), score=score))
+    return sorted(merged, key=lambda found: -found.score)
 
 
 def same_hole(first: Box, second: Box) -> bool:

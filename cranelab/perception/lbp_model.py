@@ -24,6 +24,7 @@ class LbpModel:
     weights: Floats  # of each of the 256 codes; their sum over the region picks a vote
     votes: Floats
     floors: Floats  # a window whose score so far is under this is dropped
+    threshold: float = 0.0  # a detection's least score, unless the aperture fit will check it
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -46,6 +47,7 @@ class LbpModel:
                     weights=arrays["weights"].astype(np.float32),
                     votes=arrays["votes"].astype(np.float32),
                     floors=arrays["floors"].astype(np.float32),
+                    threshold=float(arrays["threshold"]),
                 )
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from None
@@ -61,6 +63,7 @@ class LbpModel:
         shapes = [array.shape for array in (self.regions, *numbers)]
         return bool(
             count > 0
+            and np.isfinite(self.threshold)
             and shapes == [(count, 4), (count, 256), (count, VOTES), (count,)]
             and all(np.isfinite(array).all() for array in numbers)
             and ((self.regions >= 0) & (self.regions <= WINDOW_PX)).all()

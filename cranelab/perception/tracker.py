@@ -32,7 +32,7 @@ class Tracker:
         due = self._frames_since_scan >= RESCAN_FRAMES
         holes: list[Hole] = []
         for box in self._following + self._lost:
-            self._search(image, grey, roof, self._around(box), holes)
+            self._search(image, grey, roof, region_around(box, self._margin), holes)
         lost = _missing(self._following, holes, self._margin)
         if due or lost or not holes:
             self._search(image, grey, roof, _whole_frame(roof), holes)
@@ -40,11 +40,6 @@ class Tracker:
         self._lost = _missing(lost if due else (lost + self._lost)[:MAX_HOLES], holes, self._margin)
         self._following = [Box(*hole.box_px) for hole in holes]
         return holes
-
-    def _around(self, box: Box) -> Region:
-        side_px = (1 + 2 * self._margin) * box.height_px * WINDOW_PX / APERTURE_PX
-        lengths_px = (box.height_px / _SIZE_DOUBT, box.height_px * _SIZE_DOUBT)
-        return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
     def _search(
         self, image: Pixels, grey: Pixels, roof: Roof, region: Region, holes: list[Hole]
@@ -57,6 +52,13 @@ class Tracker:
                 and (hole := fit_aperture(grey, detection.box, roof))
             ):
                 holes.append(hole)
+
+
+def region_around(box: Box, margin: float) -> Region:
+    """The paper's: the last hit's window, and `margin` times its size more on each side."""
+    side_px = (1 + 2 * margin) * box.height_px * WINDOW_PX / APERTURE_PX
+    lengths_px = (box.height_px / _SIZE_DOUBT, box.height_px * _SIZE_DOUBT)
+    return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
 
 def _whole_frame(roof: Roof) -> Region:

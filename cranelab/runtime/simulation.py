@@ -136,7 +136,9 @@ class Simulation:
         scenario = self.scenario
         keys = scenario.perception
         # One thread: the others would only fight the renderer's.
-        detector = load_detector(keys.model or keys.holes, threads=1, dehaze=keys.dehaze)
+        detector = load_detector(
+            keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
+        )
         self._model_hashes["holes"] = detector.model_sha256
         renderer = resources.enter_context(Renderer(build.scene(scenario), choice))
         self._renderer_name = renderer.name

@@ -1,0 +1,86 @@
+"""The LBP scan against OpenCV's cascade, and a tracked region against the whole frame. One thread."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from skimage.data import lbp_frontal_face_cascade_filename
+
+from benchmarks.common import FIRST_SEED, OUT
+from cranelab.core.signals import Box, Region
+from cranelab.learning.hole_views import views
+from cranelab.perception.detectors import load_detector
+from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
+from cranelab.perception.lbp_detector import as_grey
+from cranelab.perception.pyramid import SCALE_STEP
+from cranelab.perception.tracker import region_around
+from cranelab.scenarios import load_scenario
+
+LEVELS = 14  # from the frame's own scale, with the same 24 px window for both
+# OpenCV 5 has CascadeClassifier only in a build that cannot be installed beside ours.
+PEER = "opencv-python-headless==4.12.0.88"
+PEER_SCRIPT = """
+import sys, time, cv2, numpy
+cv2.setNumThreads(1)
+cascade, frames, step, largest = cv2.CascadeClassifier(sys.argv[1]), numpy.load(sys.argv[2]), *map(float, sys.argv[3:])
+def once(frame):
+    started = time.thread_time()
+    cascade.detectMultiScale(frame, step, maxSize=(int(largest),) * 2)
+    return time.thread_time() - started
+print(1000 * numpy.mean([min(once(frame) for _ in range(3)) for frame in frames]))
+"""
+
+
+def best_ms(work: Callable[[], object]) -> float:
+    times_s = []
+    for _ in range(3):
+        started_s = time.thread_time()
+        work()
+        times_s.append(time.thread_time() - started_s)
+    return 1000 * min(times_s)
+
+
+def opencv_ms(frames: np.ndarray) -> float:
+    peer = OUT / "opencv-4"
+    if not peer.exists():
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", f"--target={peer}", PEER],
+            check=True,
+        )
+    np.save(OUT / "frames.npy", frames)
+    largest_px = WINDOW_PX * SCALE_STEP ** (LEVELS - 0.5)
+    arguments = [lbp_frontal_face_cascade_filename(), OUT / "frames.npy", SCALE_STEP, largest_px]
+    command = [sys.executable, "-c", PEER_SCRIPT, *map(str, arguments)]
+    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(peer)}))
+
+
+def main() -> None:
+    seeds = range(FIRST_SEED, FIRST_SEED + 10)
+    seen = [view for seed in seeds for view in views(load_scenario("pick", seed=seed), 4, "mesa")]
+    cv2.setNumThreads(1)
+    frames, detector = np.array([as_grey(view.image) for view in seen]), load_detector("lbp")
+    lengths_px = (APERTURE_PX * SCALE_STEP**-0.5, APERTURE_PX * SCALE_STEP ** (LEVELS - 0.5))
+    whole = Region(box=Box(0, 0, 640, 480), length_px=lengths_px)
+    whole_ms = np.mean(
+        [best_ms(lambda frame=frame: detector.detect(frame, whole)) for frame in frames]
+    )
+    regions = [
+        (frame, region_around(hole.box, margin=1.0))
+        for frame, view in zip(frames, seen, strict=True)
+        for hole in view.holes
+        if hole.whole
+    ]
+    region_ms = [best_ms(lambda pair=pair: detector.detect(*pair)) for pair in regions]
+    print("| Scan | Time a frame |\n|---|---|")
+    print(f"| OpenCV's cascade, whole frame | {opencv_ms(frames):.1f} ms |")
+    print(f"| Ours, whole frame | {whole_ms:.1f} ms |")
+    print(f"| Ours, one region | {np.mean(region_ms):.2f} ms |")
+    print(f"| Ours, a region for every hole in view | {np.sum(region_ms) / len(frames):.2f} ms |")
+
+
+if __name__ == "__main__":
+    main()
