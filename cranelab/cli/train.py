@@ -57,7 +57,7 @@ def train(
         str | None, _yolo("Start from a model: yolo for the shipped one, or a file.")
     ] = None,
     steps: Annotated[
-        int | None, _yolo("Batches to learn from.", "12000, or 1000 to fine-tune", min=1, max=10**7)
+        int | None, _yolo("Batches to learn from.", "24000, or 1000 to fine-tune", min=1, max=10**7)
     ] = None,
     batch: Annotated[int | None, _yolo("Crops in each.", 32, min=2, max=1024)] = None,
     validations: Annotated[

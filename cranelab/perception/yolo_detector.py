@@ -6,13 +6,16 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from cranelab.core.signals import Detection, Region
+from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.yolo_heads import decode, suppress
 from cranelab.perception.yolo_model import YoloInfo
 
 MAX_SIDE_PX = 1280  # a larger picture is shrunk to this, for training too
+LONGEST_PX = 72.0  # the network learns no longer holes: they are found in a second, smaller picture
+SECOND_SHRINK = 3.0
 WEAKEST_SCORE = 0.002
+_SIZE_DOUBT = 1.3
 _AMPLE_LENGTH_PX = 24.0  # a hole known to be longer is shrunk to this, which only saves time
 
 
@@ -23,7 +26,7 @@ class Network(Protocol):
 
 
 class YoloDetector:
-    """A `Detector` for top apertures, at any turn and from straight above or obliquely."""
+    """A `Detector` for top apertures, from above or obliquely."""
 
     def __init__(self, model: Network, min_score: float | None = None) -> None:
         self._model, self._anchors_px = model, np.array(model.info.anchors_px)
@@ -31,32 +34,40 @@ class YoloDetector:
         self._min_score = min(max(wanted, WEAKEST_SCORE), 1.0)
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
-        left = top = 0
-        shrink = max(image.shape[:2]) / MAX_SIDE_PX
-        if region is not None:
-            x_px, y_px, width_px, height_px = region.box
-            left, top = max(math.floor(x_px), 0), max(math.floor(y_px), 0)
-            image = image[
-                top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)
-            ]
-            shrink = region.length_px[0] / _AMPLE_LENGTH_PX
-        if image.size == 0:
+        if region is None:
+            shrink = max(max(image.shape[:2]) / MAX_SIDE_PX, 1)
+            region = Region(box=Box(0, 0, *image.shape[1::-1]), length_px=(0, math.inf))
+        else:
+            shrink = max(region.length_px[0] / _AMPLE_LENGTH_PX, 1)
+        x_px, y_px, width_px, height_px = region.box
+        left, top = max(math.floor(x_px), 0), max(math.floor(y_px), 0)
+        crop = image[
+            top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)
+        ]
+        if crop.size == 0:
             return []
+        shortest_px, longest_px = (
+            region.length_px[0] / _SIZE_DOUBT,
+            region.length_px[1] * _SIZE_DOUBT,
+        )
+        handover_px = shrink * LONGEST_PX
+        if longest_px <= handover_px:
+            boxes, scores = self._look(crop, shrink, shortest_px, longest_px)
+        else:
+            small = self._look(crop, shrink, shortest_px, 1.1 * handover_px)
+            large = self._look(crop, SECOND_SHRINK * shrink, 0.85 * handover_px, longest_px)
+            boxes, scores = (np.concatenate(pair) for pair in zip(small, large, strict=True))
+        return suppress(boxes + (left, top, 0, 0), scores)
+
+    def _look(
+        self, image: Pixels, shrink: float, shortest_px: float, longest_px: float
+    ) -> tuple[Floats, Floats]:
         seen = shrunk(image, shrink)
         boxes, scores = decode(self._model.heads(seen), self._anchors_px, self._min_score)
-        boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2) + (
-            left,
-            top,
-            0,
-            0,
-        )
-        if region is not None:
-            lengths_px = boxes[:, 2:].max(axis=1)
-            fitting = (lengths_px > region.length_px[0] / 1.3) & (
-                lengths_px < region.length_px[1] * 1.3
-            )
-            boxes, scores = boxes[fitting], scores[fitting]
-        return suppress(boxes, scores)
+        boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2)
+        lengths_px = boxes[:, 2:].max(axis=1)
+        fitting = (lengths_px > shortest_px) & (lengths_px < longest_px)
+        return boxes[fitting], scores[fitting]
 
 
 def shrunk(image: Pixels, shrink: float) -> Pixels:

@@ -14,6 +14,7 @@ from cranelab.core.units import Floats
 
 STRIDES_PX = (16, 32)
 ANCHORS = (slice(0, 3), slice(3, 5))  # of the five, smallest first, that each head has
+OFFSET_SPAN = 2.0  # in cells: a plain sigmoid could reach its own cell's edge only at infinity
 MAX_DETECTIONS = 100
 _MAX_CANDIDATES = 1000
 _SAME_IOU = 0.15  # holes never overlap, and their boxes are too small to agree closely
@@ -27,7 +28,9 @@ def decode(heads: Sequence[Floats], anchors_px: Floats, min_score: float) -> tup
         raw = head.reshape(-1, 5, *head.shape[-2:])
         anchor, row, column = np.nonzero(raw[:, 4] >= logit(min_score))
         hits = raw[anchor, :, row, column]
-        centres_px = (expit(hits[:, :2]) + np.column_stack((column, row))) * stride_px
+        centres_px = (
+            OFFSET_SPAN * (expit(hits[:, :2]) - 0.5) + 0.5 + np.column_stack((column, row))
+        ) * stride_px
         sizes_px = anchors_px[own][anchor] * np.exp(np.minimum(hits[:, 2:4], 4))
         boxes.append(np.hstack((centres_px - sizes_px / 2, sizes_px)))
         scores.append(expit(hits[:, 4]))

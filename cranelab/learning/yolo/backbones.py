@@ -22,26 +22,41 @@ class Backbone(nn.Module):
     neck_channels: int
 
 
-class Plain(Backbone):
-    """Stages of 3×3 convolutions, each at half the size of the last."""
-
-    def __init__(
-        self, stages: Sequence[Sequence[int]], *, pooled: bool, neck_channels: int
-    ) -> None:
-        super().__init__()
-        built, inputs = [], 3
-        for index, widths in enumerate(stages):
-            layers: list[nn.Module] = [nn.MaxPool2d(2)] if pooled and index else []
-            for place, outputs in enumerate(widths):
-                layers.append(conv(inputs, outputs, stride=2 if not pooled and place == 0 else 1))
-                inputs = outputs
-            built.append(nn.Sequential(*layers))
-        self.to_16, self.to_32 = nn.Sequential(*built[:-1]), built[-1]
-        self.channels, self.neck_channels = (stages[-2][-1], stages[-1][-1]), neck_channels
+class _TwoParts(Backbone):
+    to_16: nn.Module
+    to_32: nn.Module
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         fine = self.to_16(image)
         return fine, self.to_32(fine)
+
+
+class Slim(_TwoParts):
+    """It quarters the picture at once and then strides, since large maps cost a CPU most."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        stem = nn.Conv2d(3, 32, 6, 4, 1, bias=False), nn.BatchNorm2d(32), nn.ReLU(inplace=True)
+        to_8 = conv(32, 32, stride=2), conv(32, 32)
+        self.to_16 = nn.Sequential(*stem, *to_8, conv(32, 64, stride=2), conv(64, 64))
+        self.to_32 = nn.Sequential(conv(64, 96, stride=2), conv(96, 96))
+        self.channels, self.neck_channels = (64, 96), 64
+
+
+class Vgg(_TwoParts):
+    """Six stages of 3×3 convolutions, with 2×2 pooling between."""
+
+    def __init__(self, stages: Sequence[Sequence[int]]) -> None:
+        super().__init__()
+        built, inputs = [], 3
+        for index, widths in enumerate(stages):
+            layers: list[nn.Module] = [nn.MaxPool2d(2)] if index else []
+            for outputs in widths:
+                layers.append(conv(inputs, outputs))
+                inputs = outputs
+            built.append(nn.Sequential(*layers))
+        self.to_16, self.to_32 = nn.Sequential(*built[:-1]), built[-1]
+        self.channels, self.neck_channels = (stages[-2][-1], stages[-1][-1]), 128
 
 
 class _Bottleneck(nn.Module):
@@ -96,14 +111,11 @@ class ResNet50(Backbone):
 def backbone(name: BackboneName) -> Backbone:
     """The paper gives its VGGs' depths, kernels and pooling, but not their widths."""
     match name:
-        case "slim":  # it halves at once and by striding, since large maps cost a CPU most
-            stages = [[8], [16], [32, 32], [48, 48], [64, 64]]
-            return Plain(stages, pooled=False, neck_channels=48)
+        case "slim":
+            return Slim()
         case "vgg10":
-            stages = [[16], [32], [64, 64], [128, 128], [256, 256], [256, 256]]
-            return Plain(stages, pooled=True, neck_channels=128)
+            return Vgg([[16], [32], [64] * 2, [128] * 2, [256] * 2, [256] * 2])
         case "vgg15":
-            stages = [[16], [32, 32], [64] * 3, [128] * 3, [256] * 3, [256] * 3]
-            return Plain(stages, pooled=True, neck_channels=128)
+            return Vgg([[16], [32] * 2, [64] * 3, [128] * 3, [256] * 3, [256] * 3])
         case "resnet50":
             return ResNet50()

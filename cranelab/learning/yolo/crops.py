@@ -11,13 +11,13 @@ import numpy as np
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
-from cranelab.perception.yolo_detector import MAX_SIDE_PX, shrunk
+from cranelab.perception.yolo_detector import LONGEST_PX, MAX_SIDE_PX, SECOND_SHRINK, shrunk
 
-SIDE_PX = 160
-CROPS_PER_IMAGE = 4  # decoding an image costs as much as that many crops
-_LENGTHS_PX = (10.0, 150.0)
+SIDE_PX = 128
+CROPS_PER_IMAGE = 5  # decoding an image costs as much as that many crops
+_LENGTHS_PX = (10.0, 1.15 * LONGEST_PX)
 _LEAST_WIDTH_PX = 4.5
-_BACKGROUND_SHARE = 0.1
+_BACKGROUND_SHARE = 0.07
 
 Crop = tuple[Pixels, Floats]  # and rows of centre x, centre y, width, height, ignored
 
@@ -56,17 +56,16 @@ def _load(labelled: LabelledImage) -> Crop:
 def _cut(image: Pixels, labels: Floats, rng: np.random.Generator) -> Crop:
     holes, scale = labels[labels[:, 4] == 0], math.exp(rng.uniform(-0.55, 0.35))
     centre_px = rng.random(2) * image.shape[1::-1]
-    if len(holes) and rng.random() < 0.7:
+    if len(holes):
         hole = holes[rng.integers(len(holes))]
-        scale = float(np.clip(scale, *np.divide(_LENGTHS_PX, hole[2:4].max()) * (1.1, 0.8)))
+        scale /= 1 if hole[2:4].max() < LONGEST_PX * rng.uniform(0.6, 1.2) else SECOND_SHRINK
+    if len(holes) and rng.random() < 0.62:
+        scale = float(np.clip(scale, *np.divide(_LENGTHS_PX, hole[2:4].max()) * (1.1, 0.9)))
         centre_px = (
             hole[:2] + rng.uniform(-0.5, 0.5, 2) * (SIDE_PX - 0.6 * scale * hole[2:4]) / scale
         )
-    # Only quarter turns, and only sometimes: any other would loosen the boxes.
-    turn = np.eye(2)[:: -1 if rng.random() < 0.1 else 1] * np.where(
-        rng.random(2) < (0.5, 0.2), -1, 1
-    )
-    linear = scale * turn * np.exp(rng.normal(0, 0.08, 2))
+    # Mirrored only. A turn would loosen the boxes, and upside down an end aperture is a top one.
+    linear = scale * np.diag((rng.choice((-1, 1)), 1) * np.exp(rng.normal(0, 0.06, 2)))
     shift_px = SIDE_PX / 2 - linear @ centre_px
     # OpenCV counts from pixels' centres, and boxes from their corners.
     matrix = np.column_stack((linear, shift_px + linear @ (0.5, 0.5) - 0.5))
@@ -79,7 +78,9 @@ def _cut(image: Pixels, labels: Floats, rng: np.random.Generator) -> Crop:
     illegible = (sizes_px.max(axis=1) < 0.9 * _LENGTHS_PX[0]) | (
         sizes_px.min(axis=1) < _LEAST_WIDTH_PX
     )
-    ignored = (labels[:, 4] > 0) | (shown < 0.7) | illegible
+    ignored = (
+        (labels[:, 4] > 0) | (shown < 0.7) | illegible | (sizes_px.max(axis=1) > _LENGTHS_PX[1])
+    )
     return np.asarray(pixels), np.column_stack((centres_px, sizes_px, ignored))[shown > 0]
 
 
@@ -87,8 +88,8 @@ def _add_clutter(
     pixels: Pixels, rows: Floats, photo: Pixels | None, rng: np.random.Generator
 ) -> None:
     """Real yards are full of lettering, fittings and machinery that the rendered one lacks."""
-    for _ in range(rng.poisson(0.9)):
-        size_px = rng.integers(10, 70, 2)
+    for _ in range(rng.poisson(0.5)):
+        size_px = rng.integers(10, 60, 2)
         left, top = corner_px = rng.integers(0, SIDE_PX - size_px)
         apart_px = np.abs(corner_px + size_px / 2 - rows[:, :2]) - size_px / 2
         if (apart_px < 0.9 * rows[:, 2:4].max(axis=1, keepdims=True)).all(axis=1).any():
@@ -129,8 +130,8 @@ def _restyle(pixels: Pixels, rng: np.random.Generator) -> Pixels:
             rng.permutation(3) if rng.random() < 0.3 else slice(None)
         ] + greying / 3
         pixels = np.asarray(cv2.transform(pixels, mixing))
-    levels = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.normal(0, 0.25))
-    curve = (levels - 0.4) * math.exp(rng.normal(0.05, 0.25)) * rng.normal(1, 0.04, 3) + rng.normal(
-        0.42, 0.07
+    levels = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.normal(0, 0.2))
+    curve = (levels - 0.4) * math.exp(rng.normal(0.05, 0.15)) * rng.normal(1, 0.04, 3) + rng.normal(
+        0.44, 0.04
     )
     return np.asarray(cv2.LUT(pixels, np.clip(255 * curve, 0, 255).astype(np.uint8)[None]))

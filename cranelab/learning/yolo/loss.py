@@ -1,5 +1,6 @@
 """What each head should have said of a batch, and how far off it was."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +10,11 @@ from torch.nn import functional
 
 from cranelab.core.units import Floats
 from cranelab.learning.yolo.anchors import size_iou
-from cranelab.perception.yolo_heads import ANCHORS, STRIDES_PX
+from cranelab.perception.yolo_heads import ANCHORS, OFFSET_SPAN, STRIDES_PX
 
-_ALSO_IOU = 0.45  # an anchor this like a box answers for it too, beside the best one
-_BORDER = 0.2  # of a cell: a centre this near the next cell leaves that one unjudged
-_BOX_WEIGHT = 3.0
+_ALSO_IOU = 0.4  # an anchor this like a box answers for it too, beside the best one
+_REACH = 0.85  # so does every cell whose middle is within this many cells of its centre
+_BOX_WEIGHT = 2.0
 
 
 def targets(labels: Sequence[Floats], anchors_px: Floats, side_px: int) -> list[Floats]:
@@ -27,31 +28,27 @@ def targets(labels: Sequence[Floats], anchors_px: Floats, side_px: int) -> list[
         wanted = np.zeros((len(labels), own.stop - own.start, cells, cells, 6), np.float32)
         wanted[..., 5] = 1
         for image, rows in zip(wanted, labels, strict=True):
-            for x, y, width, height, ignored in rows / (
-                stride_px,
-                stride_px,
-                stride_px,
-                stride_px,
-                1,
-            ):
-                reach = (
-                    (width / 2, height / 2)
-                    if ignored
-                    else (_BORDER + 0.1 * width, _BORDER + 0.1 * height)
-                )
-                left, top = max(int(x - reach[0]), 0), max(int(y - reach[1]), 0)
+            for x, y, width, height, _ in rows[rows[:, 4] > 0] / stride_px:
                 image[
-                    :, top : max(int(y + reach[1]) + 1, 0), left : max(int(x + reach[0]) + 1, 0), 5
+                    :, _near(y, height / 2 + _REACH, cells), _near(x, width / 2 + _REACH, cells), 5
                 ] = 0
             holes = rows[rows[:, 4] == 0]
             likeness = size_iou(holes[:, 2:4], anchors_px)
             answers = (likeness > _ALSO_IOU) | (likeness == likeness.max(axis=1, keepdims=True))
             for hole, anchor in zip(*np.nonzero(answers[:, own]), strict=True):
-                (column, row), offsets = divmod(holes[hole, :2] / stride_px, 1)
+                x, y = holes[hole, :2] / stride_px
                 sizes = np.log(holes[hole, 2:4] / anchors_px[own][anchor])
-                image[anchor, int(row), int(column)] = (*offsets, *sizes, 1, 1)
+                for row in range(cells)[_near(y, _REACH, cells)]:
+                    for column in range(cells)[_near(x, _REACH, cells)]:
+                        image[anchor, row, column] = (x - column, y - row, *sizes, 1, 1)
         heads.append(wanted)
     return heads
+
+
+def _near(centre: float, reach: float, cells: int) -> slice:
+    """The cells whose middles are within reach."""
+    first, last = math.ceil(centre - reach - 0.5), math.floor(centre + reach - 0.5)
+    return slice(max(first, 0), min(max(last + 1, 0), cells))
 
 
 def loss(heads: Sequence[Tensor], wanted: Sequence[Tensor], anchors_px: Tensor) -> Tensor:
@@ -65,7 +62,8 @@ def loss(heads: Sequence[Tensor], wanted: Sequence[Tensor], anchors_px: Tensor) 
         places = target[..., 4].nonzero(as_tuple=True)
         said, true = raw[places], target[places]
         sizes_px = anchors_px[own][places[1]] * true[:, 2:4].exp()
-        centres = (said[:, :2].sigmoid() - true[:, :2]) * stride_px / sizes_px
+        offsets = OFFSET_SPAN * (said[:, :2].sigmoid() - 0.5) + 0.5
+        centres = (offsets - true[:, :2]) * stride_px / sizes_px
         total = total + _BOX_WEIGHT * (
             centres.abs().sum() + 0.5 * (said[:, 2:4] - true[:, 2:4]).abs().sum()
         )

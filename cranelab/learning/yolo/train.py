@@ -27,7 +27,7 @@ from cranelab.sim.scene import RendererChoice
 
 _VALIDATION_SHARE = 0.2
 _MOST_VALIDATION_IMAGES = 360
-_PRETRAINED_RATE, _FRESH_RATE = 6e-4, 5e-3
+_PRETRAINED_RATE, _FRESH_RATE = 6e-4, 4e-3
 
 Progress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
 
@@ -42,7 +42,7 @@ class Settings:
     backgrounds: Path | None = None
     backbone: BackboneName = "slim"
     fine_tune: str | None = None  # "yolo" for the shipped model, or a file
-    steps: int = 12_000
+    steps: int = 24_000
     batch: int = 32
     validations: int = 10
     renderer: RendererChoice = "mesa"
