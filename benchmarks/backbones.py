@@ -50,7 +50,8 @@ def main() -> None:
     unseen_images("backbone-training", TRAINING_IMAGES)
     unseen_images("backbone-test", TEST_IMAGES)
     rows = resumed("backbones", train_and_test, range(len(BACKBONES)))
-    print("| Backbone | File | AP50 | IoU | Training | A frame |\n|---|---|---|---|---|---|")
+    print("| Backbone | File | AP50 | IoU | Training | A frame |")
+    print("|---|---|---|---|---|---|")
     for backbone, row in zip(BACKBONES, rows, strict=True):
         path = cache_folder("backbone-models") / f"{backbone}.onnx"
         print(

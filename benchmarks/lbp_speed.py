@@ -1,4 +1,4 @@
-"""The LBP scan against OpenCV's cascade, and a tracked region against the whole frame. One thread."""
+"""The LBP scan against OpenCV's cascade, and a region against the whole frame. One thread."""
 
 import os
 import subprocess
@@ -26,7 +26,8 @@ PEER = "opencv-python-headless==4.12.0.88"
 PEER_SCRIPT = """
 import sys, time, cv2, numpy
 cv2.setNumThreads(1)
-cascade, frames, step, largest = cv2.CascadeClassifier(sys.argv[1]), numpy.load(sys.argv[2]), *map(float, sys.argv[3:])
+cascade, frames = cv2.CascadeClassifier(sys.argv[1]), numpy.load(sys.argv[2])
+step, largest = map(float, sys.argv[3:])
 def once(frame):
     started = time.thread_time()
     cascade.detectMultiScale(frame, step, maxSize=(int(largest),) * 2)

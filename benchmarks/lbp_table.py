@@ -50,9 +50,8 @@ def try_scene(seed: int) -> dict[int, dict[str, float]]:
 def main() -> None:
     resumed("lbp-training", train, sorted(PAPER, reverse=True))
     scenes = resumed("lbp-table", try_scene, range(FIRST_SEED, FIRST_SEED + TEST_SCENES))
-    print(
-        "| Samples | Accuracy | Paper | Error rate | Paper | Time | Paper |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Samples | Accuracy | Paper | Error rate | Paper | Time | Paper |")
+    print("|---|---|---|---|---|---|---|")
     for positives, (accuracy, error_rate, time_ms) in PAPER.items():
         total = {
             name: sum(scene[str(positives)][name] for scene in scenes)

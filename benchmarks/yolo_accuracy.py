@@ -1,6 +1,6 @@
 """The shipped YOLO on unseen rendered scenes, with and without dehazing.
 
-Give a COCO file of real photographs, and any folders of photographs without holes, to count those too.
+Give a COCO file of real photographs, and folders of others without holes, to count those too.
 """
 
 import sys
@@ -23,9 +23,7 @@ SETS = {
 
 
 def rendered() -> None:
-    print(
-        "| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre error | AP50, dehazed |"
-    )
+    print("| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre | Dehazed |")
     print("|---|---|---|---|---|---|---|---|---|")
     for name, (count, overrides) in SETS.items():
         labels = unseen_images(name, count, overrides)
@@ -45,7 +43,8 @@ def rendered() -> None:
 def photographs(labels: Path, without_holes: list[Path]) -> None:
     scores = evaluate_holes(labels, iou=0.3).overall.scores
     print(
-        f"\n{labels}: {scores.found} of {scores.holes} found, {scores.false_hits} false in {scores.images} images"
+        f"\n{labels}: {scores.found} of {scores.holes} found,"
+        f" {scores.false_hits} false in {scores.images} images"
     )
     detector = load_detector("yolo")
     for folder in without_holes:

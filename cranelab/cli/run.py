@@ -113,7 +113,7 @@ def _progress_bar() -> Iterator[Callable[["runtime.Progress"], None]]:
         yield show
 
 
-class _Console(Console):
+class PipeSafeConsole(Console):
     def on_broken_pipe(self) -> None:
         """Where rich would exit with status 1: a reader that left does not change the verdict."""
         self.quiet = True
@@ -124,7 +124,7 @@ def _summarise(done: "runtime.Run") -> None:
     from cranelab.results.result import figure
 
     result, scenario = done.result, done.result.scenario
-    console = _Console(markup=False, highlight=False, emoji=False)
+    console = PipeSafeConsole(markup=False, highlight=False, emoji=False)
     verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
     console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)

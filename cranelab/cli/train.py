@@ -84,7 +84,9 @@ def train(
             from cranelab.learning import train_lbp
 
             settings = _settings(train_lbp.Settings, given, detector)
-            card = train_lbp.train_lbp(out, settings, lambda *step: show(*step, ""))
+            card = train_lbp.train_lbp(
+                out, settings, lambda stage, done, of: show(stage, done, of, "")
+            )
         else:
             if not all(map(find_spec, _TRAINING_PACKAGES)):
                 raise MachineError(

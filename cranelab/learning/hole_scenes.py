@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.seeds import stream
+from cranelab.core.units import Floats, Vec3
 from cranelab.learning.hole_views import FIRST_SCENE_SEED, log_uniform, random_truth
 from cranelab.scenarios import Scenario, load_scenario
 from cranelab.sim.scene import Scene
@@ -58,7 +59,7 @@ def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Sc
     }
     drawn = [f"{key}={json.dumps(value)}" for key, value in sections.items()]
     scene_seed = FIRST_SCENE_SEED + int(rng.integers(2**61))
-    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed)
+    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed, flown=False)
 
 
 def tags(scenario: Scenario) -> list[str]:
@@ -83,7 +84,7 @@ def from_spreader(
 ) -> tuple[SpreaderCamera, Truth]:
     """Swinging 0.2 to 4.5 m up, with the camera a few degrees off its usual aim."""
     knocked = np.array(mount.rotation) @ Rotation.from_rotvec(rng.normal(0, 0.07, 3)).as_matrix()
-    return replace(mount, rotation=tuple(map(tuple, knocked.tolist()))), random_truth(
+    return replace(mount, rotation=_rows(knocked)), random_truth(
         scene, log_uniform(rng, 0.2, 4.5), rng
     )
 
@@ -105,7 +106,7 @@ def oblique(
 def without_holes(
     scene: Scene, mount: SpreaderCamera, rng: np.random.Generator
 ) -> tuple[SpreaderCamera, Truth]:
-    """At the middle of a roof, or up at a casting's side and end apertures, which are not lock holes."""
+    """At the middle of a roof, or up at a casting's side and end apertures."""
     yard = scene.yard
     if rng.random() < 0.3:
         aim_m = np.array((rng.uniform(-1.5, 1.5), rng.uniform(-1, 1), yard.top_m))
@@ -125,7 +126,12 @@ def without_holes(
     return _looking(scene, mount, eye_m, corner_m + rng.normal(0, 0.2, 3), rng)
 
 
-def _toward(bearing_rad: float, elevation_rad: float) -> np.ndarray:
+def _rows(matrix: Floats) -> tuple[Vec3, Vec3, Vec3]:
+    first, second, third = (tuple(row) for row in matrix.tolist())
+    return first, second, third
+
+
+def _toward(bearing_rad: float, elevation_rad: float) -> Floats:
     level = math.cos(elevation_rad)
     return np.array(
         (level * math.sin(bearing_rad), level * math.cos(bearing_rad), math.sin(elevation_rad))
@@ -135,8 +141,8 @@ def _toward(bearing_rad: float, elevation_rad: float) -> np.ndarray:
 def _looking(
     scene: Scene,
     mount: SpreaderCamera,
-    eye_m: np.ndarray,
-    aim_m: np.ndarray,
+    eye_m: Floats,
+    aim_m: Floats,
     rng: np.random.Generator,
 ) -> tuple[SpreaderCamera, Truth]:
     """A fixed camera, given in the block's frame, as one on a long arm from the parked spreader."""
@@ -149,7 +155,7 @@ def _looking(
     camera = replace(
         mount,
         position_m=tuple((eye_m - (0, 0, parked_m[2])).tolist()),
-        rotation=tuple(map(tuple, rotation.tolist())),
+        rotation=_rows(rotation),
     )
     trolley = Pose((*yard.offset_m, scene.trolley_height_m))
     return camera, Truth(

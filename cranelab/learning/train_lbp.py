@@ -83,8 +83,8 @@ class _Training:
         positives, negatives = first["positives"], first["negatives"]
         for index, share in enumerate(_MINING_SHARES):
             rounds = math.ceil(share * settings.weak_classifiers)
-            model = LbpModel(
-                **step(f"model-{index}", partial(self._boost, positives, negatives, rounds))
+            model = LbpModel.from_arrays(
+                step(f"model-{index}", partial(self._boost, positives, negatives, rounds))
             )
             mined = step(f"mined-{index}", partial(self._mine, model, index))["windows"]
             negatives = np.concatenate((negatives, mined))
@@ -96,7 +96,7 @@ class _Training:
             "negatives": len(negatives),
             "mined": len(negatives) - len(first["negatives"]),
         }
-        return LbpModel(**step("model", last)), counts
+        return LbpModel.from_arrays(step("model", last)), counts
 
     def _views(self, doing: str) -> Iterator[Labelled]:
         """One scene in memory at a time."""

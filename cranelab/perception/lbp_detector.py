@@ -43,7 +43,7 @@ def as_grey(image: Pixels) -> Pixels:
 
 
 def merge(windows: list[Detection]) -> list[Detection]:
-    """One detection for each cluster of windows: their mean box, scored by the best and their number."""
+    """For each cluster of windows: their mean box, scored by the best and their number."""
     clusters: list[list[Detection]] = []
     for window in sorted(windows, key=lambda window: -window.score):
         for cluster in clusters:

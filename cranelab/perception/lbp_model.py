@@ -1,8 +1,10 @@
 """A trained LBP/AdaBoost classifier, and its file: plain NumPy arrays, never a pickle."""
 
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +34,16 @@ class LbpModel:
             np.savez_compressed(file, format=FORMAT, **arrays)
 
     @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "LbpModel":
+        return cls(
+            regions=arrays["regions"].astype(np.int64),
+            weights=arrays["weights"].astype(np.float32),
+            votes=arrays["votes"].astype(np.float32),
+            floors=arrays["floors"].astype(np.float32),
+            threshold=float(arrays["threshold"]),
+        )
+
+    @classmethod
     def load(cls, path: Path) -> "LbpModel":
         try:
             with zipfile.ZipFile(path) as archive:
@@ -42,13 +54,7 @@ class LbpModel:
                     raise InputError(
                         f"{path}: this release reads model format {FORMAT}, not {found}"
                     )
-                model = cls(
-                    regions=arrays["regions"].astype(np.int64),
-                    weights=arrays["weights"].astype(np.float32),
-                    votes=arrays["votes"].astype(np.float32),
-                    floors=arrays["floors"].astype(np.float32),
-                    threshold=float(arrays["threshold"]),
-                )
+                model = cls.from_arrays(arrays)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from None
         except (zipfile.BadZipFile, KeyError, ValueError, TypeError, MemoryError) as error:

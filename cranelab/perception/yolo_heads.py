@@ -38,7 +38,7 @@ def decode(heads: Sequence[Floats], anchors_px: Floats, min_score: float) -> tup
 
 
 def suppress(boxes: Floats, scores: Floats) -> list[Detection]:
-    """Non-maximum suppression, best first. Each box kept is the mean of those that agree with it."""
+    """Non-maximum suppression, best first. A box kept is the mean of those that agree with it."""
     kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0.0, _SAME_IOU, top_k=_MAX_CANDIDATES)
     detections = []
     for best in list(kept)[:MAX_DETECTIONS]:

@@ -20,7 +20,7 @@ _START_CLEARANCE_M = 0.02
 _LAST_SIGHT_M = 0.3
 
 
-def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+def conflicts(scenario: Scenario, flown: bool = True) -> Iterator[tuple[KeyPath, str]]:
     yield from _start_conflicts(scenario)
     if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
         cure = f"set crane.physics_hz to {needed_hz}"
@@ -30,7 +30,7 @@ def conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     if not _lens_covers_frame(scenario):
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause
-    elif not _sees_the_hole_when_low(scenario):
+    elif flown and not _sees_the_hole_when_low(scenario):
         cause = f"the hole would leave the frame above {_LAST_SIGHT_M} m, too soon to land by"
         yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
     frame_s = 1 / scenario.cameras.spreader.rate_hz

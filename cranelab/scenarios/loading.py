@@ -22,9 +22,16 @@ def built_in_names() -> list[str]:
 
 
 def load_scenario(
-    source: str | Path, overrides: Sequence[str] = (), *, seed: int | None = None
+    source: str | Path,
+    overrides: Sequence[str] = (),
+    *,
+    seed: int | None = None,
+    flown: bool = True,
 ) -> Scenario:
-    """`overrides` are `KEY=VALUE`, as on the command line. Raises `InputError`."""
+    """`overrides` are `KEY=VALUE`, as on the command line. Raises `InputError`.
+
+    One that is only to be pictured, and not `flown`, may have a lens too narrow to land by.
+    """
     path = _locate(source)
     document = Document.read(path)
     document.data.setdefault("name", path.stem[:200])
@@ -36,7 +43,7 @@ def load_scenario(
     _anchor_model(document, Path.cwd())
     try:
         scenario = Scenario.model_validate(document.data)
-        problems = list(conflicts(scenario))
+        problems = list(conflicts(scenario, flown))
     except ValidationError as error:
         problems = [explain(detail) for detail in error.errors()[:_MOST_PROBLEMS_SHOWN]]
     if problems:

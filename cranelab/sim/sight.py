@@ -85,7 +85,7 @@ class Sight:
                 and not _blocked(self._mounting, point_m, self._spreader_m)
                 and not _blocked(self._to_block @ to_world, point_m, self._stacks_m)
                 for inside, point_m in zip(
-                    ((pixels >= 0) & (pixels <= size_px)).all(axis=1), seen_m, strict=True
+                    np.all((pixels >= 0) & (pixels <= size_px), 1).tolist(), seen_m, strict=True
                 )
             ]
             if any(shown) and np.isfinite(pixels).all():

@@ -8,7 +8,7 @@ from cranelab.perception.tracker import RESCAN_FRAMES, Tracker
 from cranelab.scenarios import build
 from tests.sim.yards import hovering, picture, scenario
 
-DETECTOR = LbpDetector(LbpModel.load(SHIPPED_MODEL))
+DETECTOR = LbpDetector(LbpModel.load(SHIPPED_MODEL), -np.inf)
 CORNER_M = np.array((2.259, 11.985)) / 2
 NEXT_ROW_M = 2 * 0.089 + 0.4
 

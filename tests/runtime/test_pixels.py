@@ -1,5 +1,7 @@
 """The whole loop on rendered pixels."""
 
+import pytest
+
 from cranelab.runtime import Simulation
 from cranelab.scenarios import load_scenario
 
@@ -15,8 +17,13 @@ def fly(*overrides):
         return simulation.result()
 
 
-def test_it_picks_the_target_in_wind_and_fog_when_a_neighbours_hole_is_the_nearer():
-    result = fly("start.offset_m=[-0.4, 0.1]", "weather={wind_mps: 8, visibility_m: 30}")
+@pytest.mark.parametrize("detector", ["yolo", "lbp"])
+def test_it_picks_the_target_in_wind_and_fog_when_a_neighbours_hole_is_the_nearer(detector):
+    result = fly(
+        f"perception.holes={detector}",
+        "start.offset_m=[-0.4, 0.1]",
+        "weather={wind_mps: 8, visibility_m: 30}",
+    )
     assert (result.outcome, result.passed) == ("landed", True)
     assert result.metrics["lifted_m"] > 0.25
     assert "llvmpipe" in result.renderer

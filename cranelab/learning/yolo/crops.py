@@ -29,9 +29,9 @@ def batch(
     rng: np.random.Generator,
 ) -> tuple[Pixels, list[Floats]]:
     crops: list[Crop] = []
-    clutter = read_image(backgrounds[rng.integers(len(backgrounds))]) if backgrounds else None
+    clutter = read_image(backgrounds[int(rng.integers(len(backgrounds)))]) if backgrounds else None
     while len(crops) < size:
-        image, labels = _load(images[rng.integers(len(images))])
+        image, labels = _load(images[int(rng.integers(len(images)))])
         for _ in range(CROPS_PER_IMAGE):
             bare = clutter is not None and rng.random() < _BACKGROUND_SHARE
             pixels, rows = (

@@ -1,4 +1,4 @@
-"""To and from the ONNX file. It keeps every weight by name, so it is also what fine-tuning reads."""
+"""To and from the ONNX file. It keeps every weight by name, so fine-tuning can read it."""
 
 import copy
 import logging

@@ -101,7 +101,7 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
 def split(
     images: Sequence[LabelledImage], settings: Settings
 ) -> tuple[list[LabelledImage], list[LabelledImage]]:
-    """By whole scenes. Without them, by runs of names, since neighbouring photos are often alike."""
+    """By whole scenes. Without them, by runs of names, as neighbouring photos are alike."""
     by_name = sorted(images, key=lambda image: image.path)
     named = (
         replace(image, scene=image.scene or str(place * 10 // len(images)))
@@ -121,7 +121,7 @@ def split(
         (validation if short else training).extend(scenes[index])
     if not (_has_holes(training) and _has_holes(validation)):
         raise InputError(
-            f"{settings.data or '--count'}: too few images with holes to train on some and validate on others"
+            f"{settings.data or '--count'}: too few images with holes to train and validate on"
         )
     return training, validation
 

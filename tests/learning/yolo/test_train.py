@@ -1,0 +1,77 @@
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from cranelab.core.errors import InputError
+from cranelab.core.signals import Box
+from cranelab.learning.evaluation import evaluate_holes
+from cranelab.learning.labels import Label, LabelledImage
+from cranelab.learning.yolo import onnx_file
+from cranelab.learning.yolo.train import Settings, split, train_yolo
+
+
+def site(folder, count, seed):
+    """A site whose holes are white, which the shipped model has never seen. As YOLO txt."""
+    rng = np.random.default_rng(seed)
+    folder.mkdir()
+    (folder / "classes.txt").write_text("lock_hole\n")
+    for number in range(count):
+        image = cv2.resize(rng.integers(40, 140, (6, 6, 3), np.uint8), (160, 160))
+        (x, y), half = rng.integers(30, 130, 2), int(rng.integers(6, 12))
+        image[y - 2 * half : y + 2 * half, x - half : x + half] = 250
+        cv2.imwrite(str(folder / f"{number}.png"), image)
+        (folder / f"{number}.txt").write_text(f"0 {x / 160} {y / 160} {half / 80} {half / 40}\n")
+    return folder
+
+
+def test_fine_tuning_learns_a_new_site_and_a_stopped_run_resumes_to_the_same_weights(tmp_path):
+    data, unseen = site(tmp_path / "site", 30, 1), site(tmp_path / "unseen", 10, 2)
+    settings = Settings(data=data, fine_tune="yolo", steps=80, batch=8, validations=2)
+    card = train_yolo(tmp_path / "whole.onnx", settings).read_text()
+    assert "--fine-tune yolo" in card
+    assert str(tmp_path) not in card
+    assert not evaluate_holes(unseen).overall.ap50 > 0.5
+    assert evaluate_holes(unseen, detector=str(tmp_path / "whole.onnx")).overall.ap50 > 0.9
+
+    def stop(stage, done, total, note):
+        if (stage, done) == ("Training", 50):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_yolo(tmp_path / "resumed.onnx", settings, stop)
+    steps = []
+    train_yolo(
+        tmp_path / "resumed.onnx", settings, lambda stage, done, *_: steps.append((stage, done))
+    )
+    assert min(done for stage, done in steps if stage == "Training") == 41
+    whole, resumed = (
+        onnx_file.read(tmp_path / name)[0].state_dict() for name in ("whole.onnx", "resumed.onnx")
+    )
+    assert all(torch.allclose(whole[name], resumed[name], atol=1e-4) for name in whole)
+    assert not list(tmp_path.glob("*checkpoints*"))
+
+
+def test_with_no_data_it_renders_its_own(tmp_path):
+    card = train_yolo(tmp_path / "new.onnx", Settings(count=24, steps=2, batch=4, validations=1))
+    assert "12 labelled images to train on, and 12 others" in card.read_text()
+    assert b"site-packages" not in (tmp_path / "new.onnx").read_bytes()
+
+
+def test_training_and_validation_share_no_scene():
+    hole = (Label(Box(0, 0, 10, 20)),)
+    images = [LabelledImage(Path(f"{n}.jpg"), hole, scene=str(n % 7)) for n in range(70)]
+    training, validation = ({image.scene for image in part} for part in split(images, Settings()))
+    assert (len(training), len(validation), len(training | validation)) == (5, 2, 7)
+    with pytest.raises(InputError, match="too few images with holes"):
+        split([replace(image, scene="one") for image in images], Settings())
+
+
+def test_a_broken_image_is_named_before_any_training(tmp_path):
+    data = site(tmp_path / "site", 10, 1)
+    (data / "3.png").write_bytes((data / "3.png").read_bytes()[:200])
+    with pytest.raises(InputError, match=r"3\.png"):
+        train_yolo(tmp_path / "model.onnx", Settings(data=data))
