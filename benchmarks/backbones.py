@@ -55,8 +55,8 @@ def main() -> None:
     for backbone, row in zip(BACKBONES, rows, strict=True):
         path = cache_folder("backbone-models") / f"{backbone}.onnx"
         print(
-            f"| {backbone} | {path.stat().st_size / 1e6:.1f} MB | {row['ap']:.2f} | {row['iou']:.2f}"
-            f" | {row['training_s']:.0f} s | {frame_ms(str(path)):.1f} ms |"
+            f"| {backbone} | {path.stat().st_size / 1e6:.1f} MB | {row['ap']:.2f}"
+            f" | {row['iou']:.2f} | {row['training_s']:.0f} s | {frame_ms(str(path)):.1f} ms |"
         )
     print(f"\nThe shipped model: {frame_ms('yolo'):.1f} ms a frame")
 

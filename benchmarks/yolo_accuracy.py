@@ -33,9 +33,9 @@ def rendered() -> None:
         assert not plain.problems
         scores = plain.overall.scores
         print(
-            f"| {name} | {scores.images} | {scores.holes} | {scores.ap:.3f} | {scores.precision:.3f}"
-            f" | {scores.recall:.3f} | {scores.mean_iou:.2f} | {scores.centre_error_px:.1f} px"
-            f" | {dehazed.overall.ap50:.3f} |",
+            f"| {name} | {scores.images} | {scores.holes} | {scores.ap:.3f}"
+            f" | {scores.precision:.3f} | {scores.recall:.3f} | {scores.mean_iou:.2f}"
+            f" | {scores.centre_error_px:.1f} px | {dehazed.overall.ap50:.3f} |",
             flush=True,
         )
 
