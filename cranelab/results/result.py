@@ -16,6 +16,7 @@ from cranelab.scenarios.schema import Fault
 _PACKAGES = (
     "cranelab",
     "pybullet",
+    "onnxruntime",
     "moderngl",
     "numpy",
     "numba",

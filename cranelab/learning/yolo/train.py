@@ -56,16 +56,16 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         shipped = settings.fine_tune.lower() == "yolo"
         start = onnx_file.read(SHIPPED_MODEL if shipped else Path(settings.fine_tune))
     backgrounds = image_paths(settings.backgrounds) if settings.backgrounds else []
-    given = (
-        load_labels(settings.data, category=settings.category, images=settings.images)
-        if settings.data
-        else None
-    )
+    images = None
+    if settings.data is not None:
+        images = load_labels(settings.data, category=settings.category, images=settings.images)
+        split(images, settings)  # refuses too few, before anything is written
+    _check_readable([*(image.path for image in images or ()), *backgrounds], progress)
     # Labels that were corrected since a stop make it another job.
-    checkpoints = Checkpoints(out, (settings, hashlib.sha256(repr(given).encode()).hexdigest()))
-    images = given or _rendered(checkpoints.folder / "data", settings, progress)
-    training, validation = split(images, settings)
-    _check_readable([*(image.path for image in images), *backgrounds], progress)
+    checkpoints = Checkpoints(out, (settings, hashlib.sha256(repr(images).encode()).hexdigest()))
+    training, validation = split(
+        images or _rendered(checkpoints.folder / "data", settings, progress), settings
+    )
     network, info = start or _fresh(settings, training)
     pretrained = start is not None or settings.backbone == "resnet50"
     plan = Plan(
