@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -54,7 +55,10 @@ def opencv_ms(frames: np.ndarray) -> float:
         )
     np.save(OUT / "frames.npy", frames)
     largest_px = WINDOW_PX * SCALE_STEP ** (LEVELS - 0.5)
-    arguments = [lbp_frontal_face_cascade_filename(), OUT / "frames.npy", SCALE_STEP, largest_px]
+    # scikit-image carries OpenCV's stock face cascade, with one tag misspelt.
+    cascade = Path(lbp_frontal_face_cascade_filename()).read_text().replace("featuhre", "feature")
+    (OUT / "cascade.xml").write_text(cascade)
+    arguments = [OUT / "cascade.xml", OUT / "frames.npy", SCALE_STEP, largest_px]
     command = [sys.executable, "-c", PEER_SCRIPT, *map(str, arguments)]
     return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(peer)}))
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from cranelab.learning.images import read_image
+from cranelab.learning.labels import load_labels
+from cranelab.perception.detectors import load_detector
 from cranelab.perception.lbp_model import LbpModel
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
@@ -25,3 +28,14 @@ def test_a_recording():
     ticks = [tick for tick, _ in Recording(STORED / "run.mcap")]
     assert len(ticks) == 26
     assert any(view.holes for tick in ticks for view in tick.observations)
+
+
+def test_a_yolo_model():
+    assert load_detector(STORED / "model.onnx").threshold == 0.868
+
+
+def test_a_data_set():
+    (image,) = load_labels(STORED / "dataset")
+    assert image.scene
+    assert image.conditions
+    assert read_image(image.path).shape == (160, 160, 3)

@@ -32,7 +32,8 @@ def test_resnet_50_has_the_published_size():
 
 def test_fog_hardly_changes_what_the_network_is_shown():
     clear = torch.rand((1, 3, 64, 64), generator=torch.Generator().manual_seed(1)) * 255
-    assert torch.allclose(even_contrast(0.3 * clear + 120), even_contrast(clear), atol=0.06)
+    # The floor under the contrast costs the foggy one 2%.
+    assert torch.allclose(even_contrast(0.3 * clear + 120), even_contrast(clear), 0.03, 1e-3)
 
 
 @pytest.mark.parametrize("size_px", [(32, 32), (96, 160)])
