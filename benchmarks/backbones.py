@@ -14,7 +14,7 @@ from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.perception.detectors import load_detector
 
 BACKBONES = ("resnet50", "vgg15", "vgg10", "slim")
-STEPS, BATCH = 500, 8
+STEPS, BATCH = 400, 8
 TRAINING_IMAGES, TEST_IMAGES = 240, 120
 
 

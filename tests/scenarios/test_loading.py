@@ -233,4 +233,4 @@ def test_a_model_is_relative_to_the_file_or_to_where_the_command_ran(load, tmp_p
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_loads_and_uses_pixels(name):
     scenario = load_scenario(name.upper())
-    assert (scenario.name, scenario.perception.holes) == (name, "lbp")
+    assert (scenario.name, scenario.perception.holes) == (name, "yolo")
