@@ -18,6 +18,7 @@ from cranelab.scenarios import Scenario, load_scenario
 
 FIRST_SEED = 1_000_000  # tuning and tests keep below this, and training far above
 WIND_AND_FOG = ("weather.wind_mps=8", "weather.visibility_m=30")
+RAIN = ("weather.rain_mmph=25", "cameras.spreader.lens_drops=5", "yard.water_in_holes=0.5")
 OUT = Path(__file__).parent / "out"
 
 

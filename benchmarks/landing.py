@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start, resumed
+from benchmarks.common import FIRST_SEED, RAIN, WIND_AND_FOG, random_start, resumed
 from cranelab.runtime import Simulation
 
 IDEAL, LBP, PID = "perception.holes=ideal", "perception.holes=lbp", "controller=pid"
 BLIND_PHASES = ("search", "align", "descend")
 # A blind crane has long been at its safe height by then.
 BLIND = "timeout_s=20"
-RAIN = ("weather.rain_mmph=25", "cameras.spreader.lens_drops=5", "yard.water_in_holes=0.5")
 
 CASES: dict[str, tuple[int, tuple[str, ...]]] = {
     "ideal-calm": (300, (IDEAL,)),

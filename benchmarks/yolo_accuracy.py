@@ -6,7 +6,7 @@ Give a COCO file of real photographs, and folders of others without holes, to co
 import sys
 from pathlib import Path
 
-from benchmarks.common import unseen_images
+from benchmarks.common import RAIN, unseen_images
 from cranelab.learning.evaluation import evaluate_holes
 from cranelab.learning.images import image_paths, read_image
 from cranelab.perception.detectors import load_detector
@@ -15,10 +15,7 @@ SETS = {
     "mixed": (1200, ()),
     "night": (300, ("weather.light=night",)),
     "10m-fog": (300, ("weather.visibility_m=10",)),
-    "rain": (
-        300,
-        ("weather.rain_mmph=25", "cameras.spreader.lens_drops=5", "yard.water_in_holes=0.5"),
-    ),
+    "rain": (300, RAIN),
 }
 
 

@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from cranelab.cli.run import PipeSafeConsole, printable
+from cranelab.cli.terminal import plain_console, printable
 from cranelab.core.errors import InputError
 
 Subject = Annotated[Literal["holes"], typer.Argument(metavar="holes", help="What to look for.")]
@@ -89,10 +89,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
 
 
 def say(*parts: object) -> None:
-    """Prints users' text as it is, and lets a reader such as `head` leave early."""
-    PipeSafeConsole(markup=False, highlight=False, emoji=False).print(
-        *parts, sep="", soft_wrap=True
-    )
+    plain_console().print(*parts, sep="", soft_wrap=True)
 
 
 def finish(written: Sequence[Path], problems: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ import typer
 from rich.table import Column, Table
 
 from cranelab.cli.detect import Dehaze, DetectorName, Subject, Threads, finish, progress_bar, say
-from cranelab.cli.run import printable
+from cranelab.cli.terminal import printable
 
 if TYPE_CHECKING:
     from cranelab.learning.evaluation import Evaluation

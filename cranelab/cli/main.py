@@ -11,7 +11,8 @@ import typer
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
-from cranelab.cli.run import printable, run
+from cranelab.cli.run import run
+from cranelab.cli.terminal import printable
 from cranelab.cli.train import train
 from cranelab.core.errors import InputError, MachineError
 

@@ -14,6 +14,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from cranelab.cli.terminal import plain_console, printable
+
 if TYPE_CHECKING:
     from cranelab import runtime
 
@@ -70,11 +72,6 @@ def run(
     raise typer.Exit(0 if done.result.passed else 1)
 
 
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
 def _import_pybullet_quietly() -> None:
     """It prints its build time from C, past `sys.stderr`."""
     stderr = os.dup(2)
@@ -113,18 +110,11 @@ def _progress_bar() -> Iterator[Callable[["runtime.Progress"], None]]:
         yield show
 
 
-class PipeSafeConsole(Console):
-    def on_broken_pipe(self) -> None:
-        """Where rich would exit with status 1: a reader that left does not change the verdict."""
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def _summarise(done: "runtime.Run") -> None:
     from cranelab.results.result import figure
 
     result, scenario = done.result, done.result.scenario
-    console = PipeSafeConsole(markup=False, highlight=False, emoji=False)
+    console = plain_console()
     verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
     console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)

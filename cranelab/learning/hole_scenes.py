@@ -15,6 +15,7 @@ from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec3
 from cranelab.learning.hole_views import FIRST_SCENE_SEED, log_uniform, random_truth
 from cranelab.scenarios import Scenario, load_scenario
+from cranelab.sim.camera import looking_at
 from cranelab.sim.scene import Scene
 from cranelab.sim.truth import Pose, Truth
 
@@ -147,10 +148,8 @@ def _looking(
 ) -> tuple[SpreaderCamera, Truth]:
     """A fixed camera, given in the block's frame, as one on a long arm from the parked spreader."""
     yard = scene.yard
-    ahead = (aim_m - eye_m) / np.linalg.norm(aim_m - eye_m)
-    right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
     roll = Rotation.from_euler("z", rng.normal(0, 0.08)).as_matrix()
-    rotation = np.column_stack((right, np.cross(ahead, right), ahead)) @ roll
+    rotation = looking_at(aim_m, eye_m) @ roll
     parked_m = (*yard.offset_m, yard.top_m + _PARKED_M)
     camera = replace(
         mount,

@@ -23,7 +23,6 @@ from cranelab.sim.plant import Plant
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
-from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
 
 
@@ -45,10 +44,7 @@ class Simulation:
         self._busy_s = 0.0
         self._spec, self._job = build.crane_spec(scenario), build.job(scenario)
         self._scorer = Scorer(self._job)
-        self._shutters = {
-            camera.name: Shutter(camera.name, build.timing(scenario), scenario.seed)
-            for camera in self._spec.cameras
-        }
+        self._shutters = build.shutters(scenario)
         self._timeline = Timeline(self._entry(fault) for fault in scenario.faults)
         with ExitStack() as resources:
             plant = Plant(
@@ -110,15 +106,10 @@ class Simulation:
     def _entry(self, fault: Fault) -> Entry:
         return Entry(
             label=f"{fault.kind} on {fault.camera}",
-            begin=partial(self._inject, fault),
+            begin=partial(build.inject, fault, self._shutters),
             at_s=None if fault.at_phase else fault.at_s or 0.0,
             at_phase=Phase(fault.at_phase) if fault.at_phase else None,
         )
-
-    def _inject(self, fault: Fault, now_s: float) -> None:
-        for name, shutter in self._shutters.items():
-            if fault.camera in ("spreader", name):
-                shutter.inject(fault.kind, now_s, now_s + (fault.for_s or float("inf")))
 
     def _ideal_sensor(self) -> Sensor:
         return IdealSensor(

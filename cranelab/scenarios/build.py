@@ -1,6 +1,7 @@
 """From a scenario's keys to the parts' own SI specifications."""
 
 import math
+from collections.abc import Mapping
 
 from cranelab.control.antisway import AntiswayPid, AntiswayTuning
 from cranelab.control.plain_pid import PidTuning, PlainPid
@@ -11,14 +12,14 @@ from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
 from cranelab.scenarios.crane import Trolley
-from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.schema import Fault, Scenario
 from cranelab.sim import fog, rain, spreader
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.scene import Scene
-from cranelab.sim.shutter import Timing
+from cranelab.sim.shutter import Shutter, Timing
 from cranelab.sim.truth import Pose
 from cranelab.sim.wind import Sail, Wind
 from cranelab.sim.yard import Yard
@@ -179,6 +180,19 @@ def sensor_spec(scenario: Scenario) -> SensorSpec:
         blur_px=keys.blur_px,
         jpeg_quality=keys.jpeg_quality,
     )
+
+
+def shutters(scenario: Scenario) -> dict[str, Shutter]:
+    return {
+        camera.name: Shutter(camera.name, timing(scenario), scenario.seed)
+        for camera in cameras(scenario)
+    }
+
+
+def inject(fault: Fault, by_camera: Mapping[str, Shutter], began_s: float) -> None:
+    for name, shutter in by_camera.items():
+        if fault.camera in ("spreader", name):
+            shutter.inject(fault.kind, began_s, began_s + (fault.for_s or math.inf))
 
 
 def timing(scenario: Scenario) -> Timing:

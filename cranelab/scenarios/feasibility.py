@@ -20,7 +20,7 @@ _START_CLEARANCE_M = 0.02
 _LAST_SIGHT_M = 0.3
 
 
-def conflicts(scenario: Scenario, flown: bool = True) -> Iterator[tuple[KeyPath, str]]:
+def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
     yield from _start_conflicts(scenario)
     if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
         cure = f"set crane.physics_hz to {needed_hz}"

@@ -137,12 +137,17 @@ class OverviewCamera:
         half_y_m = yard.size.half_extent_m[1]
         above_m = max(yard.neighbours_top_m - yard.top_m, 0.0)
         eye_m = np.array((5.2, half_y_m + 7.0, yard.top_m + 4.6 + 1.5 * above_m))
-        ahead = np.array((0.0, half_y_m - 4.2, yard.top_m + 1.5)) - eye_m
-        ahead /= np.linalg.norm(ahead)
-        right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
+        aim_m = np.array((0.0, half_y_m - 4.2, yard.top_m + 1.5))
         self._to_world = np.eye(4)
-        self._to_world[:3] = np.column_stack((right, np.cross(ahead, right), ahead, eye_m))
+        self._to_world[:3] = np.column_stack((looking_at(aim_m, eye_m), eye_m))
 
     def picture(self, truth: Truth) -> Pixels:
         light = self._renderer.order(truth, self._optics.pinhole, self._to_world, near_m=1.0)()
         return self._optics.develop(light, self._renderer.lux_per_count, truth.time_s, Flow())
+
+
+def looking_at(aim_m: Floats, eye_m: Floats) -> Floats:
+    """The rotation from the frame of a camera that is held level, to the points' own."""
+    ahead = (aim_m - eye_m) / np.linalg.norm(aim_m - eye_m)
+    right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
+    return np.column_stack((right, np.cross(ahead, right), ahead))

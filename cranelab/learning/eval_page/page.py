@@ -7,12 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 from plotly.offline import get_plotlyjs
 
 from cranelab.learning.eval_page.mistakes import close_view, worst_false_hits, worst_misses
 from cranelab.learning.evaluation import Evaluation, Figures
+from cranelab.results.templates import page_template
 
 _MAX_POINTS = 500  # in one curve
 _MAX_CONDITION_CURVES = 24
@@ -25,24 +25,14 @@ def write_evaluation(evaluation: Evaluation, figures: Path, page: Path) -> None:
 
 
 def page_html(evaluation: Evaluation) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    template = page_template(
+        __package__,
+        fixed=lambda value, decimals: "\N{EN DASH}" if value is None else f"{value:.{decimals}f}",
+        view=lambda mistake: base64.b64encode(close_view(mistake, evaluation.threshold)).decode(),
     )
-    environment.filters |= {
-        "fixed": lambda value, decimals: (
-            "\N{EN DASH}" if value is None else f"{value:.{decimals}f}"
-        ),
-        "view": lambda mistake: base64.b64encode(
-            close_view(mistake, evaluation.threshold)
-        ).decode(),
-    }
     groups = [("all images", evaluation.overall), *evaluation.conditions.items()]
     here, report = files(__package__), files("cranelab.results") / "report"
-    return environment.get_template("page.html.jinja").render(
+    return template.render(
         evaluation=evaluation,
         overall=evaluation.overall.as_json(),
         rows=[(name, figures.as_json()) for name, figures in groups],

@@ -18,7 +18,7 @@ from cranelab.core.signals import Detection
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
-from cranelab.learning.scoring import Scores, score
+from cranelab.learning.scoring import score
 from cranelab.learning.yolo import crops
 from cranelab.learning.yolo.loss import loss, targets
 from cranelab.learning.yolo.network import Yolo
@@ -54,14 +54,12 @@ class _InTorch:
         return [head[0].cpu().numpy() for head in heads]
 
 
-def validate(
-    network: Yolo, info: YoloInfo, images: Sequence[LabelledImage], threshold: float
-) -> Scores:
+def detect_all(
+    network: Yolo, info: YoloInfo, images: Sequence[LabelledImage]
+) -> list[list[Detection]]:
+    """Weak detections too, so that they can be scored at any threshold."""
     detector = YoloDetector(_InTorch(network.eval(), info), -math.inf)
-    found: list[list[Detection]] = [
-        detector.detect(read_image(image.path), None) for image in images
-    ]
-    return score(images, found, threshold=threshold)
+    return [detector.detect(read_image(image.path), None) for image in images]
 
 
 class Fitting:
@@ -91,7 +89,8 @@ class Fitting:
         for images, wanted in self._batches():
             step_loss = self._take_step(images, wanted)
             if self._step in checks:
-                ap = validate(self._network, self._info, plan.validation, 0.5).ap
+                found = detect_all(self._network, self._info, plan.validation)
+                ap = score(plan.validation, found, threshold=0.5).ap
                 if ap >= self._best_ap:
                     self._best = {
                         name: value.clone() for name, value in self._network.state_dict().items()

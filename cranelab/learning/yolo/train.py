@@ -17,10 +17,11 @@ from cranelab.learning.checkpoints import Checkpoints, card_beside
 from cranelab.learning.dataset import LABELS, make_dataset
 from cranelab.learning.images import image_paths, read_image
 from cranelab.learning.labels import LabelledImage, load_labels
+from cranelab.learning.scoring import score
 from cranelab.learning.yolo import crops, onnx_file
 from cranelab.learning.yolo.anchors import find_anchors
 from cranelab.learning.yolo.backbones import BackboneName, ResNet50
-from cranelab.learning.yolo.fitting import Fitting, Plan, validate
+from cranelab.learning.yolo.fitting import Fitting, Plan, detect_all
 from cranelab.learning.yolo.network import Yolo
 from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloInfo
 from cranelab.sim.scene import RendererChoice
@@ -80,9 +81,9 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
     )
     fitting = Fitting(network, info, plan, checkpoints.folder / "weights.safetensors")
     network = fitting.run(lambda step, note: progress("Training", step, settings.steps, note))
-    threshold = float(
-        np.nan_to_num(validate(network, info, validation, 0.5).best_threshold, nan=0.5)
-    )
+    found = detect_all(network, info, validation)
+    best = score(validation, found, threshold=0.5).best_threshold
+    threshold = float(np.nan_to_num(best, nan=0.5))
     info = info.model_copy(update={"threshold": round(min(max(threshold, 0.01), 0.99), 3)})
     card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
         options=_options(settings),
@@ -90,7 +91,7 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         plan=plan,
         parameters=sum(weights.numel() for weights in network.parameters()),
         best_step=fitting.best_step,
-        scores=validate(network, info, validation, info.threshold),
+        scores=score(validation, found, threshold=info.threshold),
     )
     out.write_bytes(onnx_file.export(network, info))
     card_path.write_text(card, "utf-8")

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
-import jinja2
 from plotly.offline import get_plotlyjs
 from ruamel.yaml import YAML
 
@@ -20,6 +19,7 @@ from cranelab.results.report.plots import plots
 from cranelab.results.report.video import film
 from cranelab.results.result import Result, figure
 from cranelab.results.scorer import TOUCHDOWN, corner_offsets_m
+from cranelab.results.templates import page_template
 from cranelab.scenarios import Scenario, build
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
@@ -45,15 +45,10 @@ def report_html(
         video, no_video = film(result, recording, renderer, on_progress), ""
     except MachineError as error:
         video, no_video = None, str(error)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    template = page_template(
+        __package__, figure=figure, base64=lambda raw: base64.b64encode(raw).decode()
     )
-    environment.filters |= {"figure": figure, "base64": lambda raw: base64.b64encode(raw).decode()}
-    return environment.get_template("page.html.jinja").render(
+    return template.render(
         result=result,
         scenario=result.scenario,
         headlines=_HEADLINES,

@@ -1,6 +1,5 @@
 """What each camera was showing at each tick, worked out again from the recording."""
 
-import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +8,6 @@ from cranelab.core.signals import Observation, Tick
 from cranelab.results.result import Result
 from cranelab.scenarios import build
 from cranelab.sim.rig import HISTORY_S
-from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth, between_ticks
 
 
@@ -27,7 +25,9 @@ def with_views(
     result: Result, recording: Iterable[tuple[Tick, Truth]]
 ) -> Iterator[tuple[Tick, Truth, dict[str, View]]]:
     """Adds the views by camera. One that has sent no frame yet is missing."""
-    shutters = _shutters(result)
+    shutters = build.shutters(result.scenario)
+    for fault, began_s in result.faults_began():
+        build.inject(fault, shutters, began_s)
     history: deque[Truth] = deque(maxlen=round(HISTORY_S / build.TICK_S))
     views: dict[str, View] = {}
     for tick, truth in recording:
@@ -45,16 +45,3 @@ def with_views(
         for name, box_px in (tick.status.target_boxes_px or {}).items():
             views[name] = replace(views[name], target_box_px=box_px)
         yield tick, truth, dict(views)
-
-
-def _shutters(result: Result) -> dict[str, Shutter]:
-    scenario = result.scenario
-    shutters = {
-        camera.name: Shutter(camera.name, build.timing(scenario), scenario.seed)
-        for camera in build.cameras(scenario)
-    }
-    for fault, began_s in result.faults_began():
-        for name, shutter in shutters.items():
-            if fault.camera in ("spreader", name):
-                shutter.inject(fault.kind, began_s, began_s + (fault.for_s or math.inf))
-    return shutters

@@ -1,0 +1,19 @@
+"""How every page's template is read."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jinja2
+
+
+def page_template(package: str, **filters: Callable[..., Any]) -> jinja2.Template:
+    """A package's page.html.jinja. Users' text is escaped, and a missing value is an error."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= filters
+    return environment.get_template("page.html.jinja")
