@@ -60,6 +60,9 @@ def train(
         int | None, _yolo("Batches to learn from.", "24000, or 1000 to fine-tune", min=1, max=10**7)
     ] = None,
     batch: Annotated[int | None, _yolo("Crops in each.", 32, min=2, max=1024)] = None,
+    learning_rate: Annotated[
+        float | None, _yolo("At its peak.", "0.004, or 0.0006 from weights", min=1e-6, max=0.1)
+    ] = None,
     validations: Annotated[
         int | None, _yolo("Times to measure AP; the best is kept.", 10, min=1, max=1000)
     ] = None,

@@ -12,8 +12,10 @@ from cranelab.perception.yolo_heads import decode, suppress
 from cranelab.perception.yolo_model import YoloInfo
 
 MAX_SIDE_PX = 1280  # a larger picture is shrunk to this, for training too
-LONGEST_PX = 72.0  # the network learns no longer holes: they are found in a second, smaller picture
-SECOND_SHRINK = 3.0
+# A longer hole is found in a picture of half the size. Only what is around a hole tells it from a
+# stain or an end aperture, and the network would see too little of that.
+LONGEST_PX = 40.0
+MOST_HALVINGS = 3
 WEAKEST_SCORE = 0.002
 _SIZE_DOUBT = 1.3
 _AMPLE_LENGTH_PX = 24.0  # a hole known to be longer is shrunk to this, which only saves time
@@ -50,13 +52,16 @@ class YoloDetector:
             region.length_px[0] / _SIZE_DOUBT,
             region.length_px[1] * _SIZE_DOUBT,
         )
-        handover_px = shrink * LONGEST_PX
-        if longest_px <= handover_px:
-            boxes, scores = self._look(crop, shrink, shortest_px, longest_px)
-        else:
-            small = self._look(crop, shrink, shortest_px, 1.1 * handover_px)
-            large = self._look(crop, SECOND_SHRINK * shrink, 0.85 * handover_px, longest_px)
-            boxes, scores = (np.concatenate(pair) for pair in zip(small, large, strict=True))
+        looks = []
+        for halvings in range(MOST_HALVINGS + 1):
+            handover_px = 2**halvings * shrink * LONGEST_PX
+            last = longest_px <= 1.1 * handover_px
+            up_to_px = longest_px if last else 1.1 * handover_px
+            looks.append(self._look(crop, 2**halvings * shrink, shortest_px, up_to_px))
+            shortest_px = 0.85 * handover_px
+            if last:
+                break
+        boxes, scores = (np.concatenate(parts) for parts in zip(*looks, strict=True))
         return suppress(boxes + (left, top, 0, 0), scores)
 
     def _look(

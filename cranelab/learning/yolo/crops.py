@@ -3,6 +3,7 @@
 import math
 import string
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -11,15 +12,32 @@ import numpy as np
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
-from cranelab.perception.yolo_detector import LONGEST_PX, MAX_SIDE_PX, SECOND_SHRINK, shrunk
+from cranelab.perception.yolo_detector import LONGEST_PX, MAX_SIDE_PX, MOST_HALVINGS, shrunk
 
 SIDE_PX = 128
 CROPS_PER_IMAGE = 5  # decoding an image costs as much as that many crops
-_LENGTHS_PX = (10.0, 1.15 * LONGEST_PX)
+_LENGTHS_PX = (10.0, 1.25 * LONGEST_PX)
 _LEAST_WIDTH_PX = 4.5
-_BACKGROUND_SHARE = 0.07
+_BACKGROUND_SHARE = 0.08
+_HARD_IMAGE_SHARE, _HARD_CROPS_PER_IMAGE = 0.65, 2
+_HALVING_SHARES = (0.5, 0.3, 0.15, 0.05)  # of the crops that are cut at random
 
 Crop = tuple[Pixels, Floats]  # and rows of centre x, centre y, width, height, ignored
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    pixels: Pixels
+    labels: list[Floats]
+    # Where each was cut: its image's index, centre x, centre y and scale, negative if mirrored.
+    # NaN for one that is not to be repeated.
+    spots: Floats
+
+    def spots_at(self, from_middle_px: Floats) -> Floats:
+        """Each spot, moved to a place in its crop."""
+        spots, scales = self.spots.copy(), self.spots[:, 3]
+        spots[:, 1:3] += from_middle_px / np.column_stack((scales, np.abs(scales)))
+        return spots
 
 
 def batch(
@@ -27,21 +45,32 @@ def batch(
     backgrounds: Sequence[Path],
     size: int,
     rng: np.random.Generator,
-) -> tuple[Pixels, list[Floats]]:
-    crops: list[Crop] = []
-    clutter = read_image(backgrounds[int(rng.integers(len(backgrounds)))]) if backgrounds else None
+    hard_spots: Floats,
+) -> Batch:
+    """About a quarter are cut near `hard_spots`, where the network has lately been wrong."""
+    crops: list[tuple[Pixels, Floats, Floats]] = []
+    photo = read_image(backgrounds[int(rng.integers(len(backgrounds)))]) if backgrounds else None
     while len(crops) < size:
-        image, labels = _load(images[int(rng.integers(len(images)))])
-        for _ in range(CROPS_PER_IMAGE):
-            bare = clutter is not None and rng.random() < _BACKGROUND_SHARE
-            pixels, rows = (
-                _cut(clutter, np.zeros((0, 5)), rng)
-                if bare and clutter is not None
-                else _cut(image, labels, rng)
-            )
-            _add_clutter(pixels, rows, clutter, rng)
-            crops.append((_restyle(pixels, rng), rows))
-    return np.array([pixels for pixels, _ in crops[:size]]), [rows for _, rows in crops[:size]]
+        again = len(hard_spots) > 0 and rng.random() < _HARD_IMAGE_SHARE
+        hard = hard_spots[rng.integers(len(hard_spots))] if again else None
+        index = int(rng.integers(len(images)) if hard is None else hard[0])
+        image, labels = _load(images[index])
+        for number in range(CROPS_PER_IMAGE):
+            source, its_labels, spot = image, labels, np.full(4, np.nan)
+            if hard is not None and number < _HARD_CROPS_PER_IMAGE:
+                scale = hard[3] * rng.choice((-1, 1)) * math.exp(rng.normal(0, 0.1))
+                centre_px = hard[1:3] + rng.uniform(-0.3, 0.3, 2) * SIDE_PX / scale
+            elif photo is not None and rng.random() < _BACKGROUND_SHARE:
+                source, its_labels = photo, np.zeros((0, 5))
+                centre_px, scale = _choose(photo, its_labels, rng)
+            else:
+                centre_px, scale = _choose(image, labels, rng)
+                spot = np.array((index, *centre_px, scale))
+            pixels, rows = _cut(source, its_labels, centre_px, scale, rng)
+            _add_clutter(pixels, rows, photo, rng)
+            crops.append((_restyle(_weather(pixels, photo, rng), rng), rows, spot))
+    all_pixels, all_rows, spots = zip(*crops[:size], strict=True)
+    return Batch(np.array(all_pixels), list(all_rows), np.array(spots))
 
 
 def _load(labelled: LabelledImage) -> Crop:
@@ -53,23 +82,34 @@ def _load(labelled: LabelledImage) -> Crop:
     return image, rows
 
 
-def _cut(image: Pixels, labels: Floats, rng: np.random.Generator) -> Crop:
-    holes, scale = labels[labels[:, 4] == 0], math.exp(rng.uniform(-0.55, 0.35))
-    centre_px = rng.random(2) * image.shape[1::-1]
-    if len(holes):
-        hole = holes[rng.integers(len(holes))]
-        scale /= 1 if hole[2:4].max() < LONGEST_PX * rng.uniform(0.6, 1.2) else SECOND_SHRINK
-    if len(holes) and rng.random() < 0.62:
-        scale = float(np.clip(scale, *np.divide(_LENGTHS_PX, hole[2:4].max()) * (1.1, 0.9)))
-        centre_px = (
-            hole[:2] + rng.uniform(-0.5, 0.5, 2) * (SIDE_PX - 0.6 * scale * hole[2:4]) / scale
-        )
+def _choose(image: Pixels, labels: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
+    """A centre, and a scale near one at which the detector would see it."""
+    holes, scale = labels[labels[:, 4] == 0], math.exp(rng.uniform(-0.45, 0.3))
+    mirror = rng.choice((-1, 1))
+    if len(holes) == 0 or rng.random() > 0.6:
+        scale /= 2 ** rng.choice(MOST_HALVINGS + 1, p=_HALVING_SHARES)
+        margin = np.minimum(0.3 * SIDE_PX / scale / np.array(image.shape[1::-1]), 0.5)
+        return rng.uniform(margin, 1 - margin) * image.shape[1::-1], mirror * scale
+    hole = holes[rng.integers(len(holes))]
+    length_px = hole[2:4].max()
+    scale /= 2 ** max(math.ceil(math.log2(scale * length_px / (1.1 * LONGEST_PX))), 0)
+    scale = max(scale, 1.1 * _LENGTHS_PX[0] / length_px)
+    away_px = rng.uniform(-0.5, 0.5, 2) * (SIDE_PX / scale - 0.6 * hole[2:4])
+    return hole[:2] + away_px, mirror * scale
+
+
+def _cut(
+    image: Pixels, labels: Floats, centre_px: Floats, scale: float, rng: np.random.Generator
+) -> Crop:
     # Mirrored only. A turn would loosen the boxes, and upside down an end aperture is a top one.
-    linear = scale * np.diag((rng.choice((-1, 1)), 1) * np.exp(rng.normal(0, 0.06, 2)))
+    linear = np.diag((scale, abs(scale)) * np.exp(rng.normal(0, 0.06, 2)))
     shift_px = SIDE_PX / 2 - linear @ centre_px
+    # Halved first, as the detector does, since warping alone would skip pixels.
+    small = shrunk(image, 2 ** round(-math.log2(abs(scale))))
+    from_small = linear * np.divide(image.shape[1::-1], small.shape[1::-1])
     # OpenCV counts from pixels' centres, and boxes from their corners.
-    matrix = np.column_stack((linear, shift_px + linear @ (0.5, 0.5) - 0.5))
-    pixels = cv2.warpAffine(image, matrix, (SIDE_PX, SIDE_PX), borderValue=(114,) * 3)
+    matrix = np.column_stack((from_small, shift_px + from_small @ (0.5, 0.5) - 0.5))
+    pixels = cv2.warpAffine(small, matrix, (SIDE_PX, SIDE_PX), borderValue=(114,) * 3)
     centres_px, sizes_px = labels[:, :2] @ linear.T + shift_px, labels[:, 2:4] @ np.abs(linear).T
     shown_px = np.minimum(centres_px + sizes_px / 2, SIDE_PX) - np.maximum(
         centres_px - sizes_px / 2, 0
@@ -118,6 +158,17 @@ def _add_clutter(
                 draw(patch, start, end, colour, int(rng.integers(1, 6)), cv2.LINE_AA)
 
 
+def _weather(pixels: Pixels, photo: Pixels | None, rng: np.random.Generator) -> Pixels:
+    """Real steel is streaked, dented and dappled: a photograph's shading stands in for that."""
+    if photo is None or min(photo.shape[:2]) <= SIDE_PX or rng.random() > 0.3:
+        return pixels
+    x, y = rng.integers(0, np.subtract(photo.shape[1::-1], SIDE_PX))
+    patch = photo[y : y + SIDE_PX, x : x + SIDE_PX]
+    # As strong as the crop's own contrast allows, so that a hole in fog is not buried.
+    share = rng.uniform(0.15, 0.6) * float(pixels[::4, ::4, 1].std()) / (float(patch.std()) + 10)
+    return np.asarray(cv2.addWeighted(pixels, 1, patch, share, -share * float(patch.mean())))
+
+
 def _restyle(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     """Real cameras sharpen, and have their own curves and colours."""
     if rng.random() < 0.5:
@@ -130,7 +181,7 @@ def _restyle(pixels: Pixels, rng: np.random.Generator) -> Pixels:
             rng.permutation(3) if rng.random() < 0.3 else slice(None)
         ] + greying / 3
         pixels = np.asarray(cv2.transform(pixels, mixing))
-    levels = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.normal(0, 0.2))
+    levels = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.normal(-0.05, 0.27))
     curve = (levels - 0.4) * math.exp(rng.normal(0.05, 0.15)) * rng.normal(1, 0.04, 3) + rng.normal(
         0.44, 0.04
     )

@@ -20,13 +20,17 @@ from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
 from cranelab.learning.scoring import score
 from cranelab.learning.yolo import crops
-from cranelab.learning.yolo.loss import loss, targets
+from cranelab.learning.yolo.loss import loss, mistakes, targets
 from cranelab.learning.yolo.network import Yolo
 from cranelab.perception.yolo_detector import YoloDetector
 from cranelab.perception.yolo_model import YoloInfo, padded
 
 _WARM_UP = 0.03  # of the steps
 _SAVE_STEPS = 100
+_HARD_SHARE = 0.45  # a crop that the network is this wrong about is shown to it again
+_MOST_HARD_SPOTS = 3000  # the newest
+
+_Lesson = tuple[crops.Batch, list[Floats]]  # and what each head should say of it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,6 +80,7 @@ class Fitting:
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self._step, self.best_step, self._best_ap = 0, 0, -1.0
         self._best: dict[str, Tensor] = {}
+        self._hard_spots = np.zeros((0, 4))
         if checkpoint.exists():
             self._restore()
 
@@ -86,8 +91,11 @@ class Fitting:
             math.ceil(plan.steps * (index + 1) / plan.validations)
             for index in range(plan.validations)
         }
-        for images, wanted in self._batches():
-            step_loss = self._take_step(images, wanted)
+        saves = sorted({*checks, *range(_SAVE_STEPS, plan.steps, _SAVE_STEPS)})
+        for until in (step for step in saves if step > self._step):
+            for batch, wanted in self._batches(until, self._hard_spots):
+                step_loss = self._take_step(batch, wanted)
+                progress(self._step, f"loss {step_loss:.2f}{note}")
             if self._step in checks:
                 found = detect_all(self._network, self._info, plan.validation)
                 ap = score(plan.validation, found, threshold=0.5).ap
@@ -97,30 +105,29 @@ class Fitting:
                     }
                     self._best_ap, self.best_step = ap, self._step
                 note = f", AP50 {ap:.3f} (best {self._best_ap:.3f})"
-            if self._step in checks or self._step % _SAVE_STEPS == 0:
-                self._save()
-            progress(self._step, f"loss {step_loss:.2f}{note}")
+            self._save()
         self._network.load_state_dict(self._best)
         return self._network
 
-    def _batches(self) -> Iterator[tuple[Pixels, list[Floats]]]:
+    def _batches(self, until: int, hard_spots: Floats) -> Iterator[_Lesson]:
         """Made ahead by other threads: many for a GPU, which would otherwise wait for them."""
         workers = 1 if self._device.type == "cpu" else min(os.cpu_count() or 1, 8)
         with ThreadPoolExecutor(workers) as pool:
-            ahead: deque[Future[tuple[Pixels, list[Floats]]]] = deque()
-            for step in range(self._step, self._plan.steps):
-                ahead.append(pool.submit(self._batch, step))
+            ahead: deque[Future[_Lesson]] = deque()
+            for step in range(self._step, until):
+                ahead.append(pool.submit(self._batch, step, hard_spots))
                 if len(ahead) > workers:
                     yield ahead.popleft().result()
             yield from (future.result() for future in ahead)
 
-    def _batch(self, step: int) -> tuple[Pixels, list[Floats]]:
-        # Each step has its own stream, so a resumed run draws what an unbroken one would.
+    def _batch(self, step: int, hard_spots: Floats) -> _Lesson:
+        # Each step has its own stream, and the hard spots change only at a checkpoint, so a
+        # resumed run draws what an unbroken one would.
         plan, rng = self._plan, stream(self._plan.seed, f"step {step}")
-        images, labels = crops.batch(plan.training, plan.backgrounds, plan.batch, rng)
-        return images, targets(labels, np.array(self._info.anchors_px), crops.SIDE_PX)
+        batch = crops.batch(plan.training, plan.backgrounds, plan.batch, rng, hard_spots)
+        return batch, targets(batch.labels, np.array(self._info.anchors_px), crops.SIDE_PX)
 
-    def _take_step(self, images: Pixels, heads: list[Floats]) -> float:
+    def _take_step(self, batch: crops.Batch, heads: list[Floats]) -> float:
         plan, anchors_px = self._plan, np.array(self._info.anchors_px)
         share = (self._step + 1) / (plan.steps + 1)
         for group in self._optimiser.param_groups:
@@ -128,9 +135,11 @@ class Fitting:
                 plan.learning_rate * min(share / _WARM_UP, 1) * (1 + math.cos(math.pi * share)) / 2
             )
         wanted = [self._tensor(head) for head in heads]
-        step_loss = loss(
-            self._network.train()(self._tensor(images)), wanted, self._tensor(anchors_px).float()
-        )
+        said = self._network.train()(self._tensor(batch.pixels))
+        step_loss = loss(said, wanted, self._tensor(anchors_px).float())
+        wrong = mistakes(said, wanted)
+        hard = batch.spots_at(wrong[:, 1:])[(wrong[:, 0] > _HARD_SHARE) & (batch.spots[:, 0] >= 0)]
+        self._hard_spots = np.vstack((self._hard_spots, hard))[-_MOST_HARD_SPOTS:]
         self._optimiser.zero_grad()
         step_loss.backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 20.0)
@@ -146,7 +155,7 @@ class Fitting:
         parts = {
             "now": self._network.state_dict(),
             "best": self._best,
-            "run": {"progress": progress},
+            "run": {"progress": progress, "hard_spots": torch.from_numpy(self._hard_spots)},
         }
         parts |= {
             str(index): state for index, state in self._optimiser.state_dict()["state"].items()
@@ -168,7 +177,9 @@ class Fitting:
             parts.setdefault(part, {})[name] = value.clone(
                 memory_format=torch.channels_last if value.ndim == 4 else torch.contiguous_format
             )
-        step, best_step, self._best_ap = parts.pop("run")["progress"].tolist()
+        run = parts.pop("run")
+        step, best_step, self._best_ap = run["progress"].tolist()
+        self._hard_spots = run["hard_spots"].numpy()
         self._step, self.best_step, self._best = int(step), int(best_step), parts.pop("best", {})
         self._network.load_state_dict(parts.pop("now"))
         moments = {int(index): state for index, state in parts.items()}

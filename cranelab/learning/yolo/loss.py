@@ -68,3 +68,27 @@ def loss(heads: Sequence[Tensor], wanted: Sequence[Tensor], anchors_px: Tensor) 
             centres.abs().sum() + 0.5 * (said[:, 2:4] - true[:, 2:4]).abs().sum()
         )
     return total / len(heads[0])
+
+
+def mistakes(heads: Sequence[Tensor], wanted: Sequence[Tensor]) -> Floats:
+    """For each image: how sure its worst false hit was or how unsure its best hit, and where.
+
+    Rows are that share, and x and y from the image's middle in pixels.
+    """
+    false, true, places_px = [], [], []
+    for head, target, stride_px in zip(heads, wanted, STRIDES_PX, strict=True):
+        said, holes = head.detach()[:, 4::5].sigmoid(), target[..., 4].amax(1, keepdim=True)
+        # Beside a hole, a second hit on it is no mistake.
+        apart = 1 - functional.max_pool2d(holes, 3, 1, 1)
+        false.append((said * target[..., 5] * apart).amax(1).flatten(1))
+        true.append(torch.where(target[..., 4] > 0, said, -1).amax(1).flatten(1))
+        cells = head.shape[-1]
+        places_px.append(
+            (np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5 - cells / 2) * stride_px
+        )
+    best_hit = torch.cat(true, 1).max(1)
+    worst_false = torch.cat(false, 1).max(1)
+    missed = torch.where(best_hit.values < 0, 0, 1 - best_hit.values)
+    cell = torch.where(missed > worst_false.values, best_hit.indices, worst_false.indices)
+    shares = torch.maximum(missed, worst_false.values)
+    return np.column_stack((shares.cpu().numpy(), np.vstack(places_px)[cell.cpu().numpy()]))

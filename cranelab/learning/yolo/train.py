@@ -45,6 +45,7 @@ class Settings:
     fine_tune: str | None = None  # "yolo" for the shipped model, or a file
     steps: int = 24_000
     batch: int = 32
+    learning_rate: float | None = None  # at its peak
     validations: int = 10
     renderer: RendererChoice = "mesa"
 
@@ -75,7 +76,7 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         backgrounds=backgrounds,
         steps=settings.steps,
         batch=settings.batch,
-        learning_rate=_PRETRAINED_RATE if pretrained else _FRESH_RATE,
+        learning_rate=settings.learning_rate or (_PRETRAINED_RATE if pretrained else _FRESH_RATE),
         validations=settings.validations,
         seed=settings.seed,
     )
@@ -153,7 +154,7 @@ def _check_readable(paths: Sequence[Path], progress: Progress) -> None:
 
 def _fresh(settings: Settings, training: Sequence[LabelledImage]) -> tuple[Yolo, YoloInfo]:
     rng = stream(settings.seed, "anchors")
-    rows = np.vstack(crops.batch(training, [], 1024, rng)[1])
+    rows = np.vstack(crops.batch(training, [], 1024, rng, np.zeros((0, 4))).labels)
     sizes_px = rows[rows[:, 4] == 0, 2:4]
     if len(sizes_px) == 0:
         raise InputError(f"{settings.data}: none of its holes is large enough to learn from")

@@ -9,7 +9,8 @@ from cranelab.core.containers import ContainerSize
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec2, Vec3
 from cranelab.sim.render import textures
-from cranelab.sim.render.mesh import Finish, Material, Mesh, face
+from cranelab.sim.render.door_mesh import GALVANISED, LOCKING_BARS_M, add_door_fittings
+from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
 from cranelab.sim.scene import Scene
 from cranelab.sim.yard import Slot
 
@@ -60,6 +61,8 @@ def container(scene: Scene, slot: Slot, canyons_m: Canyons, on_top: bool) -> tup
         chalked = np.add(body.paint, np.subtract(0.4, body.paint) * 0.3 * age * rng.random())
         _add_roof(top, size, replace(body, paint=_vec3(chalked)))
         _add_roof_markings(top, size, replace(body, paint=ink), rng)
+    if canyons_m[1, 1] == OPEN_SKY:  # in a gap between bays they would not be seen
+        add_door_fittings(sides, size, body, replace(body, paint=ink), rng)
     return top, sides
 
 
@@ -103,8 +106,8 @@ def _add_walls(mesh: Mesh, size: ContainerSize, finish: Finish, canyons_m: Canyo
             at_m = centre_m + level * (1 - rail) * up_m
             spans_m = ((1 - 2 * post) * across_m, rail * up_m)
             mesh.quad(Material.PLATE, at_m, spans_m, finish, canyon_m=canyon_m)
-    galvanised = replace(finish, paint=(0.35, 0.36, 0.37))
-    for x_m in (-0.75, -0.25, 0.25, 0.75):  # the doors' locking bars
+    galvanised = replace(finish, paint=GALVANISED)
+    for x_m in LOCKING_BARS_M:
         bar_m = face((x_m, half_y_m, -half_z_m), (0.017, 0, half_z_m - 0.05), 1, 1)
         mesh.quad(Material.PLATE, *bar_m, galvanised, canyon_m=canyons_m[1, 1])
 

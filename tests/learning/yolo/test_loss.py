@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from cranelab.learning.yolo.loss import loss, targets
+from cranelab.learning.yolo.loss import loss, mistakes, targets
 from cranelab.perception.yolo_heads import OFFSET_SPAN, decode, suppress
 
 ANCHORS_PX = np.array([(10, 15), (16, 27), (36, 17), (26, 41), (54, 50)], float)
@@ -39,3 +39,15 @@ def test_a_hit_costs_on_background_and_not_on_an_ignored_hole():
     heads = [perfect(head) for head in targets([hole], ANCHORS_PX, 128)]
     assert cost(heads, targets([nothing], ANCHORS_PX, 128)) > 10
     assert cost(heads, targets([hole + (0, 0, 0, 0, 1)], ANCHORS_PX, 128)) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("seen", "true", "wrong"), [(1, 1, 0), (1, 0, 1), (0, 1, 1), (0, 0, 0)], ids=str
+)
+def test_a_false_hit_and_a_miss_are_mistakes_where_they_happen(seen, true, wrong):
+    hole = np.array([(104.0, 24, 12, 20, 0)])
+    heads = [torch.tensor(perfect(head)) for head in targets([hole[:seen]], ANCHORS_PX, 128)]
+    wanted = [*map(torch.tensor, targets([hole[:true]], ANCHORS_PX, 128))]
+    ((share, *place_px),) = mistakes(heads, wanted)
+    assert share == pytest.approx(wrong, abs=1e-3)
+    assert not wrong or place_px == pytest.approx((104 - 64, 24 - 64), abs=16)
