@@ -10,6 +10,7 @@ import numpy as np
 from cranelab.core.units import Floats, Vec2, Vec3
 
 SMALLEST_APERTURE_PX = 11.0  # in length: a lock hole any smaller is not looked for
+SMALLEST_PERSON_PX = 48.0  # in height: nor is a person
 
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
@@ -67,6 +68,23 @@ class SpreaderCamera:
     lens: Lens
     position_m: Vec3  # in the spreader's frame
     rotation: tuple[Vec3, Vec3, Vec3]  # rows of the matrix from the camera's frame to that one
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ZoneCamera:
+    """A fixed camera, calibrated against the ground."""
+
+    name: str
+    lens: Lens
+    position_m: Vec3  # in the world
+    rotation: tuple[Vec3, Vec3, Vec3]  # rows of the matrix from the camera's frame to the world's
+
+    def to_pixels(self, world_m: Floats) -> Floats:
+        return self.lens.project((world_m - self.position_m) @ np.array(self.rotation))
+
+    def rays(self, pixels: Floats) -> Floats:
+        """In the world, and not of unit length."""
+        return self.lens.rays(pixels) @ np.array(self.rotation).T
 
 
 @numba.njit(cache=True)

@@ -118,11 +118,22 @@ class Hole:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Person:
+    """What may be a person, as one zone camera saw it."""
+
+    position_m: Vec3  # of the feet, in the world
+    sigma_m: float  # of that position, along the line of sight
+    box_px: tuple[float, float, float, float]  # a `Box` around the body in the frame
+    margin: float  # of its score over the detector's threshold: a weak one is negative
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Observation:
     camera: str
     captured_s: float
     health: Health
     holes: tuple[Hole, ...] = ()
+    people: tuple[Person, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
