@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.console import Console
@@ -14,14 +14,23 @@ from rich.progress import MofNCompleteColumn, Progress
 from cranelab.cli.terminal import plain_console, printable
 from cranelab.core.errors import InputError
 
-Subject = Annotated[Literal["holes"], typer.Argument(metavar="holes", help="What to look for.")]
-DetectorName = Annotated[
-    str, typer.Option(metavar="NAME", help="yolo, lbp, or a model's .onnx or .npz file.")
+Subject = Annotated[
+    Literal["holes", "people"], typer.Argument(metavar="holes|people", help="What to look for.")
 ]
-Dehaze = Annotated[bool, typer.Option("--dehaze", help="Remove fog before detecting.")]
+DetectorName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="yolo or lbp for holes, hog for people, or a model's .onnx or .npz file.",
+        show_default="yolo, or hog",
+    ),
+]
+Dehaze = Annotated[bool, typer.Option("--dehaze", help="Remove fog before looking for holes.")]
 Threads = Annotated[
     int | None, typer.Option(metavar="N", min=1, max=256, help="Threads for the detector.")
 ]
+
+_ONE_OF = {"holes": "hole", "people": "person"}
 
 
 def detect(
@@ -29,7 +38,7 @@ def detect(
     source: Annotated[
         Path, typer.Argument(metavar="IMAGE|FOLDER|VIDEO", help="A folder includes those below it.")
     ],
-    detector: DetectorName = "yolo",
+    detector: DetectorName = None,
     min_score: Annotated[
         str | None,
         typer.Option(
@@ -43,25 +52,30 @@ def detect(
         typer.Option(metavar="FILE.json", help="A new file.", show_default="detections.json"),
     ] = None,
 ) -> None:
-    """Find lock holes, and write their boxes with annotated pictures or video beside them.
+    """Find lock holes or people, and write their boxes with annotated pictures or video.
 
     Exit status: 0 done, 2 bad input or an unreadable file, 3 the machine failed.
     """
     least = None if min_score is None else _score(min_score)
-    from cranelab.learning.detection import detect_holes
+    options = detector_options(subject, detector, dehaze)
+    from cranelab.learning.detection import detect_holes, detect_people
 
     with progress_bar("Detecting") as on_progress:
-        done = detect_holes(
-            source,
-            detector=detector,
-            min_score=least,
-            dehaze=dehaze,
-            threads=threads,
-            out=out,
-            on_progress=on_progress,
+        done = (detect_holes if subject == "holes" else detect_people)(
+            source, min_score=least, threads=threads, out=out, on_progress=on_progress, **options
         )
-    say(f"Found {_counted(done.holes, 'hole')} in {_counted(done.frames, 'picture')}.")
+    found = f"{done.found} {_ONE_OF[subject] if done.found == 1 else subject}"
+    say(f"Found {found} in {_counted(done.frames, 'picture')}.")
     finish((done.out, done.annotated), done.problems)
+
+
+def detector_options(subject: str, detector: str | None, dehaze: bool) -> dict[str, Any]:
+    """Only those that were given, since each subject has defaults of its own."""
+    if dehaze and subject == "people":
+        raise InputError("--dehaze: is for holes; the person detector evens out contrast itself")
+    return ({} if detector is None else {"detector": detector}) | (
+        {"dehaze": True} if dehaze else {}
+    )
 
 
 def _score(text: str) -> float:

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Column, Table
 
-from cranelab.cli.detect import Dehaze, DetectorName, Subject, Threads, finish, progress_bar, say
+from cranelab.cli.detect import (
+    Dehaze,
+    DetectorName,
+    Subject,
+    Threads,
+    detector_options,
+    finish,
+    progress_bar,
+    say,
+)
 from cranelab.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -28,12 +37,12 @@ def evaluate(
     labels: Annotated[
         Path, typer.Argument(metavar="LABELS", help="A COCO, YOLO, VOC or CVAT file or folder.")
     ],
-    detector: DetectorName = "yolo",
+    detector: DetectorName = None,
     threads: Threads = None,
     iou: Annotated[float, typer.Option(metavar="X", help="The least overlap of a hit.")] = 0.5,
     dehaze: Dehaze = False,
     category: Annotated[
-        str | None, typer.Option(metavar="C", help="The class that marks lock holes.")
+        str | None, typer.Option(metavar="C", help="The class that marks the subject.")
     ] = None,
     images: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The images, if not near the labels.")
@@ -46,20 +55,20 @@ def evaluate(
 
     Exit status: 0 done, 2 bad input or an unreadable image, 3 the machine failed.
     """
+    options = detector_options(subject, detector, dehaze)
     from cranelab.learning.eval_page.page import write_evaluation
-    from cranelab.learning.evaluation import evaluate_holes
+    from cranelab.learning.evaluation import evaluate_holes, evaluate_people
     from cranelab.learning.outputs import new_files
 
     with new_files(out, "eval", ".html") as written, progress_bar("Evaluating") as on_progress:
-        evaluation = evaluate_holes(
+        evaluation = (evaluate_holes if subject == "holes" else evaluate_people)(
             labels,
-            detector=detector,
             threads=threads,
             iou=iou,
-            dehaze=dehaze,
             category=category,
             images=images,
             on_progress=on_progress,
+            **options,
         )
         write_evaluation(evaluation, *written)
     _summarise(evaluation)
@@ -69,8 +78,8 @@ def evaluate(
 def _summarise(evaluation: "Evaluation") -> None:
     scores = evaluation.overall.scores
     say(
-        f"Found {scores.found} of {scores.holes} holes at threshold {evaluation.threshold:.3g} "
-        f"and IoU {evaluation.iou:g}; false hits: {scores.false_hits}.\n"
+        f"Found {scores.found} of {scores.labels} {evaluation.subject} at threshold "
+        f"{evaluation.threshold:.3g} and IoU {evaluation.iou:g}; false hits: {scores.false_hits}.\n"
     )
     headings = (Column(heading, justify="right") for _, heading, _ in _COLUMNS)
     table = Table("", *headings, box=None, header_style="dim")

@@ -1,6 +1,8 @@
 """`cranelab train`."""
 
+from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,45 +13,62 @@ from cranelab.cli.stages import stages
 from cranelab.core.errors import InputError, MachineError
 
 _TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
+_INSTALL = "in the repository, pip install '.[train]'"
+_LEAST_YOLO_COUNT = 24
+
+Show = Callable[[str, int, int, str], None]
 
 
-def _yolo(help: str, default: object = None, **limits: Any) -> Any:
-    return typer.Option(
-        help=help,
-        show_default=default is not None and str(default),
-        rich_help_panel="YOLO",
-        **limits,
-    )
+def _option(panel: str, help: str, default: object = None, **limits: Any) -> Any:
+    shown = default is not None and str(default)
+    return typer.Option(help=help, show_default=shown, rich_help_panel=panel, **limits)
 
 
-def _lbp(help: str, default: int, least: int, most: int) -> Any:
-    return typer.Option(
-        help=help, show_default=str(default), min=least, max=most, rich_help_panel="LBP"
-    )
+_data = partial(_option, "Data, for YOLO and HOG")
+_yolo = partial(_option, "YOLO")
+_hog = partial(_option, "HOG")
+
+
+def _boosted(help: str, default: object, least: int, most: int) -> Any:
+    return _option("LBP and HOG", help, default, min=least, max=most)
 
 
 def train(
     context: typer.Context,
-    subject: Annotated[Literal["holes"], typer.Argument(help="What to detect.")] = "holes",
+    subject: Annotated[
+        Literal["holes", "people"], typer.Argument(help="What to detect.")
+    ] = "holes",
     detector: Annotated[
-        Literal["yolo", "lbp"] | None,
-        typer.Option(show_default="yolo, or lbp if --out ends in .npz"),
+        Literal["yolo", "lbp", "hog"] | None,
+        typer.Option(show_default="yolo, or lbp if --out ends in .npz; hog for people"),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(help="The model. Its card goes beside it.", show_default="holes-yolo.onnx"),
+        typer.Option(
+            help="The model. Its card goes beside it.", show_default="holes-yolo.onnx, or the like"
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 1,
     renderer: Annotated[
         Literal["auto", "mesa", "gpu"], typer.Option(help="What draws the views.")
     ] = "mesa",
-    data: Annotated[Path | None, _yolo("Labels: COCO, YOLO txt or Pascal VOC.", "rendered")] = None,
-    category: Annotated[str | None, _yolo("The class that is the lock hole.")] = None,
-    images: Annotated[Path | None, _yolo("Where the labels' images are.")] = None,
-    count: Annotated[
-        int | None, _yolo("Images to render, without --data.", 4800, min=24, max=200_000)
+    data: Annotated[
+        list[Path] | None,
+        _data("Labels: COCO, YOLO txt or Pascal VOC. HOG takes several.", "rendered"),
     ] = None,
-    backgrounds: Annotated[Path | None, _yolo("A folder of photographs with no lock hole.")] = None,
+    category: Annotated[str | None, _data("The class that marks the subject.")] = None,
+    images: Annotated[Path | None, _data("Where the labels' images are.")] = None,
+    count: Annotated[
+        int | None,
+        _data("Images to render.", "4800, or 1500 of people; none with --data", min=0, max=200_000),
+    ] = None,
+    backgrounds: Annotated[
+        Path | None, _data("A folder of photographs without the subject.")
+    ] = None,
+    crops: Annotated[Path | None, _hog("A folder with 64×128 px crops in pos/ and neg/.")] = None,
+    credit: Annotated[
+        list[str] | None, _hog("A line for the card on a data set and its terms. Repeat it.")
+    ] = None,
     backbone: Annotated[
         Literal["slim", "vgg10", "vgg15", "resnet50"] | None, _yolo("For a new model.", "slim")
     ] = None,
@@ -66,42 +85,76 @@ def train(
     validations: Annotated[
         int | None, _yolo("Times to measure AP; the best is kept.", 10, min=1, max=1000)
     ] = None,
-    scenes: Annotated[int | None, _lbp("Yards to render, 8 views each.", 240, 2, 5000)] = None,
-    positives: Annotated[int | None, _lbp("Windows with a hole.", 12_000, 50, 100_000)] = None,
-    negatives: Annotated[int | None, _lbp("Windows without.", 48_000, 200, 400_000)] = None,
-    weak_classifiers: Annotated[int | None, _lbp("Rounds of boosting.", 200, 8, 2000)] = None,
+    scenes: Annotated[
+        int | None, _option("LBP", "Yards to render, 8 views each.", 240, min=2, max=5000)
+    ] = None,
+    positives: Annotated[
+        int | None, _boosted("Windows with the subject.", "12000, or 36000 for HOG", 50, 100_000)
+    ] = None,
+    negatives: Annotated[
+        int | None, _boosted("Windows without.", "48000, or 72000 for HOG", 200, 400_000)
+    ] = None,
+    weak_classifiers: Annotated[
+        int | None, _boosted("Rounds of boosting.", "200, or 2048 for HOG", 8, 8000)
+    ] = None,
 ) -> None:
-    """Train a lock-hole detector. Run it again to go on after a stop."""
-    detector = detector or ("lbp" if out and out.suffix.lower() == ".npz" else "yolo")
-    out = out or Path("holes-lbp.npz" if detector == "lbp" else "holes-yolo.onnx")
+    """Train a detector of lock holes or of people. Run it again to go on after a stop."""
+    for_holes = "lbp" if out and out.suffix.lower() == ".npz" else "yolo"
+    kind = detector or ("hog" if subject == "people" else for_holes)
+    if (kind == "hog") != (subject == "people"):
+        raise InputError(f"--detector {kind}: is not a detector of {subject}")
+    out = out or Path(f"{subject}-{kind}.{'onnx' if kind == 'yolo' else 'npz'}")
     given = {
         name: value
         for name, value in context.params.items()
-        if value is not None and name not in ("subject", "detector", "out")
+        if value not in (None, (), []) and name not in ("subject", "detector", "out")
     }
     given |= {
-        name: Path(given[name]) for name in ("data", "images", "backgrounds") if name in given
+        name: Path(given[name]) for name in ("images", "backgrounds", "crops") if name in given
     }
     with stages() as show:
-        if detector == "lbp":
-            from cranelab.learning import train_lbp
+        card = {"lbp": _train_lbp, "yolo": _train_yolo, "hog": _train_hog}[kind](out, given, show)
+    use = "Try it with --detector" if kind == "hog" else "Name it in a scenario as perception.model"
+    typer.echo(f"Wrote {out} and its card, {card}. {use}.")
 
-            settings = _settings(train_lbp.Settings, given, detector)
-            card = train_lbp.train_lbp(
-                out, settings, lambda stage, done, of: show(stage, done, of, "")
-            )
-        else:
-            if not all(map(find_spec, _TRAINING_PACKAGES)):
-                raise MachineError(
-                    "training YOLO needs torch: in the repository, pip install '.[train]'"
-                )
-            from cranelab.learning.yolo import train as train_yolo
 
-            if fine_tune and backbone:
-                raise InputError("--backbone: a model that is fine-tuned keeps its own")
-            given = {"steps": 1000} | given if fine_tune else given
-            card = train_yolo.train_yolo(out, _settings(train_yolo.Settings, given, detector), show)
-    typer.echo(f"Wrote {out} and its card, {card}. Name it in a scenario as perception.model.")
+def _train_lbp(out: Path, given: dict[str, Any], show: Show) -> Path:
+    from cranelab.learning import train_lbp
+
+    settings = _settings(train_lbp.Settings, given, "lbp")
+    return train_lbp.train_lbp(out, settings, lambda stage, done, of: show(stage, done, of, ""))
+
+
+def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
+    if not all(map(find_spec, _TRAINING_PACKAGES)):
+        raise MachineError(f"training YOLO needs torch: {_INSTALL}")
+    from cranelab.learning.yolo import train as train_yolo
+
+    if "fine_tune" in given and "backbone" in given:
+        raise InputError("--backbone: a model that is fine-tuned keeps its own")
+    if given.get("count", _LEAST_YOLO_COUNT) < _LEAST_YOLO_COUNT:
+        raise InputError(f"--count: YOLO needs {_LEAST_YOLO_COUNT} images or more")
+    if "data" in given:
+        if len(given["data"]) > 1:
+            raise InputError("--data: YOLO learns from one set of labels")
+        given |= {"data": Path(given["data"][0])}
+    given = {"steps": 1000} | given if "fine_tune" in given else given
+    return train_yolo.train_yolo(out, _settings(train_yolo.Settings, given, "yolo"), show)
+
+
+def _train_hog(out: Path, given: dict[str, Any], show: Show) -> Path:
+    if not find_spec("sklearn"):
+        raise MachineError(f"training the person detector needs scikit-learn: {_INSTALL}")
+    from cranelab.learning.people import train as train_people
+
+    lists = {
+        "data": tuple(map(Path, given.get("data", ()))),
+        "credit": tuple(given.get("credit", ())),
+    }
+    settings = _settings(train_people.Settings, given | lists, "hog")
+    return train_people.train_people(
+        out, settings, lambda stage, done, of: show(stage, done, of, "")
+    )
 
 
 def _settings(kind: Any, given: dict[str, Any], detector: str) -> Any:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cranelab.core.errors import InputError
@@ -14,7 +15,8 @@ from cranelab.learning.drawing import annotated, jpeg
 from cranelab.learning.images import image_paths, read_image
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.outputs import new_files
-from cranelab.perception.detectors import LoadedDetector, load_detector
+from cranelab.perception.detectors import Loaded, load_detector
+from cranelab.perception.people.detector import load_people_detector
 
 OnProgress = Callable[[int, int | None], None]  # done, and the total if it is known
 
@@ -26,8 +28,12 @@ class Detected:
     out: Path
     annotated: Path  # a folder of pictures, or a video
     frames: int
-    holes: int
+    found: int
     problems: tuple[str, ...]  # each names a file that could not be read
+
+    @property
+    def holes(self) -> int:
+        return self.found
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,29 +55,54 @@ def detect_holes(
     on_progress: OnProgress = lambda done, total: None,
 ) -> Detected:
     """`min_score` defaults to the model's threshold. Raises `InputError` if nothing is readable."""
-    source = Path(source)
+    load = partial(load_detector, detector, dehaze=dehaze)
+    return _detect(Path(source), load, min_score, threads, out, on_progress)
+
+
+def detect_people(
+    source: Path | str,
+    *,
+    detector: str | Path = "hog",
+    min_score: float | None = None,
+    threads: int | None = None,
+    out: Path | None = None,
+    on_progress: OnProgress = lambda done, total: None,
+) -> Detected:
+    """As `detect_holes`."""
+    load = partial(load_people_detector, detector)
+    return _detect(Path(source), load, min_score, threads, out, on_progress)
+
+
+def _detect(
+    source: Path,
+    load: Callable[..., Loaded],
+    min_score: float | None,
+    threads: int | None,
+    out: Path | None,
+    on_progress: OnProgress,
+) -> Detected:
     if not (source.is_dir() or source.is_file()):
         raise InputError(f"{source}: no such image, folder or video")
     if min_score is not None and math.isnan(min_score):
         raise InputError("--min-score must be a number, or all")
     is_video = source.is_file() and source.suffix.lower() in videos.SUFFIXES
     problems: list[str] = []
-    frames = holes = 0
+    frames = found = 0
     with new_files(out, "detections", _VIDEO if is_video else _PICTURES) as (out, beside):
-        loaded = load_detector(detector, min_score=min_score, threads=threads, dehaze=dehaze)
+        loaded = load(min_score=min_score, threads=threads)
         searched = (_in_video if is_video else _in_images)(source, loaded, beside, problems)
         with opencv_threads(threads), closing(searched), out.open("w", encoding="utf-8") as file:
             file.write("[")
             for frame in searched:
                 for row in _rows(frame):
-                    file.write(f"{',' if holes else ''}\n  {row}")
-                    holes += 1
+                    file.write(f"{',' if found else ''}\n  {row}")
+                    found += 1
                 frames += 1
                 on_progress(frames + len(problems), frame.total)
             file.write("\n]\n")
         if not frames:
             raise InputError("\n".join(problems))
-    return Detected(out=out, annotated=beside, frames=frames, holes=holes, problems=tuple(problems))
+    return Detected(out=out, annotated=beside, frames=frames, found=found, problems=tuple(problems))
 
 
 def _rows(frame: _Frame) -> Iterator[str]:
@@ -86,7 +117,7 @@ def _rows(frame: _Frame) -> Iterator[str]:
 
 
 def _in_images(
-    source: Path, loaded: LoadedDetector, pictures: Path, problems: list[str]
+    source: Path, loaded: Loaded, pictures: Path, problems: list[str]
 ) -> Generator[_Frame, None, None]:
     root, paths = (source, _originals(source)) if source.is_dir() else (source.parent, [source])
     for path in paths:
@@ -117,7 +148,7 @@ def _originals(folder: Path) -> list[Path]:
 
 
 def _in_video(
-    source: Path, loaded: LoadedDetector, film: Path, problems: list[str]
+    source: Path, loaded: Loaded, film: Path, problems: list[str]
 ) -> Generator[_Frame, None, None]:
     with videos.read_video(source) as video, videos.write_video(film, video.rate_hz) as write:
         try:

@@ -5,18 +5,24 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cranelab.core.errors import InputError
+from cranelab.core.signals import Detection
 from cranelab.learning.images import read_image
-from cranelab.learning.labels import LabelledImage, load_labels
+from cranelab.learning.labels import LabelledImage, Subject, load_labels
 from cranelab.learning.opencv_threads import opencv_threads
-from cranelab.learning.scoring import Match, Scores, match, summarise
-from cranelab.perception.detectors import LoadedDetector, load_detector
+from cranelab.learning.people import measures
+from cranelab.learning.scoring import MAX_DETECTIONS, Match, Scores, match, summarise
+from cranelab.perception.detectors import Loaded, load_detector
+from cranelab.perception.people.detector import load_people_detector
 
 FORMAT = 1
+
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +30,7 @@ class Trial:
     """What came of one image."""
 
     image: LabelledImage
+    detections: list[Detection]
     matches: list[Match]  # at the IoU that was asked for
     matches_50: list[Match]
     time_ms: float
@@ -31,9 +38,11 @@ class Trial:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Figures:
+    subject: Subject
     scores: Scores  # at the IoU that was asked for
     ap50: float
     ms_per_image: float
+    by_paper: measures.PaperScores | None = None  # for people
 
     def as_json(self) -> dict[str, float | None]:
         scores = self.scores
@@ -48,16 +57,17 @@ class Figures:
             "clean_share": scores.clean_share,
             "best_threshold": scores.best_threshold,
             "images": scores.images,
-            "holes": scores.holes,
+            self.subject: scores.labels,
             "found": scores.found,
-            "missed": scores.holes - scores.found,
+            "missed": scores.labels - scores.found,
             "false_hits": scores.false_hits,
-        }
+        } | (self.by_paper.as_json() if self.by_paper else {})
         return {name: None if math.isnan(value) else value for name, value in figures.items()}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evaluation:
+    subject: Subject
     labels: Path
     category: str | None
     detector: str
@@ -74,6 +84,7 @@ class Evaluation:
     def as_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
+            "subject": self.subject,
             **self.overall.as_json(),
             "conditions": {name: figures.as_json() for name, figures in self.conditions.items()},
             "problems": list(self.problems),
@@ -98,62 +109,122 @@ def evaluate_holes(
     dehaze: bool = False,
     category: str | None = None,
     images: Path | None = None,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: OnProgress = lambda done, total: None,
 ) -> Evaluation:
     """Writes nothing. Raises `InputError` for bad labels, or if no image can be read."""
+    request = _Request("holes", Path(labels), category, images, str(detector), threads, iou, dehaze)
+    load = partial(load_detector, detector, min_score=-math.inf, threads=threads, dehaze=dehaze)
+    return _evaluate(request, load, on_progress)
+
+
+def evaluate_people(
+    labels: Path | str,
+    *,
+    detector: str | Path = "hog",
+    threads: int | None = None,
+    iou: float = 0.5,
+    category: str | None = None,
+    images: Path | None = None,
+    on_progress: OnProgress = lambda done, total: None,
+) -> Evaluation:
+    """As `evaluate_holes`, with every box set to a width of 0.41 of its height."""
+    request = _Request("people", Path(labels), category, images, str(detector), threads, iou, False)
+    load = partial(load_people_detector, detector, min_score=-math.inf, threads=threads)
+    return _evaluate(request, load, on_progress)
+
+
+class _Request(NamedTuple):
+    subject: Subject
+    labels: Path
+    category: str | None
+    images: Path | None
+    detector: str
+    threads: int | None
+    iou: float
+    dehaze: bool
+
+
+def _evaluate(request: _Request, load: Callable[[], Loaded], on_progress: OnProgress) -> Evaluation:
+    subject, labels, category, images, detector, threads, iou, dehaze = request
     if not 0 < iou <= 1:
         raise InputError(f"--iou must be over 0 and at most 1, not {iou:g}")
-    labelled = load_labels(labels, category=category, images=images)
-    loaded = load_detector(detector, min_score=-math.inf, threads=threads, dehaze=dehaze)
+    labelled = load_labels(labels, subject=subject, category=category, images=images)
+    loaded = load()
     trials: list[Trial] = []
     problems = []
     with opencv_threads(threads):
         for done, image in enumerate(labelled, 1):
             try:
-                trials.append(_trial(image, loaded, iou, warm_up=not trials))
+                found, time_ms = _timed(image, loaded, warm_up=not trials)
+                trials.append(judge(subject, image, found, iou=iou, time_ms=time_ms))
             except InputError as error:
                 problems.append(str(error))
             on_progress(done, len(labelled))
     if not trials:
         raise InputError("\n".join(problems))
-    by_condition: dict[str, list[Trial]] = {}
-    for trial in trials:
-        for condition in trial.image.conditions:
-            by_condition.setdefault(condition, []).append(trial)
     return Evaluation(
-        labels=Path(labels),
+        subject=subject,
+        labels=labels,
         category=category,
-        detector=str(detector),
+        detector=detector,
         model_sha256=loaded.model_sha256,
         threshold=loaded.threshold,
         iou=iou,
         dehaze=dehaze,
         threads=threads,
-        overall=_figures(trials, loaded.threshold),
-        conditions={
-            name: _figures(by_condition[name], loaded.threshold) for name in sorted(by_condition)
-        },
+        overall=figures_of(subject, trials, loaded.threshold),
+        conditions=figures_by_condition(subject, trials, loaded.threshold),
         problems=tuple(problems),
         trials=trials,
     )
 
 
-def _trial(image: LabelledImage, loaded: LoadedDetector, iou: float, *, warm_up: bool) -> Trial:
+def _timed(image: LabelledImage, loaded: Loaded, *, warm_up: bool) -> tuple[list[Detection], float]:
     pixels = read_image(image.path)
     if warm_up:  # the first call allocates, and would spoil a small set's time
         loaded.detect(pixels, None)
     started_s = time.perf_counter()
     detections = loaded.detect(pixels, None)
-    time_ms = 1000 * (time.perf_counter() - started_s)
-    matches = match(image.labels, detections, iou)
-    matches_50 = matches if iou == 0.5 else match(image.labels, detections, 0.5)
-    return Trial(image=image, matches=matches, matches_50=matches_50, time_ms=time_ms)
+    return detections, 1000 * (time.perf_counter() - started_s)
 
 
-def _figures(trials: Sequence[Trial], threshold: float) -> Figures:
-    images = [trial.image for trial in trials]
+def judge(
+    subject: Subject,
+    image: LabelledImage,
+    detections: Sequence[Detection],
+    *,
+    iou: float = 0.5,
+    time_ms: float = math.nan,
+) -> Trial:
+    best = sorted(detections, key=lambda detection: -detection.score)[:MAX_DETECTIONS]
+    if subject == "people":
+        image, best = measures.at_usual_aspect(image, best)
+    matches = match(image.labels, best, iou)
+    matches_50 = matches if iou == 0.5 else match(image.labels, best, 0.5)
+    return Trial(
+        image=image, detections=best, matches=matches, matches_50=matches_50, time_ms=time_ms
+    )
+
+
+def figures_of(subject: Subject, trials: Sequence[Trial], threshold: float) -> Figures:
+    images, matches = [trial.image for trial in trials], [trial.matches for trial in trials]
+    found = [trial.detections for trial in trials]
     return Figures(
-        scores=summarise(images, [trial.matches for trial in trials], threshold),
+        subject=subject,
+        scores=summarise(images, matches, threshold),
         ap50=summarise(images, [trial.matches_50 for trial in trials], threshold).ap,
         ms_per_image=statistics.fmean(trial.time_ms for trial in trials),
+        by_paper=measures.by_paper(images, found, matches, threshold)
+        if subject == "people"
+        else None,
     )
+
+
+def figures_by_condition(
+    subject: Subject, trials: Sequence[Trial], threshold: float
+) -> dict[str, Figures]:
+    groups: dict[str, list[Trial]] = {}
+    for trial in trials:
+        for condition in trial.image.conditions:
+            groups.setdefault(condition, []).append(trial)
+    return {name: figures_of(subject, groups[name], threshold) for name in sorted(groups)}

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.core.units import Vec2
@@ -13,7 +15,12 @@ from cranelab.learning.formats.finding import ImageFinder
 from cranelab.learning.formats.records import Mark, Record, Records
 from cranelab.learning.images import image_size_px
 
-_LOCK_HOLE = re.compile(r"(top)?(twist)?(lock)?(hole|aperture)s?")
+Subject = Literal["holes", "people"]
+
+_CLASS_NAMES = {
+    "holes": re.compile(r"(top)?(twist)?(lock)?(hole|aperture)s?"),
+    "people": re.compile(r"people|(person|pedestrian|worker|human)s?"),
+}
 _MOST_LISTED = 30
 
 
@@ -22,6 +29,7 @@ class Label:
     box: Box
     ignore: bool = False  # a detection here counts neither way
     centre_px: Vec2 | None = None  # of the aperture, in the box's own coordinates
+    crouching: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +38,15 @@ class LabelledImage:
     labels: tuple[Label, ...]
     conditions: tuple[str, ...] = ()
     scene: str | None = None
+    camera: ZoneCamera | None = None
 
 
 def load_labels(
-    path: Path | str, *, category: str | None = None, images: Path | None = None
+    path: Path | str,
+    *,
+    subject: Subject = "holes",
+    category: str | None = None,
+    images: Path | None = None,
 ) -> list[LabelledImage]:
     """Boxes lie on the upright image, as `read_image` returns it.
 
@@ -43,7 +56,7 @@ def load_labels(
     records = read_records(path)
     if not records.images:
         raise InputError(f"{path}: lists no images")
-    chosen = _choose(path, records, category)
+    chosen = _choose(path, records, category, subject)
     finder = ImageFinder(images)
     found = [finder.find(record) for record in records.images]
     if not any(found):
@@ -61,7 +74,7 @@ def load_labels(
     ]
 
 
-def _choose(path: Path, records: Records, category: str | None) -> str | None:
+def _choose(path: Path, records: Records, category: str | None, subject: Subject) -> str | None:
     boxes = Counter(mark.category for record in records.images for mark in record.marks)
     names = list(dict.fromkeys([*records.categories, *boxes]))
     listed = ", ".join(f"{name} ({boxes[name]})" for name in names[:_MOST_LISTED])
@@ -71,12 +84,18 @@ def _choose(path: Path, records: Records, category: str | None) -> str | None:
         if category in names or len(alike) == 1:
             return category if category in names else alike[0]
         raise InputError(f"{path}: has no class {category!r}; it has {listed or 'none'}")
-    holes = [name for name in names if _LOCK_HOLE.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
-    if len(holes) == 1:
-        return holes[0]
+    fitting = [name for name in names if _is_named(name, subject)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if subject == "people" and boxes and all(_is_named(name, "holes") for name in boxes):
+        raise InputError(f"{path}: labels holes, not people: {listed}")
     if len(boxes) > 1:
         raise InputError(f"{path}: has several classes; choose one with --category: {listed}")
     return next(iter(boxes), None)
+
+
+def _is_named(name: str, subject: Subject) -> bool:
+    return bool(_CLASS_NAMES[subject].fullmatch(re.sub(r"[\W_]", "", name.lower())))
 
 
 def _labelled(record: Record, image: Path, category: str | None) -> LabelledImage:
@@ -88,13 +107,13 @@ def _labelled(record: Record, image: Path, category: str | None) -> LabelledImag
     else:
         _refuse_another_size(record, image, size_px)
         labels = [_label(mark, _placed(mark, record.in_shares, size_px)) for mark in marks]
-    return LabelledImage(image, tuple(labels), record.conditions, record.scene)
+    return LabelledImage(image, tuple(labels), record.conditions, record.scene, record.camera)
 
 
 def _label(mark: Mark, box: Box) -> Label:
     if box.width_px <= 0 or box.height_px <= 0:
         raise InputError(f"{mark.place}: the box's width and height must be over 0")
-    return Label(box, mark.ignore, mark.centre_px)
+    return Label(box, mark.ignore, mark.centre_px, mark.crouching)
 
 
 def _placed(mark: Mark, in_shares: bool, size_px: tuple[int, int]) -> Box:

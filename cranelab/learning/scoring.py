@@ -38,7 +38,7 @@ class Scores:
     ap: float
     best_threshold: float  # the one with the highest F1
     images: int
-    holes: int
+    labels: int  # without ignore regions
     # The rest count only detections at or over the threshold.
     found: int
     false_hits: int
@@ -48,6 +48,10 @@ class Scores:
     mean_iou: float
     centre_error_px: float  # the mean
     curve: Curve = field(repr=False, compare=False)
+
+    @property
+    def holes(self) -> int:
+        return self.labels
 
 
 def score(
@@ -63,12 +67,12 @@ def score(
 
 
 def match(labels: Sequence[Label], detections: Sequence[Detection], iou: float) -> list[Match]:
-    """Best first, each takes the free hole that it overlaps most. Ignore regions never fill."""
+    """Best first, each takes the free label that it overlaps most. Ignore regions never fill."""
     ranked = sorted(detections, key=lambda detection: -detection.score)[:MAX_DETECTIONS]
     ignored = np.array([label.ignore for label in labels], bool)
     free, least = ~ignored, min(iou, 1 - 1e-10)
     matches = []
-    for detection, row in zip(ranked, _overlaps(ranked, labels, ignored), strict=True):
+    for detection, row in zip(ranked, overlaps(ranked, labels, ignored), strict=True):
         near = np.flatnonzero(free & (row >= least))[::-1]  # of equals, COCO takes the last
         if near.size:
             index = int(near[row[near].argmax()])
@@ -82,7 +86,7 @@ def match(labels: Sequence[Label], detections: Sequence[Detection], iou: float) 
 def summarise(
     images: Sequence[LabelledImage], matches: Sequence[Sequence[Match]], threshold: float
 ) -> Scores:
-    holes = false_hits = clean = 0
+    labels = false_hits = clean = 0
     ious, errors_px = [], []
     for image, its in zip(images, matches, strict=True):
         wanted = sum(not label.ignore for label in image.labels)
@@ -90,33 +94,33 @@ def summarise(
         hits = [(e, image.labels[e.label_index]) for e in kept if e.label_index is not None]
         for hit, label in hits:
             ious.append(hit.iou)
-            true_px = label.centre_px or _middle_px(label.box)
-            errors_px.append(math.dist(_middle_px(hit.detection.box), true_px))
-        holes += wanted
+            true_px = label.centre_px or middle_px(label.box)
+            errors_px.append(math.dist(middle_px(hit.detection.box), true_px))
+        labels += wanted
         false_hits += len(kept) - len(hits)
         clean += len(kept) == len(hits) == wanted
-    ap, curve = _ranked([each for its in matches for each in its], holes)
+    ap, curve = ranked_curve([each for its in matches for each in its], labels)
     found = len(ious)
     return Scores(
         ap=ap,
         best_threshold=_best_threshold(curve) if curve.f1.any() else threshold,
         images=len(images),
-        holes=holes,
+        labels=labels,
         found=found,
         false_hits=false_hits,
-        precision=_share(found, found + false_hits),
-        recall=_share(found, holes),
-        clean_share=_share(clean, len(images)),
-        mean_iou=_share(sum(ious), found),
-        centre_error_px=_share(sum(errors_px), found),
+        precision=share(found, found + false_hits),
+        recall=share(found, labels),
+        clean_share=share(clean, len(images)),
+        mean_iou=share(sum(ious), found),
+        centre_error_px=share(sum(errors_px), found),
         curve=curve,
     )
 
 
-def _overlaps(
+def overlaps(
     detections: Sequence[Detection], labels: Sequence[Label], ignored: np.ndarray
 ) -> Floats:
-    """IoU with each hole, and the share of the detection that is inside each ignore region."""
+    """IoU with each label, and the share of the detection that is inside each ignore region."""
     ours = np.array([detection.box for detection in detections], float).reshape(-1, 1, 4)
     true = np.array([label.box for label in labels], float).reshape(1, -1, 4)
     starts_px = np.maximum(ours[..., :2], true[..., :2])
@@ -127,17 +131,18 @@ def _overlaps(
     return np.divide(common, union, out=np.zeros_like(common), where=union > 0)
 
 
-def _ranked(matches: list[Match], holes: int) -> tuple[float, Curve]:
+def ranked_curve(matches: list[Match], labels: int) -> tuple[float, Curve]:
+    """And its AP."""
     matches = sorted(matches, key=lambda each: -each.detection.score)
     scores = np.array([each.detection.score for each in matches], float)
     found = np.cumsum([each.label_index is not None for each in matches], dtype=float)
     kept = np.arange(1, len(matches) + 1)
-    precision, recall = found / kept, found / max(holes, 1)
+    precision, recall = found / kept, found / max(labels, 1)
     # The best precision at each recall or beyond, and 0 for recalls that are never reached.
     envelope = np.maximum.accumulate(np.append(precision, 0)[::-1])[::-1]
-    ap = float(envelope[np.searchsorted(recall, RECALLS)].mean()) if holes else math.nan
+    ap = float(envelope[np.searchsorted(recall, RECALLS)].mean()) if labels else math.nan
     last = np.diff(scores, append=-np.inf) != 0  # no threshold can part equal scores
-    f1 = 2 * found / (kept + holes)
+    f1 = 2 * found / (kept + labels)
     return ap, Curve(
         thresholds=scores[last], precision=precision[last], recall=recall[last], f1=f1[last]
     )
@@ -149,10 +154,10 @@ def _best_threshold(curve: Curve) -> float:
     return float(curve.thresholds[best : best + 2].mean())
 
 
-def _middle_px(box: Box) -> Vec2:
+def middle_px(box: Box) -> Vec2:
     """In the box's own coordinates, which `Box.centre_px` is not."""
     return box.x_px + box.width_px / 2, box.y_px + box.height_px / 2
 
 
-def _share(part: float, whole: int) -> float:
+def share(part: float, whole: int) -> float:
     return part / whole if whole else math.nan

@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from cranelab.core.errors import InputError
 from cranelab.core.protocols import Detector
@@ -15,6 +16,16 @@ from cranelab.perception.lbp_detector import LbpDetector
 from cranelab.perception.yolo_detector import YoloDetector
 
 _SHIPPED = {"lbp": lbp_model.SHIPPED_MODEL, "yolo": yolo_model.SHIPPED_MODEL}
+
+
+class Loaded(Detector, Protocol):
+    """A detector of any subject, with what a result must say of its model."""
+
+    @property
+    def threshold(self) -> float: ...
+
+    @property
+    def model_sha256(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +59,8 @@ def load_detector(
         yolo = yolo_model.YoloModel(path, threads)
         threshold = yolo.info.threshold
         detector = YoloDetector(yolo, threshold / 4 if lenient else min_score)
+    elif str(name).lower() == "hog":
+        raise InputError(f"{name}: is a model for people, not for holes")
     else:
         raise InputError(f"{name}: a detector is yolo, lbp, or a model's .onnx or .npz file")
     return LoadedDetector(

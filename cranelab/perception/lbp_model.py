@@ -1,6 +1,5 @@
 """A trained LBP/AdaBoost classifier, and its file: plain NumPy arrays, never a pickle."""
 
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cranelab.core.errors import InputError
 from cranelab.core.units import Floats
 from cranelab.perception.lbp import VOTES, WINDOW_PX
+from cranelab.perception.model_files import HOLES, read_model
 
 FORMAT = 1
 SHIPPED_MODEL = Path(__file__).parent / "models" / "holes-lbp.npz"
-MAX_BYTES = 16 * 2**20  # unpacked; about 14,000 weak classifiers
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,23 +43,7 @@ class LbpModel:
 
     @classmethod
     def load(cls, path: Path) -> "LbpModel":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                    raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
-            with np.load(path, allow_pickle=False) as arrays:
-                if (found := int(arrays["format"])) != FORMAT:
-                    raise InputError(
-                        f"{path}: this release reads model format {FORMAT}, not {found}"
-                    )
-                model = cls.from_arrays(arrays)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror or error}") from None
-        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, MemoryError) as error:
-            raise InputError(f"{path}: not a model from 'cranelab train': {error}") from None
-        if not model._is_sound():
-            raise InputError(f"{path}: not a model from 'cranelab train': its arrays do not fit")
-        return model
+        return read_model(path, HOLES, FORMAT, cls.from_arrays, cls._is_sound)
 
     def _is_sound(self) -> bool:
         """The compiled scan checks no bounds, so this must."""

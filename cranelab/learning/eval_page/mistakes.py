@@ -16,14 +16,14 @@ from cranelab.learning.images import read_image
 MOST_SHOWN = 24
 _VIEW_PX = 256
 _BEYOND_THE_IMAGE = (225, 230, 235)
-_VIEW_BOXES = 3.5  # the view's side, in lengths of the box
+_VIEW_BOXES = {"holes": 3.5, "people": 1.6}  # the view's side, in lengths of the box
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mistake:
     trial: Trial
     box: Box
-    score: float | None  # None for a hole that no detection matched, however weak
+    score: float | None  # None for a label that no detection matched, however weak
     iou: float = 0.0
 
 
@@ -56,10 +56,10 @@ def worst_false_hits(evaluation: Evaluation) -> list[Mistake]:
     return heapq.nlargest(MOST_SHOWN, hits, key=lambda hit: hit.score or 0.0)
 
 
-def close_view(mistake: Mistake, threshold: float) -> bytes:
+def close_view(mistake: Mistake, evaluation: Evaluation) -> bytes:
     """A JPEG. The image is read again, so that an evaluation need keep no pixels."""
     box, trial = mistake.box, mistake.trial
-    zoom = _VIEW_PX / (_VIEW_BOXES * max(box.width_px, box.height_px, 16))
+    zoom = _VIEW_PX / (_VIEW_BOXES[evaluation.subject] * max(box.width_px, box.height_px, 16))
     left_px = _VIEW_PX / 2 - zoom * (box.x_px + box.width_px / 2)
     top_px = _VIEW_PX / 2 - zoom * (box.y_px + box.height_px / 2)
     half_px = (zoom - 1) / 2  # OpenCV counts from pixels' centres, and boxes from their corners
@@ -72,7 +72,7 @@ def close_view(mistake: Mistake, threshold: float) -> bytes:
     ] + [
         (each.detection.box, drawing.RED if each.label_index is None else drawing.GREEN)
         for each in trial.matches
-        if each.detection.score >= threshold
+        if each.detection.score >= evaluation.threshold
     ]
     for (x_px, y_px, width_px, height_px), colour in boxes:
         moved = Box(zoom * x_px + left_px, zoom * y_px + top_px, zoom * width_px, zoom * height_px)

@@ -17,20 +17,25 @@ function draw(id, traces, layout) {
   Plotly.newPlot(id, traces, { ...common, ...layout }, { responsive: true, displayModeBar: false });
 }
 
-draw("precision-recall", [
-  ...data.curves.map((curve, index) => ({
+function drawCurves(id, curves, marks) {
+  const lines = curves.map((curve, index) => ({
     name: curve.name, x: curve.recall, y: curve.precision, customdata: curve.thresholds,
     mode: mode(curve), marker: { size: 4 },
     line: index
       ? { width: 1.2, dash: dashes[Math.floor((index - 1) / 5)] }
       : { width: 3, color: colour("ink") },
     hovertemplate: "threshold %{customdata:.3f}<br>recall %{x:.3f}<br>precision %{y:.3f}",
-  })),
-  {
-    name: "model's threshold", x: [data.at_threshold.recall], y: [data.at_threshold.precision],
-    mode: "markers", marker: { size: 11, color: colour("bad") },
-  },
-], { xaxis: { ...share, title: { text: "recall" } }, yaxis: { ...share, title: { text: "precision" } } });
+  }));
+  draw(id, [...lines, ...marks], {
+    xaxis: { ...share, title: { text: "recall" } }, yaxis: { ...share, title: { text: "precision" } },
+  });
+}
+
+drawCurves("precision-recall", data.curves, [{
+  name: "model's threshold", x: [data.at_threshold.recall], y: [data.at_threshold.precision],
+  mode: "markers", marker: { size: 11, color: colour("bad") },
+}]);
+if (data.paper_curves.length) drawCurves("paper-curve", data.paper_curves, []);
 
 draw("by-threshold", [["precision", "precision", "x"], ["recall", "recall", "y"], ["F1", "f1", "ink"]].map(
   ([name, key, ink]) => ({

@@ -11,7 +11,8 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from cranelab.learning.eval_page.mistakes import close_view, worst_false_hits, worst_misses
-from cranelab.learning.evaluation import Evaluation, Figures
+from cranelab.learning.evaluation import Evaluation
+from cranelab.learning.scoring import Curve
 from cranelab.results.templates import page_template
 
 _MAX_POINTS = 500  # in one curve
@@ -28,9 +29,10 @@ def page_html(evaluation: Evaluation) -> str:
     template = page_template(
         __package__,
         fixed=lambda value, decimals: "\N{EN DASH}" if value is None else f"{value:.{decimals}f}",
-        view=lambda mistake: base64.b64encode(close_view(mistake, evaluation.threshold)).decode(),
+        view=lambda mistake: base64.b64encode(close_view(mistake, evaluation)).decode(),
     )
     groups = [("all images", evaluation.overall), *evaluation.conditions.items()]
+    drawn = groups[: 1 + _MAX_CONDITION_CURVES]
     here, report = files(__package__), files("cranelab.results") / "report"
     return template.render(
         evaluation=evaluation,
@@ -39,7 +41,8 @@ def page_html(evaluation: Evaluation) -> str:
         misses=worst_misses(evaluation),
         false_hits=worst_false_hits(evaluation),
         data={
-            "curves": [_curve(*group) for group in groups[: 1 + _MAX_CONDITION_CURVES]],
+            "curves": [_curve(name, its.scores.curve) for name, its in drawn],
+            "paper_curves": [_curve(name, it.by_paper.curve) for name, it in drawn if it.by_paper],
             "threshold": evaluation.threshold,
             "at_threshold": evaluation.overall.as_json(),
         },
@@ -49,8 +52,7 @@ def page_html(evaluation: Evaluation) -> str:
     )
 
 
-def _curve(name: str, figures: Figures) -> dict[str, Any]:
-    curve = figures.scores.curve
+def _curve(name: str, curve: Curve) -> dict[str, Any]:
     count = len(curve.thresholds)
     # Weak false hits make up most points, so half are spent evenly along the recall.
     evenly = np.linspace(0, count - 1, min(count, _MAX_POINTS // 2)).round().astype(int)

@@ -1,14 +1,19 @@
-"""COCO JSON, with cranelab's own keys for conditions, scene and aperture centre."""
+"""COCO JSON, with cranelab's own keys for conditions, scene, camera, posture and centre."""
 
 import json
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+import numpy as np
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
+from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.core.units import Vec2
 from cranelab.learning.formats.records import Mark, Record, Records, read_bytes, stated_size_px
+
+_CAMERA = TypeAdapter(ZoneCamera)
 
 
 class _Entry(BaseModel):
@@ -22,6 +27,7 @@ class _Image(_Entry):
     height: int | None = None
     conditions: tuple[str, ...] | None = None
     scene: str | None = None
+    camera: Any = None  # other tools have keys of this name too
 
 
 class _Annotation(_Entry):
@@ -31,6 +37,7 @@ class _Annotation(_Entry):
     iscrowd: bool | None = None
     ignore: bool | None = None
     centre_px: Vec2 | None = None
+    posture: Any = None
 
 
 class _Category(_Entry):
@@ -58,6 +65,7 @@ def read_coco(path: Path) -> Records:
             size_px=stated_size_px(image.width, image.height),
             conditions=tuple(dict.fromkeys(image.conditions or ())),
             scene=image.scene,
+            camera=_camera(image, f"{path}: images[{index}].camera"),
         )
         for index, image in enumerate(file.images)
     }
@@ -74,6 +82,7 @@ def read_coco(path: Path) -> Records:
                 box=Box(*entry.bbox),
                 ignore=bool(entry.iscrowd or entry.ignore),
                 centre_px=entry.centre_px,
+                crouching=entry.posture == "crouching",
             )
         )
     # Roboflow adds an empty category, named after the project, as the parent of the real ones.
@@ -81,6 +90,27 @@ def read_coco(path: Path) -> Records:
         entry.supercategory for entry in file.categories if entry.supercategory != entry.name
     }
     return Records(list(records.values()), [name for name in names.values() if name not in parents])
+
+
+def _camera(image: _Image, place: str) -> ZoneCamera | None:
+    if not (isinstance(image.camera, dict) and {"lens", "rotation"} <= image.camera.keys()):
+        return None
+    try:
+        camera = _CAMERA.validate_python(image.camera)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{place}.{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    lens, rotation = camera.lens, np.array(camera.rotation)
+    if not (
+        len(lens.distortion) == 5
+        and np.isfinite([*lens.centre_px, *lens.distortion, *camera.position_m]).all()
+        and all(0 < focal_px <= 20 * lens.width_px for focal_px in lens.focal_px)
+        and np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3)
+    ):
+        raise InputError(f"{place}: its lens, position or rotation is not that of a camera")
+    if (lens.width_px, lens.height_px) != (image.width, image.height):
+        raise InputError(f"{place}: its lens is for another width and height than the image's")
+    return camera
 
 
 def _parse(path: Path) -> _File:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.core.units import Vec2
@@ -18,6 +19,7 @@ class Mark:
     box: Box
     ignore: bool = False
     centre_px: Vec2 | None = None
+    crouching: bool = False
 
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, self.box)):
@@ -36,6 +38,7 @@ class Record:
     in_shares: bool = False  # boxes are shares of the image's size, not pixels
     conditions: tuple[str, ...] = ()
     scene: str | None = None
+    camera: ZoneCamera | None = None
 
 
 @dataclass(frozen=True, slots=True)

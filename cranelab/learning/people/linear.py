@@ -1,0 +1,46 @@
+"""The linear SVM, and the ridge regression that tightens a window's box."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import Ridge, SGDClassifier
+
+from cranelab.core.units import Floats, Pixels
+from cranelab.perception.people.hog import FULL_SCALE, HOG_VALUES
+from cranelab.perception.people.linear import Linear
+
+SVM_C = 0.01  # Dalal and Triggs's soft margin
+_EPOCHS, _LEAST_STEPS = 5, 100_000
+_RIDGE = 300.0
+
+
+def fit_svm(windows: Pixels, is_person: NDArray[np.bool_], seed: int) -> Linear:
+    """By averaged stochastic descent, which needs a sixth of LIBLINEAR's memory."""
+    values, means = _centred(windows)
+    svm = SGDClassifier(
+        alpha=1 / (SVM_C * len(values)),
+        max_iter=max(_EPOCHS, _LEAST_STEPS // len(values)),
+        tol=None,
+        average=len(values),  # from the second epoch
+        random_state=seed,
+    ).fit(values, is_person)
+    return _for_bytes(svm.coef_, svm.intercept_, means)
+
+
+def fit_box(windows: Pixels, changes: Floats) -> Linear:
+    values, means = _centred(windows)
+    ridge = Ridge(_RIDGE, solver="cholesky", copy_X=False).fit(values, changes.astype(np.float32))
+    return _for_bytes(ridge.coef_, ridge.intercept_, means)
+
+
+def _centred(windows: Pixels) -> tuple[Floats, Floats]:
+    values = np.multiply(windows[:, :HOG_VALUES], 1 / FULL_SCALE, dtype=np.float32)
+    means = values.mean(axis=0)
+    values -= means
+    return values, means
+
+
+def _for_bytes(weights: Floats, biases: Floats, means: Floats) -> Linear:
+    return Linear(
+        np.ascontiguousarray(weights / FULL_SCALE, np.float32),
+        (biases - weights @ means).astype(np.float32),
+    )

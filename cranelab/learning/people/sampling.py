@@ -1,0 +1,121 @@
+"""Passes over the sources: one to cut the first windows, and one for each round of mining."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cranelab.core.units import Floats, Pixels
+from cranelab.learning.checkpoints import Arrays
+from cranelab.learning.labels import LabelledImage
+from cranelab.learning.people import pictures, windows
+from cranelab.learning.people.mining import Mine
+from cranelab.learning.people.pictures import Picture
+from cranelab.learning.people.sources import Sources, read_crop
+from cranelab.perception.people.cues import FEATURES
+from cranelab.perception.people.hog import HOG_VALUES
+from cranelab.perception.people.model import PeopleModel
+from cranelab.perception.people.pyramid import Octaves
+
+_UPRIGHT_SHARE = 0.6  # of a calibrated camera's frames, seen as the ground scan sees them
+_BOX_LOOSENESS = 2.0  # the box is also corrected in windows that are a whole step off
+_LIMB_SHARE = 0.4  # of people, from whom a limb is cut
+_PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 900, 6  # in a whole pass: few photographs are used again
+
+OnProgress = Callable[[int, int], None]
+
+
+class Sampler:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+
+    def first_windows(
+        self, positives: int, negatives: int, rng: np.random.Generator, progress: OnProgress
+    ) -> Arrays:
+        sources = self._sources
+        per_person, total = positives / max(sources.people, 1), len(sources.paths)
+        per_picture = negatives / (len(sources.images) + len(sources.other_crops) / 10 or 1)
+        cut: dict[str, list[Pixels | Floats]] = {
+            name: [] for name in ("positives", "negatives", "loose", "changes")
+        }
+        for done, (picture, size) in enumerate(self._pictures(rng), 1):
+            octaves = Octaves(picture.image)
+            for label in (label for label in picture.labels if not label.ignore):
+                for _ in range(_about(per_person, rng)):
+                    cut["positives"].append(windows.positive(octaves, label, rng)[0])
+                for _ in range(_about(per_person / 2, rng)):
+                    loose, changes = windows.positive(octaves, label, rng, looseness=_BOX_LOOSENESS)
+                    cut["loose"].append(loose[:HOG_VALUES])
+                    cut["changes"].append(changes)
+                if rng.random() < _LIMB_SHARE and not label.crouching:
+                    cut["negatives"].append(windows.limb(octaves, label, rng))
+            count = _about(size * per_picture, rng)
+            cut["negatives"] += windows.random_negatives(picture, octaves, count, rng)
+            progress(done, total)
+        return {name: np.array(rows) for name, rows in cut.items()}
+
+    def mined(
+        self,
+        model: PeopleModel,
+        most: int,
+        share: float,
+        rng: np.random.Generator,
+        progress: OnProgress,
+    ) -> Arrays:
+        """From `share` of the pictures. Calibrated frames cannot crowd out the photographs."""
+        frames = [image for image in self._sources.images if image.camera]
+        photographs = [image for image in self._sources.images if not image.camera]
+        crops = [*self._other_crops, *(crop[::-1] for crop in self._person_crops[::4])]
+        stills = [*photographs, *pictures.mosaics(crops, rng)]
+        scans = min(max(_PHOTOGRAPH_SCANS, len(stills)), _MOST_ALTERATIONS * len(stills))
+        chosen = (
+            _some(len(frames), share * len(frames), rng),
+            _some(len(stills), share * scans, rng),
+        )
+        each = most // max(bool(frames) + bool(stills), 1)
+        in_frames, in_stills = Mine(model, each, rng), Mine(model, each, rng)
+        total = sum(map(len, chosen))
+        for done, index in enumerate(chosen[0], 1):
+            in_frames.search(self._seen(frames[index], rng))
+            progress(done, total)
+        for done, index in enumerate(chosen[1], len(chosen[0]) + 1):
+            still = stills[index]
+            picture = still if isinstance(still, Picture) else pictures.as_taken(still)
+            in_stills.search(pictures.altered(picture, rng))
+            progress(done, total)
+        found = np.array(in_frames.windows + in_stills.windows, np.uint8)
+        return {"windows": found.reshape(-1, FEATURES)}
+
+    @cached_property
+    def _person_crops(self) -> list[Pixels]:
+        return list(map(read_crop, self._sources.person_crops))
+
+    @cached_property
+    def _other_crops(self) -> list[Pixels]:
+        return list(map(read_crop, self._sources.other_crops))
+
+    def _pictures(self, rng: np.random.Generator) -> Iterator[tuple[Picture, float]]:
+        """Each with its worth as a source of empty windows."""
+        for image in self._sources.images:
+            yield self._seen(image, rng), 1.0
+        for crop in self._person_crops:
+            yield windows.crop_picture(crop, person=True), 0.0
+        for crop in self._other_crops:
+            yield windows.crop_picture(crop, person=False), 0.1
+
+    @staticmethod
+    def _seen(image: LabelledImage, rng: np.random.Generator) -> Picture:
+        picture = pictures.as_taken(image)
+        if image.camera and rng.random() < _UPRIGHT_SHARE:
+            return pictures.upright(picture, image.camera)
+        return picture
+
+
+def _about(mean: float, rng: np.random.Generator) -> int:
+    return math.floor(mean + rng.random())
+
+
+def _some(count: int, wanted: float, rng: np.random.Generator) -> Sequence[int]:
+    """Indices in a random order. None comes twice before all have come once."""
+    return np.resize(rng.permutation(count), math.ceil(wanted)).tolist()

@@ -1,0 +1,235 @@
+"""Trains the person detector, mining its own mistakes as it goes."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from jinja2 import Template
+
+from cranelab.core.camera import SMALLEST_PERSON_PX
+from cranelab.core.errors import InputError
+from cranelab.core.seeds import stream
+from cranelab.core.units import Pixels
+from cranelab.learning.checkpoints import Arrays, Checkpoints, card_beside
+from cranelab.learning.dataset import LABELS, make_dataset
+from cranelab.learning.evaluation import figures_by_condition, figures_of
+from cranelab.learning.images import image_paths, image_size_px
+from cranelab.learning.labels import LabelledImage, load_labels
+from cranelab.learning.people import boosting, linear, trial
+from cranelab.learning.people.sampling import Sampler
+from cranelab.learning.people.sources import Sources, crop_paths, read_crop
+from cranelab.perception.people.cues import FEATURES
+from cranelab.perception.people.hog import HOG_VALUES
+from cranelab.perception.people.linear import Linear
+from cranelab.perception.people.model import PeopleModel
+from cranelab.sim.scene import RendererChoice
+
+DEFAULT_COUNT = 1500
+LEAST_PEOPLE = 10
+# For each model that mines: its share of the trees, and the share of the pictures that it sees.
+_ROUNDS = ((0.0, 0.12), (0.1, 0.35), (0.25, 1.0))
+_RANDOM_SHARE = 0.3  # of the negatives
+_LOST_TO_SVM = 0.01  # of the positives
+_SVM_SHARE, _FOREST_SHARE = 1 / 6, 1 / 6
+
+Progress = Callable[[str, int, int], None]  # the step's name, and how much is done of how much
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    seed: int = 1
+    count: int | None = None  # images to render: `DEFAULT_COUNT` without `data`, and else none
+    data: tuple[Path, ...] = ()
+    category: str | None = None
+    images: Path | None = None
+    crops: Path | None = None
+    backgrounds: Path | None = None
+    positives: int = 36_000
+    negatives: int = 72_000  # at most
+    weak_classifiers: int = 2048  # trees of the second opinion
+    renderer: RendererChoice = "mesa"
+    credit: tuple[str, ...] = ()  # for the card: whose the data is, and on what terms
+
+
+def train_people(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
+    """Writes the model to `out`, and returns the path of its card."""
+    card_path = card_beside(out, ".npz")
+    sources = _given(settings, progress)
+    count = (0 if settings.data else DEFAULT_COUNT) if settings.count is None else settings.count
+    if not count:
+        _refuse_too_few(sources)
+    # Labels that were corrected since a stop make it another job.
+    job = replace(settings, credit=()), hashlib.sha256(repr(sources).encode()).hexdigest()
+    checkpoints = Checkpoints(out, job)
+    if count:
+        rendered = _rendered(checkpoints.folder / "data", count, settings, progress)
+        sources = replace(sources, images=sources.images + rendered)
+    learnt, kept_back = sources.split(settings.seed)
+    model, counts = _Training(Sampler(learnt), settings, checkpoints, progress).run()
+    total = len(kept_back.images) + len(kept_back.person_crops)
+    trials = trial.trials(
+        model,
+        kept_back,
+        stream(settings.seed, "trial"),
+        lambda done: progress("Choosing the threshold", done, total),
+    )
+    figures = {}
+    if trials:
+        best = figures_of("people", trials, model.threshold).scores.best_threshold
+        model = replace(model, threshold=round(best, 3))
+        figures = {"all": figures_of("people", trials, model.threshold)}
+        figures |= figures_by_condition("people", trials, model.threshold)
+    card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
+        options=_options(settings),
+        credits=settings.credit,
+        learnt=learnt,
+        counts=counts,
+        model=model,
+        figures={name: its.as_json() for name, its in figures.items()},
+        smallest_px=SMALLEST_PERSON_PX,
+    )
+    model.save(out)
+    card_path.write_text(card, "utf-8")
+    checkpoints.discard()
+    return card_path
+
+
+def _given(settings: Settings, progress: Progress) -> Sources:
+    """The user's own, each opened now rather than minutes in."""
+    if not settings.data and (settings.category or settings.images):
+        raise InputError("--category and --images describe --data, which is not given")
+    images = [
+        image
+        for path in settings.data
+        for image in load_labels(
+            path, subject="people", category=settings.category, images=settings.images
+        )
+    ]
+    if settings.backgrounds:
+        if not (empty := image_paths(settings.backgrounds)):
+            raise InputError(f"{settings.backgrounds}: holds no images")
+        images += [LabelledImage(path, ()) for path in empty]
+    people, others = crop_paths(settings.crops) if settings.crops else ([], [])
+    sources = Sources(images=images, person_crops=people, other_crops=others)
+    for done, path in enumerate(paths := sources.paths, 1):
+        (image_size_px if done <= len(images) else read_crop)(path)
+        progress("Checking the images", done, len(paths))
+    return sources
+
+
+def _refuse_too_few(sources: Sources) -> None:
+    if sources.people < LEAST_PEOPLE:
+        raise InputError(f"training needs {LEAST_PEOPLE} people or more, and has {sources.people}")
+    if not (sources.images or sources.other_crops):
+        raise InputError(
+            "training needs pictures without people: --backgrounds, or neg/ in --crops"
+        )
+
+
+def _rendered(
+    folder: Path, count: int, settings: Settings, progress: Progress
+) -> list[LabelledImage]:
+    if not (folder / LABELS).exists():
+        make_dataset(
+            folder,
+            count,
+            subject="people",
+            seed=settings.seed,
+            renderer=settings.renderer,
+            purpose="training",
+            progress=lambda done: progress("Rendering", done, count),
+        )
+    return load_labels(folder / LABELS, subject="people")
+
+
+def _options(settings: Settings) -> list[tuple[str, object]]:
+    """Files by their last two names alone: a card travels with its model."""
+    return [
+        (name.replace("_", "-"), Path(*each.parts[-2:]) if isinstance(each, Path) else each)
+        for name, value in asdict(replace(settings, credit=())).items()
+        for each in (value if isinstance(value, tuple) else [value])
+        if each is not None
+    ]
+
+
+class _Training:
+    def __init__(
+        self, sampler: Sampler, settings: Settings, checkpoints: Checkpoints, progress: Progress
+    ) -> None:
+        self._sampler, self._settings, self._progress = sampler, settings, progress
+        self._step = checkpoints.step
+
+    def run(self) -> tuple[PeopleModel, dict[str, int]]:
+        first = self._step("windows", self._first_windows)
+        positives, randoms, mined = first["positives"], first["negatives"], []
+        if min(len(positives), len(randoms), len(first["loose"])) < LEAST_PEOPLE:
+            raise InputError(
+                "too few windows to learn from: people must be whole, upright and"
+                f" {SMALLEST_PERSON_PX:g} px tall or more, with room about them that has no one"
+            )
+        box = self._step("box", lambda: linear.fit_box(first["loose"], first["changes"])._asdict())
+
+        def fitted(index: int, share: float) -> PeopleModel:
+            work = partial(self._fit, index, [positives, randoms, *mined], share, Linear(**box))
+            return PeopleModel.from_arrays(self._step(f"model-{index}", work))
+
+        for index, (trees, pictures) in enumerate(_ROUNDS):
+            work = partial(self._mine, index, fitted(index, trees), pictures)
+            mined.append(self._step(f"mined-{index}", work)["windows"])
+        counts = {
+            "positives": len(positives),
+            "random": len(randoms),
+            "mined": sum(map(len, mined)),
+        }
+        return fitted(len(_ROUNDS), 1.0), counts
+
+    def _first_windows(self) -> Arrays:
+        settings = self._settings
+        return self._sampler.first_windows(
+            settings.positives,
+            round(_RANDOM_SHARE * settings.negatives),
+            stream(settings.seed, "windows"),
+            partial(self._progress, "Cutting windows"),
+        )
+
+    def _mine(self, index: int, model: PeopleModel, share: float) -> Arrays:
+        return self._sampler.mined(
+            model,
+            round((1 - _RANDOM_SHARE) * self._settings.negatives / len(_ROUNDS)),
+            share,
+            stream(self._settings.seed, f"mining {index}"),
+            partial(self._progress, f"Mining hard negatives, pass {index + 1}"),
+        )
+
+    def _fit(self, index: int, groups: list[Pixels], share: float, box: Linear) -> Arrays:
+        """The groups are the positives, the random negatives, and then those mined."""
+        rng = stream(self._settings.seed, f"model {index}")
+        windows = np.concatenate(groups).reshape(-1, FEATURES)
+        group = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        svm = linear.fit_svm(windows, group == 0, int(rng.integers(2**31)))
+        svm_scores = groups[0][::4, :HOG_VALUES] @ svm.weights[0] + svm.biases[0]
+        columns: Any = cv2.transpose(windows)  # ten times as fast as NumPy
+        trees = math.ceil(share * self._settings.weak_classifiers)
+        in_cascade, stage = sum(boosting.STAGE_TREES), f"Boosting, pass {index + 1}"
+
+        def show(before: int, done: int) -> None:
+            self._progress(stage, before + done, in_cascade + trees)
+
+        return PeopleModel(
+            cascade=boosting.boost_cascade(columns, group == 0, group > 1, rng, partial(show, 0)),
+            svm=svm,
+            svm_floor=float(np.quantile(svm_scores, _LOST_TO_SVM)),
+            forest=boosting.boost_forest(
+                columns, group == 0, trees, rng, partial(show, in_cascade)
+            ),
+            svm_share=_SVM_SHARE,
+            forest_share=_FOREST_SHARE,
+            box=box,
+            threshold=0.0,
+        ).as_arrays()

@@ -1,0 +1,85 @@
+"""A model tried on what was kept back from its training."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cranelab.core.camera import SMALLEST_PERSON_PX
+from cranelab.core.signals import Box
+from cranelab.core.units import Pixels
+from cranelab.learning.evaluation import Trial, judge
+from cranelab.learning.images import read_image
+from cranelab.learning.labels import Label, LabelledImage
+from cranelab.learning.people.pictures import mosaics
+from cranelab.learning.people.sources import Sources, read_crop
+from cranelab.perception.people.detector import PeopleDetector
+from cranelab.perception.people.hog import ASPECT, BODY_PX, WINDOW_HEIGHT_PX, WINDOW_WIDTH_PX
+from cranelab.perception.people.model import PeopleModel
+
+PASTED = "pasted crops"
+_COLLAGE_PX = (640, 400)
+_FEATHER_PX = 10  # of the crop, over which it fades into the ground
+
+
+def trials(
+    model: PeopleModel,
+    sources: Sources,
+    rng: np.random.Generator,
+    progress: Callable[[int], None],
+) -> list[Trial]:
+    """Progress counts the images and the crops of people."""
+    detector, done = PeopleDetector(model=model, min_score=-math.inf), 0
+    judged = []
+    for labelled, image in pictures(sources, rng):
+        judged.append(judge("people", labelled, detector.detect(image, None)))
+        done += len(labelled.labels) if PASTED in labelled.conditions else 1
+        progress(done)
+    return judged
+
+
+def pictures(sources: Sources, rng: np.random.Generator) -> Iterator[tuple[LabelledImage, Pixels]]:
+    for labelled in sources.images:
+        kind = "photographs with people" if labelled.labels else "photographs without"
+        yield (
+            replace(labelled, conditions=labelled.conditions or (kind,)),
+            read_image(labelled.path),
+        )
+    empty = [image.path for image in sources.images if not (image.labels or image.camera)]
+    tiled = mosaics(list(map(read_crop, sources.other_crops)), rng)
+    crops = [sources.person_crops[i] for i in rng.permutation(len(sources.person_crops))]
+    while crops:
+        if (index := rng.integers(max(len(empty) + len(tiled), 1))) < len(empty):
+            ground = read_image(empty[index])
+        else:
+            ground = tiled[index - len(empty)].image if tiled else np.full((1, 1, 3), 128, np.uint8)
+        image = np.asarray(cv2.resize(ground, _COLLAGE_PX, interpolation=cv2.INTER_AREA))
+        labels = _paste(crops, image, rng)
+        yield LabelledImage(Path(), tuple(labels), (PASTED,)), image
+
+
+def _paste(crops: list[Path], image: Pixels, rng: np.random.Generator) -> Sequence[Label]:
+    """From left to right, as many as fit, from the smallest size up to the picture's height."""
+    labels, left = [], 0
+    while crops:
+        sizes = np.log((SMALLEST_PERSON_PX / BODY_PX, len(image) / WINDOW_HEIGHT_PX))
+        width = round(WINDOW_WIDTH_PX * math.exp(rng.uniform(*sizes)))
+        if left + width > image.shape[1]:
+            break
+        zoom, height = width / WINDOW_WIDTH_PX, 2 * width
+        resampling = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+        crop = cv2.resize(read_crop(crops.pop()), (width, height), interpolation=resampling)
+        down, across = (
+            np.minimum(np.minimum(steps, steps[::-1]) / (_FEATHER_PX * zoom), 1)
+            for steps in (np.arange(height), np.arange(width))
+        )
+        top = int(rng.integers(len(image) - height + 1))
+        under = image[top : top + height, left : left + width]
+        under[:] = under + np.outer(down, across)[..., None] * (crop - under.astype(float))
+        centre_px = left + (width - 1) / 2, top + (height - 1) / 2
+        labels.append(Label(Box.around(centre_px, ASPECT * BODY_PX * zoom, BODY_PX * zoom)))
+        left += width
+    return labels

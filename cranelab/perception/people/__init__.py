@@ -1,0 +1,1 @@
+"""People in a picture, and on the ground under a zone camera."""

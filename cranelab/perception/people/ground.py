@@ -1,0 +1,65 @@
+"""People on the ground under a fixed, calibrated camera, frame after frame."""
+
+import math
+
+import numpy as np
+
+from cranelab.core.camera import ZoneCamera
+from cranelab.core.signals import Person
+from cranelab.core.units import Floats, Pixels
+from cranelab.perception.people.bands import REACH_M, bands_of, in_sight, view_of
+from cranelab.perception.people.detector import Found, PeopleDetector, inside
+from cranelab.perception.people.upright import UprightView
+
+WEAKEST_MARGIN = -0.5
+_FEET_SIGMA = 0.03  # of the feet's row, in heights of the body
+_STANCE_SIGMA_M = 0.12  # feet stride before and behind the body
+_RANGE_SLACK = 1.1  # the feet may lie this much nearer or further than their band's places
+
+
+class GroundScan:
+    """Scans only the windows that a person would fill, standing at one of `places_m` (n × 3)."""
+
+    def __init__(self, detector: PeopleDetector, camera: ZoneCamera, places_m: Floats) -> None:
+        self._detector, self._lens = detector, camera.lens
+        places_m = in_sight(camera, np.asarray(places_m, float).reshape(-1, 3))
+        self._view = view_of(camera, places_m) if len(places_m) else None
+        self._bands = bands_of(self._view, places_m) if self._view else []
+
+    @property
+    def windows(self) -> int:
+        """In each frame."""
+        return sum(int(band.level.wanted.sum()) for band in self._bands)
+
+    def people(self, image: Pixels, weakest_margin: float = WEAKEST_MARGIN) -> list[Person]:
+        """Best first."""
+        if image.shape[:2] != (self._lens.height_px, self._lens.width_px):
+            raise ValueError(
+                f"a {image.shape[1]}×{image.shape[0]} px frame, from a camera calibrated at"
+                f" {self._lens.width_px}×{self._lens.height_px} px"
+            )
+        if self._view is None:
+            return []
+        levels = [band.level for band in self._bands]
+        found = self._detector.search(self._view.redraw(image), levels)
+        least = self._detector.threshold + weakest_margin
+        people = [self._person(self._view, each, image) for each in found if each.score >= least]
+        return [person for person in people if math.isfinite(sum(person.box_px))]
+
+    def _person(self, view: UprightView, found: Found, image: Pixels) -> Person:
+        band, box, camera_m = self._bands[found.level], found.box, view.camera.position_m
+        [ray] = view.rays(np.array([(box.x_px + box.width_px / 2, box.y_px + box.height_px)]))
+        drop_m = camera_m[2] - band.floor_m
+        range_m = drop_m / -ray[2] + REACH_M if drop_m * ray[2] < 0 else math.inf
+        # Near the horizon the feet's row says little, and the body's size bounds the range.
+        nearest_m, furthest_m = band.ranges_m[0] / _RANGE_SLACK, band.ranges_m[1] * _RANGE_SLACK
+        range_m = min(max(range_m, nearest_m), furthest_m)
+        row_sigma = _FEET_SIGMA * box.height_px / view.focal_px
+        sigma_m = min(row_sigma * range_m**2 / max(abs(drop_m), 1e-3), (furthest_m - nearest_m) / 3)
+        x_m, y_m = (camera_m[:2] + range_m * ray[:2]).tolist()
+        return Person(
+            position_m=(x_m, y_m, band.floor_m),
+            sigma_m=math.hypot(sigma_m, _STANCE_SIGMA_M),
+            box_px=inside(view.to_frame(box), image),
+            margin=found.score - self._detector.threshold,
+        )
