@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 # The release that the tests are run with.
 TORCH ?= torch==2.13.0
 
-.PHONY: install develop demo test lint benchmarks detector-benchmarks
+.PHONY: install develop demo test lint benchmarks detector-benchmarks people-benchmarks
 
 install: .venv/installed
 develop: .venv/developing
@@ -41,3 +41,8 @@ detector-benchmarks: develop
 	$(BIN)/python -m benchmarks.lbp_table
 	$(BIN)/python -m benchmarks.yolo_accuracy
 	$(BIN)/python -m benchmarks.backbones
+
+people-benchmarks: develop
+	$(BIN)/python -m benchmarks.people_speed
+	$(BIN)/python -m benchmarks.people_accuracy
+	$(BIN)/python -m benchmarks.guard

@@ -6,7 +6,7 @@ import math
 import multiprocessing
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pebble import ProcessPool
 from rich.progress import track
@@ -61,12 +61,22 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
-def unseen_images(name: str, count: int, overrides: Sequence[str] = ()) -> Path:
+def unseen_images(
+    name: str,
+    count: int,
+    overrides: Sequence[str] = (),
+    subject: Literal["holes", "people"] = "holes",
+) -> Path:
     """Rendered once. No training ever sees these scenes."""
-    labels = cache_folder(f"images-{name}") / LABELS
+    labels = cache_folder(f"{subject}-{name}") / LABELS
     if not labels.exists():
         make_dataset(
-            labels.parent, count, seed=FIRST_SEED, overrides=overrides, purpose=f"benchmark {name}"
+            labels.parent,
+            count,
+            subject=subject,
+            seed=FIRST_SEED,
+            overrides=overrides,
+            purpose=f"benchmark {name}",
         )
     return labels
 

@@ -5,12 +5,14 @@ import time
 import numpy as np
 
 from benchmarks.common import FIRST_SEED, WIND_AND_FOG, random_start
+from benchmarks.guard import TRAFFIC
 from cranelab.runtime import Simulation
 
 CASES = {
     "yolo, calm": (3, ()),
     "yolo, wind and fog": (3, WIND_AND_FOG),
     "lbp, calm": (3, ("perception.holes=lbp",)),
+    "yolo and hog, traffic": (3, ("perception.people=hog", TRAFFIC)),
     "ideal, calm": (20, ("perception.holes=ideal",)),
     "ideal, wind and fog": (20, ("perception.holes=ideal", *WIND_AND_FOG)),
 }

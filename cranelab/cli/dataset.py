@@ -9,7 +9,7 @@ from cranelab.cli.stages import stages
 
 
 def dataset(
-    subject: Annotated[Literal["holes"], typer.Argument(help="What to label.")],
+    subject: Annotated[Literal["holes", "people"], typer.Argument(help="What to label.")],
     count: Annotated[int, typer.Option(min=1, max=200_000, help="Images to render.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     seed: Annotated[
@@ -32,6 +32,7 @@ def dataset(
         labels = make_dataset(
             out,
             count,
+            subject=subject,
             seed=seed,
             overrides=overrides or (),
             renderer=renderer,

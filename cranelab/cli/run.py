@@ -118,7 +118,7 @@ def _summarise(done: "runtime.Run") -> None:
     verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
     console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)
-    if scenario.perception.holes == "ideal":
+    if scenario.perception.is_ideal:
         console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
 
     table = Table("", "value", "expected", "margin", "", box=None, header_style="dim")

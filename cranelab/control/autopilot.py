@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence as Many
+from dataclasses import replace
 
 from cranelab.control import commit, limits
-from cranelab.control.hoist import Hoist, braking_distance_m
+from cranelab.control.guard import Guard, Permit
+from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist, braking_distance_m
 from cranelab.control.pendulum import reach_m, worst_corner_m
 from cranelab.control.sequence import Sequence
 from cranelab.control.situation import Intent, Situation
@@ -13,40 +15,80 @@ from cranelab.control.supervisor import supervise
 from cranelab.control.track import Sight, Track
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
 from cranelab.core.protocols import Controller
-from cranelab.core.signals import Command, Estimate, Observation, Phase, Speeds, Status, Telemetry
+from cranelab.core.signals import (
+    Alarm,
+    Command,
+    Estimate,
+    GuardState,
+    Observation,
+    Phase,
+    Speeds,
+    Status,
+    Telemetry,
+)
+from cranelab.core.zones import GuardSpec, axis_speeds
 
 NO_TELEMETRY = "no fresh telemetry from the drives"
 _ON_THE_LOAD = (Phase.LOCK, Phase.LIFT, Phase.DONE)
 _FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
 _SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
+_ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
 
 
 class Autopilot:
-    def __init__(self, spec: CraneSpec, job: Job, controller: Controller, tick_s: float) -> None:
+    def __init__(
+        self,
+        spec: CraneSpec,
+        job: Job,
+        controller: Controller,
+        tick_s: float,
+        guard: GuardSpec | None = None,
+    ) -> None:
         self._spec, self._job, self._tick_s = spec, job, tick_s
         self._safe_m = limits.safe_height_m(job)
         self._track = Track(spec, job)
         self._sequence = Sequence(spec, job)
-        self._steering = Steering(spec, controller, tick_s)
+        self._guard = Guard(guard, spec, job) if guard else None
+        self._steering = Steering(_slowed(spec, guard) if guard else spec, controller, tick_s)
         self._hoist = Hoist(spec.axes.hoist, tick_s)
         self._last = Command(until_s=0.0)
 
     def step(
         self, now_s: float, telemetry: Telemetry | None, observations: Many[Observation]
     ) -> tuple[Command, Status]:
+        if not (
+            telemetry
+            and telemetry.is_fresh(now_s, limits.TELEMETRY_MAX_AGE_S)
+            and telemetry.rope_length_m > 0
+        ):
+            telemetry = None
+        if self._guard is None:
+            return self._fly(now_s, telemetry, observations, Permit())
+        # It watches on through a fault, so that nobody comes or goes unnoticed.
+        permit = self._guard.step(now_s, telemetry, observations, self._last)
+        command, status = self._fly(now_s, telemetry, observations, permit)
+        assert permit.status is not None
+        held = permit.stops and status.phase not in (Phase.FAULT, Phase.DONE)
+        return replace(command, alarm=_ALARMS.get(permit.status.state, Alarm.OFF)), replace(
+            status, guard=permit.status, reason=permit.status.reason if held else status.reason
+        )
+
+    def _fly(
+        self,
+        now_s: float,
+        telemetry: Telemetry | None,
+        observations: Many[Observation],
+        permit: Permit,
+    ) -> tuple[Command, Status]:
         until_s, sequence = now_s + limits.COMMAND_LIFE_S, self._sequence
         if sequence.phase is Phase.FAULT:
             return self._stop(until_s, sequence.reason)
-        if (
-            telemetry is None
-            or not telemetry.is_fresh(now_s, limits.TELEMETRY_MAX_AGE_S)
-            or telemetry.rope_length_m <= 0
-        ):
+        if telemetry is None:
             return self._stop(until_s, NO_TELEMETRY)
 
         looking = sequence.phase not in _ON_THE_LOAD
         hits = self._track.update(now_s, telemetry, observations) if looking else {}
-        now, estimate = self._situation(now_s, telemetry, looking)
+        now, estimate = self._situation(now_s, telemetry, looking, permit)
         intent = sequence.step(now)
         speeds = self._steer(now, estimate if intent.steer else None)
         wanted = Command(
@@ -79,7 +121,7 @@ class Autopilot:
         return self._last, Status(phase=self._sequence.phase, reason=reason)
 
     def _situation(
-        self, now_s: float, telemetry: Telemetry, looking: bool
+        self, now_s: float, telemetry: Telemetry, looking: bool, permit: Permit
     ) -> tuple[Situation, Estimate | None]:
         spec, track = self._spec, self._track
         height_m = spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
@@ -108,6 +150,7 @@ class Autopilot:
             skew_excess_rad=excess_rad,
             reach_m=reach,
             at_contact=forecast,
+            permit=permit,
         ), estimate
 
     def _steer(self, now: Situation, estimate: Estimate | None) -> Speeds:
@@ -126,8 +169,9 @@ class Autopilot:
     def _payout_mps(self, now: Situation, intent: Intent) -> float:
         if intent.height_m is None:
             return self._hoist.stop()
+        most_mps = min(intent.hoist_mps, now.permit.hoist_goal_mps - MAX_CORRECTION_MPS)
         payout_mps = self._hoist.payout_mps(
-            now.height_m, now.telemetry.payout_mps, intent.height_m, intent.hoist_mps
+            now.height_m, now.telemetry.payout_mps, intent.height_m, most_mps
         )
         return payout_mps if intent.may_lower else min(payout_mps, 0.0)
 
@@ -145,4 +189,15 @@ class Autopilot:
             may_move=sight.is_fresh or committed,
             may_lower=sight.is_fresh or committed or aloft,
             dt_s=self._tick_s,
+            permit=now.permit,
         )
+
+
+def _slowed(spec: CraneSpec, guard: GuardSpec) -> CraneSpec:
+    """So that a controller plans with the speeds that the guard will let through."""
+    x_mps, y_mps, *_ = axis_speeds(spec.axes, guard.full_mps)
+    trolley, gantry = (
+        replace(spec.axes.trolley, max_speed=x_mps),
+        replace(spec.axes.gantry, max_speed=y_mps),
+    )
+    return replace(spec, axes=replace(spec.axes, trolley=trolley, gantry=gantry))

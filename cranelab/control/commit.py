@@ -49,6 +49,7 @@ def has_a_chance(now: Situation) -> bool:
 def may_commit(now: Situation) -> bool:
     return (
         now.height_m <= COMMIT_HEIGHT_M
+        and now.permit.may_commit
         and now.at_contact is not None
         and now.at_contact.expected_m <= COMMIT_WITHIN_M
         and now.at_contact.bound_m(COMMIT_SIGMAS) <= PICK_TOLERANCE_M

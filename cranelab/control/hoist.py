@@ -7,7 +7,7 @@ from cranelab.core.units import clamp
 
 _PLAN_SHARE = 0.9  # of each limit; the rest is for the correction
 _CORRECTION_PER_S = 1.0
-_MAX_CORRECTION_MPS = 0.03
+MAX_CORRECTION_MPS = 0.03
 STANDSTILL_MPS = 0.01
 
 
@@ -51,7 +51,7 @@ class Hoist:
         self._next.pass_to_input(now)
         (planned_m,), (rising_mps,) = now.current_position, now.current_velocity
         behind_m = planned_m - rising_mps * self._delay_s - height_m
-        wanted_mps = clamp(_CORRECTION_PER_S * behind_m, _MAX_CORRECTION_MPS)
+        wanted_mps = clamp(_CORRECTION_PER_S * behind_m, MAX_CORRECTION_MPS)
         self._correction_mps += clamp(wanted_mps - self._correction_mps, self._correction_step_mps)
         return clamp(-rising_mps - self._correction_mps, self._spec.max_speed)
 

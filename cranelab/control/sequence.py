@@ -28,6 +28,7 @@ LIFT_MPS = 0.15  # slow, because slack rope comes taut at this speed
 MAX_BAD_SEATINGS = 3
 NOT_SEATED = "the spreader did not seat on all four pins"
 _ARRIVED_M = 0.03
+_GUIDED_M = TWISTLOCK_REACH_M - 0.03  # from here down, the castings steer the points
 
 
 class Sequence:
@@ -43,17 +44,22 @@ class Sequence:
         self._hover_m = math.inf
         self._past_return = False
         self._bad_seatings = 0
+        self._stepped_s = 0.0
+        self._was_stopped = False
 
     def step(self, now: Situation) -> Intent:
         if self._entered_s is None:
             self._entered_s = now.now_s
+        elif now.permit.stops:
+            self._entered_s += now.now_s - self._stepped_s  # no patience is spent on the guard
         slack = now.telemetry.rope_load_n < 0.3 * self._weight_n
         self._slack_since_s = min(self._slack_since_s, now.now_s) if slack else math.inf
         phase, self.reason = self._next(now, now.now_s - self._entered_s)
         if phase is not self.phase:
             self.phase, self._entered_s, self._hover_m = phase, now.now_s, now.height_m
             self._past_return = False
-        return self._intent(now, now.now_s - self._entered_s)
+        self._stepped_s, self._was_stopped = now.now_s, now.permit.stops
+        return Intent() if now.permit.stops else self._intent(now, now.now_s - self._entered_s)
 
     def fail(self, reason: str) -> None:
         """End the move in a fault, once the spreader is at a safe height or has been set down."""
@@ -66,6 +72,10 @@ class Sequence:
                 return Phase.FAULT, "a pick must start with all four twistlocks open"
             case Phase.SEARCH if self._ceiling_m < self._safe_m:
                 return Phase.FAULT, "the hoist cannot reach a safe height above these stacks"
+            case Phase.SEARCH | Phase.ALIGN | Phase.HOLD if now.permit.stops:
+                return self.phase, self.reason
+            case Phase.DESCEND if now.permit.stops:
+                return Phase.HOLD, ""
             case Phase.SEARCH | Phase.ALIGN | Phase.DESCEND if self.failure:
                 return Phase.HOLD, self.failure
             case Phase.SEARCH if not now.sight.is_fresh:
@@ -115,6 +125,10 @@ class Sequence:
     def _next_while_landing(self, now: Situation) -> tuple[Phase, str]:
         if all(now.telemetry.landed_pins):
             return Phase.LOCK, ""
+        if now.permit.stops:
+            return Phase.HOLD if commit.can_stop(now) else Phase.LAND, ""
+        if self._was_stopped and now.height_m > _GUIDED_M:
+            return Phase.HOLD, ""  # it has swung unsteered, so it must look again
         if now.now_s - self._slack_since_s > SETTLE_S or now.height_m < UNSEEN_FLOOR_M + 0.02:
             self._bad_seatings += 1
             if self._bad_seatings >= MAX_BAD_SEATINGS:
@@ -163,8 +177,7 @@ class Sequence:
                 return Intent(steer=True, height_m=GATE_HEIGHT_M, may_lower=True)
             case Phase.LAND:
                 return Intent(
-                    # Once the points are in the holes, the castings do the steering.
-                    steer=now.height_m > TWISTLOCK_REACH_M - 0.03,
+                    steer=now.height_m > _GUIDED_M,
                     height_m=UNSEEN_FLOOR_M,
                     hoist_mps=TOUCHDOWN_MPS,
                     may_lower=True,

@@ -1,9 +1,10 @@
 """What the sequence is told at each tick, and what it answers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cranelab.control.estimator import Forecast
+from cranelab.control.guard import Permit
 from cranelab.control.track import Sight
 from cranelab.core.signals import LockRequest, Telemetry
 
@@ -21,6 +22,7 @@ class Situation:
     skew_excess_rad: float = 0.0  # how far the target is turned beyond the skew drive's travel
     reach_m: float = math.inf  # the worst twistlock's greatest error, if the swing went on
     at_contact: Forecast | None = None
+    permit: Permit = field(default_factory=Permit)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

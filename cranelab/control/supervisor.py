@@ -3,12 +3,14 @@
 import math
 from dataclasses import replace
 
+from cranelab.control.guard import Permit
 from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.signals import Command, Lock, LockRequest, Telemetry
 from cranelab.core.units import GRAVITY_MPS2, clamp
 
 _SLACK_SHARE = 0.5  # of the spreader's weight: under this the ropes are not carrying it
 _ROUNDING = 1e-9
+_UNGUARDED = Permit()
 
 
 def is_finite(command: Command) -> bool:
@@ -43,6 +45,7 @@ def supervise(
     may_move: bool,
     may_lower: bool,
     dt_s: float,
+    permit: Permit = _UNGUARDED,
 ) -> tuple[Command, tuple[str, ...]]:
     """The command to send, and the rules that changed it. A stop always passes.
 
@@ -50,6 +53,9 @@ def supervise(
     """
     if not is_finite(wanted):
         return Command(until_s=wanted.until_s), ("not a number",)
+    if permit.stops:
+        stop = Command(until_s=wanted.until_s)
+        return stop, () if wanted == stop else ("guard stop",)
     overrides = []
     if wanted.lock is LockRequest.LOCK and not may_lock(telemetry):
         wanted = replace(wanted, lock=LockRequest.KEEP)
@@ -70,7 +76,10 @@ def supervise(
     hoist = spec.axes.hoist
     if wanted.payout_mps and not telemetry.all_locks(Lock.OPEN):
         hoist = replace(hoist, max_speed=spec.laden_hoist_speed_mps)
-    asked = (*wanted.speeds, wanted.payout_mps)
+    asked = list(map(clamp, (*wanted.speeds, wanted.payout_mps), permit.speeds))
+    if math.dist(asked, (*wanted.speeds, wanted.payout_mps)) > _ROUNDING:
+        wanted = _with_speeds(wanted, asked)
+        overrides.append("guard's speed limit")
     allowed = [
         _within_limits(axis, speed, before, position, dt_s)
         for axis, speed, before, position in zip(
@@ -83,11 +92,12 @@ def supervise(
     ]
     if math.dist(asked, allowed) <= _ROUNDING:
         return wanted, tuple(overrides)
-    x_mps, y_mps, skew_radps, payout_mps = allowed
-    limited = replace(
-        wanted, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps
-    )
-    return limited, (*overrides, "speed, acceleration or travel limit")
+    return _with_speeds(wanted, allowed), (*overrides, "speed, acceleration or travel limit")
+
+
+def _with_speeds(command: Command, speeds: list[float]) -> Command:
+    x_mps, y_mps, skew_radps, payout_mps = speeds
+    return replace(command, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps)
 
 
 def _within_limits(

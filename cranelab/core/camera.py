@@ -1,7 +1,7 @@
 """The camera model, as in OpenCV: x right, y down, z forward, pixel centres on whole numbers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numba
@@ -37,10 +37,27 @@ class Lens:
             distortion=(float(radial[0]), float(radial[1]), 0.0, 0.0, 0.0),
         )
 
+    def scaled(self, factor: float) -> "Lens":
+        """The same view, on more or fewer pixels."""
+        (fx, fy), (cx, cy) = self.focal_px, self.centre_px
+        return replace(
+            self,
+            width_px=round(factor * self.width_px),
+            height_px=round(factor * self.height_px),
+            focal_px=(factor * fx, factor * fy),
+            centre_px=(factor * (cx + 0.5) - 0.5, factor * (cy + 0.5) - 0.5),
+        )
+
     @property
     def matrix(self) -> Floats:
         (fx, fy), (cx, cy) = self.focal_px, self.centre_px
         return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1.0]])
+
+    @property
+    def covers_frame(self) -> bool:
+        """False if the distortion folds back before the frame's corner."""
+        corner_px = np.zeros((1, 2))
+        return bool(np.allclose(self.project(self.rays(corner_px)), corner_px, atol=0.05))
 
     def project(self, points_m: Floats) -> Floats:
         """Pixels of points (n × 3) in the camera's frame; NaN for those far outside the view."""
@@ -85,6 +102,13 @@ class ZoneCamera:
     def rays(self, pixels: Floats) -> Floats:
         """In the world, and not of unit length."""
         return self.lens.rays(pixels) @ np.array(self.rotation).T
+
+
+def mounting(camera: SpreaderCamera | ZoneCamera) -> Floats:
+    """4 × 4, from the camera's frame to that of the spreader, or the world, that holds it."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = camera.rotation, camera.position_m
+    return matrix
 
 
 @numba.njit(cache=True)

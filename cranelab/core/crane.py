@@ -1,6 +1,7 @@
 """What the autopilot believes about its crane, and the job it is given."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cranelab.core.camera import SpreaderCamera
@@ -36,6 +37,9 @@ class Axes:
     gantry: AxisSpec  # y
     skew: AxisSpec  # anticlockwise from above
     hoist: AxisSpec  # rope length, so positive lowers
+
+    def __iter__(self) -> Iterator[AxisSpec]:
+        return iter((*self.horizontal, self.hoist))
 
     @property
     def horizontal(self) -> tuple[AxisSpec, AxisSpec, AxisSpec]:

@@ -26,6 +26,12 @@ class LockRequest(StrEnum):
     UNLOCK = "unlock"
 
 
+class Alarm(StrEnum):
+    OFF = "off"
+    WARNING = "warning"
+    DANGER = "danger"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Telemetry:
     measured_s: float  # on the rig's clock, when sampled rather than when received
@@ -57,6 +63,7 @@ class Command:
     skew_radps: float = 0.0
     payout_mps: float = 0.0
     lock: LockRequest = LockRequest.KEEP
+    alarm: Alarm = Alarm.OFF
 
     @property
     def speeds(self) -> Speeds:
@@ -106,6 +113,7 @@ class Health(StrEnum):
     OK = "ok"
     BLIND = "blind"  # covered, dark, dazzled or fogged out
     FROZEN = "frozen"
+    OBSCURED = "obscured"  # it sees what is near, but cannot make out all of its zone
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -159,6 +167,34 @@ class Phase(StrEnum):
     FAULT = "fault"
 
 
+class GuardState(StrEnum):
+    CLEAR = "clear"
+    WARNING = "warning"
+    DANGER = "danger"
+    BLIND = "blind"
+    STARTING = "starting"
+
+    @property
+    def stops(self) -> bool:
+        return self not in (GuardState.CLEAR, GuardState.WARNING)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tracked:
+    """A person whom the guard believes in, seen or not."""
+
+    position_m: Vec2
+    unseen_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GuardStatus:
+    state: GuardState
+    reason: str
+    danger_m: float  # how far the danger zone now reaches from the load
+    people: tuple[Tracked, ...]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
     """What the autopilot thought when it gave a command."""
@@ -171,6 +207,7 @@ class Status:
     contact_error_m: float | None = None  # a bound on the same at contact, if it went down now
     target_boxes_px: dict[str, tuple[float, float, float, float]] | None = None  # new this tick
     overrides: tuple[str, ...] = ()  # the supervisor's rules that changed the command
+    guard: GuardStatus | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

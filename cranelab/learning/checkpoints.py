@@ -29,7 +29,10 @@ class Checkpoints:
         """Other settings get another folder, so no step of theirs is ever reused."""
         digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
         self.folder = beside.with_name(f"{beside.name}.checkpoints-{digest}")
-        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{beside}: cannot be written there: {error.strerror}") from None
 
     def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
         path = self.folder / f"{name}.npz"

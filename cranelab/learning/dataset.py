@@ -1,34 +1,28 @@
-"""Renders a data set of lock holes, with exact labels in COCO's format."""
+"""Renders a data set of lock holes or of people, with exact labels in COCO's format."""
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 
 from cranelab.core.errors import InputError
-from cranelab.core.seeds import stream
-from cranelab.learning import hole_scenes
-from cranelab.scenarios import build
-from cranelab.sim.camera import SimCamera
-from cranelab.sim.render.renderer import Renderer
+from cranelab.learning import hole_images, hole_scenes, people_scenes
+from cranelab.learning.shots import Shot
+from cranelab.scenarios import Scenario, build
 from cranelab.sim.scene import RendererChoice
-from cranelab.sim.sight import Outline, Sight
 
 FORMAT = 1
 LABELS = "annotations.json"
 VIEWS_PER_SCENE = 12
-# A hole under any of these is marked `iscrowd`: a hit on it counts neither way.
-LEAST_LENGTH_PX, LEAST_WIDTH_PX, LEAST_VISIBLE = 10.0, 5.0, 0.7
 
-_VIEWPOINTS = {
-    "spreader": hole_scenes.from_spreader,
-    "oblique": hole_scenes.oblique,
-    "no hole": hole_scenes.without_holes,
+_SUBJECTS = {
+    "holes": ("lock_hole", hole_scenes.random_conditions, hole_images.shots),
+    "people": ("person", people_scenes.random_conditions, people_scenes.shots),
 }
-_SHARES = (0.62, 0.28, 0.1)
+_PICTURED = ("yard", "weather", "cameras", "traffic")  # the sections that show in an image
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 
 
@@ -36,36 +30,44 @@ def make_dataset(
     out: Path,
     count: int,
     *,
+    subject: Literal["holes", "people"] = "holes",
     seed: int = 1,
     overrides: Sequence[str] = (),
     renderer: RendererChoice = "mesa",
-    purpose: str = "data set",
+    purpose: str = "own use",
     progress: Callable[[int], None] = lambda done: None,
 ) -> Path:
-    """Returns the labels' path. Sets that differ in `seed` or `purpose` share no scene.
+    """Returns the labels' path. Sets of another `seed`, `overrides` or `purpose` share no scene.
 
     A set that was stopped goes on from its last whole scene when it is asked for again.
     """
     info = {
         "cranelab_format": FORMAT,
+        "subject": subject,
         "count": count,
         "seed": seed,
         "overrides": list(overrides),
         "purpose": purpose,
     }
-    hole_scenes.random_conditions(seed, f"{purpose} 0", overrides)  # refuse bad keys before writing
+    for override in overrides:
+        if not override.strip().startswith(_PICTURED):
+            raise InputError(f"--set {override}: a data set takes keys of {', '.join(_PICTURED)}")
+    category, conditions, shots = _SUBJECTS[subject]
+    name = " ".join((purpose, *overrides))
+    conditions(seed, f"{name} 0", overrides)  # refuses bad keys before anything is written
     journal = out / "unfinished.jsonl"
     scenes = _resume(journal, info)
     for scene in range(len(scenes), math.ceil(count / VIEWS_PER_SCENE)):
         numbers = range(scene * VIEWS_PER_SCENE, min((scene + 1) * VIEWS_PER_SCENE, count))
-        scenes.append(_render_scene(out, numbers, seed, f"{purpose} {scene}", overrides, renderer))
+        scenario = conditions(seed, f"{name} {scene}", overrides)
+        scenes.append(_write_scene(out, numbers, scenario, shots(scenario, len(numbers), renderer)))
         with journal.open("a", encoding="utf-8") as file:
             file.write(json.dumps(scenes[-1]) + "\n")
         progress(numbers.stop)
     labels = [label for scene in scenes for label in scene["annotations"]]
     coco = {
         "info": {"description": "Rendered by cranelab, and labelled by its simulator", **info},
-        "categories": [{"id": 1, "name": "lock_hole"}],
+        "categories": [{"id": 1, "name": category}],
         "images": [image for scene in scenes for image in scene["images"]],
         "annotations": [{"id": number, **label} for number, label in enumerate(labels, 1)],
     }
@@ -81,83 +83,33 @@ def _resume(journal: Path, info: dict[str, Any]) -> list[dict[str, Any]]:
         if out.exists() and not (out.is_dir() and not any(out.iterdir())):
             raise InputError(f"{out}: is in use, and will not be overwritten; choose a new folder")
         lines = [first]
-    (out / "images").mkdir(parents=True, exist_ok=True)
+    try:
+        (out / "images").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{out}: cannot be made: {error.strerror}") from None
     journal.write_text("".join(f"{line}\n" for line in lines), "utf-8")  # without a half line
     return [json.loads(line) for line in lines[1:]]
 
 
-def _render_scene(
-    out: Path,
-    numbers: range,
-    seed: int,
-    part: str,
-    overrides: Sequence[str],
-    choice: RendererChoice,
+def _write_scene(
+    out: Path, numbers: range, scenario: Scenario, shots: Iterable[Shot]
 ) -> dict[str, Any]:
-    scenario = hole_scenes.random_conditions(seed, part, overrides)
-    scene, mounts, rng = (
-        build.scene(scenario),
-        build.cameras(scenario),
-        stream(scenario.seed, "views"),
-    )
-    holes_m = scene.yard.holes_m(scene.yard.stack_tops)
     images, annotations = [], []
-    with Renderer(scene, choice) as renderer:
-        shots = []
-        for number in numbers:
-            viewpoint = str(rng.choice(list(_VIEWPOINTS), p=_SHARES))
-            mount, truth = _VIEWPOINTS[viewpoint](scene, mounts[number % 2], rng)
-            camera = SimCamera(
-                mount, build.sensor_spec(scenario), renderer, int(rng.integers(2**62))
-            )
-            shots.append((number, viewpoint, mount, truth, camera.expose(truth, covered=False)))
-        for number, viewpoint, mount, truth, develop in shots:
-            image, name = develop(), f"images/{number:06d}.jpg"
-            (out / name).write_bytes(
-                cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
-            )
-            outlines = Sight(scene.yard, mount, holes_m).outlines(truth.spreader)
-            size_px = (mount.lens.width_px, mount.lens.height_px)
-            annotations += [_annotation(number + 1, outline, size_px) for outline in outlines]
-            seen_from = (
-                "no hole" if not outlines else "spreader" if viewpoint == "spreader" else "oblique"
-            )
-            images.append(
-                {
-                    "id": number + 1,
-                    "file_name": name,
-                    "width": size_px[0],
-                    "height": size_px[1],
-                    "scene": str(scenario.seed),
-                    "conditions": [*hole_scenes.tags(scenario), seen_from],
-                    "visibility_m": round(scene.visibility_m, 1),
-                    "rain_mmph": round(scene.rain_mmph, 1),
-                }
-            )
+    for shot, number in zip(shots, numbers, strict=True):
+        name, bgr = f"images/{number:06d}.jpg", cv2.cvtColor(shot.image, cv2.COLOR_RGB2BGR)
+        (out / name).write_bytes(cv2.imencode(".jpg", bgr, _JPEG)[1].tobytes())
+        annotations += [{"image_id": number + 1, **label} for label in shot.annotations]
+        images.append(
+            {
+                "id": number + 1,
+                "file_name": name,
+                "width": shot.image.shape[1],
+                "height": shot.image.shape[0],
+                "scene": str(scenario.seed),
+                "conditions": shot.conditions,
+                "visibility_m": round(build.visibility_m(scenario), 1),
+                "rain_mmph": round(scenario.weather.rain_mmph, 1),
+                **shot.extras,
+            }
+        )
     return {"images": images, "annotations": annotations}
-
-
-def _annotation(image_id: int, outline: Outline, size_px: tuple[int, int]) -> dict[str, Any]:
-    x_px, y_px, width_px, height_px = outline.box
-    left_px, top_px = max(x_px, 0), max(y_px, 0)
-    box_px = (
-        left_px,
-        top_px,
-        min(x_px + width_px, size_px[0]) - left_px,
-        min(y_px + height_px, size_px[1]) - top_px,
-    )
-    legible = (
-        max(width_px, height_px) >= LEAST_LENGTH_PX and min(width_px, height_px) >= LEAST_WIDTH_PX
-    )
-    scored = legible and outline.visible_share >= LEAST_VISIBLE
-    if not scored:  # grown, so that a loose box on it is still ignored
-        box_px = (box_px[0] - 2, box_px[1] - 2, box_px[2] + 4, box_px[3] + 4)
-    return {
-        "image_id": image_id,
-        "category_id": 1,
-        "bbox": [round(value, 2) for value in box_px],
-        "area": round(box_px[2] * box_px[3], 2),
-        "iscrowd": int(not scored),
-        "centre_px": [round(value, 2) for value in outline.centre_px],
-        "visible_share": round(outline.visible_share, 2),
-    }

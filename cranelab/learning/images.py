@@ -13,7 +13,10 @@ from cranelab.core.errors import InputError
 from cranelab.core.units import Pixels
 
 MAX_PIXELS = 64_000_000
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"),
+    *(".heic", ".heif", ".avif"),  # not read, but named as unreadable rather than passed over
+)
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")  # some of Pillow's others run programs
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height

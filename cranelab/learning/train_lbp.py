@@ -55,6 +55,7 @@ def train_lbp(out: Path, settings: Settings, progress: Progress = lambda *_: Non
         scores={"all": trial.scores()} | {name: trial.scores(name) for name in conditions},
         smallest_px=SMALLEST_APERTURE_PX,
     )
+    card_beside(out, ".npz")  # another run may have taken the name since; the checkpoints stay
     model.save(out)
     card_path.write_text(card_text, "utf-8")
     training.checkpoints.discard()

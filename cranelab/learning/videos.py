@@ -1,5 +1,6 @@
 """Users' video files, read and written one frame at a time."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from cranelab.core.errors import InputError
 from cranelab.core.units import Pixels
@@ -44,23 +46,38 @@ def read_video(path: Path) -> Iterator[Video]:
         stream.codec_context.options = dict(_PIXEL_LIMIT)  # the size can change along the way
         rate_hz = Fraction(stream.average_rate or stream.guessed_rate or _USUAL_RATE_HZ)
         yield Video(
-            frames=_upright(path, container.decode(stream)),
+            frames=_upright(path, container.decode(stream), _ends_s(container, stream, rate_hz)),
             count=stream.frames or None,
             rate_hz=rate_hz.limit_denominator(1001),
         )
 
 
-def _upright(path: Path, frames: Iterator[av.VideoFrame]) -> Iterator[Pixels]:
-    count = 0
+def _ends_s(container: InputContainer, stream: av.VideoStream, rate_hz: Fraction) -> float:
+    """The least time, from its first frame to its last, that the file's header promises."""
+    if container.format.name == "avi":  # its duration is worked out again from what is left
+        length_s = float(stream.frames / rate_hz)
+    elif stream.duration and stream.time_base:
+        length_s = float(stream.duration * stream.time_base)
+    else:  # the sound may go on for longer than the picture
+        length_s = (container.duration or 0) / av.time_base * (len(container.streams) == 1)
+    return 0.9 * length_s - float(2 / rate_hz)
+
+
+def _upright(path: Path, frames: Iterator[av.VideoFrame], least_s: float) -> Iterator[Pixels]:
+    count, first_s, last_s = 0, math.inf, -math.inf
     try:
         for frame in frames:
             turned = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
             yield np.ascontiguousarray(turned, np.uint8)
             count += 1
+            if frame.time is not None:
+                first_s, last_s = min(first_s, frame.time), max(last_s, frame.time)
     except av.FFmpegError as error:
         raise InputError(f"{path}: damaged at frame {count}: {error.strerror}") from error
     if not count:
         raise InputError(f"{path}: has no frames")
+    if 0 <= last_s - first_s < least_s:
+        raise InputError(f"{path}: cut short at frame {count}: its header promises more")
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """The YOLO lock-hole detector, on ONNX Runtime."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import Protocol
 
 import cv2
@@ -11,11 +13,11 @@ from cranelab.core.units import Floats, Pixels
 from cranelab.perception.yolo_heads import decode, suppress
 from cranelab.perception.yolo_model import YoloInfo
 
-MAX_SIDE_PX = 1280  # a larger picture is shrunk to this, for training too
 # A longer hole is found in a picture of half the size. Only what is around a hole tells it from a
 # stain or an end aperture, and the network would see too little of that.
 LONGEST_PX = 40.0
-MOST_HALVINGS = 3
+_SMALLEST_PICTURE_PX = 60
+_TILE_PX, _OVERLAP_PX = 1280, 96  # a larger picture is searched in tiles, which bounds the memory
 WEAKEST_SCORE = 0.002
 _SIZE_DOUBT = 1.3
 _AMPLE_LENGTH_PX = 24.0  # a hole known to be longer is shrunk to this, which only saves time
@@ -37,7 +39,7 @@ class YoloDetector:
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
         if region is None:
-            shrink = max(max(image.shape[:2]) / MAX_SIDE_PX, 1)
+            shrink = 1.0
             region = Region(box=Box(0, 0, *image.shape[1::-1]), length_px=(0, math.inf))
         else:
             shrink = max(region.length_px[0] / _AMPLE_LENGTH_PX, 1)
@@ -53,14 +55,15 @@ class YoloDetector:
             region.length_px[1] * _SIZE_DOUBT,
         )
         looks = []
-        for halvings in range(MOST_HALVINGS + 1):
-            handover_px = 2**halvings * shrink * LONGEST_PX
-            last = longest_px <= 1.1 * handover_px
-            up_to_px = longest_px if last else 1.1 * handover_px
-            looks.append(self._look(crop, 2**halvings * shrink, shortest_px, up_to_px))
-            shortest_px = 0.85 * handover_px
-            if last:
+        while True:
+            is_last = longest_px <= 1.1 * shrink * LONGEST_PX or (
+                min(crop.shape[:2]) < 2 * shrink * _SMALLEST_PICTURE_PX
+            )
+            up_to_px = longest_px if is_last else 1.1 * shrink * LONGEST_PX
+            looks.append(self._look(crop, shrink, shortest_px, up_to_px))
+            if is_last:
                 break
+            shortest_px, shrink = max(shortest_px, 0.85 * shrink * LONGEST_PX), 2 * shrink
         boxes, scores = (np.concatenate(parts) for parts in zip(*looks, strict=True))
         return suppress(boxes + (left, top, 0, 0), scores)
 
@@ -68,11 +71,23 @@ class YoloDetector:
         self, image: Pixels, shrink: float, shortest_px: float, longest_px: float
     ) -> tuple[Floats, Floats]:
         seen = shrunk(image, shrink)
-        boxes, scores = decode(self._model.heads(seen), self._anchors_px, self._min_score)
+        boxes, scores = (np.concatenate(parts) for parts in zip(*self._tiles(seen), strict=True))
         boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2)
         lengths_px = boxes[:, 2:].max(axis=1)
         fitting = (lengths_px > shortest_px) & (lengths_px < longest_px)
         return boxes[fitting], scores[fitting]
+
+    def _tiles(self, image: Pixels) -> Iterator[tuple[Floats, Floats]]:
+        """Each answers for its own square, and sees a little beyond it."""
+        rows, columns = (range(0, side_px, _TILE_PX) for side_px in image.shape[:2])
+        for y_px, x_px in itertools.product(rows, columns):
+            left, top = max(x_px - _OVERLAP_PX, 0), max(y_px - _OVERLAP_PX, 0)
+            tile = image[top : y_px + _TILE_PX + _OVERLAP_PX, left : x_px + _TILE_PX + _OVERLAP_PX]
+            boxes, scores = decode(self._model.heads(tile), self._anchors_px, self._min_score)
+            boxes += (left, top, 0, 0)
+            from_middle_px = boxes[:, :2] + boxes[:, 2:] / 2 - (x_px, y_px) - _TILE_PX / 2
+            own = np.abs(from_middle_px).max(axis=1) <= (_TILE_PX + _OVERLAP_PX / 2) / 2
+            yield boxes[own], scores[own]
 
 
 def shrunk(image: Pixels, shrink: float) -> Pixels:

@@ -145,6 +145,9 @@ def _news(before: Status | None, status: Status, truth: Truth) -> Iterator[tuple
     if before is None or (status.phase, status.reason) != (before.phase, before.reason):
         text = f"{status.phase}: {status.reason}" if status.reason else status.phase.value
         yield "sequence", text, status.phase in (Phase.HOLD, Phase.FAULT)
+    guard, guard_before = status.guard, before.guard if before else None
+    if guard and (guard_before is None or guard.state is not guard_before.state):
+        yield "guard", guard.reason or guard.state.value, guard.state.stops
     for rule in status.overrides:
         if before is None or rule not in before.overrides:
             yield "supervisor", rule, True

@@ -16,7 +16,15 @@ def as_overrides(scenario: Scenario) -> tuple[str, list[str]]:
     """A built-in scenario's name, and the `KEY=VALUE`s that turn it into this one."""
     base = scenario.name if scenario.name in built_in_names() else "pick"
     ours, theirs = scenario.model_dump(mode="json"), load_scenario(base).model_dump(mode="json")
-    return base, list(_differences(ours, theirs, ()))
+    overrides = list(_differences(ours, theirs, ()))
+    # Its default follows from other keys, so being equal to the built-in one's is not enough.
+    people = f"perception.people={scenario.perception.people}"
+    if (
+        people not in overrides
+        and load_scenario(base, overrides, flown=False).is_guarded != scenario.is_guarded
+    ):
+        overrides.append(people)
+    return base, overrides
 
 
 def command(scenario: Scenario, renderer: RendererChoice = "auto") -> str:

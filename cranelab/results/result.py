@@ -62,20 +62,20 @@ class Result(BaseModel):
         """Each of the scenario's faults that began, with the time at which it did."""
         began_s = {event.detail: event.time_s for event in self.events if event.kind == "injected"}
         for index, fault in enumerate(self.scenario.faults):
-            if _fault_key(index) in began_s:
-                yield fault, began_s[_fault_key(index)]
+            if f"faults.{index}" in began_s:
+                yield fault, began_s[f"faults.{index}"]
 
 
 def judge(
     scenario: Scenario,
     scorer: Scorer,
     *,
-    injected: Sequence[tuple[str, float | None]],
+    injected: Sequence[tuple[str, str, float | None]],
     realtime_factor: float,
     renderer: str | None,
     model_hashes: dict[str, str],
 ) -> Result:
-    """`injected` has each fault's label, and the time at which it began, if it did."""
+    """`injected` has each fault's and worker's key and label, and when it began, if it did."""
     (outcome, reason), metrics = scorer.verdict(), scorer.metrics()
     checks = [
         _equals("outcome", outcome, scenario.expect.outcome),
@@ -85,8 +85,7 @@ def judge(
         lift = "not done" if metrics["pick_time_s"] is None else "done"
         checks.append(_equals("lock and lift", lift, "done"))
     events = list(scorer.events)
-    for index, (label, began_s) in enumerate(injected):
-        key = _fault_key(index)
+    for key, label, began_s in injected:
         state = "never started" if began_s is None else "started"
         checks.append(_equals(f"{key} ({label})", state, "started"))
         if began_s is not None:
@@ -113,10 +112,6 @@ def figure(value: float | str | None, sign: str = "") -> str:
     if value is None or isinstance(value, str):
         return value or "none"
     return f"{value:{sign}.0f}" if abs(value) >= 1000 else f"{value:{sign}.4g}"
-
-
-def _fault_key(index: int) -> str:
-    return f"faults.{index}"
 
 
 def _equals(name: str, value: str, wanted: str) -> Check:

@@ -10,6 +10,7 @@ from cranelab.control.limits import safe_height_m
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
 from cranelab.core.signals import Phase, Status, Tick
+from cranelab.results.guard_scorer import GUARD_METRICS, GuardScorer
 from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
@@ -24,7 +25,7 @@ TOUCHDOWN = "touchdown"  # the detail of the contact that is scored
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
     time_s: float
-    kind: str  # phase, contact, supervisor, injected or truncated
+    kind: str  # phase, guard, contact, supervisor, injected or truncated
     name: str
     detail: str = ""
 
@@ -40,8 +41,8 @@ def corner_error_m(size: ContainerSize, spreader: Pose, target: Pose) -> float:
 
 
 class Scorer:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, guard: GuardScorer | None = None) -> None:
+        self._job, self._guard = job, guard
         self.now_s = -math.inf
         self.events: list[Event] = []
         self.overrides: Counter[str] = Counter()
@@ -61,6 +62,8 @@ class Scorer:
         for touch in truth.touches:
             self._note_touch(touch, truth)
         self._note_status(tick.status)
+        if self._guard is not None:
+            self._guard.observe(tick, truth)
         waiting = bool(tick.status.reason)
         self._waiting_since_s = min(self._waiting_since_s, tick.now_s) if waiting else math.inf
         self._height_m = truth.spreader.position_m[2] - self._job.top_m
@@ -90,7 +93,9 @@ class Scorer:
                 reason += f"; time ran out in the {status.phase} phase, before the lift was done"
             return "landed" if self._corner_error_m <= PICK_TOLERANCE_M else "missed", reason
         waited = self.now_s - self._waiting_since_s >= _HELD_FOR_S
-        if waited and self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M:
+        # The guard allows no motion, not even up to the safe height.
+        guarded = status.guard is not None and status.guard.state.stops
+        if waited and (guarded or self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M):
             return "held", status.reason
         return "timeout", f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"
 
@@ -106,6 +111,7 @@ class Scorer:
             "lowest_height_m": self._lowest_m,
             "attempts": self._attempts,
             "supervisor_interventions": self._interventions,
+            **(self._guard.metrics() if self._guard else dict.fromkeys(GUARD_METRICS)),
         }
         return {
             name: value if value is not None and math.isfinite(value) else None
@@ -130,6 +136,9 @@ class Scorer:
         before = self._status
         if before is None or (status.phase, status.reason) != (before.phase, before.reason):
             self._log(self.now_s, "phase", status.phase.value, status.reason)
+        guard, guard_before = status.guard, before.guard if before else None
+        if guard and (guard_before is None or guard.state is not guard_before.state):
+            self._log(self.now_s, "guard", guard.state.value, guard.reason.removeprefix("guard: "))
         if status.phase is Phase.LAND and before and before.phase is not Phase.LAND:
             self._attempts += 1
         if status.phase is Phase.DONE and self._done_s is None:

@@ -1,29 +1,26 @@
 """A scenario made into a simulated rig, with the loop closed around it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from cranelab.control.autopilot import Autopilot
-from cranelab.core.protocols import Controller, Sensor
+from cranelab.core.protocols import Controller
 from cranelab.core.signals import Phase, Tick
-from cranelab.perception.detectors import load_detector
-from cranelab.perception.sensor import CameraSensor
+from cranelab.results.guard_scorer import GuardScorer
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
 from cranelab.runtime.loop import Loop
+from cranelab.runtime.sensors import SimSensors
 from cranelab.runtime.timeline import Entry, Timeline
-from cranelab.scenarios import Scenario, build
-from cranelab.scenarios.schema import Fault
-from cranelab.sim.camera import CameraFeed, SimCamera
-from cranelab.sim.ideal import IdealSensor
+from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.plant import Plant
-from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
+from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
+from cranelab.sim.walks import Walk
 
 
 class Simulation:
@@ -39,13 +36,12 @@ class Simulation:
     ) -> None:
         self.scenario = scenario
         self._on_tick = on_tick
-        self._renderer_name: str | None = None
-        self._model_hashes: dict[str, str] = {}
         self._busy_s = 0.0
-        self._spec, self._job = build.crane_spec(scenario), build.job(scenario)
-        self._scorer = Scorer(self._job)
-        self._shutters = build.shutters(scenario)
-        self._timeline = Timeline(self._entry(fault) for fault in scenario.faults)
+        spec, job, walks = build.crane_spec(scenario), build.job(scenario), site.walks(scenario)
+        guard = GuardScorer(site.unwatched_spec(scenario), spec.axes, job)
+        self._scorer = Scorer(job, guard if scenario.is_guarded or walks else None)
+        shutters = site.shutters(scenario)
+        self._timeline = Timeline(_entries(scenario, shutters, walks))
         with ExitStack() as resources:
             plant = Plant(
                 build.plant_spec(scenario),
@@ -55,14 +51,13 @@ class Simulation:
                 start=build.start_pose(scenario),
             )
             resources.callback(plant.close)
-            self._rig = SimRig(plant, build.TICK_S, scenario.seed)
-            ideal = scenario.perception.holes == "ideal"
-            law = controller or build.controller(scenario)
+            self._rig = SimRig(plant, build.TICK_S, scenario.seed, walks)
+            self._sensors = SimSensors(scenario, self._rig.truth_at, shutters, renderer, resources)
             self._loop = Loop(
                 clock=self._rig,
-                sensor=self._ideal_sensor() if ideal else self._camera_sensor(renderer, resources),
+                sensor=self._sensors,
                 drives=self._rig,
-                autopilot=Autopilot(self._spec, self._job, law, build.TICK_S),
+                autopilot=site.autopilot(scenario, controller),
                 timeline=self._timeline,
                 listeners=[self._listen],
             )
@@ -92,10 +87,10 @@ class Simulation:
         return judge(
             self.scenario,
             self._scorer,
-            injected=[(entry.label, entry.began_s) for entry in self._timeline.entries],
+            injected=[(one.key, one.label, one.began_s) for one in self._timeline.entries],
             realtime_factor=self._rig.now_s / max(self._busy_s, 1e-9),
-            renderer=self._renderer_name,
-            model_hashes=self._model_hashes,
+            renderer=self._sensors.renderer_name,
+            model_hashes=self._sensors.model_hashes,
         )
 
     def _listen(self, tick: Tick) -> None:
@@ -103,44 +98,19 @@ class Simulation:
         if self._on_tick is not None:
             self._on_tick(tick, self.truth)
 
-    def _entry(self, fault: Fault) -> Entry:
-        return Entry(
-            label=f"{fault.kind} on {fault.camera}",
-            begin=partial(build.inject, fault, self._shutters),
-            at_s=None if fault.at_phase else fault.at_s or 0.0,
-            at_phase=Phase(fault.at_phase) if fault.at_phase else None,
-        )
 
-    def _ideal_sensor(self) -> Sensor:
-        return IdealSensor(
-            self._rig.truth_at,
-            build.yard(self.scenario),
-            self._spec.cameras,
-            self._shutters,
-            errors=build.ideal_errors(self.scenario),
-            visibility_m=build.visibility_m(self.scenario),
-            seed=self.scenario.seed,
-        )
+def _entries(
+    scenario: Scenario, shutters: Mapping[str, Shutter], walks: Sequence[Walk]
+) -> Iterator[Entry]:
+    def entry(
+        key: str, label: str, begin: Callable[[float], None], at_s: float | None, phase: str | None
+    ) -> Entry:
+        if phase is None:
+            return Entry(key=key, label=label, begin=begin, at_s=at_s or 0.0)
+        return Entry(key=key, label=label, begin=begin, at_phase=Phase(phase))
 
-    def _camera_sensor(self, choice: RendererChoice, resources: ExitStack) -> Sensor:
-
-        scenario = self.scenario
-        keys = scenario.perception
-        # One thread: the others would only fight the renderer's.
-        detector = load_detector(
-            keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
-        )
-        self._model_hashes["holes"] = detector.model_sha256
-        renderer = resources.enter_context(Renderer(build.scene(scenario), choice))
-        self._renderer_name = renderer.name
-        cameras = {
-            mount.name: CameraFeed(
-                SimCamera(mount, build.sensor_spec(scenario), renderer, scenario.seed),
-                self._shutters[mount.name],
-                self._rig.truth_at,
-            )
-            for mount in self._spec.cameras
-        }
-        return CameraSensor(
-            cameras, detector, self._spec, self._job, margin=scenario.perception.margin
-        )
+    for index, fault in enumerate(scenario.faults):
+        label, begin = f"{fault.kind} on {fault.camera}", partial(build.inject, fault, shutters)
+        yield entry(f"faults.{index}", label, begin, fault.at_s, fault.at_phase)
+    for index, (worker, walk) in enumerate(zip(scenario.workers, walks, strict=True)):
+        yield entry(f"workers.{index}", "a worker", walk.begin, worker.start_s, worker.at_phase)

@@ -8,6 +8,7 @@ from cranelab.core.signals import Phase
 
 @dataclass(kw_only=True)
 class Entry:
+    key: str = ""  # in the scenario, such as faults.0
     label: str
     begin: Callable[[float], None]  # given the time
     at_s: float | None = None

@@ -11,6 +11,7 @@ from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Job
 from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
+from cranelab.scenarios.cameras import SpreaderCameras, ZoneCameras
 from cranelab.scenarios.crane import Trolley
 from cranelab.scenarios.schema import Fault, Scenario
 from cranelab.sim import fog, rain, spreader
@@ -20,6 +21,7 @@ from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter, Timing
+from cranelab.sim.traffic import draw_traffic
 from cranelab.sim.truth import Pose
 from cranelab.sim.wind import Sail, Wind
 from cranelab.sim.yard import Yard
@@ -156,6 +158,8 @@ def scene(scenario: Scenario) -> Scene:
         wear=scenario.yard.wear,
         water_in_holes=scenario.yard.water_in_holes,
         debris_in_holes=scenario.yard.debris_in_holes,
+        workers=len(scenario.workers),
+        traffic=draw_traffic(yard(scenario), **dict(scenario.traffic)),
         seed=scenario.seed,
     )
 
@@ -169,8 +173,8 @@ def cameras(scenario: Scenario) -> tuple[SpreaderCamera, ...]:
     return spreader.cameras(SIZES[scenario.yard.container], lens(scenario))
 
 
-def sensor_spec(scenario: Scenario) -> SensorSpec:
-    keys = scenario.cameras.spreader
+def sensor_spec(scenario: Scenario, camera: str = "spreader") -> SensorSpec:
+    keys = _camera_keys(scenario, camera)
     return SensorSpec(
         max_exposure_s=min(keys.max_exposure_ms / 1000, 1 / keys.rate_hz),
         read_noise_e=keys.read_noise_e,
@@ -182,25 +186,21 @@ def sensor_spec(scenario: Scenario) -> SensorSpec:
     )
 
 
-def shutters(scenario: Scenario) -> dict[str, Shutter]:
-    return {
-        camera.name: Shutter(camera.name, timing(scenario), scenario.seed)
-        for camera in cameras(scenario)
-    }
-
-
 def inject(fault: Fault, by_camera: Mapping[str, Shutter], began_s: float) -> None:
     for name, shutter in by_camera.items():
-        if fault.camera in ("spreader", name):
+        if fault.camera in (name.partition("-")[0], name):
             shutter.inject(fault.kind, began_s, began_s + (fault.for_s or math.inf))
 
 
-def timing(scenario: Scenario) -> Timing:
+def timing(scenario: Scenario, camera: str = "spreader") -> Timing:
     """Of a frame on its way through both the camera and the detector."""
-    keys = scenario.cameras.spreader
+    keys, perception = _camera_keys(scenario, camera), scenario.perception
+    detecting_ms = (
+        perception.people_latency_ms if camera.startswith("zone") else perception.latency_ms
+    )
     return Timing(
         rate_hz=keys.rate_hz,
-        latency_s=(keys.latency_ms + scenario.perception.latency_ms) / 1000,
+        latency_s=(keys.latency_ms + detecting_ms) / 1000,
         jitter_s=keys.jitter_ms / 1000,
     )
 
@@ -210,6 +210,11 @@ def ideal_errors(scenario: Scenario) -> IdealErrors:
     return IdealErrors(
         noise_m=keys.noise_mm / 1000, noise_per_m=keys.noise_mm_per_m / 1000, dropout=keys.dropout
     )
+
+
+def _camera_keys(scenario: Scenario, camera: str) -> SpreaderCameras:
+    zone = scenario.cameras.zone or ZoneCameras()
+    return zone if camera.startswith("zone") else scenario.cameras.spreader
 
 
 def _axis(keys: Trolley, travel_m: Vec2) -> AxisSpec:

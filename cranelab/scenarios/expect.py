@@ -43,6 +43,18 @@ class Expect(Section):
     """How many times it committed to touch down."""
     supervisor_interventions: Bounds | None = None
     """Ticks in which the supervisor changed the command."""
+    guard_stops: Bounds | None = None
+    """How many times the guard stopped the crane, for a person or for blindness."""
+    blind_stops: Bounds | None = None
+    """Those for blindness."""
+    false_stops: Bounds | None = None
+    """Those for a person who was not there."""
+    missed_intrusions: Bounds | None = None
+    """Times that a worker was in a danger zone for over the reaction time, with no stop."""
+    reaction_s: Bounds | None = None
+    """The longest from a worker entering a danger zone to the stop command."""
+    closest_moving_m: Bounds | None = None
+    """The least ground distance from a worker to the load while the crane moved."""
 
     @property
     def bounds(self) -> dict[str, Bounds]:

@@ -9,10 +9,11 @@ import numpy as np
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.units import Floats
-from cranelab.scenarios import build
+from cranelab.scenarios import build, site
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.document import KeyPath
 from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.site_checks import site_conflicts
 from cranelab.sim.spreader import gyration_radii_m
 from cranelab.sim.truth import Pose
 
@@ -27,15 +28,24 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         if needed_hz > MAX_PHYSICS_HZ:
             cure = "lower crane.rope_damping_ms or crane.rope_stiffness_mn"
         yield ("crane", "physics_hz"), f"these ropes are too stiff for the time step; {cure}"
-    if not _lens_covers_frame(scenario):
+    if not build.lens(scenario).covers_frame:
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause
     elif flown and not _sees_the_hole_when_low(scenario):
         cause = f"the hole would leave the frame above {_LAST_SIGHT_M} m, too soon to land by"
         yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
-    frame_s = 1 / scenario.cameras.spreader.rate_hz
+    if flown:
+        yield from list(site_conflicts(scenario)) or _fault_conflicts(scenario)
+
+
+def _fault_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    names = site.shutters(scenario)
     for index, fault in enumerate(scenario.faults):
-        if fault.for_s is not None and fault.for_s < frame_s:
+        frame_s = 1 / build.timing(scenario, fault.camera).rate_hz
+        if not any(name.startswith(fault.camera) for name in names):
+            cause = f"there is no camera {fault.camera}; the cameras are {', '.join(names)}"
+            yield ("faults", index, "camera"), cause
+        elif fault.for_s is not None and fault.for_s < frame_s:
             cause = f"this fault could fall between two frames, which are {frame_s:.3f} s apart"
             yield ("faults", index, "for_s"), cause
 
@@ -79,8 +89,3 @@ def _physics_hz_needed(scenario: Scenario) -> int:
     squared_per_s2 = 4e6 * crane.rope_stiffness_mn / shortest_m / crane.spreader_mass_kg * lever**2
     needed_hz = max(math.sqrt(squared_per_s2), squared_per_s2 * crane.rope_damping_ms / 1000)
     return 50 * math.ceil(needed_hz / 50)
-
-
-def _lens_covers_frame(scenario: Scenario) -> bool:
-    lens, corner_px = build.lens(scenario), np.zeros((1, 2))
-    return bool(np.allclose(lens.project(lens.rays(corner_px)), corner_px, atol=0.05))

@@ -1,6 +1,6 @@
 """The kinds of value that a scenario holds, and how strictly each is read."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, model_validator
 
@@ -10,6 +10,7 @@ T = TypeVar("T")
 Number = Annotated[float, Strict(), Field(allow_inf_nan=False)]
 Whole = Annotated[int, Strict()]
 Pair = tuple[T, T]
+Place = Pair[Annotated[Number, Field(ge=-100, le=100)]]
 
 
 def lower_case(value: Any) -> Any:
@@ -17,6 +18,7 @@ def lower_case(value: Any) -> Any:
 
 
 Word = Annotated[T, BeforeValidator(lower_case)]
+PhaseName = Word[Literal["search", "align", "descend", "land", "lock", "lift"]]
 
 
 class Section(BaseModel):

@@ -65,5 +65,6 @@ def _locate(source: str | Path) -> Path:
 
 def _anchor_model(document: Document, folder: Path) -> None:
     perception = document.data.get("perception")
-    if isinstance(perception, dict) and isinstance(perception.get("model"), str):
-        perception["model"] = str(folder.absolute() / perception["model"])
+    for key in ("model", "people_model"):
+        if isinstance(perception, dict) and isinstance(perception.get(key), str):
+            perception[key] = str(folder.absolute() / perception[key])

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, Strict, model_validator
 
 from cranelab.core.containers import SizeName
+from cranelab.scenarios.cameras import Cameras
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.expect import Expect
-from cranelab.scenarios.fields import Number, Pair, Section, Whole, Word
+from cranelab.scenarios.fields import Number, Pair, PhaseName, Section, Whole, Word, lower_case
+from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
 
 
 class Yard(Section):
@@ -61,41 +63,6 @@ class Weather(Section):
     """Falling drops, their haze, cloud, and wet steel. Drops on the lens have their own key."""
 
 
-class SpreaderCameras(Section):
-    size_px: Pair[Annotated[Whole, Field(ge=160, le=2048)]] = (640, 480)
-    """Width and height."""
-    fov_deg: Number = Field(default=70.0, ge=40, le=90)
-    """Across the width, before distortion."""
-    distortion: tuple[
-        Annotated[Number, Field(ge=-0.2, le=0.2)], Annotated[Number, Field(ge=0, le=0.1)]
-    ] = (-0.12, 0.02)
-    """Radial k1 and k2, as in OpenCV."""
-    rate_hz: Number = Field(default=15.0, ge=4, le=50)
-    """Frames a second, from each camera."""
-    latency_ms: Number = Field(default=60.0, ge=0, le=3000)
-    """From the middle of the exposure until the frame arrives."""
-    jitter_ms: Number = Field(default=10.0, ge=0, le=500)
-    """Each frame's latency is drawn within ± this."""
-    max_exposure_ms: Number = Field(default=10.0, ge=0.05, le=100)
-    """Past this, auto-exposure raises the gain instead."""
-    read_noise_e: Number = Field(default=6.8, ge=0, le=200)
-    """The sensor's dark noise, in electrons."""
-    lens_drops: Whole = Field(default=0, ge=0, le=60)
-    """Drops on each camera's window, in places drawn from the seed."""
-    lens_dirt: Number = Field(default=0.0, ge=0, le=1)
-    """From a clean window to one that is mostly smeared."""
-    glare: Number = Field(default=0.0, ge=0, le=1)
-    """Stray light in the lens: a veil, and a flare in a place drawn from the seed."""
-    blur_px: Number = Field(default=0.0, ge=0, le=10)
-    """Defocus, as a Gaussian's standard deviation."""
-    jpeg_quality: Whole | None = Field(default=None, ge=5, le=100)
-    """Each frame is compressed at this quality. By default, not at all."""
-
-
-class Cameras(Section):
-    spreader: SpreaderCameras = SpreaderCameras()
-
-
 class IdealSensor(Section):
     noise_mm: Number = Field(default=0.3, ge=0, le=50)
     """Standard deviation on each axis, at no range."""
@@ -116,7 +83,17 @@ class Perception(Section):
     """What detection costs on the simulated clock, on top of the camera's latency."""
     dehaze: Annotated[bool, Strict()] = False
     """Dark-channel dehazing before the detector."""
+    people: Word[Literal["hog", "ideal", "none"]] = "none"
+    """`none` turns the guard off. It is `hog` where there are workers, zones or zone cameras."""
+    people_model: str | None = Field(default=None, max_length=4096)
+    """A file from `cranelab train people`, relative to the scenario."""
+    people_latency_ms: Number = Field(default=80.0, ge=0, le=1000)
+    """What finding people costs on the simulated clock."""
     ideal: IdealSensor = IdealSensor()
+
+    @property
+    def is_ideal(self) -> bool:
+        return "ideal" in (self.holes, self.people)
 
     @model_validator(mode="before")
     @classmethod
@@ -173,14 +150,19 @@ def _with_kind(value: Any) -> Any:
     return value
 
 
+CameraName = Literal[
+    "spreader", "spreader-a", "spreader-b", "zone", "zone-a", "zone-b", "zone-c", "zone-d"
+]
+
+
 class Fault(Section):
     kind: Word[Literal["camera_freeze", "camera_cover"]]
     """A frozen camera repeats its last picture under new time stamps."""
-    camera: Word[Literal["spreader", "spreader-a", "spreader-b"]] = "spreader"
-    """`spreader` is both; `spreader-a` is at the +x +y corner."""
+    camera: Word[CameraName] = "spreader"
+    """`spreader` and `zone` are all of their kind; `spreader-a` is at the +x +y corner."""
     at_s: Number | None = Field(default=None, ge=0)
     """When it starts. With neither this nor `at_phase`, it is there from the start."""
-    at_phase: Word[Literal["search", "align", "descend", "land", "lock", "lift"]] | None = None
+    at_phase: PhaseName | None = None
     """Or the phase at whose first entry it starts."""
     for_s: Number | None = Field(default=None, gt=0)
     """How long it lasts. By default, to the end."""
@@ -212,5 +194,30 @@ class Scenario(Section):
     controller: Annotated[
         AntiswayController | PidController, Field(discriminator="kind"), BeforeValidator(_with_kind)
     ] = AntiswayController()
+    workers: tuple[Worker, ...] = Field(default=(), max_length=50)
+    traffic: Traffic = Traffic()
+    zones: tuple[Zone, ...] = Field(default=(), max_length=20)
+    guard: Guard = Guard()
     faults: tuple[Fault, ...] = Field(default=(), max_length=1000)
     expect: Expect = Expect()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _people_turn_the_guard_on(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        cameras, perception = keys.get("cameras") or {}, keys.get("perception") or {}
+        if not (isinstance(cameras, dict) and isinstance(perception, dict)):
+            return keys
+        if "zone" in cameras or any(
+            (keys.get("workers"), keys.get("zones"), perception.get("people_model"))
+        ):
+            perception = {"people": "hog"} | perception
+        if lower_case(perception.get("people", "none")) == "none":
+            return keys
+        zone = {} if cameras.get("zone") is None else cameras["zone"]
+        return keys | {"perception": perception, "cameras": cameras | {"zone": zone}}
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.perception.people != "none"

@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from cranelab.core.camera import Lens, SpreaderCamera
+from cranelab.core.camera import Lens, SpreaderCamera, ZoneCamera, mounting
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Frame
 from cranelab.core.units import Floats, Pixels
-from cranelab.sim import spreader
 from cranelab.sim.optics import Flow, Optics, SensorSpec
 from cranelab.sim.rain import add_drops
 from cranelab.sim.render.renderer import Light, Renderer
@@ -25,9 +24,10 @@ class SimCamera:
     """It keeps its auto-exposure from one picture to the next, so ask for them in time order."""
 
     def __init__(
-        self, mount: SpreaderCamera, spec: SensorSpec, renderer: Renderer, seed: int
+        self, mount: SpreaderCamera | ZoneCamera, spec: SensorSpec, renderer: Renderer, seed: int
     ) -> None:
-        self._lens, self._mounting = mount.lens, spreader.mounting(mount)
+        self._lens, self._mounting = mount.lens, mounting(mount)
+        self._is_fixed = isinstance(mount, ZoneCamera)
         self._renderer = renderer
         self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
         self._rain_rng = stream(seed, f"rain {mount.name}")
@@ -37,11 +37,12 @@ class SimCamera:
 
     def expose(self, truth: Truth, covered: bool) -> Callable[[], Pixels]:
         """Start a picture, and return what develops it."""
-        renderer, to_world = self._renderer, truth.spreader.matrix @ self._mounting
-        light = (
-            self._under_cover if covered else renderer.order(truth, self._optics.pinhole, to_world)
-        )
-        flow = self._flow(truth, to_world)
+        renderer, to_world, flow, near_m = self._renderer, self._mounting, Flow(), 0.5
+        if not self._is_fixed:
+            to_world = truth.spreader.matrix @ to_world
+            flow, near_m = self._flow(truth, to_world), 0.04
+        pinhole = self._optics.pinhole
+        light = self._under_cover if covered else renderer.order(truth, pinhole, to_world, near_m)
 
         def develop() -> Pixels:
             seen = light()
@@ -62,7 +63,7 @@ class SimCamera:
                 self._optics.pinhole,
                 rain_mmph=rain_mmph,
                 down=-to_world[2, :3],
-                clear_m=to_world[2, 3] - truth.target.position_m[2],
+                clear_m=to_world[2, 3] - (0 if self._is_fixed else truth.target.position_m[2]),
                 exposure_s=exposure_s,
                 glow_counts=(0.7 * lighting.sky_lux + 0.3 * lighting.source_lux)
                 / self._renderer.lux_per_count,

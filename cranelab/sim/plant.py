@@ -149,6 +149,10 @@ class Plant:
             spin_radps=self._spin_radps,
             wind_mps=wind_mps,
             touches=tuple(touches),
+            drives_mps=max(
+                *(abs(drive.speed) for drive in (self.trolley, self.gantry, self.hoist)),
+                abs(self.skew.speed) * self._yard.size.half_extent_m[1],
+            ),
         )
 
     def _work_twistlocks(self, command: Command, dt_s: float) -> None:

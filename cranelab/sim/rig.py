@@ -2,11 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Command, Telemetry
 from cranelab.sim.plant import Plant
 from cranelab.sim.truth import Truth, between_ticks
+from cranelab.sim.walks import Walk
 
 INCLINOMETER_NOISE_RAD = math.radians(0.01)
 LOAD_CELL_NOISE_N = 200.0
@@ -14,15 +17,15 @@ HISTORY_S = 5.0  # longer than any camera's latency
 
 
 class SimRig:
-    def __init__(self, plant: Plant, tick_s: float, seed: int) -> None:
+    def __init__(self, plant: Plant, tick_s: float, seed: int, walks: Sequence[Walk] = ()) -> None:
         self._steps_per_tick = round(tick_s / plant.spec.step_s)
         if not math.isclose(self._steps_per_tick * plant.spec.step_s, tick_s):
             raise ValueError(f"a tick of {tick_s} s is not a whole number of physics steps")
-        self._plant = plant
+        self._plant, self._walks = plant, walks
         self._tick_s = tick_s
         self._rng = stream(seed, "telemetry")
         self._command = Command(until_s=0.0)
-        self._history = deque([plant.truth], maxlen=round(HISTORY_S / tick_s))
+        self._history = deque([self._with_workers(plant.truth)], maxlen=round(HISTORY_S / tick_s))
         self._telemetry = self._measure()
 
     @property
@@ -31,10 +34,11 @@ class SimRig:
 
     @property
     def truth(self) -> Truth:
-        return self._plant.truth
+        return self._history[-1]
 
     def advance(self) -> None:
-        self._history.append(self._plant.advance(self._command, self._steps_per_tick))
+        truth = self._plant.advance(self._command, self._steps_per_tick)
+        self._history.append(self._with_workers(truth))
         self._telemetry = self._measure()
 
     def truth_at(self, time_s: float) -> Truth:
@@ -49,6 +53,16 @@ class SimRig:
 
     def close(self) -> None:
         self._plant.close()
+
+    def _with_workers(self, truth: Truth) -> Truth:
+        if not self._walks:
+            return truth
+        blows = (walk.blow(truth) for walk in self._walks)
+        return replace(
+            truth,
+            workers=tuple(walk.at(truth.time_s) for walk in self._walks),
+            touches=(*truth.touches, *filter(None, blows)),
+        )
 
     def _measure(self) -> Telemetry:
         plant = self._plant

@@ -1,9 +1,10 @@
 """All that the renderer needs beside a `Truth` snapshot: what stays the same through a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from cranelab.core.units import Vec2
+from cranelab.core.units import Vec2, Vec3
+from cranelab.sim.traffic import Traffic
 from cranelab.sim.yard import Yard
 
 TimeOfDay = Literal["day", "dusk", "night"]
@@ -22,6 +23,9 @@ class Scene:
     wear: float | None = None
     water_in_holes: float = 0.0
     debris_in_holes: float = 0.0
+    workers: int = 0
+    traffic: Traffic = field(default_factory=Traffic)
+    masts_m: tuple[Vec3, ...] = ()  # the zone cameras' places, in the world
 
     @property
     def wetness(self) -> float:

@@ -6,11 +6,12 @@ import numba
 import numpy as np
 
 from cranelab.core import containers as iso
-from cranelab.core.camera import SpreaderCamera
+from cranelab.core.camera import SpreaderCamera, mounting
+from cranelab.core.sightlines import blocked, boxes_around
 from cranelab.core.signals import Box
 from cranelab.core.units import Floats, Vec2
 from cranelab.sim import spreader
-from cranelab.sim.truth import Pose, transform
+from cranelab.sim.truth import Pose
 from cranelab.sim.yard import Yard
 
 # The aperture's four extremes, and two points of the plate beyond its ends.
@@ -39,23 +40,18 @@ class Outline:
 class Sight:
     def __init__(self, yard: Yard, camera: SpreaderCamera, holes_m: Floats) -> None:
         self._lens = camera.lens
-        self._mounting = spreader.mounting(camera)
+        self._mounting = mounting(camera)
         self._holes_m = holes_m
         self._probes_m = (holes_m[:, None] + _PROBES_M).reshape(-1, 3)
-        self._to_block = np.linalg.inv(Pose.level((*yard.offset_m, 0), yard.skew_rad).matrix)
-        tops_m = transform(
-            self._to_block, np.array([yard.pose(top).position_m for top in yard.stack_tops])
-        )
-        half_m = (*yard.size.half_extent_m, 0.0)
-        stacks_m = np.stack(((tops_m - half_m) * (1, 1, 0), tops_m + half_m - (0, 0, 0.01)), axis=1)
+        self._to_block = yard.from_world
+        stacks_m = yard.stacks_m - ((0, 0, 0), (0, 0, 0.01))
         self._stacks_m = stacks_m[stacks_m[:, 1, 2] > holes_m[:, 2].min()]
         self._outline_m = _outline_m() @ self._to_block[:3, :3]
         blocks = spreader.blocks(yard.size, (0, 0))
         solids = [(centre, half) for centre, half, part in blocks if part != "camera"]
         head_m = (*spreader.TWISTLOCK_HEAD_M, 0.04)
         solids.append(((*yard.size.corner_hole_m(camera.corner), -0.04), head_m))
-        centres_m, halves_m = np.array(solids).transpose(1, 0, 2)
-        self._spreader_m = np.stack((centres_m - halves_m, centres_m + halves_m), axis=1)
+        self._spreader_m = boxes_around(solids)
         self.holes(Pose((0.0, 0.0, yard.top_m + 1)))  # compile now, not in the loop
 
     def holes(self, spreader_pose: Pose) -> list[HoleInView]:
@@ -82,8 +78,8 @@ class Sight:
             pixels = lens.project(seen_m) + 0.5
             shown = [
                 inside
-                and not _blocked(self._mounting, point_m, self._spreader_m)
-                and not _blocked(self._to_block @ to_world, point_m, self._stacks_m)
+                and not blocked(self._mounting, point_m, self._spreader_m)
+                and not blocked(self._to_block @ to_world, point_m, self._stacks_m)
                 for inside, point_m in zip(
                     np.all((pixels >= 0) & (pixels <= size_px), 1).tolist(), seen_m, strict=True
                 )
@@ -142,24 +138,8 @@ def _in_view(
         whole = bool(inside.all())
         for to_boxes, boxes_m in obstacles:
             for probe_m in probes_m:
-                whole = whole and not _blocked(to_boxes, probe_m, boxes_m)
+                whole = whole and not blocked(to_boxes, probe_m, boxes_m)
         left_px, top_px = x_px[:4].min(), y_px[:4].min()
         box = (left_px + 0.5, top_px + 0.5, x_px[:4].max() - left_px, y_px[:4].max() - top_px)
         found.append((hole, np.sqrt((probes_m[:2].sum(axis=0) ** 2).sum()) / 2, box, whole))
     return found
-
-
-@numba.njit(cache=True)
-def _blocked(to_boxes: Floats, seen_m: Floats, boxes_m: Floats) -> bool:
-    """Whether the line from the camera to a point passes through any box, by the slab test."""
-    for box in range(len(boxes_m)):
-        enters, leaves = 0.0, 1.0
-        for axis in range(3):
-            row = to_boxes[axis]
-            run_m = row[0] * seen_m[0] + row[1] * seen_m[1] + row[2] * seen_m[2] + 1e-12
-            low = (boxes_m[box, 0, axis] - row[3]) / run_m
-            high = (boxes_m[box, 1, axis] - row[3]) / run_m
-            enters, leaves = max(enters, min(low, high)), min(leaves, max(low, high))
-        if enters < leaves:
-            return True
-    return False

@@ -83,13 +83,6 @@ def cameras(size: ContainerSize, lens: Lens) -> tuple[SpreaderCamera, ...]:
     )
 
 
-def mounting(camera: SpreaderCamera) -> Floats:
-    """4 × 4, from the camera's frame to the spreader's."""
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = camera.rotation, camera.position_m
-    return matrix
-
-
 def _camera_position_m(size: ContainerSize, corner: tuple[int, int]) -> Vec3:
     y_m = corner[1] * (size.half_extent_m[1] + CAMERA_OUTBOARD_M)
     return size.corner_hole_m(corner)[0], y_m, CAMERA_HEIGHT_M

@@ -80,6 +80,14 @@ class Touch:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Worker:
+    pose: Pose  # of the floor under it, facing along x
+    gait_rad: float = 0.0  # 0 as the left heel strikes
+    walking: float = 0.0  # 0 to 1
+    crouching: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Truth:
     time_s: float
     spreader: Pose  # of the middle of its feet
@@ -89,6 +97,8 @@ class Truth:
     spin_radps: Vec3 = (0.0, 0.0, 0.0)
     wind_mps: Vec2 = (0.0, 0.0)
     touches: tuple[Touch, ...] = ()  # those that began since the last snapshot
+    drives_mps: float = 0.0  # how fast the fastest drive moves any part of the load
+    workers: tuple[Worker, ...] = ()
 
 
 def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Truth:
@@ -103,4 +113,5 @@ def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Tru
         velocity_mps=later.velocity_mps,
         spin_radps=later.spin_radps,
         wind_mps=later.wind_mps,
+        workers=history[-1 - round(ticks_ago)].workers,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from cranelab.core.containers import ContainerSize
 from cranelab.core.seeds import stream
-from cranelab.core.units import Floats, Vec2
+from cranelab.core.units import Floats, Vec2, Vec3
 from cranelab.sim.truth import Pose
 
 
@@ -76,14 +76,31 @@ class Yard:
         beside = [top.tier for top in self.stack_tops if abs(top.row) <= 1]
         return max(beside) * self.size.height_m
 
+    @cached_property
+    def from_world(self) -> Floats:
+        """4 × 4, to the block's frame, whose origin is on the ground under the target's middle."""
+        return np.linalg.inv(Pose.level((*self.offset_m, 0), self.skew_rad).matrix)
+
+    @cached_property
+    def stacks_m(self) -> Floats:
+        """The least and greatest corner of each stack, in the block's frame."""
+        roofs_m = np.array([self.roof_m(top) for top in self.stack_tops])
+        half_m = np.array((*self.size.half_extent_m, 0))
+        return np.stack(((roofs_m - half_m) * (1, 1, 0), roofs_m + half_m), axis=1)
+
+    def roof_m(self, slot: Slot) -> Vec3:
+        """In the block's frame."""
+        pitch_m = self.pitch_m
+        return slot.row * pitch_m[0], slot.bay * pitch_m[1], slot.tier * self.size.height_m
+
     def pose(self, slot: Slot) -> Pose:
         """Of the middle of the tops of the container's castings."""
-        x_m, y_m = slot.row * self.pitch_m[0], slot.bay * self.pitch_m[1]
+        x_m, y_m, z_m = self.roof_m(slot)
         cos, sin = math.cos(self.skew_rad), math.sin(self.skew_rad)
         centre_m = (
             self.offset_m[0] + cos * x_m - sin * y_m,
             self.offset_m[1] + sin * x_m + cos * y_m,
-            slot.tier * self.size.height_m,
+            z_m,
         )
         return Pose.level(centre_m, self.skew_rad)
 

@@ -98,7 +98,15 @@ def test_a_disk_that_takes_no_more_is_status_3():
 def test_two_processes_give_the_same_metrics_bit_for_bit_and_keep_stderr_quiet():
     for out in ("1", "2"):
         done = in_a_process(
-            "run", "demo", *IDEAL, "--no-report", "--out", out, env={"PYTHONHASHSEED": out}
+            "run",
+            "demo",
+            *IDEAL,
+            "--set",
+            "perception.people=ideal",
+            "--no-report",
+            "--out",
+            out,
+            env={"PYTHONHASHSEED": out},
         )
         assert (done.returncode, done.stderr) == (0, "")
     first, second = (json.loads(Path(out, "result.json").read_text()) for out in ("1", "2"))

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
@@ -77,3 +78,38 @@ def test_every_condition_is_drawn_and_no_two_seeds_or_purposes_share_a_scene():
     assert len({scenario.seed for scenario in drawn}) == len(drawn)
     wanted = "day dusk night fog rain water debris drops dirt glare blur compressed"
     assert {tag for scenario in drawn for tag in tags(scenario)} == set(wanted.split())
+
+
+def test_pinning_a_key_or_changing_the_purpose_gives_other_scenes(labels, tmp_path):
+    def first_scene(path):
+        return json.loads(path.read_text())["images"][0]["scene"]
+
+    night = make_dataset(tmp_path / "a", 1, seed=3, overrides=[*PLAIN, "weather.light=night"])
+    training = make_dataset(tmp_path / "b", 1, seed=3, overrides=PLAIN, purpose="training")
+    assert len({first_scene(path) for path in (labels, night, training)}) == 3
+    with pytest.raises(InputError, match="takes keys of yard"):
+        make_dataset(tmp_path / "c", 1, overrides=["crane.rope_length_m=5"])
+
+
+def test_a_persons_box_is_where_their_feet_and_the_camera_put_it(tmp_path):
+    pinned = ["weather={light: day}", "traffic={}", "cameras.zone={size_px: [960, 540]}"]
+    coco = COCO(make_dataset(tmp_path, 8, subject="people", seed=3, overrides=pinned))
+    upright = [
+        one for one in coco.anns.values() if not one["iscrowd"] and one["posture"] != "crouching"
+    ]
+    assert len(upright) > 8
+    for person in (one for one in upright if one["visible_share"] == 1):
+        camera = coco.imgs[person["image_id"]]["camera"]
+        (fx, fy), (cx, cy) = camera["lens"]["focal_px"], camera["lens"]["centre_px"]
+        body_m = np.add(person["feet_m"], [(0, 0, 0), (0, 0, 1.75)]) - camera["position_m"]
+        feet_px, head_px = cv2.projectPoints(
+            body_m @ np.array(camera["rotation"]),
+            np.zeros(3),
+            np.zeros(3),
+            np.array([(fx, 0, cx), (0, fy, cy), (0, 0, 1)]),
+            np.array(camera["lens"]["distortion"]),
+        )[0][:, 0]
+        x, y, width, height = person["bbox"]
+        assert x < (feet_px[0] + head_px[0]) / 2 < x + width
+        # Statures vary by 12%, and a foot in mid-stride is nearer the camera.
+        assert (y, y + height) == pytest.approx((head_px[1], feet_px[1]), abs=0.2 * height)

@@ -94,3 +94,12 @@ def test_a_scenario_uses_yolo_unless_its_model_is_of_the_other_kind():
     assert load_scenario("pick", ["perception.model=mine.npz"]).perception.holes == "lbp"
     with pytest.raises(InputError, match=r"is a \.npz file"):
         load_scenario("pick", ["perception={holes: lbp, model: mine.onnx}"])
+
+
+@pytest.mark.parametrize("corner_px", [(1900, 1500), None], ids=["inside a tile", "on a seam"])
+def test_a_small_hole_in_a_4k_frame_is_found_once(corner_px):
+    image, box = view(3)
+    left, top = corner_px or (1280 - round(box.centre_px[0]), 1280 - round(box.centre_px[1]))
+    frame = np.pad(image, ((top, 2160 - 480 - top), (left, 3840 - 640 - left), (0, 0)), "mean")
+    moved = Box(box.x_px + left, box.y_px + top, *box[2:])
+    assert sum(is_found(moved, [one]) for one in load_detector("yolo").detect(frame, None)) == 1

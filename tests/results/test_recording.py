@@ -7,14 +7,13 @@ import pytest
 from mcap.reader import make_reader
 from mcap_protobuf.decoder import DecoderFactory
 
-from cranelab.control.autopilot import Autopilot
 from cranelab.core.errors import InputError
 from cranelab.results import recording
 from cranelab.results.recording import Recorder, Recording
 from cranelab.runtime import Simulation
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario, site
 
-SCENARIO = load_scenario("demo", ["perception.holes=ideal"])
+SCENARIO = load_scenario("demo", ["perception={holes: ideal, people: ideal}"])
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +43,7 @@ def test_every_tick_and_truth_comes_back_exactly(pick):
 
 def test_recorded_inputs_give_a_fresh_autopilot_the_same_commands(pick):
     replay = Recording(pick[0])
-    scenario = replay.scenario
-    spec, job = build.crane_spec(scenario), build.job(scenario)
-    autopilot = Autopilot(spec, job, build.controller(scenario), build.TICK_S)
+    autopilot = site.autopilot(replay.scenario)
     for tick, _ in replay:
         answer = autopilot.step(tick.now_s, tick.telemetry, tick.observations)
         assert answer == (tick.command, tick.status)

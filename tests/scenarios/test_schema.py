@@ -34,7 +34,9 @@ KEYS = dict(leaves(Scenario))
 
 
 def test_the_manual_lists_every_key_and_no_other():
-    assert [key for key in KEYS if f"`{key}`" not in PAGE] == []
+    assert "`cameras.zone` takes every key of `cameras.spreader`" in PAGE
+    shared = {key.replace("spreader", "zone") for key in KEYS if "cameras.spreader" in key}
+    assert [key for key in KEYS.keys() - shared if f"`{key}`" not in PAGE] == []
     assert [key for key in ROWS if key not in KEYS] == []
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
-from cranelab.perception.yolo_detector import LONGEST_PX, MAX_SIDE_PX, MOST_HALVINGS, shrunk
+from cranelab.perception.yolo_detector import LONGEST_PX, shrunk
 
 SIDE_PX = 128
 CROPS_PER_IMAGE = 5  # decoding an image costs as much as that many crops
@@ -74,12 +74,9 @@ def batch(
 
 
 def _load(labelled: LabelledImage) -> Crop:
-    whole = read_image(labelled.path)
-    image = shrunk(whole, max(whole.shape[:2]) / MAX_SIDE_PX)
     rows = np.array([(*label.box, label.ignore) for label in labelled.labels], float).reshape(-1, 5)
     rows[:, :2] += rows[:, 2:4] / 2
-    rows[:, :4] *= image.shape[1] / whole.shape[1]
-    return image, rows
+    return read_image(labelled.path), rows
 
 
 def _choose(image: Pixels, labels: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
@@ -87,7 +84,7 @@ def _choose(image: Pixels, labels: Floats, rng: np.random.Generator) -> tuple[Fl
     holes, scale = labels[labels[:, 4] == 0], math.exp(rng.uniform(-0.45, 0.3))
     mirror = rng.choice((-1, 1))
     if len(holes) == 0 or rng.random() > 0.6:
-        scale /= 2 ** rng.choice(MOST_HALVINGS + 1, p=_HALVING_SHARES)
+        scale /= 2 ** rng.choice(len(_HALVING_SHARES), p=_HALVING_SHARES)
         margin = np.minimum(0.3 * SIDE_PX / scale / np.array(image.shape[1::-1]), 0.5)
         return rng.uniform(margin, 1 - margin) * image.shape[1::-1], mirror * scale
     hole = holes[rng.integers(len(holes))]

@@ -80,7 +80,7 @@ class Fitting:
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self._step, self.best_step, self._best_ap = 0, 0, -1.0
         self._best: dict[str, Tensor] = {}
-        self._hard_spots = np.zeros((0, 4))
+        self._hard_spots: Floats = np.zeros((0, 4))
         if checkpoint.exists():
             self._restore()
 

@@ -1,10 +1,9 @@
 """`cranelab train` for YOLO: from labelled images to an ONNX file and its card."""
 
 import hashlib
-import itertools
-import math
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +57,10 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         shipped = settings.fine_tune.lower() == "yolo"
         start = onnx_file.read(SHIPPED_MODEL if shipped else Path(settings.fine_tune))
     backgrounds = image_paths(settings.backgrounds) if settings.backgrounds else []
+    if settings.backgrounds and not backgrounds:
+        raise InputError(f"{settings.backgrounds}: holds no images")
+    if settings.data is None and (settings.images or settings.category):
+        raise InputError("--images and --category describe labels: name those with --data")
     images = None
     if settings.data is not None:
         images = load_labels(settings.data, category=settings.category, images=settings.images)
@@ -94,7 +97,9 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         best_step=fitting.best_step,
         scores=score(validation, found, threshold=info.threshold),
     )
-    out.write_bytes(onnx_file.export(network, info))
+    model = onnx_file.export(network, info)
+    card_beside(out, ".onnx")  # another run may have taken the name since; the checkpoints stay
+    out.write_bytes(model)
     card_path.write_text(card, "utf-8")
     checkpoints.discard()
     return card_path
@@ -103,29 +108,44 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
 def split(
     images: Sequence[LabelledImage], settings: Settings
 ) -> tuple[list[LabelledImage], list[LabelledImage]]:
-    """By whole scenes. Without them, by runs of names, as neighbouring photos are alike."""
-    by_name = sorted(images, key=lambda image: image.path)
-    named = (
-        replace(image, scene=image.scene or str(place * 10 // len(images)))
-        for place, image in enumerate(by_name)
-    )
-    scenes = [
-        list(group)
-        for _, group in itertools.groupby(
-            sorted(named, key=lambda image: image.scene or ""), lambda image: image.scene
-        )
-    ]
-    wanted = min(math.ceil(_VALIDATION_SHARE * len(images)), _MOST_VALIDATION_IMAGES)
+    """By whole scenes. Without them, by runs of names, as neighbouring photos are alike.
+
+    Scenes with holes and scenes without each give their share.
+    """
+    share = min(_VALIDATION_SHARE, _MOST_VALIDATION_IMAGES / len(images))
+    scenes = _scenes(images, share)
+    shuffled = [scenes[index] for index in stream(settings.seed, "split").permutation(len(scenes))]
     training: list[LabelledImage] = []
     validation: list[LabelledImage] = []
-    for index in stream(settings.seed, "split").permutation(len(scenes)):
-        short = len(validation) < wanted or not _has_holes(validation)
-        (validation if short else training).extend(scenes[index])
-    if not (_has_holes(training) and _has_holes(validation)):
-        raise InputError(
-            f"{settings.data or '--count'}: too few images with holes to train and validate on"
-        )
+    for with_holes in (True, False):
+        own = [scene for scene in shuffled if _has_holes(scene) == with_holes]
+        if with_holes and len(own) < 2:
+            raise InputError(
+                f"{settings.data or '--count'}: too few images with holes to train and validate on;"
+                f" they make {len(own)} scene or run of names, and it takes two"
+            )
+        room, kept_back = share * sum(map(len, own)), []
+        for scene in own:
+            if len(scene) <= 2 * room:  # it brings the count nearer to the share
+                kept_back.append(scene)
+                room -= len(scene)
+        if with_holes and not kept_back:
+            kept_back = [min(own, key=len)]
+        for scene in own:
+            (validation if any(scene is one for one in kept_back) else training).extend(scene)
     return training, validation
+
+
+def _scenes(images: Sequence[LabelledImage], share: float) -> list[list[LabelledImage]]:
+    def in_counting_order(image: LabelledImage) -> str:
+        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), str(image.path))
+
+    with_holes = sum(_has_holes([image]) for image in images)
+    run = max(int(share * with_holes / 2), 1)
+    scenes: dict[str | int, list[LabelledImage]] = {}
+    for place, image in enumerate(sorted(images, key=in_counting_order)):
+        scenes.setdefault(image.scene or place // run, []).append(image)
+    return list(scenes.values())
 
 
 def _has_holes(images: Sequence[LabelledImage]) -> bool:

@@ -1,17 +1,19 @@
-"""One frame of the video: the yard beside both cameras, with what the autopilot saw drawn in."""
+"""One frame of the video: the yard beside the cameras, with what the autopilot saw drawn in."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from cranelab.core.signals import Health, Tick
+from cranelab.core.camera import Lens
+from cranelab.core.signals import GuardState, GuardStatus, Health, Tick
 from cranelab.core.units import Pixels
 from cranelab.results.report.views import View
 
 SIZE_PX = (1280, 720)
 YARD_PX = (800, 720)
-_TILE_PX = (480, 360)
+TILE_PX = (480, 360)
+ZONE_TILE_PX, PLAN_PX = (480, 270), (320, 270)  # in a row above, if there is a guard
 _BANNER_PX = 34
 
 Rgb = tuple[int, int, int]
@@ -19,6 +21,11 @@ TARGET: Rgb = (60, 255, 110)
 OTHER_HOLE: Rgb = (255, 200, 40)
 _WHITE: Rgb = (240, 243, 246)
 _ALARM: Rgb = (255, 120, 105)
+_STATE_COLOURS = {
+    GuardState.CLEAR: (21, 115, 71),
+    GuardState.WARNING: (200, 120, 0),
+    GuardState.STARTING: (95, 109, 123),
+}
 _FONT = cv2.FontFace("sans")
 
 
@@ -38,20 +45,33 @@ def montage(yard: Pixels, tiles: Sequence[Pixels], tick: Tick, speedup: int) -> 
         left[-_BANNER_PX:] //= 3
         _write(frame, status.reason[:85], (12, SIZE_PX[1] - 11), OTHER_HOLE, size_px=17)
     frame[:, YARD_PX[0] - 1 : YARD_PX[0] + 1] = 0
-    frame[_TILE_PX[1] - 1 : _TILE_PX[1] + 1, YARD_PX[0] :] = 0
+    frame[TILE_PX[1] - 1 : TILE_PX[1] + 1, YARD_PX[0] :] = 0
     return frame
 
 
-def waiting_tile(name: str) -> Pixels:
-    tile = np.zeros((_TILE_PX[1], _TILE_PX[0], 3), np.uint8)
+def guard_row(tiles: Sequence[Pixels], plan: Pixels, guard: GuardStatus) -> Pixels:
+    """The first two zone cameras, and the plan under the guard's state."""
+    blank = np.zeros((*ZONE_TILE_PX[::-1], 3), np.uint8)
+    plan[:26, :112] = _STATE_COLOURS.get(guard.state, (190, 45, 40))
+    _write(plan, guard.state.upper(), (8, 19), size_px=16)
+    row = np.hstack([*[*tiles, blank][:2], plan])
+    row[-2:] = row[:, ZONE_TILE_PX[0] - 1 : ZONE_TILE_PX[0] + 1] = 0
+    return row
+
+
+def waiting_tile(name: str, size_px: tuple[int, int]) -> Pixels:
+    tile = np.zeros((*size_px[::-1], 3), np.uint8)
     _write(tile, f"{name}: no frame yet", (10, 22), size_px=17)
     return tile
 
 
-def camera_tile(picture: Pixels, view: View) -> Pixels:
-    """The picture, fitted whole into a tile, with a box round each hole."""
-    height_px, width_px = picture.shape[:2]
-    scale = min(_TILE_PX[0] / width_px, _TILE_PX[1] / height_px)
+def camera_tile(picture: Pixels, view: View, size_px: tuple[int, int], lens: Lens) -> Pixels:
+    """The picture, fitted whole into a tile, with a box round each hole and person.
+
+    The boxes are in `lens`'s pixels, and the picture may be smaller.
+    """
+    height_px, width_px = lens.height_px, lens.width_px
+    scale = min(size_px[0] / width_px, size_px[1] / height_px)
     width_px, height_px = round(scale * width_px), round(scale * height_px)
     fitted = np.asarray(
         cv2.resize(picture, (width_px, height_px), interpolation=cv2.INTER_AREA), np.uint8
@@ -59,10 +79,12 @@ def camera_tile(picture: Pixels, view: View) -> Pixels:
     seen = view.observation
     for hole in seen.holes:
         _outline(fitted, hole.box_px, scale, OTHER_HOLE)
+    for person in seen.people:
+        _outline(fitted, person.box_px, scale, _ALARM if person.margin >= 0 else OTHER_HOLE)
     if view.target_box_px is not None:
         _outline(fitted, view.target_box_px, scale, TARGET)
-    tile = np.zeros((_TILE_PX[1], _TILE_PX[0], 3), np.uint8)
-    x_px, y_px = (_TILE_PX[0] - width_px) // 2, (_TILE_PX[1] - height_px) // 2
+    tile = np.zeros((size_px[1], size_px[0], 3), np.uint8)
+    x_px, y_px = (size_px[0] - width_px) // 2, (size_px[1] - height_px) // 2
     tile[y_px : y_px + height_px, x_px : x_px + width_px] = fitted
     tile[:28, :190] //= 3
     colour = _WHITE if seen.health is Health.OK else _ALARM

@@ -7,14 +7,16 @@ from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
+import cv2
 from plotly.offline import get_plotlyjs
 from ruamel.yaml import YAML
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import PICK_TOLERANCE_M
 from cranelab.core.errors import MachineError
-from cranelab.core.signals import Tick
+from cranelab.core.signals import GuardState, Tick
 from cranelab.results import repeat
+from cranelab.results.report.plan import Plan
 from cranelab.results.report.plots import plots
 from cranelab.results.report.video import film
 from cranelab.results.result import Result, figure
@@ -32,6 +34,11 @@ _HEADLINES = (  # metric, label, unit, decimals
     ("lowest_height_m", "Lowest height", "m", 2),
     ("attempts", "Attempts", "", 0),
 )
+_GUARD_HEADLINES = (
+    ("guard_stops", "Guard stops", "", 0),
+    ("closest_moving_m", "Closest, moving", "m", 1),
+)
+_PLAN_PX = (900, 640)
 
 
 def report_html(
@@ -51,7 +58,8 @@ def report_html(
     return template.render(
         result=result,
         scenario=result.scenario,
-        headlines=_HEADLINES,
+        headlines=_HEADLINES + _GUARD_HEADLINES * (result.metrics.get("guard_stops") is not None),
+        plan_png=_plan_png(result.scenario, recording),
         video=video,
         no_video=no_video,
         twistlocks_mm=_twistlocks_mm(result, recording),
@@ -75,15 +83,27 @@ def report_html(
     )
 
 
+def _plan_png(scenario: Scenario, recording: Iterable[tuple[Tick, Truth]]) -> bytes:
+    if not scenario.is_guarded:
+        return b""
+    image = Plan(scenario, _PLAN_PX).whole_run(recording)
+    return cv2.imencode(".png", image[..., ::-1])[1].tobytes()
+
+
 def _phases(result: Result) -> list[dict[str, Any]]:
+    """While the guard has the crane stopped, the phase is given as `guard`."""
     spans: list[dict[str, Any]] = []
+    phase, stopped = "", False
     for event in result.events:
-        if event.kind in ("phase", "truncated") and (not spans or spans[-1]["name"] != event.name):
+        phase = event.name if event.kind in ("phase", "truncated") else phase
+        stopped = GuardState(event.name).stops if event.kind == "guard" else stopped
+        name = "guard" if stopped and event.kind != "truncated" else phase
+        if name and (not spans or spans[-1]["name"] != name):
             if spans:
                 spans[-1]["to_s"] = event.time_s
             if event.kind == "truncated":
                 break
-            spans.append({"name": event.name, "from_s": event.time_s, "to_s": result.duration_s})
+            spans.append({"name": name, "from_s": event.time_s, "to_s": result.duration_s})
     return spans
 
 

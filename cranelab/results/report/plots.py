@@ -9,6 +9,8 @@ from typing import Literal
 from cranelab.control.limits import safe_height_m
 from cranelab.core.crane import PICK_TOLERANCE_M, Job
 from cranelab.core.signals import Tick
+from cranelab.core.units import Vec2
+from cranelab.core.zones import from_load_m
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
 from cranelab.scenarios import build
@@ -95,6 +97,10 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]
         Plot("Skew error", "deg", true_and_estimated("", "skew", "skew")),
         Plot("Skew command and drive speed", "deg/s", drive("skew", "skew")),
     ]
+    if result.metrics.get("guard_stops") is not None:
+        nearest = true_and_estimated("", "person", "ink")
+        lines = [*nearest, Line("danger zone", of["danger"], "y")]
+        chosen.insert(0, Plot("Nearest person", "m", lines, note="over the ground, to the load"))
     if result.scenario.weather.wind_mps > 0:
         chosen.append(Plot("Wind at the load", "m/s", [Line("speed", of["wind"], "ink")]))
     return chosen
@@ -127,7 +133,16 @@ def _signals(job: Job, tick: Tick, truth: Truth) -> dict[str, float]:
     spreader, target, trolley = truth.spreader, truth.target, truth.trolley
     estimate = status.estimate.error if status.estimate else _UNKNOWN
     speed = drives.speed if drives else _UNKNOWN
+    load, guard = (*spreader.position_m[:2], spreader.heading_rad), status.guard
+
+    def nearest_m(places_m: Iterable[Vec2]) -> float:
+        half_m = job.container.half_extent_m
+        return min((from_load_m(half_m, load, at_m) for at_m in places_m), default=math.nan)
+
     return {
+        "person": nearest_m(worker.pose.position_m[:2] for worker in truth.workers),
+        "estimated person": nearest_m(one.position_m for one in (guard.people if guard else ())),
+        "danger": guard.danger_m if guard else math.nan,
         "corner": 1000 * corner_error_m(job.container, spreader, target),
         "estimated corner": 1000 * _or_nan(status.corner_error_m),
         "contact bound": 1000 * _or_nan(status.contact_error_m),

@@ -4,17 +4,20 @@ import io
 import math
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import av
 import cv2
+import numpy as np
 
-from cranelab.core.signals import Phase, Tick
+from cranelab.core.camera import Lens, SpreaderCamera, ZoneCamera
+from cranelab.core.signals import GuardState, Phase, Tick
 from cranelab.core.units import Pixels
 from cranelab.results.report import montage
-from cranelab.results.report.views import with_views
+from cranelab.results.report.plan import Plan
+from cranelab.results.report.views import View, with_views
 from cranelab.results.result import Result
-from cranelab.scenarios import build
+from cranelab.scenarios import build, site
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 
@@ -50,6 +53,7 @@ def film(
         options = {"preset": "veryfast", "crf": "25", "g": str(RATE_HZ), "threads": "2"}
         stream = container.add_stream("libx264", rate=RATE_HZ, options=options)
         stream.width, stream.height = montage.SIZE_PX
+        stream.height += result.scenario.is_guarded * montage.PLAN_PX[1]
         stream.pix_fmt = "yuv420p"  # the one that every browser plays
         for time_s, image in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
@@ -62,9 +66,10 @@ def film(
 
 
 def _poster_s(result: Result) -> float:
-    """As the descent starts, the holes are large and still in view."""
-    starts_s = (event.time_s for event in result.events if event.name == Phase.DESCEND)
-    return next(starts_s, result.duration_s / 2)
+    """Just after a stop for a person, or else as the descent starts and the holes are large."""
+    stops_s = [event.time_s + 2 for event in result.events if event.name == GuardState.DANGER]
+    starts_s = [event.time_s for event in result.events if event.name == Phase.DESCEND]
+    return [*stops_s, *starts_s, result.duration_s / 2][0]
 
 
 def _frames(
@@ -74,27 +79,42 @@ def _frames(
     from cranelab.sim.render.renderer import Renderer
 
     scenario = result.scenario
-    scene = build.scene(scenario)
+    scene = site.scene(scenario)
     ticks_per_frame = round(speedup / RATE_HZ / build.TICK_S)
     last_tick = round(result.duration_s / build.TICK_S)
     with Renderer(scene, choice) as renderer:
         overview = OverviewCamera(scene, renderer, montage.YARD_PX)
+        mounts = build.cameras(scenario)
+        zone = site.guard_spec(scenario).cameras[:2] if scenario.is_guarded else ()
+        plan = Plan(scenario, montage.PLAN_PX) if zone else None
+        # A zone camera's tile is small, so drawing all of its pixels would only cost time.
+        drawn: list[SpreaderCamera | ZoneCamera] = [*mounts]
+        drawn += [replace(mount, lens=mount.lens.scaled(0.5)) for mount in zone]
         cameras = {
-            mount.name: SimCamera(mount, build.sensor_spec(scenario), renderer, scenario.seed)
-            for mount in build.cameras(scenario)
+            mount.name: SimCamera(
+                mount, build.sensor_spec(scenario, mount.name), renderer, scenario.seed
+            )
+            for mount in drawn
         }
         taken: dict[str, tuple[Truth, Pixels]] = {}  # so that a frozen picture's noise freezes too
+
+        def tile(name: str, lens: Lens, view: View | None, size_px: tuple[int, int]) -> Pixels:
+            if view is None:
+                return montage.waiting_tile(name, size_px)
+            if name not in taken or taken[name][0] is not view.truth:
+                taken[name] = view.truth, cameras[name].picture(view.truth, covered=view.covered)
+            return montage.camera_tile(taken[name][1], view, size_px, lens)
+
         for index, (tick, truth, views) in enumerate(with_views(result, recording)):
             if index % ticks_per_frame and index != last_tick:
                 continue
-            for name, view in views.items():
-                if name not in taken or taken[name][0] is not view.truth:
-                    picture = cameras[name].picture(view.truth, covered=view.covered)
-                    taken[name] = view.truth, picture
             tiles = [
-                montage.camera_tile(taken[name][1], views[name])
-                if name in views
-                else montage.waiting_tile(name)
-                for name in cameras
+                tile(one.name, one.lens, views.get(one.name), montage.TILE_PX) for one in mounts
             ]
-            yield tick.now_s, montage.montage(overview.picture(truth), tiles, tick, speedup)
+            frame = montage.montage(overview.picture(truth), tiles, tick, speedup)
+            if plan and tick.status.guard:
+                size_px = montage.ZONE_TILE_PX
+                tiles = [tile(one.name, one.lens, views.get(one.name), size_px) for one in zone]
+                row = montage.guard_row(tiles, plan.now(tick, truth), tick.status.guard)
+                frame = np.vstack((row, frame))  # above, where a player's controls do not cover it
+            yield tick.now_s, frame

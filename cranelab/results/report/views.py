@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from cranelab.core.signals import Observation, Tick
 from cranelab.results.result import Result
-from cranelab.scenarios import build
+from cranelab.scenarios import build, site
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.truth import Truth, between_ticks
 
@@ -25,7 +25,7 @@ def with_views(
     result: Result, recording: Iterable[tuple[Tick, Truth]]
 ) -> Iterator[tuple[Tick, Truth, dict[str, View]]]:
     """Adds the views by camera. One that has sent no frame yet is missing."""
-    shutters = build.shutters(result.scenario)
+    shutters = site.shutters(result.scenario)
     for fault, began_s in result.faults_began():
         build.inject(fault, shutters, began_s)
     history: deque[Truth] = deque(maxlen=round(HISTORY_S / build.TICK_S))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cranelab.core import containers as iso
 from cranelab.core.errors import MachineError
+from cranelab.sim.figure import BONES
 from cranelab.sim.render.mesh import Material
 from cranelab.sim.scene import RendererChoice
 
@@ -68,6 +69,7 @@ def shader(context: "Context", material: Material, stacks: int, spreader_boxes: 
     defines = {
         material.name: 1,
         "PLATE_M": iso.CASTING_PLATE_M,
+        "BONES": BONES,
         "STACKS": stacks,
         "SPREADER_BOXES": spreader_boxes,
         "TRACE_EACH_BOX": " ".join(f"TRACE({box})" for box in range(stacks + spreader_boxes)),

@@ -7,6 +7,7 @@ import numpy as np
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.sim import spreader as shape
+from cranelab.sim.gantry import WHEELBASE_M, members
 from cranelab.sim.render.mesh import Finish, Material, Mesh
 from cranelab.sim.scene import Scene
 
@@ -19,7 +20,6 @@ _GREASY_STEEL = Finish((0.1, 0.095, 0.09), rust=0.55, dirt=1.0)
 _GANTRY = Finish((0.62, 0.64, 0.65), rust=0.15, dirt=0.3)
 _TYRE = Finish((0.02, 0.02, 0.02), dirt=0.5)
 _ROPE_RADIUS_M = 0.025  # of a corner's falls together
-_WHEELBASE_M = 4.0  # half of it
 
 
 def spreader(scene: Scene, rng: np.random.Generator) -> Mesh:
@@ -50,21 +50,14 @@ def ropes(scene: Scene, rng: np.random.Generator) -> Mesh:
 def trolley(rng: np.random.Generator) -> Mesh:
     """From the middle of the upper sheaves."""
     mesh = Mesh(rng)
-    mesh.box((0, 0, 0.9), (2.2, _WHEELBASE_M + 0.4, 0.3), _GANTRY)
+    mesh.box((0, 0, 0.9), (2.2, WHEELBASE_M + 0.4, 0.3), _GANTRY)
     mesh.box((0, 0, 1.9), (1.5, 2.6, 0.7), _FINISHES["frame"])
     return mesh
 
 
 def gantry(scene: Scene, rng: np.random.Generator) -> Mesh:
-    """From the ground under the target's nominal place. It spans the block and a truck lane."""
-    mesh, top_m = Mesh(rng), scene.trolley_height_m
-    span_m = (scene.yard.rows / 2 + 0.5) * scene.yard.pitch_m[0] + 3.5
-    for sign_x, sign_y in CORNER_SIGNS:
-        x_m, y_m = sign_x * span_m, sign_y * _WHEELBASE_M
-        mesh.box((x_m, y_m, (top_m + 1.8) / 2), (0.5, 0.35, (top_m - 1.8) / 2), _GANTRY)
-        for offset_m in (-0.95, 0.95):
-            mesh.box((x_m, y_m + offset_m, 0.7), (0.28, 0.7, 0.7), _TYRE)
-    for sign in (-1, 1):
-        mesh.box((0, sign * _WHEELBASE_M, top_m - 0.2), (span_m + 0.8, 0.45, 0.8), _GANTRY)
-        mesh.box((sign * span_m, 0, 1.85), (0.55, _WHEELBASE_M + 1.6, 0.45), _FINISHES["frame"])
+    mesh = Mesh(rng)
+    finishes = {"steel": _GANTRY, "tyre": _TYRE, "sill": _FINISHES["frame"]}
+    for centre_m, half_m, part in members(scene.yard, scene.trolley_height_m):
+        mesh.box(centre_m, half_m, finishes[part])
     return mesh

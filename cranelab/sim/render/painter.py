@@ -7,19 +7,22 @@ import numpy as np
 
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Pixels
+from cranelab.sim.figure import BONES, bones, build_of
 from cranelab.sim.fog import extinction_per_m
 from cranelab.sim.render import shadows, textures
 from cranelab.sim.render.context import Shader, shader
 from cranelab.sim.render.lighting import Lighting
 from cranelab.sim.render.mesh import LAYOUT, Material
-from cranelab.sim.render.pieces import Carrier, block_m, pieces, stacks_m
+from cranelab.sim.render.pieces import Carrier, Piece, block_m, pieces, placements
 from cranelab.sim.render.view import View, moved
 from cranelab.sim.scene import Scene
+from cranelab.sim.truth import Truth
 
 if TYPE_CHECKING:
     from moderngl import Context, Texture, VertexArray
 
 _SMALL_M = 0.3
+_UNBENT = np.tile(np.eye(4, dtype=np.float32), (BONES, 1)).tobytes()
 
 
 class Painter:
@@ -28,12 +31,14 @@ class Painter:
     def __init__(
         self, gl: "Context", scene: Scene, lighting: Lighting, resources: ExitStack
     ) -> None:
-        self._gl, self._resources = gl, resources
+        self._gl, self._resources, self._scene = gl, resources, scene
+        self._builds = [build_of(scene.seed, index) for index in range(scene.workers)]
         self._toward_source = lighting.toward_source
-        self._stacks_m, self._spreader_m = stacks_m(scene.yard), shadows.spreader_boxes_m(scene)
+        self._stacks_m, self._spreader_m = scene.yard.stacks_m, shadows.spreader_boxes_m(scene)
         self._pieces = pieces(scene)
         self._bounds_m = np.array([piece.bounds_m for piece in self._pieces])
         self._carriers = np.array([piece.carrier for piece in self._pieces])
+        self._flattened = np.array([piece.material is Material.SHADOW for piece in self._pieces])
         stacks = [(top.row, top.bay) for top in scene.yard.stack_tops]
         # A stack cannot shade its own faces, and a foot's shadow is missed only on a roof.
         self._own = np.array([[piece.stack == one for one in stacks] for piece in self._pieces])
@@ -44,13 +49,15 @@ class Painter:
         self._textures = [self._upload(textures.grime(rng)), self._upload(textures.atlas(rng))]
         self._arrays: dict[tuple[int, Shader], VertexArray] = {}
 
-    def paint(self, view: View, placements: Floats) -> None:
+    def paint(self, view: View, truth: Truth) -> None:
         """Into the framebuffer in use."""
         gl, toward_source = self._gl, self._toward_source
-        bounds_m = moved(self._bounds_m, placements[self._carriers])
+        placed = placements(self._scene, truth)
+        bounds_m = moved(self._bounds_m, placed[self._carriers])
+        bounds_m[self._flattened] = shadows.cast_m(bounds_m[self._flattened], toward_source)
         shown = np.flatnonzero(view.shows(bounds_m))
         lit_m = view.crop(bounds_m[shown])
-        to_spreader = np.linalg.inv(placements[Carrier.SPREADER])
+        to_spreader = np.linalg.inv(placed[Carrier.SPREADER])
         from_spreader = to_spreader[:3, :3] @ toward_source
         by_stacks = shadows.casters(self._stacks_m, lit_m, toward_source, self._own[shown])
         by_spreader = shadows.casters(
@@ -63,7 +70,8 @@ class Painter:
             pixel_rad=view.pixel_rad,
             spreader_per_ray=shadows.per_ray(from_spreader),
         )
-        matrices = [matrix.T.astype(np.float32).tobytes() for matrix in placements]
+        matrices = [matrix.T.astype(np.float32).tobytes() for matrix in placed]
+        skeletons: dict[int | None, bytes] = {None: _UNBENT}
         gl.fbo.depth_mask = True
         red, green, blue = np.frombuffer(self._steady["airlight"], np.float32)
         gl.fbo.clear(red, green, blue)
@@ -73,11 +81,14 @@ class Painter:
         for unit, texture in enumerate(self._textures):
             texture.use(unit)
         ready: set[Shader] = set()
+        blending = None
         for index, stacks, spreader in zip(shown.tolist(), by_stacks, by_spreader, strict=True):
             piece = self._pieces[index]
-            if piece.material is Material.DECAL and gl.fbo.depth_mask:
+            if piece.material.blends and piece.material is not blending:
+                blending = piece.material
                 gl.enable(gl.BLEND)
-                gl.fbo.depth_mask = False
+                # A shadow's layers hide each other, so that they darken the floor only once.
+                gl.fbo.depth_mask = blending is Material.SHADOW
             own = shader(gl, piece.material, len(stacks), len(spreader))
             if own not in ready:
                 own.write(uniforms)
@@ -86,7 +97,24 @@ class Painter:
             own.write(
                 {"to_block": matrices[piece.carrier], "slabs": slabs + bytes(len(slabs) % 16)}
             )
+            if piece.material in (Material.ROUNDED, Material.SHADOW):
+                if piece.worker not in skeletons:
+                    skeletons[piece.worker] = self._skeleton(piece, truth)
+                floor_m = self._floor_m(placed[piece.carrier, :3, 3])
+                own.write({"bones": skeletons[piece.worker]} | _packed(floor_m=floor_m))
             self._array(index, own).render()
+
+    def _skeleton(self, piece: Piece, truth: Truth) -> bytes:
+        assert piece.worker is not None
+        frames = bones(self._builds[piece.worker], truth.workers[piece.worker])
+        return frames.transpose(0, 2, 1).astype(np.float32).tobytes()
+
+    def _floor_m(self, feet_m: Floats) -> Floats:
+        """The least and greatest x and y of the roof or the ground that these feet stand on."""
+        if feet_m[2] < 1:
+            return np.array((-1e4, -1e4, 1e4, 1e4))
+        roofs_m = self._stacks_m[..., :2]
+        return roofs_m[np.abs(roofs_m.mean(axis=1) - feet_m[:2]).sum(axis=1).argmin()]
 
     def _keep(self, resource: Any) -> Any:
         self._resources.callback(resource.release)

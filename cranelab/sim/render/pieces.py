@@ -1,7 +1,7 @@
 """The scene cut into pieces that are culled, lit and drawn one by one."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec3
-from cranelab.sim.render import crane_mesh
+from cranelab.sim.render import crane_mesh, traffic_mesh
 from cranelab.sim.render.container_mesh import Canyons, container
+from cranelab.sim.render.figure_mesh import figure
 from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
 from cranelab.sim.scene import Scene
 from cranelab.sim.truth import Pose, Truth, transform
@@ -18,10 +19,11 @@ from cranelab.sim.yard import Slot, Yard
 
 _TILE_M = 7.0
 _HORIZON_M = 400.0
+_FIGURE_M = np.array(((-0.9, -0.7, 0.0), (0.9, 0.7, 2.1)))
 
 
 class Carrier(IntEnum):
-    """What a piece moves with."""
+    """What a piece moves with. After these come the workers, the trucks and the puffs."""
 
     YARD = 0
     TARGET = 1
@@ -33,10 +35,11 @@ class Carrier(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    carrier: Carrier
+    carrier: int
     material: Material
     vertices: Floats
     stack: tuple[int, int] | None  # the row and bay that it stands in
+    worker: int | None = None  # whose bones bend it
 
     @property
     def is_low(self) -> bool:
@@ -47,6 +50,10 @@ class Piece:
 
     @property
     def bounds_m(self) -> Floats:
+        if self.worker is not None:
+            return _FIGURE_M
+        if self.material is Material.PUFF:
+            return np.outer((-1.0, 1.0), np.ones(3))
         return np.array([self.vertices[:, :3].min(axis=0), self.vertices[:, :3].max(axis=0)], float)
 
 
@@ -63,17 +70,46 @@ def pieces(scene: Scene) -> list[Piece]:
     sides: list[Piece] = []
     for slot in sorted(yard.slots, key=lambda slot: -slot.tier):
         carrier = Carrier.TARGET if slot == yard.target else Carrier.YARD
-        origin_m = (0, 0, 0) if slot == yard.target else _roof_m(yard, slot)
+        origin_m = (0, 0, 0) if slot == yard.target else yard.roof_m(slot)
         for group, mesh in zip((tops, sides), _container(scene, slot), strict=True):
             group += _cut(carrier, mesh, origin_m, (slot.row, slot.bay))
     tops.sort(key=lambda piece: piece.material.value)
     ground = [piece for tile in _ground(yard) for piece in _cut(Carrier.YARD, tile)]
-    # What is usually nearest comes first, so that less is shaded in vain. Decals blend, so go last.
-    return sorted(crane + tops + sides + ground, key=lambda piece: piece.material is Material.DECAL)
+    # What is usually nearest comes first, so that less is shaded in vain. What blends goes last.
+    return sorted(
+        crane + _visitors(scene) + tops + sides + ground,
+        key=lambda piece: piece.material.blends * piece.material.value,
+    )
+
+
+def _visitors(scene: Scene) -> list[Piece]:
+    """The workers and the traffic, with their shadows."""
+    traffic, rng, carriers = (
+        scene.traffic,
+        stream(scene.seed, "traffic's paint"),
+        itertools.count(len(Carrier)),
+    )
+    solids = [
+        Piece(next(carriers), Material.ROUNDED, figure(scene.seed, index), None, index)
+        for index in range(scene.workers)
+    ]
+    masts_m = transform(scene.yard.from_world, np.reshape(scene.masts_m, (-1, 3))) - (0, 0, 0.5)
+    for mesh in (
+        *(traffic_mesh.cone(at_m, rng) for at_m in traffic.cones_m),
+        *(traffic_mesh.pole(top_m, rng) for top_m in (*traffic.poles_m, *masts_m.tolist())),
+    ):
+        solids += _cut(Carrier.YARD, mesh)
+    shadows = [replace(piece, material=Material.SHADOW) for piece in solids]
+    for truck in traffic.trucks:
+        carrier = next(carriers)
+        solids += _cut(carrier, traffic_mesh.truck(truck, rng))
+        shadows.append(Piece(carrier, Material.SHADOW, traffic_mesh.hull(truck, rng), None))
+    puffs = [piece for _ in traffic.puffs for piece in _cut(next(carriers), traffic_mesh.puff(rng))]
+    return solids + shadows + puffs
 
 
 def _cut(
-    carrier: Carrier, mesh: Mesh, origin_m: Vec3 = (0, 0, 0), stack: tuple[int, int] | None = None
+    carrier: int, mesh: Mesh, origin_m: Vec3 = (0, 0, 0), stack: tuple[int, int] | None = None
 ) -> list[Piece]:
     arrays = mesh.vertices(origin_m)
     return [
@@ -83,7 +119,7 @@ def _cut(
     ]
 
 
-def placements(truth: Truth, to_block: Floats) -> Floats:
+def placements(scene: Scene, truth: Truth) -> Floats:
     """Each carrier's 4 × 4 matrix, from its own frame to the block's."""
     spreader, trolley = truth.spreader.matrix, truth.trolley.matrix
     ropes = spreader.copy()
@@ -91,24 +127,21 @@ def placements(truth: Truth, to_block: Floats) -> Floats:
     ropes[:3, 2] = trolley[:3, 3] - ropes[:3, 3]
     square = Pose(truth.trolley.position_m).matrix
     gantry = Pose((0.0, truth.trolley.position_m[1], 0.0)).matrix
-    in_block = to_block @ np.array((truth.target.matrix, spreader, ropes, square, gantry))
-    return np.concatenate((np.eye(4)[None], in_block))
-
-
-def stacks_m(yard: Yard) -> Floats:
-    """The least and greatest corner of each stack, in the block's frame."""
-    roofs_m = np.array([_roof_m(yard, top) for top in yard.stack_tops])
-    half_m = np.array((*yard.size.half_extent_m, 0))
-    return np.stack(((roofs_m - half_m) * (1, 1, 0), roofs_m + half_m), axis=1)
+    workers = (worker.pose.matrix for worker in truth.workers)
+    in_world = np.array((truth.target.matrix, spreader, ropes, square, gantry, *workers))
+    return np.array(
+        (
+            np.eye(4),
+            *scene.yard.from_world @ in_world,
+            *(truck.pose(truth.time_s).matrix for truck in scene.traffic.trucks),
+            *(puff.matrix(truth.time_s) for puff in scene.traffic.puffs),
+        )
+    )
 
 
 def block_m(yard: Yard) -> Floats:
-    corners_m = stacks_m(yard)
+    corners_m = yard.stacks_m
     return np.array([corners_m[:, 0].min(axis=0), corners_m[:, 1].max(axis=0)])
-
-
-def _roof_m(yard: Yard, slot: Slot) -> Vec3:
-    return slot.row * yard.pitch_m[0], slot.bay * yard.pitch_m[1], slot.tier * yard.size.height_m
 
 
 def _container(scene: Scene, slot: Slot) -> tuple[Mesh, Mesh]:

@@ -16,10 +16,9 @@ from cranelab.sim.render.context import open_context
 from cranelab.sim.render.edges import smooth_edges
 from cranelab.sim.render.lighting import lighting
 from cranelab.sim.render.painter import Painter
-from cranelab.sim.render.pieces import placements
 from cranelab.sim.render.view import View
 from cranelab.sim.scene import RendererChoice, Scene
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 if TYPE_CHECKING:
     from moderngl import Framebuffer
@@ -33,7 +32,7 @@ _FULL_SCALE = 65535
 class _Order:
     size_px: tuple[int, int]
     view: View
-    placements: Floats
+    truth: Truth
     light: Light | None = None
 
 
@@ -43,8 +42,6 @@ class Renderer:
     def __init__(self, scene: Scene, choice: RendererChoice = "auto") -> None:
         self._gl = open_context(choice)
         self.scene, self.lighting = scene, lighting(scene)
-        yard = scene.yard
-        self._to_block = np.linalg.inv(Pose.level((*yard.offset_m, 0), yard.skew_rad).matrix)
         self._resources = ExitStack()
         self._targets: dict[tuple[int, int], Framebuffer] = {}
         self._orders: deque[_Order] = deque()
@@ -69,10 +66,8 @@ class Renderer:
         self, truth: Truth, pinhole: Lens, to_world: Floats, near_m: float = 0.04
     ) -> Callable[[], Light]:
         """Start a view, and return what collects it. OpenGL draws in the meantime."""
-        view = View(pinhole, self._to_block @ to_world, near_m)
-        order = _Order(
-            (pinhole.width_px, pinhole.height_px), view, placements(truth, self._to_block)
-        )
+        view = View(pinhole, self.scene.yard.from_world @ to_world, near_m)
+        order = _Order((pinhole.width_px, pinhole.height_px), view, truth)
         self._orders.append(order)
         if len(self._orders) == 1:
             with self._gl:  # leaving it flushes the commands, which sets Mesa's threads going
@@ -87,7 +82,7 @@ class Renderer:
             for resource in (colour, depth, self._targets[order.size_px]):
                 self._resources.callback(resource.release)
         self._targets[order.size_px].use()
-        self._painter.paint(order.view, order.placements)
+        self._painter.paint(order.view, order.truth)
 
     def _collect(self, wanted: _Order) -> Light:
         # Only one is ever under way, because reading any back waits for all.

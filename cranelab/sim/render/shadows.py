@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.sightlines import boxes_around
 from cranelab.core.units import Floats
 from cranelab.sim import spreader
 from cranelab.sim.scene import Scene
@@ -21,8 +22,14 @@ def spreader_boxes_m(scene: Scene) -> Floats:
     solids = [(centre_m, half_m) for centre_m, half_m, _ in spreader.blocks(size, scene.sheaves_m)]
     head_m = (*spreader.TWISTLOCK_HEAD_M, reach_m)
     solids += [((*hole_m, -reach_m), head_m) for hole_m in size.corner_holes_m]
-    centres_m, halves_m = np.array(solids).transpose(1, 0, 2)
-    return np.stack((centres_m - halves_m, centres_m + halves_m), axis=1)
+    return boxes_around(solids)
+
+
+def cast_m(boxes_m: Floats, toward_source: Floats) -> Floats:
+    """Around each box's shadow, on the level of its underside."""
+    reach_m = (boxes_m[:, :1, 2:] - boxes_m[:, 1:, 2:]) * toward_source / toward_source[2]
+    both_m = np.concatenate((boxes_m, boxes_m + reach_m * (1, 1, 0)), axis=1)
+    return np.stack((both_m.min(axis=1), both_m.max(axis=1)), axis=1)
 
 
 def per_ray(toward_source: Floats) -> Floats:

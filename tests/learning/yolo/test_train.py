@@ -75,3 +75,41 @@ def test_a_broken_image_is_named_before_any_training(tmp_path):
     (data / "3.png").write_bytes((data / "3.png").read_bytes()[:200])
     with pytest.raises(InputError, match=r"3\.png"):
         train_yolo(tmp_path / "model.onnx", Settings(data=data))
+
+
+@pytest.mark.parametrize(
+    ("groups", "kept_back"),
+    [
+        ([("a", 50, 1), ("b", 900, 1), ("c", 50, 1)], 100),
+        ([("a", 950, 1), ("b", 50, 1)], 50),
+        ([(None, 100, 1), (None, 900, 0)], 200),
+        ([(None, 20_000, 1)], 360),
+    ],
+)
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_about_a_fifth_is_kept_back_however_uneven_the_scenes(groups, kept_back, seed):
+    hole = Label(Box(0, 0, 10, 20))
+    images = [
+        LabelledImage(Path(f"{group}_{n}.jpg"), (hole,) * holes, scene=scene)
+        for group, (scene, count, holes) in enumerate(groups)
+        for n in range(count)
+    ]
+    training, validation = split(images, Settings(seed=seed))
+    assert (len(validation), len(training)) == (kept_back, len(images) - kept_back)
+    assert any(image.labels for image in validation)
+
+
+def test_a_model_that_appears_during_training_is_not_overwritten(tmp_path):
+    settings = Settings(data=site(tmp_path / "site", 10, 1), fine_tune="yolo", steps=1, batch=2)
+    with pytest.raises(InputError, match="would be overwritten"):
+        train_yolo(
+            tmp_path / "m.onnx", settings, lambda *_: (tmp_path / "m.onnx").write_text("mine")
+        )
+    assert (tmp_path / "m.onnx").read_text() == "mine"
+
+
+def test_photographs_without_their_labels_are_refused_rather_than_ignored(tmp_path):
+    with pytest.raises(InputError, match="--data"):
+        train_yolo(tmp_path / "m.onnx", Settings(images=tmp_path))
+    with pytest.raises(InputError, match="holds no images"):
+        train_yolo(tmp_path / "m.onnx", Settings(backgrounds=tmp_path))

@@ -11,6 +11,28 @@ float edge_code() {
     return nearest.z < 1.0 ? (direction + clamp(nearest.z, 0.001, 0.999)) / 8.0 : 0.0;
 }
 
+#if defined(SHADOW)
+uniform vec4 floor_m;  // its least and greatest x and y
+
+// Takes away the source's share of the floor's light, and leaves the fog's.
+void main() {
+    float range_m = length(eye - position);
+    float direct = source_seen(range_m * pixel_rad) * toward_source.z * source_light.g;
+    bool on_floor = all(greaterThan(position.xy, floor_m.xy)) && all(lessThan(position.xy, floor_m.zw));
+    seen.rgb = airlight * (1.0 - exp(-extinction_per_m * range_m));
+    seen.a = float(on_floor) * 0.9 * direct / (direct + sky_light.g);
+}
+#elif defined(PUFF)
+void main() {
+    vec4 noise = texture(grime, corner / 9.0 + wear.zw + position.xz / 60.0);
+    float reach = 1.0 + per_reach_m2 * dot(position.xy, position.xy);
+    vec3 light = paint * (sky_light + 0.5 * source_light / reach);
+    seen.rgb = mix(airlight, light, exp(-extinction_per_m * length(eye - position)));
+    // It thins out toward the ground too, which would otherwise cut it off along a line.
+    float dense = saturate(1.0 - dot(corner, corner)) * saturate(2.0 * position.z);
+    seen.a = 0.7 * dense * saturate(dense + 3.5 * (noise.r - 0.5));
+}
+#else
 void main() {
     vec3 toward_eye = eye - position;
     float range_m = length(toward_eye), pixel_m = range_m * pixel_rad;
@@ -25,6 +47,9 @@ void main() {
 #ifdef GROUND
     vec3 light = here.albedo * (source * toward_source.z * source_light + sky * here.sky * sky_light);
     seen.a = 0.0;
+#elif defined(ROUNDED)
+    vec3 light = here.albedo * diffuse(normalize(normal), source, sky);
+    seen.a = edge_code();
 #else
     mat3 axes = mat3(tangent, cross(normal, tangent), normal);
     vec3 facing = normalize(axes * vec3(here.slope, 1.0));
@@ -44,3 +69,4 @@ void main() {
     // Koschmieder's law, along the ray and in linear light.
     seen.rgb = mix(airlight, light, exp(-extinction_per_m * range_m));
 }
+#endif

@@ -101,6 +101,14 @@ Surface surface(vec2 at_m, float pixel_m) {
 }
 #endif
 
+#ifdef ROUNDED
+Surface surface(vec2 at_m, float pixel_m) {
+    vec4 noise = texture(grime, cloth_m / 1.6 + wear.zw);
+    float creases = 0.35 + 0.8 * noise.r + 0.5 * noise.g;
+    return Surface(mix(paint, DUST, 0.06) * creases, vec2(0.0), 0.0, 1.0);
+}
+#endif
+
 #ifdef DECAL
 Surface surface(vec2 at_m, float pixel_m) {
     Surface mark = painted(texture(grime, at_m / 2.2 + wear.zw), 0.0, 0.3);

@@ -3,7 +3,13 @@
 
 PASSED vec3 position, from_spreader;
 PASSED vec2 corner;  // -1 to 1 across the quad
-flat PASSED vec3 normal, tangent, paint;
+#ifdef ROUNDED
+PASSED vec3 normal;
+PASSED vec2 cloth_m;
+#else
+flat PASSED vec3 normal;
+#endif
+flat PASSED vec3 tangent, paint;
 flat PASSED vec2 half_m, canyon_m;
 flat PASSED vec4 wear, shape;  // wear: rust, dirt, and where in the grime this quad lies
 #ifdef CASTING

@@ -1,0 +1,147 @@
+"""Whether the ground is clear, and so how fast the crane may move. Unseen is not clear."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cranelab.control.pendulum import frequencies_radps
+from cranelab.control.people import People
+from cranelab.control.slowdown import ShapedLimit
+from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.signals import (
+    Command,
+    GuardState,
+    GuardStatus,
+    Health,
+    Observation,
+    Telemetry,
+    Tracked,
+)
+from cranelab.core.units import Vec2, Vec3
+from cranelab.core.zones import AxisSpeeds, GuardSpec, axis_speeds, from_load_m
+
+IN_DANGER = "guard: a person is in the danger zone"
+VANISHED = "guard: a person vanished in the danger zone, and has not been seen to leave"
+STARTING = "guard: waiting to see the zones clear"
+_LANDING_S = 2.5  # a stop in the middle of a landing would leave the twistlocks at the holes' rims
+_VANISHED_AFTER_S = 2.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Permit:
+    status: GuardStatus | None = None  # None without a guard
+    speeds: AxisSpeeds = (math.inf,) * 4
+    hoist_goal_mps: float = math.inf  # where the hoist's limit is heading
+    may_commit: bool = True
+
+    @property
+    def stops(self) -> bool:
+        return self.status is not None and self.status.state.stops
+
+
+class Guard:
+    def __init__(self, spec: GuardSpec, crane: CraneSpec, job: Job) -> None:
+        self._spec, self._crane, self._half_m = spec, crane, job.container.half_extent_m
+        axes = crane.axes
+        self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
+        self._least_danger_m, self._warning_m = spec.danger_m(axes), spec.warning_m(axes)
+        self._limits = [ShapedLimit(axis, mps) for axis, mps in zip(axes, self._full, strict=True)]
+        self._people = People(spec.reaction_s)
+        self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
+        self._load: Vec3 = (*job.slot_m, 0.0)
+        self._danger_m, self._rope_m = self._warning_m, axes.hoist.travel[1]
+        self._stop = (GuardState.STARTING, STARTING)
+        self._started_s: float | None = None
+        self._unclear_s = self._warned_s = -math.inf
+        self._slowed = False
+
+    def step(
+        self,
+        now_s: float,
+        telemetry: Telemetry | None,
+        observations: Sequence[Observation],
+        last: Command,
+    ) -> Permit:
+        """`telemetry` is None unless it is fresh. `last` is what the drives were last sent."""
+        if telemetry is not None:
+            self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
+            x, y, skew, hoist = map(abs, (*telemetry.speed, telemetry.payout_mps))
+            needed_m = self._spec.separation_m(self._crane.axes, (x, y, skew, hoist))
+            self._danger_m = max(needed_m, self._least_danger_m)
+        for view in observations:
+            self._receive(now_s, view)
+        tracks, coast_s = self._people.believed, self._spec.reaction_s
+        people = tuple(
+            Tracked(position_m=track.place_m(now_s, coast_s), unseen_s=now_s - track.seen_s)
+            for track in tracks
+        )
+        state, reason = self._judge(now_s, people)
+        self._shape(now_s, now_s - self._warned_s < self._spec.clear_s, last)
+        x_mps, y_mps, skew_radps, hoist_mps = (limit.at(now_s) for limit in self._limits)
+        coming = any(
+            self._is_dangerous(track.place_m(now_s + _LANDING_S, _LANDING_S + coast_s))
+            for track in tracks
+            if now_s - track.seen_s <= coast_s
+        )
+        return Permit(
+            status=GuardStatus(state=state, reason=reason, danger_m=self._danger_m, people=people),
+            speeds=(0, 0, 0, 0) if state.stops else (x_mps, y_mps, skew_radps, hoist_mps),
+            hoist_goal_mps=min(self._limits[3].to_mps, hoist_mps),
+            may_commit=not coming,
+        )
+
+    def _receive(self, now_s: float, view: Observation) -> None:
+        if view.camera not in self._views or not view.captured_s <= now_s:
+            return
+        newest = self._views[view.camera]
+        if newest is None or view.captured_s > newest.captured_s:
+            self._views[view.camera] = view
+            self._people.update(view, self._depth_m)
+
+    def _judge(self, now_s: float, people: Sequence[Tracked]) -> tuple[GuardState, str]:
+        if self._started_s is None:
+            self._started_s = self._unclear_s = now_s
+        if any(self._depth_m(one.position_m) >= 0 for one in people):
+            self._warned_s = now_s
+        trouble = ", ".join(filter(None, (self._trouble(name, now_s) for name in self._views)))
+        if endangered := [one for one in people if self._is_dangerous(one.position_m)]:
+            vanished = all(one.unseen_s > _VANISHED_AFTER_S for one in endangered)
+            self._unclear_s = now_s
+            self._stop = GuardState.DANGER, VANISHED if vanished else IN_DANGER
+        elif trouble:
+            self._unclear_s = now_s
+            if now_s - self._started_s > self._spec.reaction_s:  # no camera is there at once
+                self._stop = GuardState.BLIND, f"guard: blind: {trouble}"
+        if now_s - self._unclear_s < self._spec.clear_s:
+            return self._stop
+        if now_s - self._warned_s < self._spec.clear_s:
+            return GuardState.WARNING, "guard: a person is in the warning zone"
+        return GuardState.CLEAR, ""
+
+    def _trouble(self, name: str, now_s: float) -> str:
+        view = self._views[name]
+        if view is None or now_s - view.captured_s > self._spec.max_frame_age_s:
+            return f"{name} gives no fresh frames"
+        return "" if view.health is Health.OK else f"{name} is {view.health}"
+
+    def _shape(self, now_s: float, slowed: bool, last: Command) -> None:
+        if slowed == self._slowed:
+            return
+        self._slowed = slowed
+        omega_radps = frequencies_radps(self._crane, self._rope_m)[0]
+        # From the speed that it has, or the first ramp would pass unfelt and the second act alone.
+        having = (abs(last.x_mps), abs(last.y_mps), math.inf, math.inf)
+        goals = self._slow if slowed else self._full
+        for limit, speed, goal in zip(self._limits, having, goals, strict=True):
+            start = max(min(speed, limit.at(now_s)), goal) if slowed else limit.at(now_s)
+            limit.change(now_s, start, goal, omega_radps)
+
+    def _is_dangerous(self, at_m: Vec2) -> bool:
+        return from_load_m(self._half_m, self._load, at_m) <= self._danger_m or any(
+            zone.kind == "danger" and zone.distance_m(at_m) <= 0 for zone in self._spec.zones
+        )
+
+    def _depth_m(self, at_m: Vec2) -> float:
+        """Inside the zones, of either kind."""
+        own_m = self._warning_m - from_load_m(self._half_m, self._load, at_m)
+        return max([own_m, *(-zone.distance_m(at_m) for zone in self._spec.zones)])

@@ -1,0 +1,152 @@
+"""Follows people over the ground from every zone camera, and forgets no one lightly."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from cranelab.core.signals import Observation, Person
+from cranelab.core.units import Floats, Vec2
+
+MAX_TRACKS = 200
+_FASTEST_MPS = 3.0  # a jog
+_GATE_M, _GATE_SIGMAS = 0.9, 2.5
+_FOLLOW_S = 1.5  # unseen for longer, a track is no longer carried on by weak sightings
+_BRIEF_S = 3.0  # someone who reappears within this may do so anywhere in reach
+_RETURN_M = 2.0
+_POSITION_GAIN, _SPEED_GAIN_PER_S = 0.6, 0.7
+_FAR = 1e6
+
+
+@dataclass(slots=True, eq=False)
+class Followed:
+    at_m: Floats
+    seen_s: float
+    born_m: Vec2
+    born_s: float
+    velocity_mps: Floats = field(default_factory=lambda: np.zeros(2))
+    believed: bool = False
+    # Those that may be the same person: one began beside the other, and no frame has shown both.
+    twins: set["Followed"] = field(default_factory=set)
+
+    def place_m(self, now_s: float, coast_s: float) -> Vec2:
+        """One that is lost stays about where it was last seen."""
+        x_m, y_m = (self.at_m + self.velocity_mps * min(now_s - self.seen_s, coast_s)).tolist()
+        return x_m, y_m
+
+
+class People:
+    def __init__(self, patience_s: float) -> None:
+        """`patience_s` is how long a first sighting waits for a second."""
+        self._patience_s = patience_s
+        self._tracks: list[Followed] = []
+
+    @property
+    def believed(self) -> list[Followed]:
+        return [track for track in self._tracks if track.believed]
+
+    def update(self, view: Observation, depth_m: Callable[[Vec2], float]) -> None:
+        """`depth_m` is how far inside the zones a place is, and negative outside them."""
+        now_s = view.captured_s
+        self._tracks = [
+            track
+            for track in self._tracks
+            if now_s - track.seen_s <= (_BRIEF_S if track.believed else self._patience_s)
+            or (track.believed and depth_m(track.place_m(now_s, self._patience_s)) >= 0)
+        ]
+        sightings = [one for one in view.people if math.isfinite(sum(one.position_m) + one.sigma_m)]
+        seen: list[Followed] = []
+        # Those already believed choose first, so that a stray first sighting cannot rob them.
+        for believed in (True, False):
+            tracks = [
+                track
+                for track in self._tracks
+                if track.believed == believed
+                and now_s - track.seen_s <= _FOLLOW_S
+                and track not in seen
+            ]
+            pairs = _pair(tracks, sightings, now_s)
+            for track, sighting in pairs:
+                _move(track, sighting, now_s)
+                seen.append(track)
+                sightings.remove(sighting)
+                if not track.believed:
+                    track.believed = True
+                    self._take_over(track, depth_m)
+        for first, second in itertools.permutations(seen, 2):
+            if math.dist(first.at_m, second.at_m) > _GATE_M / 2:
+                first.twins.discard(second)
+        for sighting in sightings[: MAX_TRACKS - len(self._tracks)]:
+            if sighting.margin >= 0:
+                seen.append(self._begin(sighting.position_m[:2], now_s, seen))
+        self._tracks = [track for track in self._tracks if not self._lives_on(track, now_s)]
+        alive = set(self._tracks)
+        for track in self._tracks:
+            track.twins &= alive
+
+    def _begin(self, at_m: Vec2, now_s: float, seen: Sequence[Followed]) -> Followed:
+        new = Followed(np.array(at_m), now_s, at_m, now_s)
+        for track in self._tracks:
+            gone_s = now_s - track.seen_s
+            near = math.dist(track.at_m, at_m) <= _RETURN_M + _FASTEST_MPS * max(gone_s, 0)
+            # A detector may also put two boxes on one person.
+            doubled = math.dist(track.at_m, at_m) <= _GATE_M / 2
+            if near and gone_s <= self._patience_s and (doubled or track not in seen):
+                new.twins.add(track)
+                track.twins.add(new)
+        self._tracks.append(new)
+        return new
+
+    def _lives_on(self, track: Followed, now_s: float) -> bool:
+        """Whether it is lost only because its twin has been getting the sightings."""
+        heirs = [twin for twin in track.twins if twin.believed and twin.seen_s > track.seen_s]
+        if now_s - track.seen_s <= self._patience_s or not heirs:
+            return False
+        heir = max(heirs, key=lambda twin: twin.seen_s)
+        for twin in track.twins - {heir}:
+            twin.twins.add(heir)
+            heir.twins.add(twin)
+        return True
+
+    def _take_over(self, new: Followed, depth_m: Callable[[Vec2], float]) -> None:
+        """A new track may be a lost person, unless it could as well have come from outside."""
+
+        def could_be(lost: Followed) -> bool:
+            away_m, gone_s = math.dist(lost.at_m, new.born_m), new.born_s - lost.seen_s
+            in_reach = away_m <= _RETURN_M + _FASTEST_MPS * gone_s
+            from_within = depth_m(new.born_m) > _GATE_M
+            return in_reach and (away_m <= _RETURN_M or gone_s <= _BRIEF_S or from_within)
+
+        lost = [
+            track
+            for track in self.believed
+            if new.born_s - track.seen_s > self._patience_s and could_be(track)
+        ]
+        if lost:
+            self._tracks.remove(min(lost, key=lambda track: math.dist(track.at_m, new.born_m)))
+
+
+def _pair(
+    tracks: Sequence[Followed], sightings: Sequence[Person], now_s: float
+) -> list[tuple[Followed, Person]]:
+    costs = np.full((len(tracks), len(sightings)), _FAR)
+    for (row, track), (column, one) in itertools.product(enumerate(tracks), enumerate(sightings)):
+        away_m = math.dist(track.place_m(now_s, _FOLLOW_S), one.position_m[:2])
+        gate_m = _GATE_M + _GATE_SIGMAS * one.sigma_m + _FASTEST_MPS / 2 * abs(now_s - track.seen_s)
+        if away_m <= gate_m and (track.believed or one.margin >= 0):
+            costs[row, column] = away_m - one.margin
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return [(tracks[row], sightings[column]) for row, column in pairs if costs[row, column] < _FAR]
+
+
+def _move(track: Followed, sighting: Person, now_s: float) -> None:
+    """An alpha-beta filter. Frames of two cameras may arrive out of order."""
+    elapsed_s = max(now_s - track.seen_s, 0.0)
+    expected_m = track.at_m + track.velocity_mps * elapsed_s
+    off_m = sighting.position_m[:2] - expected_m
+    track.at_m, track.seen_s = expected_m + _POSITION_GAIN * off_m, track.seen_s + elapsed_s
+    velocity_mps = track.velocity_mps + _SPEED_GAIN_PER_S * off_m
+    track.velocity_mps = velocity_mps / max(math.hypot(*velocity_mps) / _FASTEST_MPS, 1)

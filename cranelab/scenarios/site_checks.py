@@ -1,0 +1,88 @@
+"""Workers who would walk through steel, and zones that the cameras cannot watch."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cranelab.scenarios import build, site
+from cranelab.scenarios.document import KeyPath
+from cranelab.scenarios.people import Worker
+from cranelab.scenarios.schema import Scenario
+from cranelab.sim.walks import along_m
+
+_SQUEEZE_M = 0.15  # sideways, a person fits any gap between stacks
+_WIDEST_ZONE_M = 60.0
+_UNWATCHED = "the cameras cannot watch this zone"
+
+
+def site_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    for index, worker in enumerate(scenario.workers):
+        if cause := _obstruction(scenario, worker):
+            yield ("workers", index, "path_m"), cause
+    if scenario.is_guarded:
+        yield from _camera_conflicts(scenario)
+
+
+def _obstruction(scenario: Scenario, worker: Worker) -> str:
+    if worker.path_m is None:
+        return ""
+    steps_m, yard = along_m(worker.path_m), build.yard(scenario)
+    if worker.on_roof:
+        stack_m = site.stack_under_m(scenario, worker.path_m[0])
+        if stack_m is None:
+            return "this path is on_roof, but there is no container under its first point"
+        off = ((steps_m < stack_m[0, :2]) | (steps_m > stack_m[1, :2])).any(axis=1)
+        return f"this path leaves its roof at {_place(steps_m[off.argmax()])}" if off.any() else ""
+    for top, (low_m, high_m) in zip(yard.stack_tops, yard.stacks_m[..., :2], strict=True):
+        inside = (np.maximum(low_m - steps_m, steps_m - high_m) < _SQUEEZE_M - 1e-6).all(axis=1)
+        if inside.any():
+            stack = "the target's stack" if top == yard.target else f"the stack under {top}"
+            cure = "go round it, or set on_roof: true"
+            return f"this path goes through {stack} at {_place(steps_m[inside.argmax()])}; {cure}"
+    return ""
+
+
+def _camera_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    keys, folded = site.keys(scenario), not site.lens(scenario).covers_frame
+    if folded:
+        cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
+        yield ("cameras", "zone", "distortion"), cause
+    steep = [
+        index
+        for index, pole in enumerate(keys.poles)
+        if math.dist(pole.at_m, pole.aim_m) < pole.height_m
+    ]
+    for index in steep:
+        cause = "people cannot be told from so far above; aim at least the pole's height away"
+        yield ("cameras", "zone", "poles", index, "aim_m"), cause
+    reach_m = site.unwatched_spec(scenario).warning_m(build.plant_spec(scenario).axes)
+    if reach_m > _WIDEST_ZONE_M:
+        cause = f"the load's zone would reach {reach_m:.0f} m, and the limit is {_WIDEST_ZONE_M:g}"
+        yield ("guard", "speed_mps"), f"{cause}; lower guard.speed_mps"
+    elif not (folded or steep):
+        yield from _blind_spots(scenario, reach_m)
+
+
+def _blind_spots(scenario: Scenario, reach_m: float) -> Iterator[tuple[KeyPath, str]]:
+    spec = site.guard_spec(scenario)
+    grid, cure = site.watched(scenario, spec), "place cameras with cameras.zone.poles"
+    for index, polygon_m in enumerate(site.zones_m(scenario, spec), -2):
+        way_in_m = grid.way_in_m(polygon_m)
+        if index < 0 and way_in_m:
+            cause = f"the load's zone, which reaches {reach_m:.1f} m, can be entered unseen"
+            yield (
+                ("cameras", "zone"),
+                f"{cause} at {_place(way_in_m)}; {cure}, or lower guard.speed_mps",
+            )
+            return
+        if way_in_m:
+            cause = f"{_UNWATCHED}: a person could reach {_place(way_in_m)} unseen"
+            yield ("zones", index, "polygon_m"), f"{cause}; {cure}, or draw it smaller"
+        elif index >= 0 and not (grid.inside(polygon_m) & grid.seen).any():
+            cause = f"{_UNWATCHED}: they see no open ground in it"
+            yield ("zones", index, "polygon_m"), cause
+
+
+def _place(at_m: np.ndarray | tuple[float, float]) -> str:
+    return f"[{at_m[0]:z.1f}, {at_m[1]:z.1f}]"

@@ -1,0 +1,70 @@
+"""Where each zone camera is to look, from the yard's plan: the block is only roughly there."""
+
+import itertools
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from cranelab.core.camera import ZoneCamera
+from cranelab.core.coverage import CELL_M, coverage, sees
+from cranelab.core.units import Floats
+from cranelab.core.zones import around_load_m
+from cranelab.scenarios import build, site
+from cranelab.scenarios.schema import Scenario
+from cranelab.sim import obstacles
+
+_DOUBT_M, _DOUBT_RAD = 1.0, math.radians(4)
+_PROBES = 48
+_LEAST_ABOVE_ROOF_M = 1.0
+
+
+class Survey(NamedTuple):
+    places_m: Floats  # where a person may stand in its view
+    probes_m: Floats  # on the zones' edge, where it is the nearest camera that is sure to see
+
+
+def surveys(scenario: Scenario) -> dict[ZoneCamera, Survey]:
+    spec, plant, yard = site.guard_spec(scenario), build.plant_spec(scenario), build.yard(scenario)
+    load_m = around_load_m(yard.size.half_extent_m, (0, 0, 0), spec.warning_m(plant.axes))
+    polygons_m = [load_m, *(np.array(zone.polygon_m) for zone in spec.zones)]
+    grids = [
+        coverage(
+            spec.cameras,
+            obstacles.standing(
+                replace(yard, offset_m=(x_m, y_m), skew_rad=skew_rad), plant.trolley_height_m
+            ),
+            polygons_m,
+        )
+        for x_m, y_m, skew_rad in itertools.product(
+            *((-doubt, doubt) for doubt in (_DOUBT_M, _DOUBT_M, _DOUBT_RAD))
+        )
+    ]
+    seen, places_m = np.array([grid.seen for grid in grids]), grids[0].places_m
+    zoned = np.any([grids[0].inside(polygon_m) for polygon_m in polygons_m], axis=0)
+    sure = seen.all(axis=0) & zoned & ~ndimage.binary_erosion(zoned, iterations=2)
+    ranges_m = np.array([np.linalg.norm(places_m - one.position_m, axis=2) for one in spec.cameras])
+    nearest = np.where(sure, ranges_m, np.inf).argmin(axis=0)
+    found = {}
+    for index, camera in enumerate(spec.cameras):
+        edge_m = places_m[sure[index] & (nearest == index)]
+        # A little wider, for people who are partly hidden.
+        ground_m = places_m[ndimage.binary_dilation(seen[:, index].any(axis=0), iterations=2)]
+        found[camera] = Survey(
+            places_m=np.vstack((ground_m, _roof_m(scenario, camera))),
+            probes_m=edge_m[:: len(edge_m) // _PROBES + 1],
+        )
+    return found
+
+
+def _roof_m(scenario: Scenario, camera: ZoneCamera) -> Floats:
+    """The target's roof and what lies level beside it, if the camera looks down on them."""
+    job = build.job(scenario)
+    if camera.position_m[2] < job.top_m + _LEAST_ABOVE_ROOF_M:
+        return np.zeros((0, 3))
+    half_x_m, half_y_m = job.container.half_extent_m
+    x_m, y_m = (np.arange(-half_m, half_m, CELL_M) for half_m in (3.5 * half_x_m, half_y_m + 1))
+    places_m = np.array(list(itertools.product(x_m, y_m, [job.top_m])))
+    return places_m[sees(camera, places_m, [])]

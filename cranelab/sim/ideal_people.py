@@ -1,0 +1,78 @@
+"""The `ideal` sensor for people. As for holes, it feeds the loop from truth, and is labelled so."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from cranelab.core.camera import ZoneCamera
+from cranelab.core.coverage import STATURE_M, sees
+from cranelab.core.seeds import stream
+from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
+from cranelab.core.units import Floats
+from cranelab.sim import obstacles
+from cranelab.sim.fog import transmission
+from cranelab.sim.ideal import LEAST_CONTRAST
+from cranelab.sim.scene import Scene
+from cranelab.sim.shutter import Shutter
+from cranelab.sim.truth import Truth
+
+_NOISE_PER_M = 0.008  # on each axis, for each metre of range
+_DROPOUT = 0.05
+
+
+class IdealPeople:
+    """Reports every worker who is whole in a frame, large enough and not hidden."""
+
+    def __init__(
+        self,
+        truth_at: Callable[[float], Truth],
+        scene: Scene,
+        probes_m: Mapping[ZoneCamera, Floats],
+        shutters: Mapping[str, Shutter],
+    ) -> None:
+        self._truth_at, self._scene, self._shutters = truth_at, scene, shutters
+        self._standing = obstacles.standing(scene.yard, scene.trolley_height_m)
+        self._reaches_m = {
+            camera: float(np.linalg.norm(own_m - camera.position_m, axis=1).max(initial=0))
+            for camera, own_m in probes_m.items()
+        }
+        self._rng = stream(scene.seed, "ideal people")
+
+    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
+        return [
+            self._observe(camera, captured_s)
+            for camera in self._reaches_m
+            if (captured_s := self._shutters[camera.name].newest_capture_s(now_s)) is not None
+        ]
+
+    def _observe(self, camera: ZoneCamera, captured_s: float) -> Observation:
+        shutter, health = self._shutters[camera.name], Health.OK
+        if shutter.has("camera_freeze", captured_s):
+            health = Health.FROZEN
+        elif shutter.has("camera_cover", captured_s):
+            health = Health.BLIND
+        elif transmission(self._reaches_m[camera], self._scene.visibility_m) < LEAST_CONTRAST:
+            health = Health.OBSCURED
+        people = self._people(camera, self._truth_at(captured_s)) if health is Health.OK else ()
+        return Observation(
+            camera=camera.name, captured_s=captured_s, health=health, people=tuple(people)
+        )
+
+    def _people(self, camera: ZoneCamera, truth: Truth) -> Sequence[Person]:
+        feet_m = np.reshape([worker.pose.position_m for worker in truth.workers], (-1, 3))
+        shown = sees(camera, feet_m, self._standing + obstacles.passing(self._scene, truth))
+        people = []
+        for at_m in feet_m[shown & (self._rng.random(len(shown)) > _DROPOUT)]:
+            sigma_m = _NOISE_PER_M * math.dist(at_m, camera.position_m)
+            feet_px, head_px = camera.to_pixels(at_m + np.outer((0, 1), (0, 0, STATURE_M)))
+            tall_px = feet_px[1] - head_px[1]
+            people.append(
+                Person(
+                    position_m=tuple((at_m + self._rng.normal(0, sigma_m, 3) * (1, 1, 0)).tolist()),
+                    sigma_m=sigma_m,
+                    box_px=Box.around((feet_px + head_px) / 2, 0.41 * tall_px, tall_px),
+                    margin=1.0,
+                )
+            )
+        return people

@@ -1,0 +1,196 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cranelab.control.guard import VANISHED, Guard
+from cranelab.control.supervisor import supervise
+from cranelab.core.signals import Command, GuardState, Health, LockRequest, Observation, Person
+from cranelab.core.zones import Zone
+from cranelab.scenarios import load_scenario, site
+from tests.control.bench import JOB, LANDED, SPEC, TICK_S, telemetry
+
+GUARD = site.guard_spec(load_scenario("pick", ["perception.people=ideal"]))
+END_M = JOB.container.half_extent_m[1]
+DANGER_Y_M, WARNING_Y_M = END_M + GUARD.danger_m(SPEC.axes), END_M + GUARD.warning_m(SPEC.axes)
+CLEAR, WARNING, DANGER, BLIND, STARTING = GuardState
+
+
+def person(x_m, y_m, margin=1.0):
+    return Person(position_m=(x_m, y_m, 0.0), sigma_m=0.15, box_px=(0, 0, 9, 9), margin=margin)
+
+
+def walking(*legs):
+    """Through (time, x, y) points. It is seen only between the first and the last."""
+    times_s, x_m, y_m = zip(*legs, strict=True)
+    return lambda now_s: (
+        [person(np.interp(now_s, times_s, x_m), np.interp(now_s, times_s, y_m))]
+        * (times_s[0] <= now_s <= times_s[-1])
+    )
+
+
+class Watch:
+    """Both cameras at 5 Hz, in turn, 0.14 s late."""
+
+    def __init__(self, *people, spec=GUARD, alter=lambda view: view, **drives):
+        self.guard, self.people, self.alter = Guard(spec, SPEC, JOB), people, alter
+        self.drives, self.ticks = drives, 0
+        self.last = Command(until_s=0.0, x_mps=drives.get("speed", (0,))[0])
+
+    def until(self, end_s):
+        """The states that it went through."""
+        states = []
+        while (now_s := self.ticks * TICK_S) < end_s:
+            captured_s, views = now_s - 0.14, []
+            if self.ticks % 5 == 0:
+                seen = tuple(one for who in self.people for one in who(captured_s))
+                name = GUARD.cameras[self.ticks // 5 % 2].name
+                view = Observation(
+                    camera=name, captured_s=captured_s, health=Health.OK, people=seen
+                )
+                views = list(filter(None, [self.alter(view)]))
+            self.permit = self.guard.step(now_s, telemetry(**self.drives), views, self.last)
+            states += [self.permit.status.state] * (states[-1:] != [self.permit.status.state])
+            self.ticks += 1
+        return states
+
+
+def test_nothing_moves_until_the_zones_have_been_seen_clear():
+    watch = Watch()
+    assert watch.until(GUARD.clear_s) == [STARTING]
+    assert watch.permit.speeds == (0, 0, 0, 0)
+    assert watch.until(3) == [STARTING, CLEAR]
+
+
+def test_a_walk_in_and_out_slows_stops_and_frees_it_after_the_set_time():
+    watch = Watch(walking((3, 0, 17), (8, 0, 9), (13, 0, 17)))
+    enters_s, leaves_s = 3 + (17 - DANGER_Y_M) / 1.6, 8 + (DANGER_Y_M - 9) / 1.6
+    assert watch.until(enters_s + 0.1) == [STARTING, CLEAR, WARNING, DANGER]
+    assert watch.until(leaves_s + GUARD.clear_s - 0.1) == [DANGER]
+    assert watch.until(20) == [DANGER, WARNING, CLEAR]
+
+
+def test_a_person_who_vanishes_inside_is_there_until_seen_to_leave():
+    watch = Watch(walking((3, 0, 17), (8, 0, 9)), walking((60, 0.5, 9), (66, 0, 17)))
+    assert watch.until(59)[-1] is DANGER
+    assert watch.permit.status.reason == VANISHED
+    assert watch.until(72)[-1] is CLEAR
+
+
+def test_a_passer_by_does_not_stand_in_for_one_who_vanished():
+    watch = Watch(walking((3, 0, 17), (8, 0, 9)), walking((15, -12, 9.5), (30, 12, 9.5)))
+    assert watch.until(60) == [STARTING, CLEAR, WARNING, DANGER]
+
+
+def test_a_companion_who_leaves_does_not_take_the_other_along():
+    falls, leaves = ((3, 0, 17), (8, 0, 9)), ((3, 1, 17), (8, 1, 9), (10, 1, 9), (15, 1, 17))
+    assert Watch(walking(*falls), walking(*leaves)).until(40)[-1] is DANGER
+
+
+def test_a_walker_hidden_for_two_seconds_is_picked_up_again():
+    watch = Watch(walking((3, -12, 9), (10, -2, 9)), walking((12, 1, 9), (20, 12, 9)))
+    assert watch.until(30)[-1] is CLEAR
+
+
+def test_one_stray_hit_or_many_weak_ones_stop_nothing():
+    def weak(now_s):
+        return [person(3, 9, margin=-0.2)]
+
+    assert Watch(walking((5, 0, 9), (5.09, 0, 9)), weak).until(10) == [STARTING, CLEAR]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.floats(-1.4, 1.4))
+def test_noisy_patchy_sightings_stop_it_in_time_and_leave_no_ghost(seed, bearing_rad):
+    rng, out_m = (
+        np.random.default_rng(seed),
+        (12 * math.sin(bearing_rad), 12 * math.cos(bearing_rad)),
+    )
+    far = (out_m[0], END_M + out_m[1])
+    true = walking((3, *far), (10, 0, END_M + 0.8), (17, *far))
+
+    def noisy(now_s):
+        seen = [one for one in true(now_s) if rng.random() < 0.7]
+        return [person(*rng.normal(one.position_m[:2], 0.25)) for one in seen]
+
+    watch = Watch(noisy)
+    assert watch.until(10 - (6 - 0.8) / 1.6 + GUARD.reaction_s)[-1] is DANGER
+    assert watch.until(25)[-1] is CLEAR
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (lambda view: None, "no fresh frames"),
+        (lambda view: replace(view, captured_s=view.captured_s - 0.6), "no fresh frames"),
+        (lambda view: replace(view, captured_s=view.captured_s + 100), "no fresh frames"),
+        (lambda view: replace(view, captured_s=math.nan), "no fresh frames"),
+        *((lambda view, h=h: replace(view, health=h), h) for h in list(Health)[1:]),
+    ],
+)
+def test_one_bad_camera_means_not_clear(fault, words):
+    watch = Watch()
+    watch.until(4)
+    watch.alter = lambda view: fault(view) if view.camera == "zone-b" else view
+    assert watch.until(4 + GUARD.max_frame_age_s) == [CLEAR, BLIND]
+    assert "zone-b" in watch.permit.status.reason
+    assert words in watch.permit.status.reason
+    assert watch.until(8) == [BLIND]
+    watch.alter = lambda view: view
+    assert watch.until(8 + GUARD.clear_s - 0.1) == [BLIND]
+    assert watch.until(11) == [BLIND, CLEAR]
+
+
+def test_the_danger_zone_grows_with_speed_and_follows_the_load():
+    stands = walking((0, 0, DANGER_Y_M + 1), (99, 0, DANGER_Y_M + 1))
+    assert Watch(stands).until(5)[-1] is WARNING
+    assert Watch(stands, speed=(0.5, 0, 0)).until(5)[-1] is DANGER
+    assert Watch(stands, position=(0, 1.5, 0)).until(5)[-1] is DANGER
+    assert Watch(stands, position=(0, -1.5, 0)).until(5)[-1] is CLEAR
+
+
+@pytest.mark.parametrize(("kind", "state"), [("danger", DANGER), ("warning", WARNING)])
+def test_a_fixed_zone_acts_however_far_the_load_is(kind, state):
+    spec = replace(GUARD, zones=(Zone(kind=kind, polygon_m=((20, 0), (24, 0), (22, 4))),))
+    assert Watch(walking((0, 22, 1), (9, 22, 1)), spec=spec).until(5)[-1] is state
+    assert Watch(walking((0, 20, 3), (9, 20, 3)), spec=spec).until(5)[-1] is CLEAR
+
+
+def test_a_warning_brings_the_limit_down_from_the_speed_that_it_has():
+    watch = Watch(walking((4, 0, WARNING_Y_M - 0.3), (99, 0, WARNING_Y_M - 0.3)), speed=(0.4, 0, 0))
+    assert watch.until(5.5)[-1] is WARNING
+    assert watch.permit.speeds[0] == pytest.approx((0.4 + 0.25) / 2)
+    watch.until(10)
+    assert watch.permit.speeds[0] == pytest.approx(0.25)
+
+
+def test_no_landing_is_begun_with_someone_about_to_come_in():
+    watch = Watch(walking((3, 0, 17.5), (6, 0, 13), (20, 0, 13)))
+    watch.until(5.8)
+    assert not watch.permit.may_commit
+    watch.until(10)
+    assert watch.permit.may_commit
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.tuples(*[st.floats()] * 4), st.sampled_from(LockRequest), st.sampled_from([9, 13]))
+def test_the_supervisor_holds_any_command_to_the_permit(speeds, lock, y_m):
+    watch = Watch(walking((0, 0, y_m), (99, 0, y_m)))
+    watch.until(10)
+    x, y, skew, payout = speeds
+    wanted = Command(until_s=1, x_mps=x, y_mps=y, skew_radps=skew, payout_mps=payout, lock=lock)
+    sent, _ = supervise(
+        wanted,
+        last=Command(until_s=0, x_mps=1, y_mps=1, payout_mps=0.9),
+        telemetry=telemetry(landed_pins=LANDED) if lock is LockRequest.LOCK else telemetry(),
+        spec=SPEC,
+        may_move=True,
+        may_lower=True,
+        dt_s=TICK_S,
+        permit=watch.permit,
+    )
+    assert max(map(abs, (*sent.speeds, sent.payout_mps))) <= 0.25 + 1e-9
+    assert y_m == 13 or sent == Command(until_s=1)
