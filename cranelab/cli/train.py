@@ -89,13 +89,13 @@ def train(
         int | None, _option("LBP", "Yards to render, 8 views each.", 240, min=2, max=5000)
     ] = None,
     positives: Annotated[
-        int | None, _boosted("Windows with the subject.", "12000, or 36000 for HOG", 50, 100_000)
+        int | None, _boosted("Windows with the subject.", "12000, or 44000 for HOG", 50, 100_000)
     ] = None,
     negatives: Annotated[
-        int | None, _boosted("Windows without.", "48000, or 72000 for HOG", 200, 400_000)
+        int | None, _boosted("Windows without.", "48000, or 84000 for HOG", 200, 400_000)
     ] = None,
     weak_classifiers: Annotated[
-        int | None, _boosted("Rounds of boosting.", "200, or 2048 for HOG", 8, 8000)
+        int | None, _boosted("Rounds of boosting.", "200, or 3072 for HOG", 8, 8000)
     ] = None,
 ) -> None:
     """Train a detector of lock holes or of people. Run it again to go on after a stop."""

@@ -14,12 +14,12 @@ from cranelab.perception.people.forest import DEPTH, NODES, Forest
 from cranelab.perception.people.hog import HOG_VALUES
 
 STAGE_TREES = (8, 12, 20, 28, 32)
-_LOST_BY_STAGE = (0.004, 0.004, 0.005, 0.006, 0.008)  # of positives; a person gets several windows
+_LOST_BY_STAGE = (0.012, 0.01, 0.01, 0.01, 0.012)  # of positives; a person has many windows
 _VOTE_UNITS = 256  # in a vote of 1
 _MINED_WEIGHT = 0.05  # few of a frame's windows are like the mined ones
-_CASCADE_SAMPLES, _CASCADE_FEATURES = 8000, 1200  # drawn for each tree
-_FOREST_SAMPLES, _FOREST_FEATURES = 8000, 300
-_FOREST_RATE, _FOREST_DAMPING = 0.08, 2.0
+_CASCADE_SAMPLES, _CASCADE_FEATURES = 14_000, 1500  # drawn for each tree
+_FOREST_SAMPLES, _FOREST_FEATURES = 14_000, 360
+_FOREST_RATE, _FOREST_DAMPING = 0.07, 2.0
 
 OnTree = Callable[[int], None]
 

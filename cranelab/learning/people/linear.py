@@ -1,7 +1,8 @@
 """The linear SVM, and the ridge regression that tightens a window's box."""
 
+from collections.abc import Iterable
+
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import Ridge, SGDClassifier
 
 from cranelab.core.units import Floats, Pixels
@@ -9,20 +10,25 @@ from cranelab.perception.people.hog import FULL_SCALE, HOG_VALUES
 from cranelab.perception.people.linear import Linear
 
 SVM_C = 0.01  # Dalal and Triggs's soft margin
-_EPOCHS, _LEAST_STEPS = 5, 100_000
-_RIDGE = 300.0
+_EPOCHS, _LEAST_STEPS = 4, 100_000
+_MOST_PEOPLE, _MOST_OTHERS = 30_000, 60_000  # windows, to bound the memory
+_RIDGE = 100.0
 
 
-def fit_svm(windows: Pixels, is_person: NDArray[np.bool_], seed: int) -> Linear:
+def fit_svm(people: Pixels, others: Pixels, rng: np.random.Generator) -> Linear:
     """By averaged stochastic descent, which needs a sixth of LIBLINEAR's memory."""
-    values, means = _centred(windows)
+    sides = [
+        its[np.sort(rng.permutation(len(its))[:most]), :HOG_VALUES]
+        for its, most in ((people, _MOST_PEOPLE), (others, _MOST_OTHERS))
+    ]
+    values, means = _centred(np.concatenate(sides))
     svm = SGDClassifier(
         alpha=1 / (SVM_C * len(values)),
         max_iter=max(_EPOCHS, _LEAST_STEPS // len(values)),
         tol=None,
         average=len(values),  # from the second epoch
-        random_state=seed,
-    ).fit(values, is_person)
+        random_state=int(rng.integers(2**31)),
+    ).fit(values, np.arange(len(values)) < len(sides[0]))
     return _for_bytes(svm.coef_, svm.intercept_, means)
 
 
@@ -30,6 +36,10 @@ def fit_box(windows: Pixels, changes: Floats) -> Linear:
     values, means = _centred(windows)
     ridge = Ridge(_RIDGE, solver="cholesky", copy_X=False).fit(values, changes.astype(np.float32))
     return _for_bytes(ridge.coef_, ridge.intercept_, means)
+
+
+def stacked(parts: Iterable[Linear]) -> Linear:
+    return Linear(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _centred(windows: Pixels) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from cranelab.perception.people import bands
 from cranelab.perception.people.pyramid import Level
 
 _LEAST_ASPECT, _MOST_ASPECT = 0.18, 0.7  # width over height, of someone upright
-_CROUCH = 0.68  # a crouching person's height, over their standing one
+_CROUCH = 0.66  # a crouching person's height, over their standing one
 _LONGEST_SIDE_PX = 1920  # a larger photograph is scaled down to be mined
 _LONGEST_REACH_M = 150.0
 _MOSAIC = (4, 8)  # rows and columns of crops

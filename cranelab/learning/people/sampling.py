@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from cranelab.core.units import Floats, Pixels
+from cranelab.core.units import Pixels
 from cranelab.learning.checkpoints import Arrays
 from cranelab.learning.labels import LabelledImage
 from cranelab.learning.people import pictures, windows
@@ -19,8 +20,10 @@ from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves
 
 _UPRIGHT_SHARE = 0.6  # of a calibrated camera's frames, seen as the ground scan sees them
-_BOX_LOOSENESS = 2.0  # the box is also corrected in windows that are a whole step off
-_LIMB_SHARE = 0.4  # of people, from whom a limb is cut
+_NEGATIVE_SHARES = np.array((0.4, 0.45, 0.15))  # calibrated frames, photographs and crops
+_CROUCH_COPIES = 2.0  # few people crouch
+_LOOSE_SHARE, _LOOSENESS = 0.35, 2.0  # boxes are also corrected in windows a whole step off
+_FIRST_ARRAYS = ("positives", "crouching", "negatives", "loose", "changes", "loose_crouching")
 _PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 900, 6  # in a whole pass: few photographs are used again
 
 OnProgress = Callable[[int, int], None]
@@ -35,22 +38,22 @@ class Sampler:
     ) -> Arrays:
         sources = self._sources
         per_person, total = positives / max(sources.people, 1), len(sources.paths)
-        per_picture = negatives / (len(sources.images) + len(sources.other_crops) / 10 or 1)
-        cut: dict[str, list[Pixels | Floats]] = {
-            name: [] for name in ("positives", "negatives", "loose", "changes")
-        }
-        for done, (picture, size) in enumerate(self._pictures(rng), 1):
+        cut: dict[str, list[Any]] = {name: [] for name in _FIRST_ARRAYS}
+        for done, (picture, negative_share) in enumerate(self._pictures(rng), 1):
             octaves = Octaves(picture.image)
             for label in (label for label in picture.labels if not label.ignore):
-                for _ in range(_about(per_person, rng)):
+                copies = per_person * (_CROUCH_COPIES if label.crouching else 1)
+                for _ in range(_about(copies, rng)):
                     cut["positives"].append(windows.positive(octaves, label, rng)[0])
-                for _ in range(_about(per_person / 2, rng)):
-                    loose, changes = windows.positive(octaves, label, rng, looseness=_BOX_LOOSENESS)
+                    cut["crouching"].append(label.crouching)
+                for _ in range(_about(_LOOSE_SHARE * copies, rng)):
+                    loose, changes = windows.positive(octaves, label, rng, looseness=_LOOSENESS)
                     cut["loose"].append(loose[:HOG_VALUES])
                     cut["changes"].append(changes)
-                if rng.random() < _LIMB_SHARE and not label.crouching:
+                    cut["loose_crouching"].append(label.crouching)
+                if not label.crouching:
                     cut["negatives"].append(windows.limb(octaves, label, rng))
-            count = _about(size * per_picture, rng)
+            count = _about(negative_share * negatives, rng)
             cut["negatives"] += windows.random_negatives(picture, octaves, count, rng)
             progress(done, total)
         return {name: np.array(rows) for name, rows in cut.items()}
@@ -96,13 +99,18 @@ class Sampler:
         return list(map(read_crop, self._sources.other_crops))
 
     def _pictures(self, rng: np.random.Generator) -> Iterator[tuple[Picture, float]]:
-        """Each with its worth as a source of empty windows."""
-        for image in self._sources.images:
-            yield self._seen(image, rng), 1.0
+        """Each with its share of the random negatives, which photographs need most."""
+        images = self._sources.images
+        frames = sum(image.camera is not None for image in images)
+        counts = np.array((frames, len(images) - frames, len(self._other_crops)))
+        shares = _NEGATIVE_SHARES * (counts > 0)
+        of_frame, of_photograph, of_crop = shares / shares.sum() / np.maximum(counts, 1)
+        for image in images:
+            yield self._seen(image, rng), of_frame if image.camera else of_photograph
         for crop in self._person_crops:
             yield windows.crop_picture(crop, person=True), 0.0
         for crop in self._other_crops:
-            yield windows.crop_picture(crop, person=False), 0.1
+            yield windows.crop_picture(crop, person=False), of_crop
 
     @staticmethod
     def _seen(image: LabelledImage, rng: np.random.Generator) -> Picture:

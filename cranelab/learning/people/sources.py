@@ -39,9 +39,12 @@ class Sources:
     def split(self, seed: int) -> tuple["Sources", "Sources"]:
         """To learn from, and to keep back. Scenes and runs of names are never parted."""
         folders: dict[Path, list[LabelledImage]] = {}
-        for image in sorted(self.images, key=lambda image: image.path):
+        for image in self.images:
             folders.setdefault(image.path.parent, []).append(image)
-        images = [_split(its, lambda image: image.scene, seed) for its in folders.values()]
+        images = [
+            _split(sorted(its, key=lambda image: image.path), lambda image: image.scene, seed)
+            for its in folders.values()
+        ]
         # INRIA's crops of one photograph differ in their last letter.
         people = _split(self.person_crops, lambda path: path.stem[:-1], seed)
         others = _split(self.other_crops, lambda path: None, seed)

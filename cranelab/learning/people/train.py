@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -24,19 +23,18 @@ from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.people import boosting, linear, trial
 from cranelab.learning.people.sampling import Sampler
 from cranelab.learning.people.sources import Sources, crop_paths, read_crop
-from cranelab.perception.people.cues import FEATURES
-from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.linear import Linear
 from cranelab.perception.people.model import PeopleModel
 from cranelab.sim.scene import RendererChoice
 
 DEFAULT_COUNT = 1500
 LEAST_PEOPLE = 10
+_LEAST_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its own
 # For each model that mines: its share of the trees, and the share of the pictures that it sees.
-_ROUNDS = ((0.0, 0.12), (0.1, 0.35), (0.25, 1.0))
+_ROUNDS = ((0.0, 0.06), (0.07, 0.2), (0.15, 0.4), (0.3, 0.85))
 _RANDOM_SHARE = 0.3  # of the negatives
-_LOST_TO_SVM = 0.01  # of the positives
-_SVM_SHARE, _FOREST_SHARE = 1 / 6, 1 / 6
+_SVM_FLOOR = -1.4  # a little beyond the margin
+_SVM_SHARE, _FOREST_SHARE = 1 / 6, 1 / 6  # which make a sure person about 0.5 over the threshold
 
 Progress = Callable[[str, int, int], None]  # the step's name, and how much is done of how much
 
@@ -50,9 +48,9 @@ class Settings:
     images: Path | None = None
     crops: Path | None = None
     backgrounds: Path | None = None
-    positives: int = 36_000
-    negatives: int = 72_000  # at most
-    weak_classifiers: int = 2048  # trees of the second opinion
+    positives: int = 44_000
+    negatives: int = 84_000  # at most
+    weak_classifiers: int = 3072  # trees of the second opinion
     renderer: RendererChoice = "mesa"
     credit: tuple[str, ...] = ()  # for the card: whose the data is, and on what terms
 
@@ -164,30 +162,32 @@ class _Training:
     ) -> None:
         self._sampler, self._settings, self._progress = sampler, settings, progress
         self._step = checkpoints.step
+        self._first = self._step("windows", self._first_windows)
+        self._mined: list[Pixels] = []
 
     def run(self) -> tuple[PeopleModel, dict[str, int]]:
-        first = self._step("windows", self._first_windows)
-        positives, randoms, mined = first["positives"], first["negatives"], []
-        if min(len(positives), len(randoms), len(first["loose"])) < LEAST_PEOPLE:
+        first = self._first
+        upright = (np.count_nonzero(first[name] == 0) for name in ("crouching", "loose_crouching"))
+        if min(len(first["negatives"]), *upright) < LEAST_PEOPLE:
             raise InputError(
                 "too few windows to learn from: people must be whole, upright and"
                 f" {SMALLEST_PERSON_PX:g} px tall or more, with room about them that has no one"
             )
-        box = self._step("box", lambda: linear.fit_box(first["loose"], first["changes"])._asdict())
-
-        def fitted(index: int, share: float) -> PeopleModel:
-            work = partial(self._fit, index, [positives, randoms, *mined], share, Linear(**box))
-            return PeopleModel.from_arrays(self._step(f"model-{index}", work))
-
         for index, (trees, pictures) in enumerate(_ROUNDS):
-            work = partial(self._mine, index, fitted(index, trees), pictures)
-            mined.append(self._step(f"mined-{index}", work)["windows"])
+            work = partial(self._mine, index, self._model(index, trees), pictures)
+            self._mined.append(self._step(f"mined-{index}", work)["windows"])
         counts = {
-            "positives": len(positives),
-            "random": len(randoms),
-            "mined": sum(map(len, mined)),
+            "positives": len(first["positives"]),
+            "random": len(first["negatives"]),
+            "mined": sum(map(len, self._mined)),
         }
-        return fitted(len(_ROUNDS), 1.0), counts
+        return self._model(len(_ROUNDS), 1.0), counts
+
+    @property
+    def _postures(self) -> list[bool]:
+        """Whether each is crouching."""
+        counts = (self._first[name].sum() for name in ("crouching", "loose_crouching"))
+        return [False, True] if min(counts) >= _LEAST_CROUCHING else [False]
 
     def _first_windows(self) -> Arrays:
         settings = self._settings
@@ -207,29 +207,41 @@ class _Training:
             partial(self._progress, f"Mining hard negatives, pass {index + 1}"),
         )
 
-    def _fit(self, index: int, groups: list[Pixels], share: float, box: Linear) -> Arrays:
-        """The groups are the positives, the random negatives, and then those mined."""
-        rng = stream(self._settings.seed, f"model {index}")
-        windows = np.concatenate(groups).reshape(-1, FEATURES)
-        group = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-        svm = linear.fit_svm(windows, group == 0, int(rng.integers(2**31)))
-        svm_scores = groups[0][::4, :HOG_VALUES] @ svm.weights[0] + svm.biases[0]
-        columns: Any = cv2.transpose(windows)  # ten times as fast as NumPy
-        trees = math.ceil(share * self._settings.weak_classifiers)
+    def _model(self, index: int, share: float) -> PeopleModel:
+        work = partial(self._fit, index, math.ceil(share * self._settings.weak_classifiers))
+        return PeopleModel.from_arrays(self._step(f"model-{index}", work))
+
+    def _fit_box(self) -> Arrays:
+        first = self._first
+        chosen = (first["loose_crouching"] == posture for posture in self._postures)
+        parts = (linear.fit_box(first["loose"][its], first["changes"][its]) for its in chosen)
+        return linear.stacked(parts)._asdict()
+
+    def _fit(self, index: int, trees: int) -> Arrays:
+        first, rng = self._first, stream(self._settings.seed, f"model {index}")
+        people = len(first["positives"])
+        windows = np.concatenate((first["positives"], first["negatives"], *self._mined))
+        is_person = np.arange(len(windows)) < people
+        is_mined = np.arange(len(windows)) >= people + len(first["negatives"])
+        # One plane cannot fit both postures.
+        svm = linear.stacked(
+            linear.fit_svm(windows[:people][first["crouching"] == posture], windows[people:], rng)
+            for posture in self._postures
+        )
+        columns = np.asarray(cv2.transpose(windows))  # many times as fast as NumPy
+        del windows
         in_cascade, stage = sum(boosting.STAGE_TREES), f"Boosting, pass {index + 1}"
 
         def show(before: int, done: int) -> None:
             self._progress(stage, before + done, in_cascade + trees)
 
         return PeopleModel(
-            cascade=boosting.boost_cascade(columns, group == 0, group > 1, rng, partial(show, 0)),
+            cascade=boosting.boost_cascade(columns, is_person, is_mined, rng, partial(show, 0)),
             svm=svm,
-            svm_floor=float(np.quantile(svm_scores, _LOST_TO_SVM)),
-            forest=boosting.boost_forest(
-                columns, group == 0, trees, rng, partial(show, in_cascade)
-            ),
+            svm_floor=_SVM_FLOOR,
+            forest=boosting.boost_forest(columns, is_person, trees, rng, partial(show, in_cascade)),
             svm_share=_SVM_SHARE,
             forest_share=_FOREST_SHARE,
-            box=box,
+            box=Linear(**self._step("box", self._fit_box)),
             threshold=0.0,
         ).as_arrays()

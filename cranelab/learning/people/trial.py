@@ -16,13 +16,13 @@ from cranelab.learning.images import read_image
 from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.people.pictures import mosaics
 from cranelab.learning.people.sources import Sources, read_crop
+from cranelab.learning.people.windows import RIM_PX, crop_picture
 from cranelab.perception.people.detector import PeopleDetector
-from cranelab.perception.people.hog import ASPECT, BODY_PX, WINDOW_HEIGHT_PX, WINDOW_WIDTH_PX
+from cranelab.perception.people.hog import BODY_PX
 from cranelab.perception.people.model import PeopleModel
 
 PASTED = "pasted crops"
-_COLLAGE_PX = (640, 400)
-_FEATHER_PX = 10  # of the crop, over which it fades into the ground
+_COLLAGE_PX = (800, 400)
 
 
 def trials(
@@ -36,7 +36,7 @@ def trials(
     judged = []
     for labelled, image in pictures(sources, rng):
         judged.append(judge("people", labelled, detector.detect(image, None)))
-        done += len(labelled.labels) if PASTED in labelled.conditions else 1
+        done += sum(not it.ignore for it in labelled.labels) if labelled.path == Path() else 1
         progress(done)
     return judged
 
@@ -65,21 +65,28 @@ def _paste(crops: list[Path], image: Pixels, rng: np.random.Generator) -> Sequen
     """From left to right, as many as fit, from the smallest size up to the picture's height."""
     labels, left = [], 0
     while crops:
-        sizes = np.log((SMALLEST_PERSON_PX / BODY_PX, len(image) / WINDOW_HEIGHT_PX))
-        width = round(WINDOW_WIDTH_PX * math.exp(rng.uniform(*sizes)))
+        picture = crop_picture(read_crop(crops[-1]), person=True)
+        tall, wide = picture.image.shape[:2]
+        zoom = math.exp(rng.uniform(*np.log((SMALLEST_PERSON_PX / BODY_PX, len(image) / tall))))
+        width, height = round(zoom * wide), round(zoom * tall)
         if left + width > image.shape[1]:
             break
-        zoom, height = width / WINDOW_WIDTH_PX, 2 * width
         resampling = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-        crop = cv2.resize(read_crop(crops.pop()), (width, height), interpolation=resampling)
+        crop = cv2.resize(picture.image, (width, height), interpolation=resampling)
+        # The crop's mirrored rim fades into the ground.
         down, across = (
-            np.minimum(np.minimum(steps, steps[::-1]) / (_FEATHER_PX * zoom), 1)
+            np.minimum(np.minimum(steps, steps[::-1]) / (RIM_PX * zoom), 1)
             for steps in (np.arange(height), np.arange(width))
         )
         top = int(rng.integers(len(image) - height + 1))
         under = image[top : top + height, left : left + width]
         under[:] = under + np.outer(down, across)[..., None] * (crop - under.astype(float))
-        centre_px = left + (width - 1) / 2, top + (height - 1) / 2
-        labels.append(Label(Box.around(centre_px, ASPECT * BODY_PX * zoom, BODY_PX * zoom)))
+        labels.append(Label(Box(*(zoom * np.array(picture.labels[0].box) + (left, top, 0, 0)))))
+        side_px = (width - labels[-1].box.width_px) / 2  # where bystanders are
+        labels += [
+            Label(Box(x_px, top, side_px, height), ignore=True)
+            for x_px in (left, left + width - side_px)
+        ]
         left += width
+        crops.pop()
     return labels

@@ -21,7 +21,7 @@ from cranelab.perception.people.hog import (
 )
 from cranelab.perception.people.pyramid import Octaves
 
-_RIM_PX = 16  # mirrored round a crop, for a shifted window to reach into
+RIM_PX = 16  # mirrored round a crop, for a shifted window to reach into
 _PATCH_PX = np.array((WINDOW_WIDTH_PX, WINDOW_HEIGHT_PX)) + 2 * CELL_PX  # for true gradients
 _SHIFT_PX, _LOG_SCALE = CELL_PX / 2, 0.08  # half of the scan's steps
 _MOST_OVERLAP = 0.3  # of a window without a person, with anyone's box
@@ -29,7 +29,7 @@ _SECOND = np.ones(1, np.intp)
 
 
 def crop_picture(crop: Pixels, *, person: bool) -> Picture:
-    image = cv2.copyMakeBorder(crop, *[_RIM_PX] * 4, cv2.BORDER_REFLECT_101)
+    image = cv2.copyMakeBorder(crop, *[RIM_PX] * 4, cv2.BORDER_REFLECT_101)
     size_px = np.array((ASPECT * BODY_PX, BODY_PX))
     box = Box(*((image.shape[1::-1] - size_px) / 2), *size_px)
     return Picture(image=np.asarray(image), labels=[Label(box)] * person)

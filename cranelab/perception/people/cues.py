@@ -23,7 +23,16 @@ from cranelab.perception.people.hog import (
 )
 from cranelab.perception.people.linear import copy_window
 
-MAPS = ("light", "red-green", "yellow-blue", "unlike the margins", "unlike the torso", "edges")
+MAPS = (
+    "light",
+    "red-green",
+    "yellow-blue",
+    "unlike the margins",
+    "unlike the torso",
+    "edges",
+    "unlike its mirror image",
+    "change across",
+)
 MAP_ROWS, MAP_COLUMNS = WINDOW_HEIGHT_PX // SUB_CELL_PX, WINDOW_WIDTH_PX // SUB_CELL_PX
 FEATURES = HOG_VALUES + len(MAPS) * MAP_ROWS * MAP_COLUMNS
 
@@ -97,21 +106,32 @@ def _colour_maps(colours: Floats, maps: Floats) -> None:
             power += colours[channel, i] * colours[channel, i]
     gain = _F(24) / (np.sqrt(power * _F(1 / _AREA)) + _LEAST_SPREAD)
     grid = colours.reshape(3, MAP_ROWS, MAP_COLUMNS)
-    squares = np.zeros((3, _AREA), _F)  # of the distance to the left margin, the right, the torso
+    squares = np.zeros((5, MAP_ROWS, MAP_COLUMNS), _F)  # of distances between colours
+    last = MAP_COLUMNS - 1
     for channel in range(3):
         torso = grid[channel, 10:14, 6:10].sum() * _F(1 / 16)
         for i in range(_AREA):
             maps[channel, i] = _F(64) + gain * colours[channel, i]
-            squares[2, i] += (colours[channel, i] - torso) ** 2
         for row in range(MAP_ROWS):
             left = (grid[channel, row, 0] + grid[channel, row, 1]) * _F(0.5)
-            right = (grid[channel, row, -1] + grid[channel, row, -2]) * _F(0.5)
+            right = (grid[channel, row, last] + grid[channel, row, last - 1]) * _F(0.5)
             for i in range(MAP_COLUMNS):
-                squares[0, row * MAP_COLUMNS + i] += (grid[channel, row, i] - left) ** 2
-                squares[1, row * MAP_COLUMNS + i] += (grid[channel, row, i] - right) ** 2
+                here = grid[channel, row, i]
+                before, after = (
+                    grid[channel, row, max(i - 1, 0)],
+                    grid[channel, row, min(i + 1, last)],
+                )
+                squares[0, row, i] += (here - left) ** 2
+                squares[1, row, i] += (here - right) ** 2
+                squares[2, row, i] += (here - torso) ** 2
+                squares[3, row, i] += (here - grid[channel, row, last - i]) ** 2
+                squares[4, row, i] += (after - before) ** 2
+    flat = squares.reshape(5, _AREA)
     for i in range(_AREA):
-        maps[3, i] = _F(1.5) * gain * np.sqrt(min(squares[0, i], squares[1, i]))
-        maps[4, i] = _F(1.5) * gain * np.sqrt(squares[2, i])
+        flat[1, i] = min(flat[0, i], flat[1, i])
+    for index, target in ((1, 3), (2, 4), (3, 6), (4, 7)):
+        for i in range(_AREA):
+            maps[target, i] = _F(1.5) * gain * np.sqrt(flat[index, i])
 
 
 @compiled

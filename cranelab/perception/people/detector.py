@@ -17,7 +17,7 @@ from cranelab.core.errors import InputError
 from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.people.cascade import survivors
-from cranelab.perception.people.cues import describe
+from cranelab.perception.people.cues import FEATURES, describe
 from cranelab.perception.people.forest import log_odds
 from cranelab.perception.people.fusion import fuse
 from cranelab.perception.people.hog import BODY_PX, hog_blocks
@@ -25,9 +25,9 @@ from cranelab.perception.people.linear import outputs
 from cranelab.perception.people.model import SHIPPED_MODEL, PeopleModel
 from cranelab.perception.people.pyramid import SCALE_STEP, Level, Octaves, levels, whole_frame
 
-WEAKEST_MARGIN = -1.5  # a window that is further under the threshold takes no part in fusion
+WEAKEST_MARGIN = -1.25  # a window that is further under the threshold takes no part in fusion
 # What the model may do to a window's box, in the order of `PeopleModel.box`.
-_LEAST_CHANGES, _MOST_CHANGES = (-0.2, -0.25, -0.6, -1.6), (0.2, 0.25, 0.3, 0.0)
+_LEAST_CHANGES, _MOST_CHANGES = (-0.2, -0.25, -0.7, -1.6), (0.2, 0.35, 0.3, 0.0)
 _MOST_DEFAULT_THREADS = 4
 
 
@@ -40,6 +40,11 @@ class Windows(NamedTuple):
     features: Pixels
 
 
+_NO_WINDOWS = Windows(
+    np.zeros((0, 2)), np.zeros((0, 4)), np.zeros(0, np.float32), np.zeros((0, FEATURES), np.uint8)
+)
+
+
 class Found(NamedTuple):
     box: Box
     score: float
@@ -50,19 +55,35 @@ def classify(model: PeopleModel, octaves: Octaves, level: Level, least_score: fl
     pixels = octaves.pixels(level)
     blocks = hog_blocks(pixels)
     rows, columns, _ = survivors(model.cascade, blocks.planes, level.wanted)
-    svm_scores = outputs(model.svm, blocks.vectors, rows, columns)[:, 0]
-    kept = svm_scores >= model.svm_floor
-    rows, columns = rows[kept], columns[kept]
-    features = describe(pixels, blocks, rows, columns)
+    by_posture = outputs(model.svm, blocks.vectors, rows, columns)
+    svm_scores = by_posture.max(axis=1)
+    kept = np.flatnonzero(svm_scores >= model.svm_floor)
+    features = describe(pixels, blocks, rows[kept], columns[kept])
     scores = model.svm_share * svm_scores[kept]
     scores += model.forest_share * log_odds(model.forest, features)
-    kept = scores >= least_score
-    rows, columns = rows[kept], columns[kept]
-    middles_px, body_px = level.middles_px(rows, columns), BODY_PX * level.shrink
-    bodies = outputs(model.box, blocks.vectors, rows, columns).clip(_LEAST_CHANGES, _MOST_CHANGES)
-    bodies[:, :2] = middles_px + body_px * bodies[:, :2]
+    strong = scores >= least_score
+    if not strong.any():  # as on most levels
+        return _NO_WINDOWS
+    kept = kept[strong]
+    rows, columns, postures = rows[kept], columns[kept], by_posture[kept].argmax(axis=1)
+    bodies = bodies_in(model, level, blocks.vectors, rows, columns, postures)
+    return Windows(level.middles_px(rows, columns), bodies, scores[strong], features[strong])
+
+
+def bodies_in(
+    model: PeopleModel,
+    level: Level,
+    vectors: Pixels,
+    rows: NDArray[np.intp],
+    columns: NDArray[np.intp],
+    postures: NDArray[np.intp],
+) -> Floats:
+    changes = outputs(model.box, vectors, rows, columns).reshape(-1, len(model.svm.biases), 4)
+    bodies = changes[np.arange(len(rows)), postures].clip(_LEAST_CHANGES, _MOST_CHANGES)
+    body_px = BODY_PX * level.shrink
+    bodies[:, :2] = level.middles_px(rows, columns) + body_px * bodies[:, :2]
     bodies[:, 2:] += math.log(body_px)
-    return Windows(middles_px, bodies, scores[kept], features[kept])
+    return bodies
 
 
 def body_box(body: Floats) -> Box:

@@ -10,7 +10,7 @@ from cranelab.perception.people.hog import compiled
 
 DEPTH = 4
 NODES = 2**DEPTH - 1
-_HOPELESS = -7.0  # log odds from which no window comes back
+_HOPELESS = -6.0  # log odds from which no window comes back
 _GROUP = 64  # trees between looks at that
 
 

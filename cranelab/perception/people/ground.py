@@ -1,26 +1,35 @@
 """People on the ground under a fixed, calibrated camera, frame after frame."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from cranelab.core.camera import ZoneCamera
-from cranelab.core.signals import Person
+from cranelab.core.signals import Box, Person
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.people.bands import REACH_M, bands_of, in_sight, view_of
 from cranelab.perception.people.detector import Found, PeopleDetector, inside
+from cranelab.perception.people.motion import Background
 from cranelab.perception.people.upright import UprightView
 
 WEAKEST_MARGIN = -0.5
+STILL_PENALTY = 0.3  # small, so that someone who has never moved is still found
 _FEET_SIGMA = 0.03  # of the feet's row, in heights of the body
 _STANCE_SIGMA_M = 0.12  # feet stride before and behind the body
 _RANGE_SLACK = 1.1  # the feet may lie this much nearer or further than their band's places
 
 
 class GroundScan:
-    """Scans only the windows that a person would fill, standing at one of `places_m` (n × 3)."""
+    """Scans only the windows that a person would fill, standing at one of `places_m` (n × 3).
 
-    def __init__(self, detector: PeopleDetector, camera: ZoneCamera, places_m: Floats) -> None:
+    With `motion`, it must be given the frames of one camera in order.
+    """
+
+    def __init__(
+        self, detector: PeopleDetector, camera: ZoneCamera, places_m: Floats, *, motion: bool = True
+    ) -> None:
+        self._background = Background() if motion else None
         self._detector, self._lens = detector, camera.lens
         places_m = in_sight(camera, np.asarray(places_m, float).reshape(-1, 3))
         self._view = view_of(camera, places_m) if len(places_m) else None
@@ -44,7 +53,15 @@ class GroundScan:
         found = self._detector.search(self._view.redraw(image), levels)
         least = self._detector.threshold + weakest_margin
         people = [self._person(self._view, each, image) for each in found if each.score >= least]
-        return [person for person in people if math.isfinite(sum(person.box_px))]
+        people = [one for one in people if one.box_px[2] > 0 and one.box_px[3] > 0]
+        if self._background:
+            stillness = self._background.stillness(image, [Box(*one.box_px) for one in people])
+            people = [
+                replace(one, margin=one.margin - STILL_PENALTY * still)
+                for one, still in zip(people, stillness, strict=True)
+            ]
+        kept = (one for one in people if one.margin >= weakest_margin)
+        return sorted(kept, key=lambda one: -one.margin)
 
     def _person(self, view: UprightView, found: Found, image: Pixels) -> Person:
         band, box, camera_m = self._bands[found.level], found.box, view.camera.position_m

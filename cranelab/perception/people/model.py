@@ -26,12 +26,12 @@ _LARGEST_NUMBER = 1e4  # so that no sum overflows
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PeopleModel:
     cascade: Cascade
-    svm: Linear
-    svm_floor: float  # a window that the SVM scores lower is dropped
+    svm: Linear  # one output for each posture: upright, and perhaps crouching
+    svm_floor: float  # a window whose best output is lower is dropped
     forest: Forest
-    svm_share: float  # a window's score is this times the SVM's,
+    svm_share: float  # a window's score is this times that output,
     forest_share: float  # plus this times the forest's log odds
-    box: Linear  # the body's x and y in heights of 96 px, and its log height and log width
+    box: Linear  # for each posture: the body's x, y, log height and log width, in 96 px
     threshold: float  # a detection's least score
 
     def as_arrays(self) -> dict[str, NDArray[Any]]:
@@ -61,6 +61,7 @@ class PeopleModel:
         """The compiled scan checks no bounds, so this must."""
         cascade, forest = self.cascade, self.forest
         trees, stages, more_trees = len(cascade.votes), len(cascade.floors), len(forest.votes)
+        postures = len(self.svm.biases)
         layouts: list[tuple[NDArray[Any], type, tuple[int, ...]]] = [
             (cascade.features, np.uint16, (trees, TESTS)),
             (cascade.splits, np.uint8, (trees, TESTS)),
@@ -70,16 +71,17 @@ class PeopleModel:
             (forest.features, np.uint16, (more_trees, NODES)),
             (forest.splits, np.uint8, (more_trees, NODES)),
             (forest.votes, np.float32, (more_trees, NODES + 1)),
-            (self.svm.weights, np.float32, (1, HOG_VALUES)),
-            (self.svm.biases, np.float32, (1,)),
-            (self.box.weights, np.float32, (4, HOG_VALUES)),
-            (self.box.biases, np.float32, (4,)),
+            (self.svm.weights, np.float32, (postures, HOG_VALUES)),
+            (self.svm.biases, np.float32, (postures,)),
+            (self.box.weights, np.float32, (4 * postures, HOG_VALUES)),
+            (self.box.biases, np.float32, (4 * postures,)),
         ]
         numbers = [forest.votes, *self.svm, *self.box, *(getattr(self, key) for key in _NUMBERS)]
         return bool(
             all(array.dtype == kind and array.shape == shape for array, kind, shape in layouts)
             and all((np.abs(number) <= _LARGEST_NUMBER).all() for number in numbers)
             and stages > 0
+            and postures in (1, 2)
             and (np.diff(cascade.stage_ends.astype(int), prepend=0) > 0).all()
             and cascade.stage_ends[-1] == trees
             and np.abs(cascade.votes.astype(int)).max(axis=1).sum() <= np.iinfo(np.int16).max

@@ -34,17 +34,17 @@ class UprightView:
         columns, rows = (np.maximum(size_px, 0) // _GRID_PX + 1).astype(int)
         grid = np.mgrid[-1 : rows + 1, -1 : columns + 1][::-1].reshape(2, -1).T
         coarse = np.nan_to_num(self._in_frame(_GRID_PX * (grid + 0.5)) - 0.5, nan=-1)
-        self._maps = [
-            cv2.resize(axis, None, fx=_GRID_PX, fy=_GRID_PX)[
-                _GRID_PX:-_GRID_PX, _GRID_PX:-_GRID_PX
-            ].copy()
-            for axis in np.ascontiguousarray(coarse.T, np.float32).reshape(2, rows + 2, -1)
-        ]
+        self._maps = []
+        for axis, side_px in enumerate((camera.lens.width_px, camera.lens.height_px)):
+            nodes = np.ascontiguousarray(coarse[:, axis], np.float32).reshape(rows + 2, -1)
+            fine = cv2.resize(nodes, None, fx=_GRID_PX, fy=_GRID_PX)
+            # Held inside the frame, so that OpenCV never takes its slow path for the border.
+            self._maps.append(fine[_GRID_PX:-_GRID_PX, _GRID_PX:-_GRID_PX].clip(0, side_px - 1.01))
 
     def redraw(self, frame: Pixels) -> Pixels:
         # OpenCV remaps four channels twice as fast as three.
         four = cv2.cvtColor(frame, cv2.COLOR_GRAY2RGBA if frame.ndim == 2 else cv2.COLOR_RGB2RGBA)
-        view = cv2.remap(four, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        view = cv2.remap(four, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
         return np.asarray(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB))
 
     def pixels(self, rays: Floats) -> Floats:
