@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.common import RAIN, unseen_images
 from cranelab.learning.evaluation import evaluate_holes
 from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.scoring import summarise
 from cranelab.perception.detectors import load_detector
 
 SETS = {
@@ -20,8 +21,10 @@ SETS = {
 
 
 def rendered() -> None:
-    print("| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre | Dehazed |")
-    print("|---|---|---|---|---|---|---|---|---|")
+    print(
+        "| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre | Dehazed | Uncompressed |"
+    )
+    print("|---" * 10 + "|")
     for name, (count, overrides) in SETS.items():
         labels = unseen_images(name, count, overrides)
         plain, dehazed = (
@@ -29,10 +32,12 @@ def rendered() -> None:
         )
         assert not plain.problems
         scores = plain.overall.scores
+        raw = [trial for trial in plain.trials if "compressed" not in trial.image.conditions]
         print(
-            f"| {name} | {scores.images} | {scores.holes} | {scores.ap:.3f}"
+            f"| {name} | {scores.images} | {scores.labels} | {scores.ap:.3f}"
             f" | {scores.precision:.3f} | {scores.recall:.3f} | {scores.mean_iou:.2f}"
-            f" | {scores.centre_error_px:.1f} px | {dehazed.overall.ap50:.3f} |",
+            f" | {scores.centre_error_px:.1f} px | {dehazed.overall.ap50:.3f}"
+            f" | {summarise([t.image for t in raw], [t.matches for t in raw], 1).ap:.3f} |",
             flush=True,
         )
 
@@ -40,7 +45,7 @@ def rendered() -> None:
 def photographs(labels: Path, without_holes: list[Path]) -> None:
     scores = evaluate_holes(labels, iou=0.3).overall.scores
     print(
-        f"\n{labels}: {scores.found} of {scores.holes} found,"
+        f"\n{labels}: {scores.found} of {scores.labels} found,"
         f" {scores.false_hits} false in {scores.images} images"
     )
     detector = load_detector("yolo")

@@ -16,7 +16,10 @@ MAX_BYTES = 16 * 2**20  # unpacked
 
 Model = TypeVar("Model")
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, MemoryError)
+_DAMAGE = (  # of the archive, and then of an array
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(KeyError, ValueError, TypeError, OverflowError, MemoryError),
+)
 
 
 def read_model(

@@ -11,7 +11,7 @@ import numpy as np
 from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.yolo_heads import decode, suppress
-from cranelab.perception.yolo_model import YoloInfo
+from cranelab.perception.yolo_model import YoloInfo, padded
 
 # A longer hole is found in a picture of half the size. Only what is around a hole tells it from a
 # stain or an end aperture, and the network would see too little of that.
@@ -29,6 +29,23 @@ class Network(Protocol):
     def heads(self, image: Pixels) -> list[Floats]: ...
 
 
+class _BothWays:
+    """The mean of a picture's answer and its mirror image's. They seldom share a false hit."""
+
+    def __init__(self, network: Network) -> None:
+        self._network, self.info = network, network.info
+
+    def heads(self, image: Pixels) -> list[Floats]:
+        image = padded(image)
+        mirrored = self._network.heads(np.asarray(cv2.flip(image, 1)))
+        for head in mirrored:
+            head[::5] *= -1  # each anchor's x
+        return [
+            (head + other[..., ::-1]) / 2
+            for head, other in zip(self._network.heads(image), mirrored, strict=True)
+        ]
+
+
 class YoloDetector:
     """A `Detector` for top apertures, from above or obliquely."""
 
@@ -38,6 +55,8 @@ class YoloDetector:
         self._min_score = min(max(wanted, WEAKEST_SCORE), 1.0)
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
+        # With a region, the caller is the loop: it has no time to spare, and checks each hit.
+        model = _BothWays(self._model) if region is None else self._model
         if region is None:
             shrink = 1.0
             region = Region(box=Box(0, 0, *image.shape[1::-1]), length_px=(0, math.inf))
@@ -60,7 +79,7 @@ class YoloDetector:
                 min(crop.shape[:2]) < 2 * shrink * _SMALLEST_PICTURE_PX
             )
             up_to_px = longest_px if is_last else 1.1 * shrink * LONGEST_PX
-            looks.append(self._look(crop, shrink, shortest_px, up_to_px))
+            looks.append(self._look(model, crop, shrink, shortest_px, up_to_px))
             if is_last:
                 break
             shortest_px, shrink = max(shortest_px, 0.85 * shrink * LONGEST_PX), 2 * shrink
@@ -68,22 +87,24 @@ class YoloDetector:
         return suppress(boxes + (left, top, 0, 0), scores)
 
     def _look(
-        self, image: Pixels, shrink: float, shortest_px: float, longest_px: float
+        self, model: Network, image: Pixels, shrink: float, shortest_px: float, longest_px: float
     ) -> tuple[Floats, Floats]:
         seen = shrunk(image, shrink)
-        boxes, scores = (np.concatenate(parts) for parts in zip(*self._tiles(seen), strict=True))
+        boxes, scores = (
+            np.concatenate(parts) for parts in zip(*self._tiles(model, seen), strict=True)
+        )
         boxes = boxes * np.tile(np.divide(image.shape[1::-1], seen.shape[1::-1]), 2)
         lengths_px = boxes[:, 2:].max(axis=1)
         fitting = (lengths_px > shortest_px) & (lengths_px < longest_px)
         return boxes[fitting], scores[fitting]
 
-    def _tiles(self, image: Pixels) -> Iterator[tuple[Floats, Floats]]:
+    def _tiles(self, model: Network, image: Pixels) -> Iterator[tuple[Floats, Floats]]:
         """Each answers for its own square, and sees a little beyond it."""
         rows, columns = (range(0, side_px, _TILE_PX) for side_px in image.shape[:2])
         for y_px, x_px in itertools.product(rows, columns):
             left, top = max(x_px - _OVERLAP_PX, 0), max(y_px - _OVERLAP_PX, 0)
             tile = image[top : y_px + _TILE_PX + _OVERLAP_PX, left : x_px + _TILE_PX + _OVERLAP_PX]
-            boxes, scores = decode(self._model.heads(tile), self._anchors_px, self._min_score)
+            boxes, scores = decode(model.heads(tile), self._anchors_px, self._min_score)
             boxes += (left, top, 0, 0)
             from_middle_px = boxes[:, :2] + boxes[:, 2:] / 2 - (x_px, y_px) - _TILE_PX / 2
             own = np.abs(from_middle_px).max(axis=1) <= (_TILE_PX + _OVERLAP_PX / 2) / 2

@@ -16,7 +16,7 @@ from cranelab.learning.checkpoints import Checkpoints, card_beside
 from cranelab.learning.dataset import LABELS, make_dataset
 from cranelab.learning.images import image_paths, read_image
 from cranelab.learning.labels import LabelledImage, load_labels
-from cranelab.learning.scoring import score
+from cranelab.learning.scoring import Curve, score
 from cranelab.learning.yolo import crops, onnx_file
 from cranelab.learning.yolo.anchors import find_anchors
 from cranelab.learning.yolo.backbones import BackboneName, ResNet50
@@ -86,9 +86,8 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
     fitting = Fitting(network, info, plan, checkpoints.folder / "weights.safetensors")
     network = fitting.run(lambda step, note: progress("Training", step, settings.steps, note))
     found = detect_all(network, info, validation)
-    best = score(validation, found, threshold=0.5).best_threshold
-    threshold = float(np.nan_to_num(best, nan=0.5))
-    info = info.model_copy(update={"threshold": round(min(max(threshold, 0.01), 0.99), 3)})
+    threshold = best_threshold(score(validation, found, threshold=0.5).curve)
+    info = info.model_copy(update={"threshold": threshold})
     card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
         options=_options(settings),
         info=info,
@@ -103,6 +102,15 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
     card_path.write_text(card, "utf-8")
     checkpoints.discard()
     return card_path
+
+
+def best_threshold(curve: Curve) -> float:
+    """For the best F2. A miss costs more than a false hit, which the aperture fit can refuse."""
+    if not curve.recall.any():
+        return 0.5
+    f2 = 5 * curve.precision * curve.recall / (4 * curve.precision + curve.recall + 1e-9)
+    between = curve.thresholds[f2.argmax() :][:2].mean()
+    return round(float(np.clip(between, 0.01, 0.99)), 3)
 
 
 def split(
