@@ -60,7 +60,7 @@ def train(
     images: Annotated[Path | None, _data("Where the labels' images are.")] = None,
     count: Annotated[
         int | None,
-        _data("Images to render.", "4800, or 1500 of people; none with --data", min=0, max=200_000),
+        _data("Images to render.", "4800, or 3000 of people; none with --data", min=0, max=200_000),
     ] = None,
     backgrounds: Annotated[
         Path | None, _data("A folder of photographs without the subject.")
@@ -89,13 +89,13 @@ def train(
         int | None, _option("LBP", "Yards to render, 8 views each.", 240, min=2, max=5000)
     ] = None,
     positives: Annotated[
-        int | None, _boosted("Windows with the subject.", "12000, or 44000 for HOG", 50, 100_000)
+        int | None, _boosted("Windows with the subject.", "12000, or 52000 for HOG", 50, 100_000)
     ] = None,
     negatives: Annotated[
-        int | None, _boosted("Windows without.", "48000, or 84000 for HOG", 200, 400_000)
+        int | None, _boosted("Windows without.", "48000, or 90000 for HOG", 200, 400_000)
     ] = None,
     weak_classifiers: Annotated[
-        int | None, _boosted("Rounds of boosting.", "200, or 3072 for HOG", 8, 8000)
+        int | None, _boosted("Rounds of boosting.", "200, or 2560 for HOG", 8, 8000)
     ] = None,
 ) -> None:
     """Train a detector of lock holes or of people. Run it again to go on after a stop."""

@@ -18,7 +18,7 @@ _LOST_BY_STAGE = (0.012, 0.01, 0.01, 0.01, 0.012)  # of positives; a person has 
 _VOTE_UNITS = 256  # in a vote of 1
 _MINED_WEIGHT = 0.05  # few of a frame's windows are like the mined ones
 _CASCADE_SAMPLES, _CASCADE_FEATURES = 14_000, 1500  # drawn for each tree
-_FOREST_SAMPLES, _FOREST_FEATURES = 14_000, 360
+_FOREST_SAMPLES, _FOREST_FEATURES = 14_000, 280
 _FOREST_RATE, _FOREST_DAMPING = 0.07, 2.0
 
 OnTree = Callable[[int], None]
@@ -100,7 +100,7 @@ def boost_forest(
             depth=DEPTH,
             damping=_FOREST_DAMPING,
         )
-        tree = tree._replace(votes=_FOREST_RATE * tree.votes)
+        tree = tree._replace(votes=np.round(_FOREST_RATE * tree.votes, 3))  # which compress well
         for each in (tree, tree._replace(features=mirrored[tree.features])):
             log_odds += votes_of(each, columns)
             trees.append(each)

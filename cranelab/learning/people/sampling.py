@@ -19,12 +19,13 @@ from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves
 
-_UPRIGHT_SHARE = 0.6  # of a calibrated camera's frames, seen as the ground scan sees them
+_UPRIGHT_SHARE = 0.5  # of a calibrated camera's frames, seen as the ground scan sees them
 _NEGATIVE_SHARES = np.array((0.4, 0.45, 0.15))  # calibrated frames, photographs and crops
+_MOST_COPIES = 40  # of one person
 _CROUCH_COPIES = 2.0  # few people crouch
-_LOOSE_SHARE, _LOOSENESS = 0.35, 2.0  # boxes are also corrected in windows a whole step off
+_LOOSE_SHARE, _LOOSENESS = 0.3, 2.0  # boxes are also corrected in windows a whole step off
 _FIRST_ARRAYS = ("positives", "crouching", "negatives", "loose", "changes", "loose_crouching")
-_PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 900, 6  # in a whole pass: few photographs are used again
+_PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 1400, 6  # in a whole pass: few photographs are used again
 
 OnProgress = Callable[[int, int], None]
 
@@ -37,12 +38,17 @@ class Sampler:
         self, positives: int, negatives: int, rng: np.random.Generator, progress: OnProgress
     ) -> Arrays:
         sources = self._sources
-        per_person, total = positives / max(sources.people, 1), len(sources.paths)
+        frames = [image for image in sources.images if image.camera]
+        in_frames = Sources(images=frames, person_crops=[], other_crops=[]).people
+        # Frames are plentiful, and must not drown the photographs.
+        people = {True: in_frames, False: sources.people - in_frames}
+        each, total = positives / (2 if all(people.values()) else 1), len(sources.paths)
         cut: dict[str, list[Any]] = {name: [] for name in _FIRST_ARRAYS}
-        for done, (picture, negative_share) in enumerate(self._pictures(rng), 1):
+        for done, (picture, is_frame, negative_share) in enumerate(self._pictures(rng), 1):
             octaves = Octaves(picture.image)
             for label in (label for label in picture.labels if not label.ignore):
-                copies = per_person * (_CROUCH_COPIES if label.crouching else 1)
+                copies = min(each / people[is_frame], _MOST_COPIES)
+                copies *= _CROUCH_COPIES if label.crouching else 1
                 for _ in range(_about(copies, rng)):
                     cut["positives"].append(windows.positive(octaves, label, rng)[0])
                     cut["crouching"].append(label.crouching)
@@ -70,7 +76,7 @@ class Sampler:
         frames = [image for image in self._sources.images if image.camera]
         photographs = [image for image in self._sources.images if not image.camera]
         crops = [*self._other_crops, *(crop[::-1] for crop in self._person_crops[::4])]
-        stills = [*photographs, *pictures.mosaics(crops, rng)]
+        stills: list[LabelledImage | Picture] = [*photographs, *pictures.mosaics(crops, rng)]
         scans = min(max(_PHOTOGRAPH_SCANS, len(stills)), _MOST_ALTERATIONS * len(stills))
         chosen = (
             _some(len(frames), share * len(frames), rng),
@@ -98,19 +104,20 @@ class Sampler:
     def _other_crops(self) -> list[Pixels]:
         return list(map(read_crop, self._sources.other_crops))
 
-    def _pictures(self, rng: np.random.Generator) -> Iterator[tuple[Picture, float]]:
-        """Each with its share of the random negatives, which photographs need most."""
+    def _pictures(self, rng: np.random.Generator) -> Iterator[tuple[Picture, bool, float]]:
+        """Each with whether it is a calibrated frame, and its share of the random negatives."""
         images = self._sources.images
         frames = sum(image.camera is not None for image in images)
         counts = np.array((frames, len(images) - frames, len(self._other_crops)))
         shares = _NEGATIVE_SHARES * (counts > 0)
         of_frame, of_photograph, of_crop = shares / shares.sum() / np.maximum(counts, 1)
         for image in images:
-            yield self._seen(image, rng), of_frame if image.camera else of_photograph
+            share = of_frame if image.camera else of_photograph
+            yield self._seen(image, rng), image.camera is not None, share
         for crop in self._person_crops:
-            yield windows.crop_picture(crop, person=True), 0.0
+            yield windows.crop_picture(crop, person=True), False, 0.0
         for crop in self._other_crops:
-            yield windows.crop_picture(crop, person=False), of_crop
+            yield windows.crop_picture(crop, person=False), False, of_crop
 
     @staticmethod
     def _seen(image: LabelledImage, rng: np.random.Generator) -> Picture:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import TypeVar
 
@@ -87,4 +88,4 @@ def _split(
     wanted = min(math.ceil(_KEPT_BACK * len(items)), _MOST_KEPT_BACK)
     count = min(int(np.searchsorted(np.cumsum(sizes[order]), wanted)) + 1, len(names) - 1)
     back = np.isin(groups, order[:count])
-    return [items[i] for i in np.flatnonzero(~back)], [items[i] for i in np.flatnonzero(back)]
+    return list(compress(items, ~back)), list(compress(items, back))

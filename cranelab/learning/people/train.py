@@ -27,14 +27,14 @@ from cranelab.perception.people.linear import Linear
 from cranelab.perception.people.model import PeopleModel
 from cranelab.sim.scene import RendererChoice
 
-DEFAULT_COUNT = 1500
+DEFAULT_COUNT = 3000
 LEAST_PEOPLE = 10
 _LEAST_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its own
 # For each model that mines: its share of the trees, and the share of the pictures that it sees.
-_ROUNDS = ((0.0, 0.06), (0.07, 0.2), (0.15, 0.4), (0.3, 0.85))
-_RANDOM_SHARE = 0.3  # of the negatives
+_ROUNDS = ((0.0, 0.04), (0.07, 0.12), (0.15, 0.3), (0.3, 0.75))
+_RANDOM_SHARE = 0.27  # of the negatives
 _SVM_FLOOR = -1.4  # a little beyond the margin
-_SVM_SHARE, _FOREST_SHARE = 1 / 6, 1 / 6  # which make a sure person about 0.5 over the threshold
+_SVM_SHARE, _FOREST_SHARE = 1 / 8, 1 / 6  # which make a sure person about 0.5 over the threshold
 
 Progress = Callable[[str, int, int], None]  # the step's name, and how much is done of how much
 
@@ -48,9 +48,9 @@ class Settings:
     images: Path | None = None
     crops: Path | None = None
     backgrounds: Path | None = None
-    positives: int = 44_000
-    negatives: int = 84_000  # at most
-    weak_classifiers: int = 3072  # trees of the second opinion
+    positives: int = 52_000
+    negatives: int = 90_000  # at most
+    weak_classifiers: int = 2560  # trees of the second opinion
     renderer: RendererChoice = "mesa"
     credit: tuple[str, ...] = ()  # for the card: whose the data is, and on what terms
 
@@ -79,7 +79,7 @@ def train_people(out: Path, settings: Settings, progress: Progress = lambda *_: 
     )
     figures = {}
     if trials:
-        best = figures_of("people", trials, model.threshold).scores.best_threshold
+        best = figures_of("people", trial.most_telling(trials), 0.0).scores.best_threshold
         model = replace(model, threshold=round(best, 3))
         figures = {"all": figures_of("people", trials, model.threshold)}
         figures |= figures_by_condition("people", trials, model.threshold)
@@ -167,7 +167,7 @@ class _Training:
 
     def run(self) -> tuple[PeopleModel, dict[str, int]]:
         first = self._first
-        upright = (np.count_nonzero(first[name] == 0) for name in ("crouching", "loose_crouching"))
+        upright = (int((first[name] == 0).sum()) for name in ("crouching", "loose_crouching"))
         if min(len(first["negatives"]), *upright) < LEAST_PEOPLE:
             raise InputError(
                 "too few windows to learn from: people must be whole, upright and"
@@ -228,7 +228,7 @@ class _Training:
             linear.fit_svm(windows[:people][first["crouching"] == posture], windows[people:], rng)
             for posture in self._postures
         )
-        columns = np.asarray(cv2.transpose(windows))  # many times as fast as NumPy
+        columns = np.asarray(cv2.transpose(windows), np.uint8)  # many times as fast as NumPy
         del windows
         in_cascade, stage = sum(boosting.STAGE_TREES), f"Boosting, pass {index + 1}"
 

@@ -22,6 +22,7 @@ from cranelab.perception.people.hog import BODY_PX
 from cranelab.perception.people.model import PeopleModel
 
 PASTED = "pasted crops"
+_ENOUGH_PEOPLE = 50
 _COLLAGE_PX = (800, 400)
 
 
@@ -41,6 +42,13 @@ def trials(
     return judged
 
 
+def most_telling(judged: list[Trial]) -> list[Trial]:
+    """For choosing a threshold: those of whole images, unless they have too few people."""
+    whole = [each for each in judged if PASTED not in each.image.conditions]
+    people = sum(not label.ignore for each in whole for label in each.image.labels)
+    return whole if people >= _ENOUGH_PEOPLE else judged
+
+
 def pictures(sources: Sources, rng: np.random.Generator) -> Iterator[tuple[LabelledImage, Pixels]]:
     for labelled in sources.images:
         kind = "photographs with people" if labelled.labels else "photographs without"
@@ -56,7 +64,7 @@ def pictures(sources: Sources, rng: np.random.Generator) -> Iterator[tuple[Label
             ground = read_image(empty[index])
         else:
             ground = tiled[index - len(empty)].image if tiled else np.full((1, 1, 3), 128, np.uint8)
-        image = np.asarray(cv2.resize(ground, _COLLAGE_PX, interpolation=cv2.INTER_AREA))
+        image = np.asarray(cv2.resize(ground, _COLLAGE_PX, interpolation=cv2.INTER_AREA), np.uint8)
         labels = _paste(crops, image, rng)
         yield LabelledImage(Path(), tuple(labels), (PASTED,)), image
 

@@ -24,12 +24,13 @@ from cranelab.perception.people.pyramid import Octaves
 RIM_PX = 16  # mirrored round a crop, for a shifted window to reach into
 _PATCH_PX = np.array((WINDOW_WIDTH_PX, WINDOW_HEIGHT_PX)) + 2 * CELL_PX  # for true gradients
 _SHIFT_PX, _LOG_SCALE = CELL_PX / 2, 0.08  # half of the scan's steps
-_MOST_OVERLAP = 0.3  # of a window without a person, with anyone's box
+_MOST_OVERLAP = 0.4  # of a window without a person, with anyone's box
+_MOST_IGNORED = 0.25  # of it, inside an ignore region
 _SECOND = np.ones(1, np.intp)
 
 
 def crop_picture(crop: Pixels, *, person: bool) -> Picture:
-    image = cv2.copyMakeBorder(crop, *[RIM_PX] * 4, cv2.BORDER_REFLECT_101)
+    image = cv2.copyMakeBorder(crop, RIM_PX, RIM_PX, RIM_PX, RIM_PX, cv2.BORDER_REFLECT_101)
     size_px = np.array((ASPECT * BODY_PX, BODY_PX))
     box = Box(*((image.shape[1::-1] - size_px) / 2), *size_px)
     return Picture(image=np.asarray(image), labels=[Label(box)] * person)
@@ -77,7 +78,7 @@ def random_negatives(
 def limb(octaves: Octaves, label: Label, rng: np.random.Generator) -> Pixels:
     """Part of a person, which is not one."""
     x_px, y_px, width_px, height_px = label.box
-    share = rng.uniform(0.35, 0.55)
+    share = rng.uniform(0.35, 0.62)
     across, down = rng.uniform(0.2, 0.8), rng.uniform(share / 2, 1 - share / 2)
     middle_px = x_px + across * width_px, y_px + down * height_px
     return negative(octaves, middle_px, share * height_px / BODY_PX, rng)
@@ -95,9 +96,8 @@ def are_clear(picture: Picture, middles_px: Floats, heights_px: Floats) -> np.nd
         starts_px = np.maximum(middles_px - halves_px, its_px - half_px)
         common = (ends_px - starts_px).clip(min=0).prod(axis=1)
         own = 4 * halves_px.prod(axis=1)
-        clear &= common < _MOST_OVERLAP * (
-            own if label.ignore else own + 4 * half_px.prod() - common
-        )
+        union = own + 4 * half_px.prod() - common
+        clear &= common < (_MOST_IGNORED * own if label.ignore else _MOST_OVERLAP * union)
     return clear
 
 

@@ -42,8 +42,8 @@ def survivors(
         for tree in range(first, cascade.stage_ends[stage]):
             for test in range(TESTS):
                 block, plane = divmod(np.intp(cascade.features[tree, test]), BLOCK_VALUES)
-                row, column = divmod(block, BLOCK_COLUMNS)
-                offsets[test] = (plane * block_rows + row) * stride + column
+                down, across = divmod(block, BLOCK_COLUMNS)
+                offsets[test] = (plane * block_rows + down) * stride + across
             if count * _VECTOR_GAIN > len(sums):
                 _vote_on_all(values, offsets, cascade.splits[tree], cascade.votes[tree], sums)
             else:

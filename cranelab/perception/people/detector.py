@@ -87,7 +87,7 @@ def bodies_in(
 
 
 def body_box(body: Floats) -> Box:
-    x_px, y_px, height_px, width_px = *body[:2].tolist(), math.exp(body[2]), math.exp(body[3])
+    x_px, y_px, height_px, width_px = map(float, (*body[:2], *np.exp(body[2:])))
     return Box(x_px - width_px / 2, y_px - height_px / 2, width_px, height_px)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.people.hog import compiled
 
-DEPTH = 4
+DEPTH = 6
 NODES = 2**DEPTH - 1
 _HOPELESS = -6.0  # log odds from which no window comes back
 _GROUP = 64  # trees between looks at that
@@ -17,9 +17,9 @@ _GROUP = 64  # trees between looks at that
 class Forest(NamedTuple):
     """Node n leads to node 2n + 2 if its feature is over its split, and else to 2n + 1."""
 
-    features: NDArray[np.uint16]  # trees × 15
-    splits: Pixels  # trees × 15
-    votes: NDArray[np.float32]  # trees × 16, in log odds
+    features: NDArray[np.uint16]  # trees × 63
+    splits: Pixels  # trees × 63
+    votes: NDArray[np.float32]  # trees × 64, in log odds
 
 
 @compiled

@@ -12,7 +12,7 @@ from cranelab.perception.people.hog import ASPECT
 MOST_WINDOWS = 4096  # the best are fused; the work grows as the square
 _SIGMAS = (0.06, 0.12, math.log(1.2))  # across and down in heights of the body, and in log height
 _SCORE_SPREAD = 0.35  # a window that scores this much less than another has 1/e of its say
-_SUPPORT = 0.15  # a person is hit by many windows, and a look-alike by few
+_SUPPORT = 0.1  # a person is hit by many windows, and a look-alike by few
 _MOST_STEPS = 20
 _HIDDEN_SHARE = 0.65  # of the smaller of two boxes; more than this in common is one person
 

@@ -42,11 +42,12 @@ class PeopleModel:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "PeopleModel":
-        parts = {
+        parts: dict[str, Any] = {
             part: kind(*(np.ascontiguousarray(arrays[f"{part}_{key}"]) for key in kind._fields))
             for part, kind in _PARTS.items()
         }
-        return cls(**parts, **{name: float(arrays[name]) for name in _NUMBERS})
+        parts.update({name: float(arrays[name]) for name in _NUMBERS})
+        return cls(**parts)
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:

@@ -21,7 +21,7 @@ class Background:
 
     def stillness(self, frame: Pixels, boxes: Sequence[Box]) -> list[float]:
         """From 0 for a box whose content is new, to 1. It also learns from the frame."""
-        half = np.asarray(cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        half = np.asarray(cv2.resize(frame, None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8)
         if self._picture is None or self._picture.shape != half.shape:
             self._picture = half.astype(np.float32)
         parts = list(map(_in_half, boxes))

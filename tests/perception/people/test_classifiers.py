@@ -56,17 +56,17 @@ def test_the_svm_is_a_dot_product_with_the_window(rows, columns, seed):
 def test_the_forest_sums_the_leaves_that_a_window_reaches():
     rng = np.random.default_rng(1)
     forest = Forest(
-        rng.integers(0, 50, (70, 15), np.uint16),
-        rng.integers(0, 256, (70, 15), np.uint8),
-        rng.normal(0, 0.1, (70, 16)).astype("f4"),
+        rng.integers(0, 50, (70, 63), np.uint16),
+        rng.integers(0, 256, (70, 63), np.uint8),
+        rng.normal(0, 0.1, (70, 64)).astype("f4"),
     )
     windows, expected = rng.integers(0, 256, (6, 50), np.uint8), np.zeros(6)
     for index, window in enumerate(windows):
         for features, splits, votes in zip(*forest, strict=True):
             node = 0
-            while node < 15:
+            while node < 63:
                 node = 2 * node + (2 if window[features[node]] > splits[node] else 1)
-            expected[index] += votes[node - 15]
+            expected[index] += votes[node - 63]
     np.testing.assert_allclose(log_odds(forest, windows), expected, atol=1e-5)
 
 
