@@ -26,9 +26,9 @@ from cranelab.perception.people import reference
 from cranelab.perception.people.cascade import survivors
 from cranelab.perception.people.detector import PeopleDetector, load_people_detector
 from cranelab.perception.people.ground import GroundScan
-from cranelab.perception.people.hog import BINS, BODY_PX, FULL_SCALE, hog_blocks
+from cranelab.perception.people.hog import BINS, BODY_PX, FULL_SCALE, Blocks, hog_blocks
 from cranelab.perception.people.linear import Linear, outputs
-from cranelab.perception.people.pyramid import Level, Octaves, levels
+from cranelab.perception.people.pyramid import Level, Octaves
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.survey import surveys
 
@@ -58,6 +58,19 @@ def real_frames() -> list[Pixels]:
     ]
 
 
+def opencvs_levels() -> list[Level]:
+    """The windows that `detectMultiScale` tries in 720p, at stride 8 and scale 1.05."""
+    shrinks = itertools.takewhile(lambda it: 720 / it >= 128, (1.05**n for n in itertools.count()))
+    return [
+        Level(
+            origin_px=(0, 0),
+            shrink=shrink,
+            wanted=np.ones((round(720 / shrink) // 8 - 15, round(1280 / shrink) // 8 - 7), bool),
+        )
+        for shrink in shrinks
+    ]
+
+
 def mean_ms(work: Callable, inputs: Sequence, threads: int = 1) -> float:
     """Of the best of three on each input: CPU time for one thread, and else the wall's."""
     clock = time.thread_time if threads == 1 else time.perf_counter
@@ -78,7 +91,8 @@ def against_opencv(detector: PeopleDetector, frames: list[Pixels]) -> None:
         ours = replace(detector, threads=threads)
         alike = replace(ours, scale_step=1.05)
         scans = {
-            "Ours, the same scales": lambda frame, alike=alike: alike.detect(frame, AS_OPENCV),
+            "Ours, the same windows": lambda frame, ours=ours: ours.search(frame, opencvs_levels()),
+            "Ours, also past the edges": lambda frame, alike=alike: alike.detect(frame, AS_OPENCV),
             "Ours, defaults: from 48 px": lambda frame, ours=ours: ours.detect(frame, None),
             "Calibrated, the default zones": GroundScan(ours, camera, survey.places_m).people,
             "Calibrated, all the ground": GroundScan(ours, camera, ground_in_view_m(camera)).people,
@@ -99,26 +113,18 @@ def against_opencv(detector: PeopleDetector, frames: list[Pixels]) -> None:
 def against_the_svm_alone(detector: PeopleDetector, frames: list[Pixels]) -> None:
     """With the upright SVM only, since a second one would double the time to beat."""
     cascade, svm = detector.model.cascade, Linear(*(part[:1] for part in detector.model.svm))
-    pyramids = [
-        [
-            (hog_blocks(octaves.pixels(level)), level.wanted, level.wanted.nonzero())
-            for level in levels(frames[0], AS_OPENCV, 1.05)
-        ]
-        for octaves in map(Octaves, frames)
-    ]
+    alone_ms, combined_ms, left, count = 0.0, 0.0, 0, 0
+    for octaves, level in itertools.product(map(Octaves, frames), opencvs_levels()):
+        blocks, wanted = hog_blocks(octaves.pixels(level)), level.wanted
+        every = tuple(map(np.ascontiguousarray, wanted.nonzero()))
 
-    def alone(pyramid: list) -> None:
-        for blocks, _, every in pyramid:
-            outputs(svm, blocks.vectors, *map(np.ascontiguousarray, every))
-
-    def combined(pyramid: list) -> None:
-        for blocks, wanted, _ in pyramid:
+        def combined(blocks: Blocks, wanted: np.ndarray = wanted) -> None:
             outputs(svm, blocks.vectors, *survivors(cascade, blocks.planes, wanted)[:2])
 
-    alone_ms, combined_ms = mean_ms(alone, pyramids), mean_ms(combined, pyramids)
-    every = list(itertools.chain(*pyramids))
-    count = sum(wanted.size for _, wanted, _ in every)
-    left = sum(survivors(cascade, blocks.planes, wanted)[2] for blocks, wanted, _ in every)
+        alone_ms += mean_ms(lambda it, every=every: outputs(svm, it.vectors, *every), [blocks])
+        combined_ms += mean_ms(combined, [blocks])
+        left, count = left + survivors(cascade, blocks.planes, wanted)[2], count + wanted.size
+    alone_ms, combined_ms = alone_ms / len(frames), combined_ms / len(frames)
     print(
         f"\nClassifying {count // len(frames)} windows: the SVM alone {alone_ms:.1f} ms,"
         f" cascade + SVM {combined_ms:.1f} ms: {alone_ms / combined_ms:.1f}× faster."

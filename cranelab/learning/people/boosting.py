@@ -13,11 +13,11 @@ from cranelab.perception.people.cues import FEATURES, mirrored_features
 from cranelab.perception.people.forest import DEPTH, NODES, Forest
 from cranelab.perception.people.hog import HOG_VALUES
 
-STAGE_TREES = (8, 12, 20, 28, 32)
+STAGE_TREES = (8, 12, 20, 30, 40)
 _LOST_BY_STAGE = (0.012, 0.01, 0.01, 0.01, 0.012)  # of positives; a person has many windows
 _VOTE_UNITS = 256  # in a vote of 1
 _MINED_WEIGHT = 0.05  # few of a frame's windows are like the mined ones
-_CASCADE_SAMPLES, _CASCADE_FEATURES = 14_000, 1500  # drawn for each tree
+_CASCADE_SAMPLES, _CASCADE_FEATURES = 16_000, 1800  # drawn for each tree
 _FOREST_SAMPLES, _FOREST_FEATURES = 14_000, 280
 _FOREST_RATE, _FOREST_DAMPING = 0.07, 2.0
 

@@ -31,6 +31,8 @@ class Picture:
 
 def as_taken(labelled: LabelledImage) -> Picture:
     image = read_image(labelled.path)
+    if labelled.camera:  # its labels mark whole bodies, and say who is too hidden
+        return Picture(image=image, labels=labelled.labels)
     labels = [replace(label, ignore=not _is_fit(label, image)) for label in labelled.labels]
     return Picture(image=image, labels=labels)
 
@@ -43,7 +45,7 @@ def upright(picture: Picture, camera: ZoneCamera) -> Picture:
     view = bands.view_of(camera, places_m)
     image = view.redraw(picture.image)
     labels = [replace(label, box=view.from_frame(label.box)) for label in picture.labels]
-    labels = [replace(label, ignore=not _is_fit(label, image)) for label in labels]
+    labels = [replace(it, ignore=it.ignore or not _is_inside(it.box, image)) for it in labels]
     return Picture(
         image=image,
         labels=labels,
@@ -110,13 +112,19 @@ def mosaics(crops: Sequence[Pixels], rng: np.random.Generator) -> list[Picture]:
 
 
 def _is_fit(label: Label, image: Pixels) -> bool:
-    """Whole, large enough, and upright or known to crouch."""
-    x_px, y_px, width_px, height_px = label.box
+    """Large enough, and upright or known to crouch. At the frame's edge it may be half a person."""
+    box = label.box
     return (
         not label.ignore
-        and height_px >= 0.9 * SMALLEST_PERSON_PX
-        and (label.crouching or _LEAST_ASPECT <= width_px / height_px <= _MOST_ASPECT)
-        and min(x_px, y_px) > 0.5
-        and x_px + width_px < image.shape[1] - 0.5
-        and y_px + height_px < image.shape[0] - 0.5
+        and box.height_px >= 0.9 * SMALLEST_PERSON_PX
+        and (label.crouching or _LEAST_ASPECT <= box.width_px / box.height_px <= _MOST_ASPECT)
+        and _is_inside(box, image)
+    )
+
+
+def _is_inside(box: Box, image: Pixels) -> bool:
+    return (
+        min(box.x_px, box.y_px) > 0.5
+        and box.x_px + box.width_px < image.shape[1] - 0.5
+        and box.y_px + box.height_px < image.shape[0] - 0.5
     )

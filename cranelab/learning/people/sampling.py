@@ -15,9 +15,9 @@ from cranelab.learning.people.mining import Mine
 from cranelab.learning.people.pictures import Picture
 from cranelab.learning.people.sources import Sources, read_crop
 from cranelab.perception.people.cues import FEATURES
-from cranelab.perception.people.hog import HOG_VALUES
+from cranelab.perception.people.hog import BLOCK_COLUMNS, BLOCK_ROWS, HOG_VALUES, hog_blocks
 from cranelab.perception.people.model import PeopleModel
-from cranelab.perception.people.pyramid import Octaves
+from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 
 _UPRIGHT_SHARE = 0.5  # of a calibrated camera's frames, seen as the ground scan sees them
 _NEGATIVE_SHARES = np.array((0.4, 0.45, 0.15))  # calibrated frames, photographs and crops
@@ -25,6 +25,7 @@ _MOST_COPIES = 40  # of one person
 _CROUCH_COPIES = 2.0  # few people crouch
 _LOOSE_SHARE, _LOOSENESS = 0.3, 2.0  # boxes are also corrected in windows a whole step off
 _FIRST_ARRAYS = ("positives", "crouching", "negatives", "loose", "changes", "loose_crouching")
+_MOST_ORDINARY = 400  # photographs
 _PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 1400, 6  # in a whole pass: few photographs are used again
 
 OnProgress = Callable[[int, int], None]
@@ -63,6 +64,27 @@ class Sampler:
             cut["negatives"] += windows.random_negatives(picture, octaves, count, rng)
             progress(done, total)
         return {name: np.array(rows) for name, rows in cut.items()}
+
+    def ordinary(self, most: int, rng: np.random.Generator) -> Arrays:
+        """HOG values of windows at random in photographs without people.
+
+        The cascade's last stages see few of any set, so it needs far more than are worth cutting.
+        """
+        empty = [image for image in self._sources.images if not (image.camera or image.labels)]
+        empty = [empty[index] for index in _some(len(empty), min(len(empty), _MOST_ORDINARY), rng)]
+        found = []
+        for labelled in empty:
+            image = pictures.altered(pictures.as_taken(labelled), rng).image
+            octaves, wanted = Octaves(image), levels(image, whole_frame(image), 1.3)
+            roots = np.sqrt([level.wanted.size for level in wanted])  # to favour the sharper ones
+            for level, root in zip(wanted, roots, strict=True):
+                vectors = hog_blocks(octaves.pixels(level)).vectors
+                count = min(int(most / len(empty) * root / roots.sum()), level.wanted.size // 4)
+                found += [
+                    vectors[row : row + BLOCK_ROWS, column : column + BLOCK_COLUMNS].flatten()
+                    for row, column in rng.integers(level.wanted.shape, size=(count, 2))
+                ]
+        return {"windows": np.array(found, np.uint8).reshape(-1, HOG_VALUES)}
 
     def mined(
         self,

@@ -23,6 +23,8 @@ from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.people import boosting, linear, trial
 from cranelab.learning.people.sampling import Sampler
 from cranelab.learning.people.sources import Sources, crop_paths, read_crop
+from cranelab.perception.people.cascade import Cascade
+from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.linear import Linear
 from cranelab.perception.people.model import PeopleModel
 from cranelab.sim.scene import RendererChoice
@@ -217,12 +219,25 @@ class _Training:
         parts = (linear.fit_box(first["loose"][its], first["changes"][its]) for its in chosen)
         return linear.stacked(parts)._asdict()
 
+    def _cascade(
+        self, columns: Pixels, rng: np.random.Generator, on_tree: boosting.OnTree
+    ) -> Cascade:
+        settings = self._settings
+        work = partial(
+            self._sampler.ordinary, settings.negatives, stream(settings.seed, "ordinary")
+        )
+        ordinary = self._step("ordinary", work)["windows"]
+        counts = [len(self._first["positives"]), len(self._first["negatives"])]
+        kinds = np.repeat(np.arange(4), [*counts, sum(map(len, self._mined)), len(ordinary)])
+        more = [np.asarray(cv2.transpose(ordinary), np.uint8)] if len(ordinary) else []
+        every = np.hstack((columns[:HOG_VALUES], *more))
+        return boosting.boost_cascade(every, kinds == 0, kinds == 2, rng, on_tree)
+
     def _fit(self, index: int, trees: int) -> Arrays:
         first, rng = self._first, stream(self._settings.seed, f"model {index}")
         people = len(first["positives"])
         windows = np.concatenate((first["positives"], first["negatives"], *self._mined))
         is_person = np.arange(len(windows)) < people
-        is_mined = np.arange(len(windows)) >= people + len(first["negatives"])
         # One plane cannot fit both postures.
         svm = linear.stacked(
             linear.fit_svm(windows[:people][first["crouching"] == posture], windows[people:], rng)
@@ -236,7 +251,7 @@ class _Training:
             self._progress(stage, before + done, in_cascade + trees)
 
         return PeopleModel(
-            cascade=boosting.boost_cascade(columns, is_person, is_mined, rng, partial(show, 0)),
+            cascade=self._cascade(columns, rng, partial(show, 0)),
             svm=svm,
             svm_floor=_SVM_FLOOR,
             forest=boosting.boost_forest(columns, is_person, trees, rng, partial(show, in_cascade)),

@@ -26,6 +26,7 @@ _PATCH_PX = np.array((WINDOW_WIDTH_PX, WINDOW_HEIGHT_PX)) + 2 * CELL_PX  # for t
 _SHIFT_PX, _LOG_SCALE = CELL_PX / 2, 0.08  # half of the scan's steps
 _MOST_OVERLAP = 0.4  # of a window without a person, with anyone's box
 _MOST_IGNORED = 0.25  # of it, inside an ignore region
+_CUT_SHARE = 0.07  # of positives, along each axis
 _SECOND = np.ones(1, np.intp)
 
 
@@ -48,10 +49,10 @@ def positive(
     x_px, y_px, width_px, height_px = label.box
     off_px = np.linalg.solve(steps_px, (x_px + width_px / 2, y_px + height_px / 2) - middle_px)
     size_px = (width_px, height_px) / np.hypot(*steps_px)
-    if rng.random() < 0.08:  # as if the frame ended just past the head or the feet
-        top, bottom = (_PATCH_PX[1] / 2 + off_px[1] + size_px[1] * np.array((-0.5, 0.5))).round()
-        rows = np.arange(len(patch)).clip(top - rng.integers(12), bottom + rng.integers(12))
-        patch = patch[rows.astype(int)]
+    for axis in (0, 1):
+        if rng.random() < _CUT_SHARE:
+            middle_px = _PATCH_PX[axis] / 2 + off_px[axis]
+            patch = _cut_off(patch, 1 - axis, middle_px, size_px[axis] / 2, rng)
     return _features(_worn(patch, shrink, rng)), np.append(
         off_px / BODY_PX, np.log(size_px[::-1] / BODY_PX)
     )
@@ -110,6 +111,15 @@ def _patch(
     steps_px = shrink * np.array(((cos * stretch, -sin), (sin * stretch, cos)))
     x_px, y_px = middle_px - steps_px @ _PATCH_PX / 2
     return octaves.cut((x_px, y_px), steps_px, tuple(_PATCH_PX.tolist())), steps_px
+
+
+def _cut_off(
+    patch: Pixels, axis: int, middle_px: float, half_px: float, rng: np.random.Generator
+) -> Pixels:
+    """As if the frame ended about where the body does, on one side or both."""
+    spare_px = rng.uniform(-5, 8, 2) + np.roll((0, rng.choice((0, 99, 99))), rng.integers(2))
+    first_px, last_px = middle_px + (-1, 1) * np.maximum(half_px + spare_px, 0.7 * half_px)
+    return patch.take(np.arange(patch.shape[axis]).clip(round(first_px), round(last_px)), axis)
 
 
 def _worn(patch: Pixels, shrink: float, rng: np.random.Generator) -> Pixels:

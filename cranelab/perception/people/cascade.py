@@ -9,7 +9,9 @@ from cranelab.core.units import Pixels
 from cranelab.perception.people.hog import BLOCK_COLUMNS, BLOCK_VALUES, compiled
 
 TESTS = 3  # in a tree of four leaves
-_VECTOR_GAIN = 12  # a tree costs about this much less a window when it is run on them all
+_VECTOR_GAIN = 14  # a tree costs about this much less a window when it is run on them all
+
+Offsets = NDArray[np.uint64]
 
 
 class Cascade(NamedTuple):
@@ -27,71 +29,80 @@ def survivors(
     cascade: Cascade, planes: Pixels, wanted: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """The rows and columns of the windows that pass, and the number left after each stage."""
-    _, block_rows, stride = planes.shape
-    values = planes.reshape(-1)
+    stride, values = planes.shape[2], planes.reshape(-1)
+    offsets = _offsets(cascade.features, planes.shape[1], stride)
     # A window is known by its first block's place in a plane.
-    alive, count = np.empty(wanted.size, np.uint32), 0
-    for row in range(wanted.shape[0]):
+    grid = np.zeros((len(wanted), stride), np.uint8)
+    for row in range(len(wanted)):
         for column in range(wanted.shape[1]):
-            alive[np.uint64(count)] = row * stride + column
-            count += wanted[row, column]
-    sums = np.zeros((wanted.shape[0] - 1) * stride + wanted.shape[1], np.int16)
-    offsets, left = np.empty(TESTS, np.uint64), np.zeros(len(cascade.floors), np.intp)
-    first = 0
-    for stage in range(len(left)):
+            grid[row, column] = wanted[row, column]
+    alive = grid.reshape(-1)[: grid.size - stride + wanted.shape[1]]
+    sums, left = np.zeros(len(alive), np.int16), np.zeros(len(cascade.floors), np.intp)
+    count, stage, first = _drop(alive, sums, np.int16(0)), 0, 0
+    while stage < len(left) and count * _VECTOR_GAIN > len(sums):
         for tree in range(first, cascade.stage_ends[stage]):
-            for test in range(TESTS):
-                block, plane = divmod(np.intp(cascade.features[tree, test]), BLOCK_VALUES)
-                down, across = divmod(block, BLOCK_COLUMNS)
-                offsets[test] = (plane * block_rows + down) * stride + across
-            if count * _VECTOR_GAIN > len(sums):
-                _vote_on_all(values, offsets, cascade.splits[tree], cascade.votes[tree], sums)
-            else:
-                some = alive[:count]
-                _vote_on(some, values, offsets, cascade.splits[tree], cascade.votes[tree], sums)
-        first, kept, floor = cascade.stage_ends[stage], 0, cascade.floors[stage]
+            _vote_on_all(cascade, tree, values, offsets, sums)
+        left[stage] = count = _drop(alive, sums, cascade.floors[stage])
+        stage, first = stage + 1, cascade.stage_ends[stage]
+    windows, count = np.empty(count + 1, np.uint32), 0
+    for window in range(len(alive)):
+        windows[np.uint64(count)] = window
+        count += alive[window]
+    while stage < len(left):
+        for tree in range(first, cascade.stage_ends[stage]):
+            _vote_on(windows[:count], cascade, tree, values, offsets, sums)
         for index in range(count):
-            window = alive[index]
-            alive[np.uint64(kept)] = window
-            kept += sums[window] >= floor
-        left[stage] = count = kept
-        if count == 0:
-            break
-    passed = alive[:count].astype(np.intp)
+            windows[np.uint64(left[stage])] = windows[index]
+            left[stage] += sums[windows[index]] >= cascade.floors[stage]
+        count, stage, first = left[stage], stage + 1, cascade.stage_ends[stage]
+    passed = windows[:count].astype(np.intp)
     return passed // stride, passed % stride, left
 
 
 @compiled
+def _offsets(features: NDArray[np.uint16], block_rows: int, stride: int) -> Offsets:
+    """From a window's place in the planes to that of each feature."""
+    blocks, planes = features // BLOCK_VALUES, features % BLOCK_VALUES
+    rows, columns = blocks // BLOCK_COLUMNS, blocks % BLOCK_COLUMNS
+    return ((planes * block_rows + rows) * stride + columns).astype(np.uint64)
+
+
+@compiled
+def _drop(alive: Pixels, sums: NDArray[np.int16], floor: np.int16) -> int:
+    """Returns how many are left."""
+    count = np.int32(0)
+    for i in range(len(alive)):
+        alive[i] &= sums[i] >= floor
+        count = np.int32(count + alive[i])
+    return int(count)
+
+
+@compiled
 def _vote_on_all(
-    values: Pixels,
-    offsets: NDArray[np.uint64],
-    splits: Pixels,
-    votes: NDArray[np.int16],
-    sums: NDArray[np.int16],
+    cascade: Cascade, tree: int, values: Pixels, offsets: Offsets, sums: NDArray[np.int16]
 ) -> None:
     """By selection, since looking up a table would not vectorise."""
-    firsts, seconds, thirds = values[offsets[0] :], values[offsets[1] :], values[offsets[2] :]
-    split_1, split_2, split_3 = splits[0], splits[1], splits[2]
-    v0, v1, v2, v3 = votes[0], votes[1], votes[2], votes[3]
-    v4, v5, v6, v7 = votes[4], votes[5], votes[6], votes[7]
-    for i in range(len(sums)):
-        first, second, third = firsts[i] > split_1, seconds[i] > split_2, thirds[i] > split_3
+    at_1, at_2, at_3 = offsets[tree]
+    split_1, split_2, split_3 = cascade.splits[tree]
+    v0, v1, v2, v3, v4, v5, v6, v7 = cascade.votes[tree]
+    for i in range(np.uint64(len(sums))):
+        first, second = values[at_1 + i] > split_1, values[at_2 + i] > split_2
         low = (v3 if first else v2) if second else (v1 if first else v0)
         high = (v7 if first else v6) if second else (v5 if first else v4)
-        sums[i] += high if third else low
+        sums[i] += high if values[at_3 + i] > split_3 else low
 
 
 @compiled
 def _vote_on(
     windows: NDArray[np.uint32],
+    cascade: Cascade,
+    tree: int,
     values: Pixels,
-    offsets: NDArray[np.uint64],
-    splits: Pixels,
-    votes: NDArray[np.int16],
+    offsets: Offsets,
     sums: NDArray[np.int16],
 ) -> None:
-    firsts, seconds, thirds = values[offsets[0] :], values[offsets[1] :], values[offsets[2] :]
-    split_1, split_2, split_3 = splits[0], splits[1], splits[2]
+    at_1, at_2, at_3 = offsets[tree]
+    split_1, split_2, split_3 = cascade.splits[tree]
     for i in windows:
-        outcome = (firsts[i] > split_1) + 2 * (seconds[i] > split_2) + 4 * (thirds[i] > split_3)
-        sums[i] += votes[np.uint64(outcome)]
+        outcome = (values[at_1 + i] > split_1) + 2 * (values[at_2 + i] > split_2)
+        sums[i] += cascade.votes[tree, np.uint64(outcome + 4 * (values[at_3 + i] > split_3))]

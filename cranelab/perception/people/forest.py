@@ -10,8 +10,9 @@ from cranelab.perception.people.hog import compiled
 
 DEPTH = 6
 NODES = 2**DEPTH - 1
-_HOPELESS = -6.0  # log odds from which no window comes back
-_GROUP = 64  # trees between looks at that
+_HOPELESS = -3.0  # log odds so far, from which no person comes back
+_FORGONE = -7.0  # about where such a sum would have ended
+_GROUP = 32  # trees between looks at that
 
 
 class Forest(NamedTuple):
@@ -44,4 +45,4 @@ def log_odds(forest: Forest, windows: Pixels) -> Floats:
             for i in range(count):
                 total += votes[np.uint64(first + i), np.uint64(nodes[i] - NODES)]
             totals[index] += total
-    return totals
+    return np.where(totals < _HOPELESS, np.float32(_FORGONE), totals)

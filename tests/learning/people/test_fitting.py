@@ -52,7 +52,7 @@ def test_the_cascade_keeps_new_people_and_rejects_the_rest():
     rng = np.random.default_rng(1)
     windows, is_person = two_classes(1500, rng)
     cascade = boosting.boost_cascade(windows.T.copy(), is_person, np.zeros(1500, bool), rng)
-    assert (len(cascade.floors), len(cascade.votes)) == (5, 100)
+    assert (len(cascade.floors), len(cascade.votes)) == (5, 110)
     new, is_person = two_classes(400, rng)
     planes = new[:, :3780].reshape(-1, 15, 7, 36).transpose(0, 3, 1, 2).copy()
     passed = np.array([survivors(cascade, its, np.ones((1, 1), bool))[2][-1] for its in planes])

@@ -11,7 +11,7 @@ import pytest
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.learning.labels import Label, LabelledImage
-from cranelab.learning.people import boosting, train
+from cranelab.learning.people import boosting, train, windows
 from cranelab.learning.people.pictures import Picture
 from cranelab.learning.people.sources import Sources
 from cranelab.learning.people.windows import are_clear, positive
@@ -120,7 +120,8 @@ def test_no_scene_and_no_photographs_crops_lie_on_both_sides_of_the_split():
 
 @pytest.mark.parametrize("crouching", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-def test_a_positives_changes_lead_to_the_body_in_its_window(seed, crouching):
+def test_a_positives_changes_lead_to_the_body_in_its_window(seed, crouching, monkeypatch):
+    monkeypatch.setattr(windows, "_CUT_SHARE", 0)  # it would smear the body to the edge
     image = np.zeros((400, 300, 3), np.uint8)
     image[150:250, 130:160] = 255
     label, rng = Label(Box(130, 150, 30, 100), crouching=crouching), np.random.default_rng(seed)
@@ -134,8 +135,8 @@ def test_a_positives_changes_lead_to_the_body_in_its_window(seed, crouching):
 
 def test_a_window_on_someone_is_never_a_negative_but_one_on_a_leg_is():
     labels = [Label(Box(80, 0, 40, 100)), Label(Box(300, 0, 200, 200), ignore=True)]
-    windows = {(100, 50, 100): False, (112, 60, 110): False, (100, 78, 45): True}
-    windows |= {(140, 50, 100): True, (400, 100, 48): False}
-    given = np.array(list(windows), float)
+    cases = {(100, 50, 100): False, (112, 60, 110): False, (100, 78, 45): True}
+    cases |= {(140, 50, 100): True, (400, 100, 48): False}
+    given = np.array(list(cases), float)
     clear = are_clear(Picture(image=None, labels=labels), given[:, :2], given[:, 2])
-    assert clear.tolist() == list(windows.values())
+    assert clear.tolist() == list(cases.values())

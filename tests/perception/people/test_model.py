@@ -30,7 +30,10 @@ BROKEN = {
     "past the maps": ({"forest_features": ARRAYS["forest_features"] * 0 + FEATURES}, "do not fit"),
     "signed": ({"forest_features": -ARRAYS["forest_features"].astype(int)}, "do not fit"),
     "past the trees": ({"cascade_stage_ends": ARRAYS["cascade_stage_ends"] + 1}, "do not fit"),
-    "backwards": ({"cascade_stage_ends": np.array([200, 9, 9, 9, 100], "u2")}, "do not fit"),
+    "backwards": (
+        {"cascade_stage_ends": np.array([200, 9, 9, 9, len(SHIPPED.cascade.votes)], "u2")},
+        "do not fit",
+    ),
     "overflowing": ({"cascade_votes": ARRAYS["cascade_votes"] * 0 + 400}, "do not fit"),
     "short": ({"svm_weights": ARRAYS["svm_weights"][:, 1:]}, "do not fit"),
     "NaN": ({"box_biases": ARRAYS["box_biases"] * np.nan}, "do not fit"),
