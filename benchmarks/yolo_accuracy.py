@@ -21,9 +21,7 @@ SETS = {
 
 
 def rendered() -> None:
-    print(
-        "| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre | Dehazed | Uncompressed |"
-    )
+    print("| Set | Images | Holes | AP50 | Precision | Recall | IoU | Centre | Dehazed | No JPEG |")
     print("|---" * 10 + "|")
     for name, (count, overrides) in SETS.items():
         labels = unseen_images(name, count, overrides)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cranelab.control.pendulum import frequencies_radps
-from cranelab.control.people import People
+from cranelab.control.people import Followed, People
 from cranelab.control.slowdown import ShapedLimit
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import (
@@ -71,10 +71,7 @@ class Guard:
         for view in observations:
             self._receive(now_s, view)
         tracks, coast_s = self._people.believed, self._spec.reaction_s
-        people = tuple(
-            Tracked(position_m=track.place_m(now_s, coast_s), unseen_s=now_s - track.seen_s)
-            for track in tracks
-        )
+        people = tuple(self._locate(track, now_s) for track in tracks)
         state, reason = self._judge(now_s, people)
         self._shape(now_s, now_s - self._warned_s < self._spec.clear_s, last)
         x_mps, y_mps, skew_radps, hoist_mps = (limit.at(now_s) for limit in self._limits)
@@ -90,6 +87,14 @@ class Guard:
             may_commit=not coming,
         )
 
+    def _locate(self, track: Followed, now_s: float) -> Tracked:
+        """Where it seems to be, unless it was last surely seen somewhere worse."""
+        at_m = track.place_m(now_s, self._spec.reaction_s)
+        worst_m = max(
+            (at_m, track.sure_m), key=lambda one: (self._is_dangerous(one), self._depth_m(one) >= 0)
+        )
+        return Tracked(position_m=worst_m, unseen_s=now_s - track.seen_s)
+
     def _receive(self, now_s: float, view: Observation) -> None:
         if view.camera not in self._views or not view.captured_s <= now_s:
             return
@@ -104,6 +109,8 @@ class Guard:
         if any(self._depth_m(one.position_m) >= 0 for one in people):
             self._warned_s = now_s
         trouble = ", ".join(filter(None, (self._trouble(name, now_s) for name in self._views)))
+        if trouble:
+            self._people.excuse(now_s)
         if endangered := [one for one in people if self._is_dangerous(one.position_m)]:
             vanished = all(one.unseen_s > _VANISHED_AFTER_S for one in endangered)
             self._unclear_s = now_s

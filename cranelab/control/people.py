@@ -17,6 +17,10 @@ _GATE_M, _GATE_SIGMAS = 0.9, 2.5
 _FOLLOW_S = 1.5  # unseen for longer, a track is no longer carried on by weak sightings
 _BRIEF_S = 3.0  # someone who reappears within this may do so anywhere in reach
 _RETURN_M = 2.0
+# A sighting is evidence by how far its margin is over this, up to a limit. So two at the threshold
+# make a person, and so does a doubtful shape, such as someone crouching, that stays.
+_DOUBTFUL_MARGIN, _MOST_EVIDENCE = -0.25, 0.25
+_BELIEVED, _PROVEN = 0.5, 1.0  # under the second, a track may be a passing false hit
 _POSITION_GAIN, _SPEED_GAIN_PER_S = 0.6, 0.7
 _FAR = 1e6
 
@@ -27,10 +31,19 @@ class Followed:
     seen_s: float
     born_m: Vec2
     born_s: float
+    sure_m: Vec2  # where it last gave evidence: the weakest sightings cannot lead it out of a zone
+    evidence: float
+    excused_s: float = -math.inf  # until when the cameras' blindness explained its absence
     velocity_mps: Floats = field(default_factory=lambda: np.zeros(2))
-    believed: bool = False
     # Those that may be the same person: one began beside the other, and no frame has shown both.
     twins: set["Followed"] = field(default_factory=set)
+
+    @property
+    def believed(self) -> bool:
+        return self.evidence >= _BELIEVED
+
+    def missing_s(self, now_s: float) -> float:
+        return now_s - max(self.seen_s, self.excused_s)
 
     def place_m(self, now_s: float, coast_s: float) -> Vec2:
         """One that is lost stays about where it was last seen."""
@@ -48,15 +61,23 @@ class People:
     def believed(self) -> list[Followed]:
         return [track for track in self._tracks if track.believed]
 
+    def excuse(self, now_s: float) -> None:
+        """A camera is blind. Whoever was in sight until then has not gone missing."""
+        for track in self.believed:
+            if track.missing_s(now_s) <= 2 * self._patience_s:
+                track.excused_s = now_s
+
     def update(self, view: Observation, depth_m: Callable[[Vec2], float]) -> None:
         """`depth_m` is how far inside the zones a place is, and negative outside them."""
         now_s = view.captured_s
-        self._tracks = [
-            track
-            for track in self._tracks
-            if now_s - track.seen_s <= (_BRIEF_S if track.believed else self._patience_s)
-            or (track.believed and depth_m(track.place_m(now_s, self._patience_s)) >= 0)
-        ]
+
+        def is_kept(track: Followed) -> bool:
+            places_m = (track.sure_m, track.place_m(now_s, self._patience_s))
+            if track.evidence >= _PROVEN and max(map(depth_m, places_m)) >= 0:
+                return True
+            return track.missing_s(now_s) <= (_BRIEF_S if track.believed else self._patience_s)
+
+        self._tracks = list(filter(is_kept, self._tracks))
         sightings = [one for one in view.people if math.isfinite(sum(one.position_m) + one.sigma_m)]
         seen: list[Followed] = []
         # Those already believed choose first, so that a stray first sighting cannot rob them.
@@ -70,25 +91,26 @@ class People:
             ]
             pairs = _pair(tracks, sightings, now_s)
             for track, sighting in pairs:
+                was_proven = track.evidence >= _PROVEN
                 _move(track, sighting, now_s)
                 seen.append(track)
                 sightings.remove(sighting)
-                if not track.believed:
-                    track.believed = True
-                    self._take_over(track, depth_m)
+                if track.evidence >= _PROVEN and not was_proven:
+                    self._take_over(track)
         for first, second in itertools.permutations(seen, 2):
             if math.dist(first.at_m, second.at_m) > _GATE_M / 2:
                 first.twins.discard(second)
         for sighting in sightings[: MAX_TRACKS - len(self._tracks)]:
-            if sighting.margin >= 0:
-                seen.append(self._begin(sighting.position_m[:2], now_s, seen))
+            if _evidence(sighting):
+                seen.append(self._begin(sighting, now_s, seen))
         self._tracks = [track for track in self._tracks if not self._lives_on(track, now_s)]
         alive = set(self._tracks)
         for track in self._tracks:
             track.twins &= alive
 
-    def _begin(self, at_m: Vec2, now_s: float, seen: Sequence[Followed]) -> Followed:
-        new = Followed(np.array(at_m), now_s, at_m, now_s)
+    def _begin(self, sighting: Person, now_s: float, seen: Sequence[Followed]) -> Followed:
+        at_m = sighting.position_m[:2]
+        new = Followed(np.array(at_m), now_s, at_m, now_s, at_m, _evidence(sighting))
         for track in self._tracks:
             gone_s = now_s - track.seen_s
             near = math.dist(track.at_m, at_m) <= _RETURN_M + _FASTEST_MPS * max(gone_s, 0)
@@ -102,7 +124,11 @@ class People:
 
     def _lives_on(self, track: Followed, now_s: float) -> bool:
         """Whether it is lost only because its twin has been getting the sightings."""
-        heirs = [twin for twin in track.twins if twin.believed and twin.seen_s > track.seen_s]
+        heirs = [
+            twin
+            for twin in track.twins
+            if twin.evidence >= min(track.evidence, _PROVEN) and twin.seen_s > track.seen_s
+        ]
         if now_s - track.seen_s <= self._patience_s or not heirs:
             return False
         heir = max(heirs, key=lambda twin: twin.seen_s)
@@ -111,22 +137,22 @@ class People:
             heir.twins.add(twin)
         return True
 
-    def _take_over(self, new: Followed, depth_m: Callable[[Vec2], float]) -> None:
-        """A new track may be a lost person, unless it could as well have come from outside."""
+    def _take_over(self, new: Followed) -> None:
+        """A new track is a lost person if it begins where, or soon after, they went missing."""
+        if any(twin.evidence >= _PROVEN and twin.born_s < new.born_s for twin in new.twins):
+            return  # it is more likely that one's double
 
         def could_be(lost: Followed) -> bool:
             away_m, gone_s = math.dist(lost.at_m, new.born_m), new.born_s - lost.seen_s
-            in_reach = away_m <= _RETURN_M + _FASTEST_MPS * gone_s
-            from_within = depth_m(new.born_m) > _GATE_M
-            return in_reach and (away_m <= _RETURN_M or gone_s <= _BRIEF_S or from_within)
+            soon = lost.missing_s(new.born_s) <= _BRIEF_S
+            return gone_s > self._patience_s and away_m <= _RETURN_M + soon * _FASTEST_MPS * gone_s
 
-        lost = [
-            track
-            for track in self.believed
-            if new.born_s - track.seen_s > self._patience_s and could_be(track)
-        ]
-        if lost:
+        if lost := list(filter(could_be, self.believed)):
             self._tracks.remove(min(lost, key=lambda track: math.dist(track.at_m, new.born_m)))
+
+
+def _evidence(sighting: Person) -> float:
+    return min(max(sighting.margin - _DOUBTFUL_MARGIN, 0.0), _MOST_EVIDENCE)
 
 
 def _pair(
@@ -136,7 +162,7 @@ def _pair(
     for (row, track), (column, one) in itertools.product(enumerate(tracks), enumerate(sightings)):
         away_m = math.dist(track.place_m(now_s, _FOLLOW_S), one.position_m[:2])
         gate_m = _GATE_M + _GATE_SIGMAS * one.sigma_m + _FASTEST_MPS / 2 * abs(now_s - track.seen_s)
-        if away_m <= gate_m and (track.believed or one.margin >= 0):
+        if away_m <= gate_m and (track.believed or _evidence(one)):
             costs[row, column] = away_m - one.margin
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return [(tracks[row], sightings[column]) for row, column in pairs if costs[row, column] < _FAR]
@@ -150,3 +176,6 @@ def _move(track: Followed, sighting: Person, now_s: float) -> None:
     track.at_m, track.seen_s = expected_m + _POSITION_GAIN * off_m, track.seen_s + elapsed_s
     velocity_mps = track.velocity_mps + _SPEED_GAIN_PER_S * off_m
     track.velocity_mps = velocity_mps / max(math.hypot(*velocity_mps) / _FASTEST_MPS, 1)
+    if evidence := _evidence(sighting):
+        track.evidence += evidence
+        track.sure_m = track.place_m(now_s, 0.0)

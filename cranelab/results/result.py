@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from cranelab.results.scorer import Event, Scorer
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.expect import Expect, Outcome
+from cranelab.scenarios.expect import Bounds, Expect, Outcome
 from cranelab.scenarios.schema import Fault
 
 _PACKAGES = (
@@ -84,6 +84,8 @@ def judge(
     if scenario.expect.outcome == "landed":
         lift = "not done" if metrics["pick_time_s"] is None else "done"
         checks.append(_equals("lock and lift", lift, "done"))
+    if scenario.is_guarded and scenario.workers and scenario.expect.missed_intrusions is None:
+        checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
     events = list(scorer.events)
     for key, label, began_s in injected:
         state = "never started" if began_s is None else "started"

@@ -64,8 +64,9 @@ class SimSensors:
     def _for_people(self) -> Sensor:
         keys, by_camera = self._scenario.perception, surveys(self._scenario)
         if keys.people == "ideal":
-            probes_m = {mount: survey.probes_m for mount, survey in by_camera.items()}
-            return IdealPeople(self._truth_at, site.scene(self._scenario), probes_m, self._shutters)
+            return IdealPeople(
+                self._truth_at, site.scene(self._scenario), by_camera, self._shutters
+            )
         from cranelab.perception.people.detector import load_people_detector
         from cranelab.perception.people.ground import GroundScan
         from cranelab.perception.people.sensor import Post, ZoneSensor

@@ -24,6 +24,7 @@ from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.walks import Walk, random_path_m
 
+_MORE_TRIES = 4  # for fixed zones, which may be large: a refusal must come quickly
 _AIM_AT_M = 22.0  # from a pole of the usual height, which keeps the horizon just in the picture
 
 
@@ -98,7 +99,8 @@ def guard_spec(scenario: Scenario) -> GuardSpec:
     # The load's zones first: they are quicker to check, and rule out most.
     able = (spec for spec in specs if not any(ways_in_m(scenario, replace(spec, zones=()))))
     first = next(able, specs[0])
-    whole = (spec for spec in itertools.chain([first], able) if not any(ways_in_m(scenario, spec)))
+    tried = itertools.chain([first], itertools.islice(able, _MORE_TRIES))
+    whole = (spec for spec in tried if not any(ways_in_m(scenario, spec)))
     return next(whole, first) if scenario.zones else first
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cranelab.scenarios import build, site
-from cranelab.scenarios.document import KeyPath
+from cranelab.scenarios.document import KeyPath, dotted
 from cranelab.scenarios.people import Worker
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim.walks import along_m
@@ -71,9 +71,11 @@ def _blind_spots(scenario: Scenario, reach_m: float) -> Iterator[tuple[KeyPath, 
         way_in_m = grid.way_in_m(polygon_m)
         if index < 0 and way_in_m:
             cause = f"the load's zone, which reaches {reach_m:.1f} m, can be entered unseen"
+            changed = _changed_keys(scenario)
+            cures = ", ".join([*(f"change {dotted(key)}" for key in changed[:3]), cure])
             yield (
-                ("cameras", "zone"),
-                f"{cause} at {_place(way_in_m)}; {cure}, or lower guard.speed_mps",
+                [*changed, ("yard",)][0],
+                f"{cause} at {_place(way_in_m)}; {cures}, or lower guard.speed_mps",
             )
             return
         if way_in_m:
@@ -82,6 +84,22 @@ def _blind_spots(scenario: Scenario, reach_m: float) -> Iterator[tuple[KeyPath, 
         elif index >= 0 and not (grid.inside(polygon_m) & grid.seen).any():
             cause = f"{_UNWATCHED}: they see no open ground in it"
             yield ("zones", index, "polygon_m"), cause
+
+
+def _changed_keys(scenario: Scenario) -> list[KeyPath]:
+    """Those off their defaults that bear on the zones' size or on what is seen of them."""
+    bearing = {
+        ("guard",): (scenario.guard, ("approach_mps", "clearance_m", "sway_m", "speed_mps")),
+        ("cameras", "zone"): (site.keys(scenario), ("poles", "size_px", "fov_deg", "rate_hz")),
+        ("yard",): (scenario.yard, ("row_gap_m", "bay_gap_m", "neighbour_tiers")),
+        ("crane",): (scenario.crane, ("trolley", "gantry", "hoist", "skew")),
+    }
+    return [
+        (*path, name)
+        for path, (section, names) in bearing.items()
+        for name in names
+        if getattr(section, name) != type(section).model_fields[name].default
+    ]
 
 
 def _place(at_m: np.ndarray | tuple[float, float]) -> str:

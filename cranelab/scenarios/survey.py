@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.coverage import CELL_M, coverage, sees
+from cranelab.core.sightlines import Obstacles
 from cranelab.core.units import Floats
 from cranelab.core.zones import around_load_m
 from cranelab.scenarios import build, site
@@ -53,18 +54,27 @@ def surveys(scenario: Scenario) -> dict[ZoneCamera, Survey]:
         # A little wider, for people who are partly hidden.
         ground_m = places_m[ndimage.binary_dilation(seen[:, index].any(axis=0), iterations=2)]
         found[camera] = Survey(
-            places_m=np.vstack((ground_m, _roof_m(scenario, camera))),
+            places_m=np.vstack((ground_m, _roofs_m(scenario, camera))),
             probes_m=edge_m[:: len(edge_m) // _PROBES + 1],
         )
     return found
 
 
-def _roof_m(scenario: Scenario, camera: ZoneCamera) -> Floats:
-    """The target's roof and what lies level beside it, if the camera looks down on them."""
-    job = build.job(scenario)
-    if camera.position_m[2] < job.top_m + _LEAST_ABOVE_ROOF_M:
-        return np.zeros((0, 3))
-    half_x_m, half_y_m = job.container.half_extent_m
-    x_m, y_m = (np.arange(-half_m, half_m, CELL_M) for half_m in (3.5 * half_x_m, half_y_m + 1))
-    places_m = np.array(list(itertools.product(x_m, y_m, [job.top_m])))
-    return places_m[sees(camera, places_m, [])]
+def _roofs_m(scenario: Scenario, camera: ZoneCamera) -> Floats:
+    """Those in the load's danger zone that the camera looks down on, where the plan has them."""
+    plant = build.plant_spec(scenario)
+    yard = replace(build.yard(scenario), offset_m=(0.0, 0.0), skew_rad=0.0)
+    reach_m = site.guard_spec(scenario).danger_m(plant.axes)
+    places_m = np.reshape(
+        [
+            (x_m, y_m, high_m[2])
+            for low_m, high_m in yard.stacks_m
+            if high_m[2] + _LEAST_ABOVE_ROOF_M <= camera.position_m[2]
+            for x_m in np.arange(low_m[0] - _DOUBT_M, high_m[0] + _DOUBT_M, CELL_M)
+            for y_m in np.arange(low_m[1] - _DOUBT_M, high_m[1] + _DOUBT_M, CELL_M)
+        ],
+        (-1, 3),
+    )
+    beyond_m = np.maximum(np.abs(places_m[:, :2]) - yard.size.half_extent_m, 0)
+    places_m = places_m[np.linalg.norm(beyond_m, axis=1) <= reach_m]
+    return places_m[sees(camera, places_m, [Obstacles(yard.from_world, yard.stacks_m)])]

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from cranelab.core.camera import ZoneCamera
-from cranelab.core.coverage import STATURE_M, sees
+from cranelab.core.coverage import CELL_M, STATURE_M, sees
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
 from cranelab.core.units import Floats
@@ -22,20 +23,22 @@ _DROPOUT = 0.05
 
 
 class IdealPeople:
-    """Reports every worker who is whole in a frame, large enough and not hidden."""
+    """Reports every worker where the detector would look, if large enough and not hidden."""
 
     def __init__(
         self,
         truth_at: Callable[[float], Truth],
         scene: Scene,
-        probes_m: Mapping[ZoneCamera, Floats],
+        surveys: Mapping[ZoneCamera, tuple[Floats, Floats]],
         shutters: Mapping[str, Shutter],
     ) -> None:
+        """A survey is where its camera looks, and the places that it must be able to make out."""
+        self._places = {camera: KDTree(places_m) for camera, (places_m, _) in surveys.items()}
         self._truth_at, self._scene, self._shutters = truth_at, scene, shutters
         self._standing = obstacles.standing(scene.yard, scene.trolley_height_m)
         self._reaches_m = {
             camera: float(np.linalg.norm(own_m - camera.position_m, axis=1).max(initial=0))
-            for camera, own_m in probes_m.items()
+            for camera, (_, own_m) in surveys.items()
         }
         self._rng = stream(scene.seed, "ideal people")
 
@@ -62,6 +65,7 @@ class IdealPeople:
     def _people(self, camera: ZoneCamera, truth: Truth) -> Sequence[Person]:
         feet_m = np.reshape([worker.pose.position_m for worker in truth.workers], (-1, 3))
         shown = sees(camera, feet_m, self._standing + obstacles.passing(self._scene, truth))
+        shown &= self._places[camera].query(feet_m)[0] < 2 * CELL_M
         people = []
         for at_m in feet_m[shown & (self._rng.random(len(shown)) > _DROPOUT)]:
             sigma_m = _NOISE_PER_M * math.dist(at_m, camera.position_m)

@@ -85,6 +85,34 @@ def test_a_passer_by_does_not_stand_in_for_one_who_vanished():
     assert watch.until(60) == [STARTING, CLEAR, WARNING, DANGER]
 
 
+def test_nor_does_a_second_box_on_a_passer_by_or_a_stray_pair_of_hits():
+    falls, passes = walking((3, 0, 17), (8, 0, 9)), walking((9, -12, 10.5), (24, 12, 10.5))
+    double, stray = walking((16, -0.8, 10.8), (17, 0.8, 10.8)), walking((9.5, 5, 13), (9.7, 5, 13))
+    assert Watch(falls, passes, double, stray).until(40) == [STARTING, CLEAR, WARNING, DANGER]
+
+
+def test_nor_does_someone_who_came_in_while_the_cameras_were_blind():
+    def covered(view):
+        return replace(view, health=Health.BLIND, people=()) if 15 < view.captured_s < 19 else view
+
+    falls, visits = walking((3, 0, 17), (8, 0, 7)), walking((19, -5, 10.5), (24, -5, 18))
+    assert Watch(falls, visits, alter=covered).until(40)[-1] is DANGER
+    walks_on = walking((8, 0, 17), (13, 0, 9), (19, -5, 10.5), (24, -5, 18))
+    assert Watch(walks_on, alter=covered).until(40)[-1] is CLEAR
+
+
+def test_the_weakest_sightings_cannot_lead_a_person_out():
+    def drifting(now_s):
+        return [replace(one, margin=-0.4) for one in walking((8, 0, 9), (15, 0, 19))(now_s)]
+
+    assert Watch(walking((3, 0, 17), (8, 0, 9)), drifting).until(30)[-1] is DANGER
+
+
+def test_a_doubtful_shape_that_stays_is_a_person_and_a_glimpse_is_not_for_ever():
+    assert Watch(lambda now_s: [person(0, 8, margin=-0.15)]).until(9) == [STARTING, DANGER]
+    assert Watch(walking((5, 3, 9), (5.2, 3, 9))).until(12) == [STARTING, CLEAR, DANGER, CLEAR]
+
+
 def test_a_companion_who_leaves_does_not_take_the_other_along():
     falls, leaves = ((3, 0, 17), (8, 0, 9)), ((3, 1, 17), (8, 1, 9), (10, 1, 9), (15, 1, 17))
     assert Watch(walking(*falls), walking(*leaves)).until(40)[-1] is DANGER
@@ -97,7 +125,7 @@ def test_a_walker_hidden_for_two_seconds_is_picked_up_again():
 
 def test_one_stray_hit_or_many_weak_ones_stop_nothing():
     def weak(now_s):
-        return [person(3, 9, margin=-0.2)]
+        return [person(3, 9, margin=-0.3)]
 
     assert Watch(walking((5, 0, 9), (5.09, 0, 9)), weak).until(10) == [STARTING, CLEAR]
 

@@ -99,3 +99,8 @@ def test_a_worker_in_the_warning_zone_slows_it_and_it_still_lands():
 def test_a_worker_who_never_set_off_fails_the_run():
     result, _ = fly("timeout_s=3", "expect={outcome: timeout}", worker=IN_AND_OUT | {"start_s": 99})
     assert [check.name for check in result.checks if not check.passed] == ["workers.0 (a worker)"]
+
+
+def test_an_intrusion_that_the_guard_misses_fails_the_run_unasked():
+    result, _ = fly(worker={"path_m": [[1.42, -20], [1.42, 0]], "speed_mps": 1.6})  # down a gap
+    assert [check.name for check in result.checks if not check.passed] == ["missed_intrusions"]

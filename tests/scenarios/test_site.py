@@ -62,7 +62,7 @@ def test_the_default_cameras_see_every_way_into_the_default_zones(overrides):
         ("zones=[{polygon_m: [[0, 8], [3, 11], [3, 8], [0, 11]]}]", "cross"),
         ("cameras.zone.poles=[{at_m: [11, 20], aim_m: [0, 2]}]", "can be entered unseen at"),
         ("cameras.zone.poles=[{at_m: [0, 9], aim_m: [0, 9]}]", "so far above"),
-        ("cameras.zone.size_px=[320, 240]", "can be entered unseen at"),
+        ("cameras.zone.size_px=[320, 240]", "--set cameras.zone.size_px.* change cameras.zone"),
         ("faults=[{kind: camera_cover, camera: zone}]", "no camera zone"),
     ],
 )
