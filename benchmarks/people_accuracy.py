@@ -7,8 +7,10 @@ import itertools
 import json
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +36,13 @@ from cranelab.perception.people.detector import (
 from cranelab.perception.people.forest import Forest
 from cranelab.perception.people.fusion import fuse
 from cranelab.perception.people.ground import GroundScan
-from cranelab.perception.people.hog import FULL_SCALE
+from cranelab.perception.people.hog import FULL_SCALE, hog_blocks
 from cranelab.perception.people.linear import outputs
 from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 
 COUNT = 300
+PEDESTRIANS = ("penn-fudan", "pets2009-s2l1")
 LIGHTS = ("day", "night")
 ONE_POLE = ("yard.container=40ft", "cameras.zone.poles=[{at_m: [11, 19.6], aim_m: [-1.3, 1.4]}]")
 STOCK_SCRIPT = """
@@ -132,6 +135,25 @@ def rendered() -> None:
     )
 
 
+def kinds() -> None:
+    """Who is missed by day, when the whole frame is scanned."""
+    labels, found = by_light("day"), defaultdict(list)
+    evaluation = evaluate_people(labels, threads=1)
+    for trial, (_, written) in zip(evaluation.trials, only(labels, bool), strict=True):
+        hits = {
+            it.label_index for it in trial.matches if it.detection.score >= evaluation.threshold
+        }
+        for index, label in enumerate(written):
+            if not label["iscrowd"]:
+                posture = "Crouching" if label["posture"] == "crouching" else "Upright"
+                shown = "whole" if label["visible_share"] == 1 else "partly hidden or out of frame"
+                found[f"{posture}, {shown}"].append(index in hits)
+    print("| Workers by day | Found |\n|---|---|")
+    for kind, its in sorted(found.items(), reverse=True):
+        print(f"| {kind} | {sum(its)} of {len(its)}: {np.mean(its):.1%} |")
+    print()
+
+
 def _print_rendered(light: str, scan: str, figures: Figures) -> None:
     scores, paper = figures.scores, figures.by_paper
     print(
@@ -173,14 +195,17 @@ def motion(labels: Path | None = None) -> None:
     print()
 
 
-def traditional(model: PeopleModel, image: Pixels) -> list[Detection]:
-    """The reference HOG and the SVM on every window. Sharing its blocks changes no value."""
+def traditional_blocks(pixels: Pixels) -> Pixels:
+    """Sharing them between windows changes no value."""
+    gradients = reference.gradients(pixels, 0, 0, *pixels.shape[1::-1])
+    blocks = reference.blocks(*gradients, reference.trilinear_weights())
+    return np.round(FULL_SCALE * blocks).astype(np.uint8)
+
+
+def svm_alone(model: PeopleModel, blocks_of: Callable, image: Pixels) -> list[Detection]:
     octaves, bodies, scores = Octaves(image), [], []
     for level in levels(image, whole_frame(image)):
-        pixels = octaves.pixels(level)
-        gradients = reference.gradients(pixels, 0, 0, *pixels.shape[1::-1])
-        blocks = reference.blocks(*gradients, reference.trilinear_weights())
-        vectors = np.round(FULL_SCALE * blocks).astype(np.uint8)
+        vectors = blocks_of(octaves.pixels(level))
         rows, columns = map(np.ascontiguousarray, level.wanted.nonzero())
         by_posture = outputs(model.svm, vectors, rows, columns)
         best = by_posture.max(axis=1)
@@ -197,7 +222,7 @@ def traditional(model: PeopleModel, image: Pixels) -> list[Detection]:
 
 def photographs() -> None:
     print("| Set | People | AP50 | Precision | Recall | Time an image |\n|---|---|---|---|---|---|")
-    for name in ("penn-fudan", "pets2009-s2l1", "construction-workers"):
+    for name in (*PEDESTRIANS, "construction-workers"):
         figures = evaluate_people(DATA / name / "test", threads=1).overall
         scores = figures.scores
         print(
@@ -214,22 +239,20 @@ def baselines() -> None:
     no_trees = Forest(*(part[:0] for part in model.forest))
     plain = replace(model, forest=no_trees, svm_share=0.4, threshold=0.0)
     fast = PeopleDetector(model=plain, min_score=-math.inf)
-    print("| AP50 | Traditional HOG + SVM | Optimized HOG, cascade + SVM |\n|---|---|---|")
-    for name in ("penn-fudan", "pets2009-s2l1"):
-        images = load_labels(DATA / name / "test", subject="people")
-        ap50s = [
-            figures_of(
-                "people", [judge("people", it, detect(read_image(it.path))) for it in images], 0
-            ).ap50
-            for detect in (
-                lambda image: traditional(plain, image),
-                lambda image: fast.detect(image, None),
-            )
-        ]
-        print(f"| {name} | {ap50s[0]:.3f} | {ap50s[1]:.3f} |", flush=True)
+    detectors = {
+        "Traditional HOG + SVM": partial(svm_alone, plain, traditional_blocks),
+        "Optimized HOG + SVM": partial(svm_alone, plain, lambda it: hog_blocks(it).vectors),
+        "Optimized HOG, cascade + SVM": partial(fast.detect, region=None),
+    }
+    sets = [load_labels(DATA / name / "test", subject="people") for name in PEDESTRIANS]
+    print(f"| AP50 | {' | '.join(PEDESTRIANS)} |\n|---|---|---|")
+    for name, detect in detectors.items():
+        trials = ([judge("people", it, detect(read_image(it.path))) for it in its] for its in sets)
+        cells = (f"{figures_of('people', its, 0).ap50:.3f}" for its in trials)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = {part.__name__: part for part in (realism, rendered, motion, photographs, baselines)}
+PARTS = {part.__name__: part for part in (realism, rendered, kinds, motion, photographs, baselines)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PARTS.keys():
