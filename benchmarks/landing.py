@@ -24,7 +24,6 @@ CASES: dict[str, tuple[int, tuple[str, ...]]] = {
     "lbp-wind-fog": (40, (LBP, *WIND_AND_FOG)),
     "lbp-covered": (6, (LBP, BLIND, "faults=[{kind: camera_cover, at_phase: PHASE}]")),
     "lbp-frozen": (6, (LBP, BLIND, "faults=[{kind: camera_freeze, at_phase: PHASE}]")),
-    "yolo-wind-fog": (20, WIND_AND_FOG),
     "yolo-night": (20, ("weather.light=night",)),
     "yolo-10m-fog": (20, ("weather.visibility_m=10",)),
     "yolo-rain": (20, RAIN),

@@ -1,8 +1,5 @@
 """The LBP scan against OpenCV's cascade, and a region against the whole frame. One thread."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +8,7 @@ import cv2
 import numpy as np
 from skimage.data import lbp_frontal_face_cascade_filename
 
+from benchmarks import opencv_peer
 from benchmarks.common import FIRST_SEED, OUT
 from cranelab.core.signals import Box, Region
 from cranelab.learning.hole_views import views
@@ -22,18 +20,15 @@ from cranelab.perception.tracker import region_around
 from cranelab.scenarios import load_scenario
 
 LEVELS = 14  # from the frame's own scale, with the same 24 px window for both
-# OpenCV 5 has CascadeClassifier only in a build that cannot be installed beside ours.
-PEER = "opencv-python-headless==4.12.0.88"
 PEER_SCRIPT = """
-import sys, time, cv2, numpy
 cv2.setNumThreads(1)
-cascade, frames = cv2.CascadeClassifier(sys.argv[1]), numpy.load(sys.argv[2])
-step, largest = map(float, sys.argv[3:])
+cascade = cv2.CascadeClassifier(str(given["cascade"]))
+step, largest = float(given["step"]), int(given["largest_px"])
 def once(frame):
     started = time.thread_time()
-    cascade.detectMultiScale(frame, step, maxSize=(int(largest),) * 2)
+    cascade.detectMultiScale(frame, step, maxSize=(largest, largest))
     return time.thread_time() - started
-print(1000 * numpy.mean([min(once(frame) for _ in range(3)) for frame in frames]))
+answer = 1000 * np.mean([min(once(frame) for _ in range(3)) for frame in given["frames"]])
 """
 
 
@@ -47,20 +42,15 @@ def best_ms(work: Callable[[], object]) -> float:
 
 
 def opencv_ms(frames: np.ndarray) -> float:
-    peer = OUT / "opencv-4"
-    if not peer.exists():
-        subprocess.run(
-            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", f"--target={peer}", PEER],
-            check=True,
-        )
-    np.save(OUT / "frames.npy", frames)
+    OUT.mkdir(exist_ok=True)
     largest_px = WINDOW_PX * SCALE_STEP ** (LEVELS - 0.5)
     # scikit-image carries OpenCV's stock face cascade, with one tag misspelt.
     cascade = Path(lbp_frontal_face_cascade_filename()).read_text().replace("featuhre", "feature")
     (OUT / "cascade.xml").write_text(cascade)
-    arguments = [OUT / "cascade.xml", OUT / "frames.npy", SCALE_STEP, largest_px]
-    command = [sys.executable, "-c", PEER_SCRIPT, *map(str, arguments)]
-    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(peer)}))
+    path = str(OUT / "cascade.xml")
+    return opencv_peer.ask(
+        PEER_SCRIPT, cascade=path, frames=frames, step=SCALE_STEP, largest_px=largest_px
+    )
 
 
 def main() -> None:

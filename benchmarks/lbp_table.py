@@ -40,8 +40,8 @@ def try_scene(seed: int) -> dict[int, dict[str, float]]:
         scores = trial.scores()
         counts[positives] = {
             "clean": scores.clean_share * scores.images,
-            "holes": scores.holes,
-            "errors": scores.holes - scores.found + scores.false_hits,
+            "holes": scores.labels,
+            "errors": scores.labels - scores.found + scores.false_hits,
             "busy_s": trial.busy_s,
         }
     return counts

@@ -77,12 +77,20 @@ def on_the_ground(label: dict) -> bool:
     return label["feet_m"][2] < 0.5
 
 
-def realism(labels: Path | None = None) -> None:
+def realism() -> None:
+    print("From the poles:")
+    _stock_finds(by_light("day"))
+    print("From 2.5 m up and nearly level:")
+    low = "cameras.zone.poles=[{at_m: [0, 32], height_m: 2.5, aim_m: [0, 0]}]"
+    _stock_finds(unseen_images("level", 96, ("weather.light=day", low), subject="people"))
+
+
+def _stock_finds(labels: Path) -> None:
     def plain_to_see(label: dict) -> bool:
         whole = label["visible_share"] == 1
         return whole and label["posture"] != "crouching" and label["bbox"][3] > 110
 
-    images = [image for image, _ in only(labels or by_light("day"), plain_to_see)]
+    images = [image for image, _ in only(labels, plain_to_see)]
     images = [
         it for it in images if "day" in it.conditions and not all(x.ignore for x in it.labels)
     ]

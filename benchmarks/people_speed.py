@@ -32,7 +32,7 @@ from cranelab.perception.people.pyramid import Level, Octaves
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.survey import surveys
 
-DATA = Path(os.environ.get("CRANELAB_DATA", Path(__file__).parents[2] / "shared")) / "data"
+DATA = Path(os.environ.get("CRANELAB_DATA", ".")) / "data"
 # OpenCV's smallest person is the window's own.
 AS_OPENCV = Region(box=Box(0, 0, 1280, 720), length_px=(BODY_PX, math.inf))
 PEER_SCRIPT = """

@@ -64,7 +64,8 @@ def detect(
         done = (detect_holes if subject == "holes" else detect_people)(
             source, min_score=least, threads=threads, out=out, on_progress=on_progress, **options
         )
-    found = f"{done.found} {_ONE_OF[subject] if done.found == 1 else subject}"
+    count = done.holes + done.people
+    found = f"{count} {_ONE_OF[subject] if count == 1 else subject}"
     say(f"Found {found} in {_counted(done.frames, 'picture')}.")
     finish((done.out, done.annotated), done.problems)
 

@@ -114,8 +114,8 @@ def train(
     }
     with stages() as show:
         card = {"lbp": _train_lbp, "yolo": _train_yolo, "hog": _train_hog}[kind](out, given, show)
-    use = "Try it with --detector" if kind == "hog" else "Name it in a scenario as perception.model"
-    typer.echo(f"Wrote {out} and its card, {card}. {use}.")
+    key = "people_model" if kind == "hog" else "model"
+    typer.echo(f"Wrote {out} and its card, {card}. Name it in a scenario as perception.{key}.")
 
 
 def _train_lbp(out: Path, given: dict[str, Any], show: Show) -> Path:
@@ -135,6 +135,8 @@ def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
     if given.get("count", _LEAST_YOLO_COUNT) < _LEAST_YOLO_COUNT:
         raise InputError(f"--count: YOLO needs {_LEAST_YOLO_COUNT} images or more")
     if "data" in given:
+        if "count" in given:
+            raise InputError("--count: YOLO renders no images when it is given --data")
         if len(given["data"]) > 1:
             raise InputError("--data: YOLO learns from one set of labels")
         given |= {"data": Path(given["data"][0])}

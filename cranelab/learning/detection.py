@@ -28,12 +28,9 @@ class Detected:
     out: Path
     annotated: Path  # a folder of pictures, or a video
     frames: int
-    found: int
+    holes: int = 0
+    people: int = 0
     problems: tuple[str, ...]  # each names a file that could not be read
-
-    @property
-    def holes(self) -> int:
-        return self.found
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +53,7 @@ def detect_holes(
 ) -> Detected:
     """`min_score` defaults to the model's threshold. Raises `InputError` if nothing is readable."""
     load = partial(load_detector, detector, dehaze=dehaze)
-    return _detect(Path(source), load, min_score, threads, out, on_progress)
+    return _detect("holes", Path(source), load, min_score, threads, out, on_progress)
 
 
 def detect_people(
@@ -70,10 +67,11 @@ def detect_people(
 ) -> Detected:
     """As `detect_holes`."""
     load = partial(load_people_detector, detector)
-    return _detect(Path(source), load, min_score, threads, out, on_progress)
+    return _detect("people", Path(source), load, min_score, threads, out, on_progress)
 
 
 def _detect(
+    subject: str,
     source: Path,
     load: Callable[..., Loaded],
     min_score: float | None,
@@ -102,7 +100,8 @@ def _detect(
             file.write("\n]\n")
         if not frames:
             raise InputError("\n".join(problems))
-    return Detected(out=out, annotated=beside, frames=frames, found=found, problems=tuple(problems))
+    counts = {subject: found}
+    return Detected(out=out, annotated=beside, frames=frames, problems=tuple(problems), **counts)
 
 
 def _rows(frame: _Frame) -> Iterator[str]:

@@ -49,10 +49,6 @@ class Scores:
     centre_error_px: float  # the mean
     curve: Curve = field(repr=False, compare=False)
 
-    @property
-    def holes(self) -> int:
-        return self.labels
-
 
 def score(
     images: Sequence[LabelledImage],

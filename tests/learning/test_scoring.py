@@ -72,7 +72,7 @@ def test_counts_are_taken_at_the_threshold():
         [Detection(box=HOLE, score=0.2)],
     ]
     scores = score(images, found, threshold=0.5)
-    assert (scores.found, scores.holes, scores.false_hits) == (1, 2, 2)
+    assert (scores.found, scores.labels, scores.false_hits) == (1, 2, 2)
     assert (scores.precision, scores.recall, scores.clean_share) == (1 / 3, 0.5, 0.5)
     assert (scores.mean_iou, scores.centre_error_px) == pytest.approx((9 / 11, 3))
 

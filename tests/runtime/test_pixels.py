@@ -49,3 +49,21 @@ def test_the_same_seed_gives_the_same_metrics_bit_for_bit():
         first["lowest_height_m"]
         != fly("timeout_s=2", "start.offset_m=[0.1, 0]").metrics["lowest_height_m"]
     )
+
+
+def test_the_designs_sample_scenario_passes_with_a_stop_for_its_worker():
+    with Simulation(load_scenario("worker-in-fog"), renderer="mesa") as simulation:
+        while not simulation.finished:
+            simulation.step()
+        result = simulation.result()
+    assert (result.outcome, result.passed) == ("landed", True)
+    stops = [result.metrics[name] for name in ("guard_stops", "blind_stops", "false_stops")]
+    assert stops == [2, 1, 0]
+    assert result.metrics["closest_moving_m"] > 3.5  # the worker passes within 2.9 m
+    assert len(result.model_hashes["people"]) == 64
+
+
+def test_a_frozen_zone_camera_is_noticed_from_the_pixels():
+    fault = "faults=[{kind: camera_freeze, camera: zone-b, at_s: 0.5}]"
+    result = fly("timeout_s=2.5", "perception={holes: ideal, people: hog}", fault)
+    assert (result.outcome, result.reason) == ("held", "guard: blind: zone-b is frozen")

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.people.detector import load_people_detector
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.scenarios import load_scenario
@@ -39,3 +42,12 @@ def test_a_data_set():
     assert image.scene
     assert image.conditions
     assert read_image(image.path).shape == (160, 160, 3)
+
+
+def test_a_guarded_run_and_its_person_detector():
+    folder = STORED / "guarded"
+    result = Result.model_validate_json((folder / "result.json").read_bytes())
+    assert result.scenario == load_scenario(folder / "scenario.yaml")
+    tick, truth = list(Recording(folder / "run.mcap"))[-1]
+    assert (tick.status.guard.state, len(truth.workers)) == ("danger", 1)
+    assert load_people_detector(folder / "people.npz").threshold == pytest.approx(0.353, abs=1e-3)

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.protocols import Camera
 from cranelab.core.signals import Frame, Health, Observation, Telemetry
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.health import health
+from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.visibility import Visibility
 
@@ -28,7 +26,9 @@ class Post:
 class ZoneSensor:
     def __init__(self, posts: Sequence[Post]) -> None:
         self._posts = posts
-        self._visibility = {post.mount.name: Visibility(post.mount, post.probes_m) for post in posts}
+        self._visibility = {
+            post.mount.name: Visibility(post.mount, post.probes_m) for post in posts
+        }
         self._last: dict[str, tuple[float, Pixels]] = {}
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
@@ -40,7 +40,7 @@ class ZoneSensor:
         return observations
 
     def _observe(self, post: Post, frame: Frame, previous: Pixels | None) -> Observation:
-        name, grey = post.mount.name, np.asarray(cv2.cvtColor(frame.image, cv2.COLOR_RGB2GRAY))
+        name, grey = post.mount.name, as_grey(frame.image)
         self._last[name] = frame.captured_s, grey
         state = health(grey, previous)
         people = post.scan.people(frame.image) if state is Health.OK else []

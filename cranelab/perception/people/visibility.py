@@ -28,7 +28,7 @@ class Visibility:
 
     def reaches(self, image: Pixels) -> bool:
         contrasts = self.contrasts(image)
-        return not contrasts.size or np.mean(contrasts >= LEAST_CONTRAST) >= _LEAST_SHARE
+        return not contrasts.size or float(np.mean(contrasts >= LEAST_CONTRAST)) >= _LEAST_SHARE
 
     def contrasts(self, image: Pixels) -> Floats:
         """Above each probe; 0 where it is drowned in noise."""
@@ -41,7 +41,7 @@ class Visibility:
             small, self._columns_px, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
         )
         # Not the very extremes, which may be a raindrop.
-        ranked = np.sort(columns, axis=1)
+        ranked = np.sort(np.asarray(columns, np.uint8), axis=1)
         dark, bright = ranked[:, 2], ranked[:, -3]
         rows = image[::16, :, 1].astype(np.int16)
         noise = 1.05 * np.median(np.abs(np.diff(rows)))  # from the median step between neighbours

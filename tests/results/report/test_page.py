@@ -111,3 +111,20 @@ def test_a_landing_shows_its_four_twistlocks(tmp_path, monkeypatch):
     worst = max(np.hypot(float(dot["cx"]), float(dot["cy"])) for dot in dots)
     assert len(dots) == 4
     assert 25 * worst / float(ring["r"]) == pytest.approx(result.metrics["corner_error_mm"])
+
+
+def test_a_guarded_run_shows_its_zone_cameras_and_a_plan_with_the_worker_on_it(tmp_path):
+    keys = [
+        "perception={holes: ideal, people: ideal}",
+        "workers=[{path_m: [[0, 9]]}]",
+        "timeout_s=1",
+    ]
+    _, folder = run("pick", keys, out=tmp_path, renderer="mesa")
+    page = Page((folder / "report.html").read_text("utf-8"))
+    assert [span["name"] for span in page.data["phases"]][-1] == "guard"
+    assert page.data["plots"][0]["lines"][0]["points"][1][0] == pytest.approx(3, abs=0.5)
+    assert any("from above" in attributes.get("alt", "") for _, attributes in page.tags)
+    row = page.frames()[-1][: montage.PLAN_PX[1]].astype(int)
+    cameras, plan = row[:, : -montage.PLAN_PX[0]], row[:, -montage.PLAN_PX[0] :]
+    assert cameras.std() > 15
+    assert (np.abs(plan - (0, 114, 178)).max(axis=2) < 45).sum() > 8  # the worker's blue dot
