@@ -52,8 +52,8 @@ def montage(yard: Pixels, tiles: Sequence[Pixels], tick: Tick, speedup: int) -> 
 def guard_row(tiles: Sequence[Pixels], plan: Pixels, guard: GuardStatus) -> Pixels:
     """The first two zone cameras, and the plan under the guard's state."""
     blank = np.zeros((*ZONE_TILE_PX[::-1], 3), np.uint8)
-    plan[:26, :112] = _STATE_COLOURS.get(guard.state, (190, 45, 40))
-    _write(plan, guard.state.upper(), (8, 19), size_px=16)
+    plan[-26:, :104] = _STATE_COLOURS.get(guard.state, (190, 45, 40))
+    _write(plan, guard.state.upper(), (8, PLAN_PX[1] - 8), size_px=16)
     row = np.hstack([*[*tiles, blank][:2], plan])
     row[-2:] = row[:, ZONE_TILE_PX[0] - 1 : ZONE_TILE_PX[0] + 1] = 0
     return row
