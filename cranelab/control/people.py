@@ -15,8 +15,10 @@ MAX_TRACKS = 200
 _FASTEST_MPS = 3.0  # a jog
 _GATE_M, _GATE_SIGMAS = 0.9, 2.5
 _FOLLOW_S = 1.5  # unseen for longer, a track is no longer carried on by weak sightings
-_BRIEF_S = 3.0  # someone who reappears within this may do so anywhere in reach
-_RETURN_M = 2.0
+_BRIEF_S = 3.0  # someone who reappears within this need not do so in the same place
+_LONGEST_EXCUSE_S = 10.0
+_WALK_MPS, _FURTHEST_M = 2.0, 8.0
+_RETURN_M, _APART_M = 2.0, 3.0
 # A sighting is evidence by how far its margin is over this, up to a limit. So two at the threshold
 # make a person, and so does a doubtful shape, such as someone crouching, that stays.
 _DOUBTFUL_MARGIN, _MOST_EVIDENCE = -0.25, 0.25
@@ -35,7 +37,7 @@ class Followed:
     evidence: float
     excused_s: float = -math.inf  # until when the cameras' blindness explained its absence
     velocity_mps: Floats = field(default_factory=lambda: np.zeros(2))
-    # Those that may be the same person: one began beside the other, and no frame has shown both.
+    # Those that may be the same person: one began beside the other, and they have not parted since.
     twins: set["Followed"] = field(default_factory=set)
 
     @property
@@ -65,7 +67,7 @@ class People:
         """A camera is blind. Whoever was in sight until then has not gone missing."""
         for track in self.believed:
             if track.missing_s(now_s) <= 2 * self._patience_s:
-                track.excused_s = now_s
+                track.excused_s = min(now_s, track.seen_s + _LONGEST_EXCUSE_S)
 
     def update(self, view: Observation, depth_m: Callable[[Vec2], float]) -> None:
         """`depth_m` is how far inside the zones a place is, and negative outside them."""
@@ -96,10 +98,16 @@ class People:
                 seen.append(track)
                 sightings.remove(sighting)
                 if track.evidence >= _PROVEN and not was_proven:
-                    self._take_over(track)
+                    self._take_over(track, depth_m(track.born_m) >= 0)
         for first, second in itertools.permutations(seen, 2):
             if math.dist(first.at_m, second.at_m) > _GATE_M / 2:
                 first.twins.discard(second)
+        for track, twin in [(one, other) for one in seen for other in one.twins]:
+            # Each may be seen by one camera only, but one person is not in two places.
+            is_live = now_s - twin.seen_s <= self._patience_s / 2
+            if is_live and math.dist(track.at_m, twin.at_m) > _APART_M:
+                track.twins.discard(twin)
+                twin.twins.discard(track)
         for sighting in sightings[: MAX_TRACKS - len(self._tracks)]:
             if _evidence(sighting):
                 seen.append(self._begin(sighting, now_s, seen))
@@ -137,15 +145,19 @@ class People:
             heir.twins.add(twin)
         return True
 
-    def _take_over(self, new: Followed) -> None:
+    def _take_over(self, new: Followed, began_inside: bool) -> None:
         """A new track is a lost person if it begins where, or soon after, they went missing."""
         if any(twin.evidence >= _PROVEN and twin.born_s < new.born_s for twin in new.twins):
             return  # it is more likely that one's double
 
         def could_be(lost: Followed) -> bool:
             away_m, gone_s = math.dist(lost.at_m, new.born_m), new.born_s - lost.seen_s
-            soon = lost.missing_s(new.born_s) <= _BRIEF_S
-            return gone_s > self._patience_s and away_m <= _RETURN_M + soon * _FASTEST_MPS * gone_s
+            if gone_s <= self._patience_s or lost.missing_s(new.born_s) > _BRIEF_S:
+                return gone_s > self._patience_s and away_m <= _RETURN_M
+            # Every newcomer's track begins outside, so there it must also lie on their way.
+            on_course = math.dist(lost.place_m(new.born_s, gone_s), new.born_m) <= _RETURN_M
+            reach_m = _RETURN_M + began_inside * _WALK_MPS * gone_s
+            return away_m <= _FURTHEST_M and (on_course or away_m <= reach_m)
 
         if lost := list(filter(could_be, self.believed)):
             self._tracks.remove(min(lost, key=lambda track: math.dist(track.at_m, new.born_m)))

@@ -101,6 +101,25 @@ def test_nor_does_someone_who_came_in_while_the_cameras_were_blind():
     assert Watch(walks_on, alter=covered).until(40)[-1] is CLEAR
 
 
+@pytest.mark.parametrize(("at_s", "x_m", "covered_s"), [(10, 0, 0), (25, 14, 22)])
+def test_nor_does_someone_who_first_shows_outside_the_zones(at_s, x_m, covered_s):
+    def covered(view):
+        hidden = view.camera == "zone-b" and 8 < view.captured_s < 8 + covered_s
+        return replace(view, health=Health.BLIND, people=()) if hidden else view
+
+    falls, other = walking((3, 0, 17), (8, 0, 9)), walking((at_s, x_m, 16.5), (at_s + 3, x_m, 20))
+    assert Watch(falls, other, alter=covered).until(45)[-1] is DANGER
+
+
+def test_two_people_who_are_each_seen_by_one_camera_are_not_taken_for_one():
+    def one_each(view):
+        own = (one for one in view.people if (one.position_m[0] > 1) == (view.camera == "zone-b"))
+        return replace(view, people=tuple(own))
+
+    falls, leaves = walking((3, 0, 9), (25, 0, 9)), walking((5, 2, 9), (11, 2, 18), (30, 2, 18))
+    assert Watch(falls, leaves, alter=one_each).until(40)[-1] is DANGER
+
+
 def test_the_weakest_sightings_cannot_lead_a_person_out():
     def drifting(now_s):
         return [replace(one, margin=-0.4) for one in walking((8, 0, 9), (15, 0, 19))(now_s)]
