@@ -1,5 +1,9 @@
-"""Simulated seconds for each second on the wall, one run at a time. Keep the machine quiet."""
+"""Simulated seconds for each second on the wall, one run at a time. Keep the machine quiet.
 
+Name some cases to run only those.
+"""
+
+import sys
 import time
 
 import numpy as np
@@ -9,12 +13,12 @@ from benchmarks.guard import TRAFFIC
 from cranelab.runtime import Simulation
 
 CASES = {
-    "yolo, calm": (3, ()),
-    "yolo, wind and fog": (3, WIND_AND_FOG),
-    "lbp, calm": (3, ("perception.holes=lbp",)),
-    "yolo and hog, traffic": (3, ("perception.people=hog", TRAFFIC)),
-    "ideal, calm": (20, ("perception.holes=ideal",)),
-    "ideal, wind and fog": (20, ("perception.holes=ideal", *WIND_AND_FOG)),
+    "yolo-calm": (3, ()),
+    "yolo-wind-fog": (3, WIND_AND_FOG),
+    "lbp-calm": (3, ("perception.holes=lbp",)),
+    "guarded": (3, ("perception.people=hog", TRAFFIC)),
+    "ideal-calm": (20, ("perception.holes=ideal",)),
+    "ideal-wind-fog": (20, ("perception.holes=ideal", *WIND_AND_FOG)),
 }
 
 
@@ -28,11 +32,12 @@ def fly(seed: int, overrides: tuple[str, ...]) -> tuple[float, float]:
         return simulation.result().realtime_factor, setup_s
 
 
-def main() -> None:
+def main(cases: list[str]) -> None:
     print("| Case | Runs | Real-time factor: median, slowest | Set-up |")
     print("|---|---|---|---|")
-    for case, (count, overrides) in CASES.items():
-        fly(0, overrides)  # compile first
+    for case in cases or CASES:
+        count, overrides = CASES[case]
+        fly(0, (*overrides, "timeout_s=3"))  # compile first
         factors, setups_s = np.transpose([fly(FIRST_SEED + run, overrides) for run in range(count)])
         print(
             f"| {case} | {count} | {np.median(factors):.2f}×, {factors.min():.2f}×"
@@ -42,4 +47,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
