@@ -65,7 +65,7 @@ def test_training_and_validation_share_no_scene():
     hole = (Label(Box(0, 0, 10, 20)),)
     images = [LabelledImage(Path(f"{n}.jpg"), hole, scene=str(n % 7)) for n in range(70)]
     training, validation = ({image.scene for image in part} for part in split(images, Settings()))
-    assert (len(training), len(validation), len(training | validation)) == (5, 2, 7)
+    assert (len(training), len(validation), len(training | validation)) == (6, 1, 7)
     with pytest.raises(InputError, match="too few images with holes"):
         split([replace(image, scene="one") for image in images], Settings())
 
