@@ -21,18 +21,17 @@ TRAINING_IMAGES, TEST_IMAGES = 240, 120
 def train_and_test(index: int) -> dict[str, float]:
     from cranelab.learning.yolo.train import Settings, train_yolo
 
-    backbone, started_s = BACKBONES[index], time.process_time()
+    backbone = BACKBONES[index]
     path = cache_folder("backbone-models") / f"{backbone}.onnx"
     if not path.exists():
         data = unseen_images("backbone-training", TRAINING_IMAGES)
         train_yolo(
             path, Settings(data=data, backbone=backbone, steps=STEPS, batch=BATCH, validations=1)
         )
-    training_s = time.process_time() - started_s
     scores = evaluate_holes(
         unseen_images("backbone-test", TEST_IMAGES), detector=str(path), threads=1
     ).overall.scores
-    return {"ap": scores.ap, "iou": scores.mean_iou, "training_s": training_s}
+    return {"ap": scores.ap, "iou": scores.mean_iou}
 
 
 def frame_ms(name: str) -> float:
@@ -50,13 +49,13 @@ def main() -> None:
     unseen_images("backbone-training", TRAINING_IMAGES)
     unseen_images("backbone-test", TEST_IMAGES)
     rows = resumed("backbones", train_and_test, range(len(BACKBONES)))
-    print("| Backbone | File | AP50 | IoU | Training | A frame |")
-    print("|---|---|---|---|---|---|")
+    print("| Backbone | File | AP50 | IoU | A frame |")
+    print("|---|---|---|---|---|")
     for backbone, row in zip(BACKBONES, rows, strict=True):
         path = cache_folder("backbone-models") / f"{backbone}.onnx"
         print(
             f"| {backbone} | {path.stat().st_size / 1e6:.1f} MB | {row['ap']:.2f}"
-            f" | {row['iou']:.2f} | {row['training_s']:.0f} s | {frame_ms(str(path)):.1f} ms |"
+            f" | {row['iou']:.2f} | {frame_ms(str(path)):.1f} ms |"
         )
     print(f"\nThe shipped model: {frame_ms('yolo'):.1f} ms a frame")
 
