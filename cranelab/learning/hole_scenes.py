@@ -1,20 +1,20 @@
 """Random conditions and viewpoints for data sets of lock holes."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from cranelab.core.camera import SpreaderCamera
+from cranelab.core.camera import SpreaderCamera, as_rows
 from cranelab.core.containers import SIZES
 from cranelab.core.seeds import stream
-from cranelab.core.units import Floats, Vec3
-from cranelab.learning.hole_views import FIRST_SCENE_SEED, log_uniform, random_truth
-from cranelab.scenarios import Scenario, load_scenario
+from cranelab.core.units import Floats
+from cranelab.learning.conditions import drawn_scenario, present, sometimes
+from cranelab.learning.hole_views import log_uniform, random_truth
+from cranelab.scenarios import Scenario
 from cranelab.sim.camera import looking_at
 from cranelab.sim.scene import Scene
 from cranelab.sim.truth import Pose, Truth
@@ -25,9 +25,7 @@ _PARKED_M = 14.0  # above the target: the spreader, when the camera is not on it
 def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Scenario:
     """Each seed and part gives its own scene. `overrides` pin keys, as on the command line."""
     rng = stream(seed, part)
-
-    def maybe(chance: float, value: Any, otherwise: Any = 0) -> Any:
-        return value if rng.random() < chance else otherwise
+    maybe = partial(sometimes, rng)
 
     tier, raining = int(rng.integers(1, 4)), rng.random() < 0.2
     sections = {
@@ -58,26 +56,18 @@ def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Sc
             "jpeg_quality": maybe(0.25, int(rng.integers(25, 80)), None),
         },
     }
-    drawn = [f"{key}={json.dumps(value)}" for key, value in sections.items()]
-    scene_seed = FIRST_SCENE_SEED + int(rng.integers(2**61))
-    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed, flown=False)
+    return drawn_scenario(sections, overrides, rng)
 
 
 def tags(scenario: Scenario) -> list[str]:
-    weather, camera, yard = scenario.weather, scenario.cameras.spreader, scenario.yard
-    present = {
-        weather.light: True,
-        "fog": weather.visibility_m < 1000,
-        "rain": weather.rain_mmph,
-        "water": yard.water_in_holes,
-        "debris": yard.debris_in_holes,
-        "drops": camera.lens_drops,
-        "dirt": camera.lens_dirt,
-        "glare": camera.glare,
-        "blur": camera.blur_px,
-        "compressed": camera.jpeg_quality,
-    }
-    return [tag for tag, amount in present.items() if amount]
+    camera, yard = scenario.cameras.spreader, scenario.yard
+    return present(
+        scenario.weather,
+        camera,
+        water=yard.water_in_holes,
+        debris=yard.debris_in_holes,
+        drops=camera.lens_drops,
+    )
 
 
 def from_spreader(
@@ -85,7 +75,7 @@ def from_spreader(
 ) -> tuple[SpreaderCamera, Truth]:
     """Swinging 0.2 to 4.5 m up, with the camera a few degrees off its usual aim."""
     knocked = np.array(mount.rotation) @ Rotation.from_rotvec(rng.normal(0, 0.07, 3)).as_matrix()
-    return replace(mount, rotation=_rows(knocked)), random_truth(
+    return replace(mount, rotation=as_rows(knocked)), random_truth(
         scene, log_uniform(rng, 0.2, 4.5), rng
     )
 
@@ -127,11 +117,6 @@ def without_holes(
     return _looking(scene, mount, eye_m, corner_m + rng.normal(0, 0.2, 3), rng)
 
 
-def _rows(matrix: Floats) -> tuple[Vec3, Vec3, Vec3]:
-    first, second, third = (tuple(row) for row in matrix.tolist())
-    return first, second, third
-
-
 def _toward(bearing_rad: float, elevation_rad: float) -> Floats:
     level = math.cos(elevation_rad)
     return np.array(
@@ -154,7 +139,7 @@ def _looking(
     camera = replace(
         mount,
         position_m=tuple((eye_m - (0, 0, parked_m[2])).tolist()),
-        rotation=_rows(rotation),
+        rotation=as_rows(rotation),
     )
     trolley = Pose((*yard.offset_m, scene.trolley_height_m))
     return camera, Truth(

@@ -1,9 +1,9 @@
 """Random yards with workers and traffic, as zone cameras see them, and their labels."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from cranelab.core.seeds import stream
 from cranelab.core.sightlines import Obstacles, boxes_around, hidden
 from cranelab.core.signals import Box
 from cranelab.core.units import Floats
-from cranelab.learning.hole_views import FIRST_SCENE_SEED, log_uniform, random_truth
+from cranelab.learning.conditions import drawn_scenario, present, sometimes
+from cranelab.learning.hole_views import log_uniform, random_truth
 from cranelab.learning.shots import Shot, annotation
-from cranelab.scenarios import Scenario, build, load_scenario, site
+from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.cameras import Pole
 from cranelab.sim import obstacles
 from cranelab.sim.camera import SimCamera
@@ -35,9 +36,7 @@ _OFF_STAGE = Worker(pose=Pose((0.0, 5000.0, 0.0)))
 def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Scenario:
     """Each seed and part gives its own scene. `overrides` pin keys, as on the command line."""
     rng = stream(seed, f"people {part}")
-
-    def maybe(chance: float, value: Any, otherwise: Any = 0) -> Any:
-        return value if rng.random() < chance else otherwise
+    maybe = partial(sometimes, rng)
 
     sections = {
         "start": {"height_m": 6},
@@ -65,13 +64,12 @@ def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Sc
             "jpeg_quality": maybe(0.15, int(rng.integers(50, 85)), None),
         },
     }
-    drawn = [f"{key}={json.dumps(value)}" for key, value in sections.items()]
-    scene_seed = FIRST_SCENE_SEED + int(rng.integers(2**61))
-    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed, flown=False)
+    return drawn_scenario(sections, overrides, rng)
 
 
 def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Shot]:
     scene, rng = replace(build.scene(scenario), workers=_CAST), stream(scenario.seed, "views")
+    standing = site.standing(scenario)
     with Renderer(scene, choice) as renderer:
         exposures = []
         for _ in range(count):
@@ -79,7 +77,7 @@ def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Sh
             truth = replace(random_truth(scene, rng.uniform(2, 4), rng), time_s=rng.uniform(0, 600))
             if scene.yard.neighbours_top_m == scene.yard.top_m and rng.random() < 0.5:
                 truth = replace(random_truth(scene, rng.uniform(0.2, 2), rng), time_s=truth.time_s)
-            solid = site.standing(scenario) + obstacles.passing(scene, truth)
+            solid = standing + obstacles.passing(scene, truth)
             truth = replace(truth, workers=_workers(scene, mount, solid, rng))
             spec = build.sensor_spec(scenario, "zone")
             camera = SimCamera(mount, spec, renderer, int(rng.integers(2**62)))
@@ -117,8 +115,8 @@ def _workers(
     feet_m = feet_m[is_open(feet_m, solid)]
     ranges_m = np.linalg.norm(feet_m - mount.position_m, axis=1)
     feet_m = feet_m[np.argsort(rng.exponential(size=len(feet_m)) / ranges_m**2)]
-    present = 0 if rng.random() < _EMPTY_SHARE else rng.integers(1, 8)
-    for index, at_m in zip(rng.permutation(_CAST)[:present], feet_m, strict=False):
+    count = 0 if rng.random() < _EMPTY_SHARE else rng.integers(1, 8)
+    for index, at_m in zip(rng.permutation(_CAST)[:count], feet_m, strict=False):
         if rng.random() < 0.06:
             low_m, high_m = rng.choice(scene.yard.stacks_m)
             roof_m = np.array((*rng.uniform(low_m[:2] + 0.3, high_m[:2] - 0.3), high_m[2]))
@@ -171,16 +169,5 @@ def _core_m(body_m: Floats) -> tuple[Floats, Floats]:
 
 
 def _tags(scenario: Scenario) -> list[str]:
-    weather, camera = scenario.weather, site.keys(scenario)
-    present = {
-        weather.light: True,
-        "fog": weather.visibility_m < 1000,
-        "rain": weather.rain_mmph,
-        "trucks": scenario.traffic.trucks,
-        "dust": scenario.traffic.dust,
-        "dirt": camera.lens_dirt,
-        "glare": camera.glare,
-        "blur": camera.blur_px,
-        "compressed": camera.jpeg_quality,
-    }
-    return [tag for tag, amount in present.items() if amount]
+    traffic = scenario.traffic
+    return present(scenario.weather, site.keys(scenario), trucks=traffic.trucks, dust=traffic.dust)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from cranelab.control.autopilot import Autopilot
-from cranelab.core.camera import Lens, ZoneCamera
+from cranelab.core.camera import Lens, ZoneCamera, as_rows
 from cranelab.core.coverage import Coverage, coverage
 from cranelab.core.protocols import Controller
 from cranelab.core.sightlines import Obstacles
@@ -145,12 +145,8 @@ def ways_in_m(scenario: Scenario, spec: GuardSpec) -> list[Vec2 | None]:
 
 def camera_on(pole: Pole, letter: str, lens: Lens) -> ZoneCamera:
     eye_m = (*pole.at_m, pole.height_m)
-    first, second, third = map(
-        tuple, looking_at(np.array((*pole.aim_m, 0)), np.array(eye_m)).tolist()
-    )
-    return ZoneCamera(
-        name=f"zone-{letter}", lens=lens, position_m=eye_m, rotation=(first, second, third)
-    )
+    rotation = as_rows(looking_at(np.array((*pole.aim_m, 0)), np.array(eye_m)))
+    return ZoneCamera(name=f"zone-{letter}", lens=lens, position_m=eye_m, rotation=rotation)
 
 
 def _usual_poles(scenario: Scenario) -> Iterator[list[Pole]]:

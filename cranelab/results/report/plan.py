@@ -10,10 +10,10 @@ from cranelab.core.coverage import CELL_M
 from cranelab.core.signals import GuardState, Tick
 from cranelab.core.units import Floats, Pixels, Vec2
 from cranelab.core.zones import around_load_m
+from cranelab.results.report.montage import Rgb
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.truth import Pose, Truth, transform
 
-Rgb = tuple[int, int, int]
 # The same as in page.css.
 _UNSEEN, _SEEN_BY = (226, 229, 233), ((205, 234, 214), (160, 214, 180))
 _STACK, _LOAD, _INK = (150, 160, 172), (240, 190, 40), (27, 39, 51)
