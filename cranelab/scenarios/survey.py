@@ -51,6 +51,8 @@ def surveys(scenario: Scenario) -> dict[ZoneCamera, Survey]:
     found = {}
     for index, camera in enumerate(spec.cameras):
         edge_m = places_m[sure[index] & (nearest == index)]
+        if not len(edge_m):  # it is nowhere the nearest, and must still notice fog
+            edge_m = places_m[seen[:, index].any(axis=0)]
         # A little wider, for people who are partly hidden.
         ground_m = places_m[ndimage.binary_dilation(seen[:, index].any(axis=0), iterations=2)]
         found[camera] = Survey(

@@ -90,3 +90,9 @@ def test_the_manuals_example_loads_and_its_figures_are_the_true_ones(tmp_path):
     assert f"reaches {spec.danger_m(axes):.1f} m" in page
     assert f"reaches {spec.warning_m(axes):.1f} m" in page
     assert f"| Reaction | {spec.reaction_s:g} s" in page
+
+
+def test_a_camera_that_is_nowhere_the_nearest_still_has_places_to_make_out():
+    poles = [f"{{at_m: [{x}, 19.6], aim_m: [{-0.118 * x}, 1.36]}}" for x in (11, -11, 11)]
+    scenario = load_scenario("pick", [f"cameras.zone.poles=[{', '.join(poles)}]"])
+    assert [len(survey.probes_m) > 10 for survey in surveys(scenario).values()] == [True] * 3

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,6 +58,8 @@ def classify(model: PeopleModel, octaves: Octaves, level: Level, least_score: fl
     by_posture = outputs(model.svm, blocks.vectors, rows, columns)
     svm_scores = by_posture.max(axis=1)
     kept = np.flatnonzero(svm_scores >= model.svm_floor)
+    if not len(kept):
+        return _NO_WINDOWS
     features = describe(pixels, blocks, rows[kept], columns[kept])
     scores = model.svm_share * svm_scores[kept]
     scores += model.forest_share * log_odds(model.forest, features)
@@ -121,11 +123,9 @@ class PeopleDetector:
         if not wanted:
             return []
         scan = partial(self._scan, Octaves(image))
-        if self.threads > 1:
-            with ThreadPoolExecutor(self.threads) as pool:
-                hits = list(pool.map(scan, wanted))
-        else:
-            hits = list(map(scan, wanted))
+        hits = list(
+            _pool(self.threads).map(scan, wanted) if self.threads > 1 else map(scan, wanted)
+        )
         bodies, scores = zip(*hits, strict=True)
         fused, fused_scores, leaders = fuse(np.concatenate(bodies), np.concatenate(scores))
         indices: NDArray[np.intp] = np.repeat(np.arange(len(hits)), list(map(len, scores)))[leaders]
@@ -134,6 +134,12 @@ class PeopleDetector:
     def _scan(self, octaves: Octaves, level: Level) -> tuple[Floats, Floats]:
         windows = classify(self.model, octaves, level, self.threshold + WEAKEST_MARGIN)
         return windows.bodies, windows.scores
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads would cost a tenth of a calibrated scan."""
+    return ThreadPoolExecutor(threads)
 
 
 def inside(box: Box, image: Pixels) -> Box:

@@ -35,6 +35,9 @@ class UprightView:
         grid = np.mgrid[-1 : rows + 1, -1 : columns + 1][::-1].reshape(2, -1).T
         coarse = np.nan_to_num(self._in_frame(_GRID_PX * (grid + 0.5)) - 0.5, nan=-1)
         self._maps = []
+        # Used again for each frame: new megabytes cost page faults.
+        self._four: cv2.typing.MatLike | None = None
+        self._view: cv2.typing.MatLike | None = None
         for axis, side_px in enumerate((camera.lens.width_px, camera.lens.height_px)):
             nodes = np.ascontiguousarray(coarse[:, axis], np.float32).reshape(rows + 2, -1)
             fine = cv2.resize(nodes, None, fx=_GRID_PX, fy=_GRID_PX)
@@ -43,9 +46,12 @@ class UprightView:
 
     def redraw(self, frame: Pixels) -> Pixels:
         # OpenCV remaps four channels twice as fast as three.
-        four = cv2.cvtColor(frame, cv2.COLOR_GRAY2RGBA if frame.ndim == 2 else cv2.COLOR_RGB2RGBA)
-        view = cv2.remap(four, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
-        return np.asarray(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB))
+        to_four = cv2.COLOR_GRAY2RGBA if frame.ndim == 2 else cv2.COLOR_RGB2RGBA
+        self._four = cv2.cvtColor(frame, to_four, self._four)
+        self._view = cv2.remap(
+            self._four, self._maps[0], self._maps[1], cv2.INTER_LINEAR, self._view
+        )
+        return np.asarray(cv2.cvtColor(self._view, cv2.COLOR_RGBA2RGB))
 
     def pixels(self, rays: Floats) -> Floats:
         """Where directions in the world (n × 3) lie in the view."""
