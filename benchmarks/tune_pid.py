@@ -13,9 +13,9 @@ from itertools import product
 from benchmarks.common import OUT, random_start
 from cranelab.control.plain_pid import PidTuning
 from cranelab.core.containers import SIZES
+from cranelab.core.units import TICK_S
 from cranelab.results.scorer import corner_error_m
 from cranelab.runtime import Simulation
-from cranelab.scenarios.build import TICK_S
 
 RUNS_FILE = OUT / "tune_pid.jsonl"
 KP_PER_S = (0.002, 0.007, 0.014, 0.028)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from cranelab.control import commit, limits
 from cranelab.control.guard import Guard, Permit
 from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist, braking_distance_m
+from cranelab.control.interlock import Interlock, Mandate
 from cranelab.control.pendulum import reach_m, worst_corner_m
 from cranelab.control.sequence import Sequence
 from cranelab.control.situation import Intent, Situation
@@ -16,12 +17,11 @@ from cranelab.control.track import Sight, Track
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import (
-    Alarm,
     Command,
     Estimate,
-    GuardState,
     Observation,
     Phase,
+    RigState,
     Speeds,
     Status,
     Telemetry,
@@ -32,7 +32,7 @@ NO_TELEMETRY = "no fresh telemetry from the drives"
 _ON_THE_LOAD = (Phase.LOCK, Phase.LIFT, Phase.DONE)
 _FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
 _SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
-_ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
+_OVER = (Phase.FAULT, Phase.DONE)
 
 
 class Autopilot:
@@ -43,33 +43,41 @@ class Autopilot:
         controller: Controller,
         tick_s: float,
         guard: GuardSpec | None = None,
+        mandate: Mandate | None = None,
     ) -> None:
+        """On a real rig it has a `mandate`, and each step is given the rig's state."""
         self._spec, self._job, self._tick_s = spec, job, tick_s
         self._safe_m = limits.safe_height_m(job)
+        self._manual = mandate.manual if mandate else frozenset()
         self._track = Track(spec, job)
-        self._sequence = Sequence(spec, job)
+        self._sequence = Sequence(spec, job, mandate)
         self._guard = Guard(guard, spec, job) if guard else None
-        self._steering = Steering(_slowed(spec, guard) if guard else spec, controller, tick_s)
+        self._interlock = Interlock(mandate.armed) if mandate else None
+        slowed = _slowed(spec, guard) if guard else spec
+        self._steering = Steering(slowed, controller, tick_s, self._manual)
         self._hoist = Hoist(spec.axes.hoist, tick_s)
         self._last = Command(until_s=0.0)
 
     def step(
-        self, now_s: float, telemetry: Telemetry | None, observations: Many[Observation]
+        self,
+        now_s: float,
+        telemetry: Telemetry | None,
+        observations: Many[Observation],
+        rig: RigState | None = None,
     ) -> tuple[Command, Status]:
-        if not (
-            telemetry
-            and telemetry.is_fresh(now_s, limits.TELEMETRY_MAX_AGE_S)
-            and telemetry.rope_length_m > 0
-        ):
-            telemetry = None
-        if self._guard is None:
-            return self._fly(now_s, telemetry, observations, Permit())
-        # It watches on through a fault, so that nobody comes or goes unnoticed.
-        permit = self._guard.step(now_s, telemetry, observations, self._last)
-        command, status = self._fly(now_s, telemetry, observations, permit)
-        assert permit.status is not None
-        held = permit.stops and status.phase not in (Phase.FAULT, Phase.DONE)
-        return replace(command, alarm=_ALARMS.get(permit.status.state, Alarm.OFF)), replace(
+        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), Permit()
+        if self._guard is not None:
+            # It watches on through a fault, so that nobody comes or goes unnoticed.
+            if rig.acknowledged:
+                self._guard.acknowledge(now_s)
+            permit = self._guard.step(now_s, telemetry, observations, self._last)
+        if self._interlock and (rig.fault or telemetry is None):
+            self._sequence.abort(rig.fault or NO_TELEMETRY)
+        command, status = self._fly(now_s, telemetry, observations, permit, rig)
+        if permit.status is None:
+            return command, status
+        held = permit.stops and not status.halted and status.phase not in _OVER
+        return replace(command, alarm=permit.alarm), replace(
             status, guard=permit.status, reason=permit.status.reason if held else status.reason
         )
 
@@ -79,18 +87,24 @@ class Autopilot:
         telemetry: Telemetry | None,
         observations: Many[Observation],
         permit: Permit,
+        rig: RigState,
     ) -> tuple[Command, Status]:
         until_s, sequence = now_s + limits.COMMAND_LIFE_S, self._sequence
         if sequence.phase is Phase.FAULT:
             return self._stop(until_s, sequence.reason)
-        if telemetry is None:
-            return self._stop(until_s, NO_TELEMETRY)
+        if telemetry is None or rig.ending:
+            return self._stop(until_s, rig.ending or NO_TELEMETRY)
 
         looking = sequence.phase not in _ON_THE_LOAD
         hits = self._track.update(now_s, telemetry, observations) if looking else {}
         now, estimate = self._situation(now_s, telemetry, looking, permit)
+        if self._interlock:
+            now = replace(now, permit=replace(permit, halt=self._halt(self._interlock, now, rig)))
         intent = sequence.step(now)
         speeds = self._steer(now, estimate if intent.steer else None)
+        if self._interlock and self._steering.failure:
+            sequence.abort(self._steering.failure)  # no other law takes over a real crane
+            return self._stop(until_s, sequence.reason)
         wanted = Command(
             until_s=until_s,
             x_mps=speeds.x_mps,
@@ -102,16 +116,35 @@ class Autopilot:
         self._last, overrides = self._supervise(wanted, now)
         if abs(self._last.payout_mps - wanted.payout_mps) > 0.01:
             self._hoist.stop()  # the plan would run on ahead of the drive
+        halt = "" if sequence.phase in _OVER else now.permit.halt
+        if self._interlock and self._interlock.power and sequence.phase not in _OVER:
+            self._last = replace(self._last, power=True)
         size, forecast = self._job.container, now.at_contact
         return self._last, Status(
             phase=sequence.phase,
-            reason=sequence.reason,
+            reason=halt or sequence.reason,
             height_m=now.height_m,
             estimate=estimate,
             corner_error_m=worst_corner_m(size, estimate.error) if estimate else None,
             contact_error_m=forecast.bound_m(commit.COMMIT_SIGMAS) if forecast else None,
             target_boxes_px={name: hole.box_px for name, hole in hits.items()} or None,
             overrides=overrides,
+            halted=bool(halt),
+        )
+
+    def _halt(self, interlock: Interlock, now: Situation, rig: RigState) -> str:
+        phase = self._sequence.phase
+        # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
+        needs_sight = phase in (Phase.SEARCH, Phase.ALIGN, Phase.DESCEND) or (
+            phase is Phase.HOLD and now.height_m > limits.COMMIT_HEIGHT_M
+        )
+        # No blind search: the real stack may be higher than the job says.
+        unseen = phase is Phase.SEARCH and not now.sight.is_fresh
+        return interlock.halt(
+            rig,
+            now.permit.status,
+            trouble=now.sight.why_blind if needs_sight and now.sight.trouble else "",
+            waiting=now.sight.why_blind if unseen else "",
         )
 
     def _stop(self, until_s: float, reason: str) -> tuple[Command, Status]:
@@ -169,6 +202,8 @@ class Autopilot:
     def _payout_mps(self, now: Situation, intent: Intent) -> float:
         if intent.height_m is None:
             return self._hoist.stop()
+        if "hoist" in self._manual:
+            self._hoist.follow(now.height_m)
         most_mps = min(intent.hoist_mps, now.permit.hoist_goal_mps - MAX_CORRECTION_MPS)
         payout_mps = self._hoist.payout_mps(
             now.height_m, now.telemetry.payout_mps, intent.height_m, most_mps

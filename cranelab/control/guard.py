@@ -9,6 +9,7 @@ from cranelab.control.people import Followed, People
 from cranelab.control.slowdown import ShapedLimit
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import (
+    Alarm,
     Command,
     GuardState,
     GuardStatus,
@@ -25,6 +26,7 @@ VANISHED = "guard: a person vanished in the danger zone, and has not been seen t
 STARTING = "guard: waiting to see the zones clear"
 _LANDING_S = 2.5  # a stop in the middle of a landing would leave the twistlocks at the holes' rims
 _VANISHED_AFTER_S = 2.0
+_ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,10 +35,15 @@ class Permit:
     speeds: AxisSpeeds = (math.inf,) * 4
     hoist_goal_mps: float = math.inf  # where the hoist's limit is heading
     may_commit: bool = True
+    halt: str = ""  # why a real rig's interlock keeps the crane still
 
     @property
     def stops(self) -> bool:
-        return self.status is not None and self.status.state.stops
+        return bool(self.halt) or (self.status is not None and self.status.state.stops)
+
+    @property
+    def alarm(self) -> Alarm:
+        return _ALARMS.get(self.status.state, Alarm.OFF) if self.status else Alarm.OFF
 
 
 class Guard:
@@ -65,7 +72,7 @@ class Guard:
         """`telemetry` is None unless it is fresh. `last` is what the drives were last sent."""
         if telemetry is not None:
             self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
-            x, y, skew, hoist = map(abs, (*telemetry.speed, telemetry.payout_mps))
+            x, y, skew, hoist = map(abs, telemetry.speeds)
             needed_m = self._spec.separation_m(self._crane.axes, (x, y, skew, hoist))
             self._danger_m = max(needed_m, self._least_danger_m)
         for view in observations:
@@ -86,6 +93,10 @@ class Guard:
             hoist_goal_mps=min(self._limits[3].to_mps, hoist_mps),
             may_commit=not coming,
         )
+
+    def acknowledge(self, now_s: float) -> None:
+        """The operator has looked, and vouches that whoever vanished is gone."""
+        self._people.forget_unseen_since(now_s - _VANISHED_AFTER_S)
 
     def _locate(self, track: Followed, now_s: float) -> Tracked:
         """Where it seems to be, unless it was last surely seen somewhere worse."""

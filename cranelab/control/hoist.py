@@ -55,6 +55,13 @@ class Hoist:
         self._correction_mps += clamp(wanted_mps - self._correction_mps, self._correction_step_mps)
         return clamp(-rising_mps - self._correction_mps, self._spec.max_speed)
 
+    def follow(self, height_m: float) -> None:
+        """Plan on from wherever a driver has taken the hoist."""
+        self._now.current_position = [height_m]
+        if not self._planning:
+            self._now.current_velocity = self._now.current_acceleration = [0.0]
+            self._planning = True
+
     def stop(self) -> float:
         """Drop the plan. Nothing stops the drive sooner than its own ramp."""
         self._planning = False

@@ -1,6 +1,7 @@
 """Heights and times that the sequence plans with and the supervisor enforces."""
 
 from cranelab.core.crane import Job
+from cranelab.core.signals import Telemetry
 
 SAFE_CLEARANCE_M = 1.0
 COMMIT_HEIGHT_M = 0.42
@@ -16,3 +17,8 @@ COMMAND_LIFE_S = 0.1
 def safe_height_m(job: Job) -> float:
     """Above the target, where the spreader can swing freely over the stacks beside it too."""
     return max(job.neighbours_top_m - job.top_m, 0.0) + SAFE_CLEARANCE_M
+
+
+def usable(telemetry: Telemetry | None, now_s: float) -> Telemetry | None:
+    fresh = telemetry and telemetry.is_fresh(now_s, TELEMETRY_MAX_AGE_S)
+    return telemetry if telemetry and fresh and telemetry.rope_length_m > 0 else None

@@ -69,6 +69,9 @@ class People:
             if track.missing_s(now_s) <= 2 * self._patience_s:
                 track.excused_s = min(now_s, track.seen_s + _LONGEST_EXCUSE_S)
 
+    def forget_unseen_since(self, time_s: float) -> None:
+        self._tracks = [track for track in self._tracks if track.seen_s >= time_s]
+
     def update(self, view: Observation, depth_m: Callable[[Vec2], float]) -> None:
         """`depth_m` is how far inside the zones a place is, and negative outside them."""
         now_s = view.captured_s

@@ -5,6 +5,7 @@ import math
 from cranelab.control import commit
 from cranelab.control.commit import TOO_MUCH_SWAY
 from cranelab.control.hoist import STANDSTILL_MPS
+from cranelab.control.interlock import Mandate
 from cranelab.control.limits import COMMIT_HEIGHT_M, TOUCHDOWN_MPS, UNSEEN_FLOOR_M, safe_height_m
 from cranelab.control.situation import Intent, Situation
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
@@ -27,12 +28,15 @@ LIFT_HEIGHT_M = 0.3
 LIFT_MPS = 0.15  # slow, because slack rope comes taut at this speed
 MAX_BAD_SEATINGS = 3
 NOT_SEATED = "the spreader did not seat on all four pins"
+NOT_OPEN = "a pick must start with all four twistlocks open"
 _ARRIVED_M = 0.03
 _GUIDED_M = TWISTLOCK_REACH_M - 0.03  # from here down, the castings steer the points
 
 
 class Sequence:
-    def __init__(self, spec: CraneSpec, job: Job) -> None:
+    def __init__(self, spec: CraneSpec, job: Job, mandate: Mandate | None = None) -> None:
+        self._manual = mandate.manual if mandate else frozenset()
+        self._stop_at = mandate.stop_at if mandate else None
         self._safe_m = safe_height_m(job)
         self._weight_n = spec.spreader_mass_kg * GRAVITY_MPS2
         self._ceiling_m = spec.feet_height_m(spec.axes.hoist.travel[0], self._weight_n) - job.top_m
@@ -54,7 +58,10 @@ class Sequence:
             self._entered_s += now.now_s - self._stepped_s  # no patience is spent on the guard
         slack = now.telemetry.rope_load_n < 0.3 * self._weight_n
         self._slack_since_s = min(self._slack_since_s, now.now_s) if slack else math.inf
-        phase, self.reason = self._next(now, now.now_s - self._entered_s)
+        for_s = now.now_s - self._entered_s
+        phase, self.reason = self._follow_the_driver(now) or self._next(now, for_s)
+        if phase is self._stop_at:
+            phase = Phase.DONE
         if phase is not self.phase:
             self.phase, self._entered_s, self._hover_m = phase, now.now_s, now.height_m
             self._past_return = False
@@ -65,11 +72,35 @@ class Sequence:
         """End the move in a fault, once the spreader is at a safe height or has been set down."""
         self.failure = self.failure or reason
 
+    def abort(self, reason: str) -> None:
+        """End the move in a fault, here and now."""
+        if self.phase not in (Phase.FAULT, Phase.DONE):
+            self.phase, self.reason = Phase.FAULT, reason
+
+    def _follow_the_driver(self, now: Situation) -> tuple[Phase, str] | None:
+        """A driver who has the hoist lands and lifts without waiting for the sequence."""
+        drives = now.telemetry
+        if "hoist" not in self._manual or self.phase in (Phase.DONE, Phase.FAULT):
+            return None
+        if self.phase is Phase.LIFT and drives.all_locks(Lock.LOCKED):
+            return Phase.DONE if now.height_m >= LIFT_HEIGHT_M - 0.01 else Phase.LIFT, ""
+        if self.phase in (Phase.LOCK, Phase.LIFT):
+            left = not any(drives.landed_pins) and drives.all_locks(Lock.OPEN)
+            if left or self.phase is Phase.LIFT:
+                return Phase.SEARCH, ""
+            return None
+        if not drives.all_locks(Lock.OPEN) and self.phase is Phase.SEARCH:
+            return Phase.SEARCH, NOT_OPEN
+        # Only a landing of its own may go on to turn the twistlocks.
+        if all(drives.landed_pins) and "locks" in self._manual:
+            return Phase.LOCK, ""
+        return None
+
     def _next(self, now: Situation, for_s: float) -> tuple[Phase, str]:
         drives = now.telemetry
         match self.phase:
             case Phase.SEARCH if not drives.all_locks(Lock.OPEN):
-                return Phase.FAULT, "a pick must start with all four twistlocks open"
+                return Phase.FAULT, NOT_OPEN
             case Phase.SEARCH if self._ceiling_m < self._safe_m:
                 return Phase.FAULT, "the hoist cannot reach a safe height above these stacks"
             case Phase.SEARCH | Phase.ALIGN | Phase.HOLD if now.permit.stops:
@@ -94,7 +125,7 @@ class Sequence:
                 return Phase.FAULT, self.failure
             case Phase.LOCK if drives.all_locks(Lock.LOCKED):
                 return Phase.LIFT, ""
-            case Phase.LOCK if for_s > LOCK_TIMEOUT_S:
+            case Phase.LOCK if for_s > LOCK_TIMEOUT_S and "locks" not in self._manual:
                 return Phase.FAULT, "the twistlocks did not all lock"
             case Phase.LIFT if not drives.all_locks(Lock.LOCKED):
                 return Phase.FAULT, "a twistlock stopped showing locked during the lift"

@@ -1,6 +1,7 @@
 """Runs the x, y and skew law, which may be a user's and is not trusted to work."""
 
 import math
+from collections.abc import Collection
 
 from cranelab.control.antisway import AntiswayPid, AntiswayTuning
 from cranelab.core.crane import CraneSpec
@@ -17,8 +18,12 @@ _RESERVE_TUNING = AntiswayTuning(
 class Steering:
     """Keeps a law of its own in reserve, for getting clear when the given one cannot be used."""
 
-    def __init__(self, spec: CraneSpec, controller: Controller, tick_s: float) -> None:
+    def __init__(
+        self, spec: CraneSpec, controller: Controller, tick_s: float, manual: Collection[str] = ()
+    ) -> None:
+        """Where a driver takes the `manual` axes is not held against the law."""
         self._spec, self._tick_s = spec, tick_s
+        self._commanded = ("trolley" not in manual, "gantry" not in manual)
         self._given, self._reserve = controller, AntiswayPid(_RESERVE_TUNING)
         self._in_control: Controller | None = None
         self._nearest_m = math.inf
@@ -49,7 +54,7 @@ class Steering:
             estimate.error[i] - estimate.sway[i] + applied[i] * abs(applied[i]) / (2 * accel_mps2)
             for i, accel_mps2 in enumerate((axes.trolley.max_accel, axes.gantry.max_accel))
         )
-        away_m = math.hypot(x_m, y_m)
+        away_m = math.hypot(x_m * self._commanded[0], y_m * self._commanded[1])
         self._nearest_m = min(self._nearest_m, away_m)
         return away_m > self._nearest_m + RUNAWAY_M
 

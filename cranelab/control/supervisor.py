@@ -14,7 +14,7 @@ _UNGUARDED = Permit()
 
 
 def is_finite(command: Command) -> bool:
-    return all(map(math.isfinite, (*command.speeds, command.payout_mps)))
+    return all(map(math.isfinite, command.all_speeds))
 
 
 def may_lock(telemetry: Telemetry) -> bool:
@@ -76,28 +76,23 @@ def supervise(
     hoist = spec.axes.hoist
     if wanted.payout_mps and not telemetry.all_locks(Lock.OPEN):
         hoist = replace(hoist, max_speed=spec.laden_hoist_speed_mps)
-    asked = list(map(clamp, (*wanted.speeds, wanted.payout_mps), permit.speeds))
-    if math.dist(asked, (*wanted.speeds, wanted.payout_mps)) > _ROUNDING:
-        wanted = _with_speeds(wanted, asked)
+    asked = list(map(clamp, wanted.all_speeds, permit.speeds))
+    if math.dist(asked, wanted.all_speeds) > _ROUNDING:
+        wanted = wanted.with_speeds(asked)
         overrides.append("guard's speed limit")
     allowed = [
         _within_limits(axis, speed, before, position, dt_s)
         for axis, speed, before, position in zip(
             (*spec.axes.horizontal, hoist),
             asked,
-            (*last.speeds, last.payout_mps),
-            (*telemetry.position, telemetry.rope_length_m),
+            last.all_speeds,
+            telemetry.positions,
             strict=True,
         )
     ]
     if math.dist(asked, allowed) <= _ROUNDING:
         return wanted, tuple(overrides)
-    return _with_speeds(wanted, allowed), (*overrides, "speed, acceleration or travel limit")
-
-
-def _with_speeds(command: Command, speeds: list[float]) -> Command:
-    x_mps, y_mps, skew_radps, payout_mps = speeds
-    return replace(command, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps)
+    return wanted.with_speeds(allowed), (*overrides, "speed, acceleration or travel limit")
 
 
 def _within_limits(

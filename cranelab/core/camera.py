@@ -104,13 +104,16 @@ class ZoneCamera:
         return self.lens.rays(pixels) @ np.array(self.rotation).T
 
 
+Mount = SpreaderCamera | ZoneCamera
+
+
 def as_rows(rotation: Floats) -> tuple[Vec3, Vec3, Vec3]:
     """As a camera holds it."""
     first, second, third = (tuple(row) for row in rotation.tolist())
     return first, second, third
 
 
-def mounting(camera: SpreaderCamera | ZoneCamera) -> Floats:
+def mounting(camera: Mount) -> Floats:
     """4 × 4, from the camera's frame to that of the spreader, or the world, that holds it."""
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = camera.rotation, camera.position_m

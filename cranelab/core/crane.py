@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.containers import ContainerSize
@@ -12,6 +13,9 @@ from cranelab.core.units import Vec2
 TWISTLOCK_REACH_M = 0.11  # the points hang this far below the feet
 SHEAVE_HEIGHT_M = 1.3  # the ropes hold the spreader this far above them
 PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still find its hole
+
+AxisName = Literal["trolley", "gantry", "skew", "hoist"]
+AXIS_NAMES: tuple[AxisName, ...] = get_args(AxisName)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The seams between the loop and whatever rig it has."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from cranelab.core.crane import CraneSpec
@@ -10,7 +11,9 @@ from cranelab.core.signals import (
     Frame,
     Observation,
     Region,
+    RigState,
     Speeds,
+    Status,
     Telemetry,
 )
 from cranelab.core.units import Pixels, Vec3
@@ -56,3 +59,14 @@ class Controller(Protocol):
 
     def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
         """Bring `estimate.error` to `goal`. `applied` is what the drives were last really sent."""
+
+
+class Pilot(Protocol):
+    def step(
+        self,
+        now_s: float,
+        telemetry: Telemetry | None,
+        observations: Sequence[Observation],
+        rig: RigState | None = None,
+    ) -> tuple[Command, Status]:
+        """Pure: the same inputs, in the same order, give the same answers."""

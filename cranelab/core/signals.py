@@ -1,7 +1,8 @@
 """What travels around the loop. A reading carries its time, and a command its expiry."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -51,6 +52,15 @@ class Telemetry:
         total = sum(numbers) + self.rope_length_m + self.payout_mps + self.rope_load_n
         return 0.0 <= now_s - self.measured_s <= max_age_s and math.isfinite(total)
 
+    @property
+    def positions(self) -> tuple[float, float, float, float]:
+        """Of trolley, gantry, skew and hoist."""
+        return *self.position, self.rope_length_m
+
+    @property
+    def speeds(self) -> tuple[float, float, float, float]:
+        return *self.speed, self.payout_mps
+
     def all_locks(self, state: Lock) -> bool:
         return self.locks.count(state) == len(self.locks)
 
@@ -64,10 +74,31 @@ class Command:
     payout_mps: float = 0.0
     lock: LockRequest = LockRequest.KEEP
     alarm: Alarm = Alarm.OFF
+    power: bool = False  # whether real drives are to run, or to ramp down and close their brakes
 
     @property
     def speeds(self) -> Speeds:
         return Speeds(self.x_mps, self.y_mps, self.skew_radps)
+
+    @property
+    def all_speeds(self) -> tuple[float, float, float, float]:
+        """Of trolley, gantry, skew and hoist."""
+        return self.x_mps, self.y_mps, self.skew_radps, self.payout_mps
+
+    def with_speeds(self, speeds: Iterable[float]) -> "Command":
+        x_mps, y_mps, skew_radps, payout_mps = speeds
+        return replace(self, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RigState:
+    """What a real rig says beside its telemetry."""
+
+    enabled: bool = False  # the operator holds the enable
+    acknowledged: bool = False  # the operator acknowledged since the last tick
+    ready: bool = False  # every commanded drive runs, with its brake open
+    fault: str = ""  # why the rig cannot go on
+    ending: str = ""  # why the run is to end, though nothing is wrong with the rig
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -208,6 +239,7 @@ class Status:
     target_boxes_px: dict[str, tuple[float, float, float, float]] | None = None  # new this tick
     overrides: tuple[str, ...] = ()  # the supervisor's rules that changed the command
     guard: GuardStatus | None = None
+    halted: bool = False  # a real rig's interlock keeps the crane still, for `reason`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -219,3 +251,4 @@ class Tick:
     observations: tuple[Observation, ...]
     command: Command
     status: Status
+    rig: RigState | None = None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+TICK_S = 0.02
 GRAVITY_MPS2 = 9.80665
 WIND_DRAG_KGPM3 = 0.5 * 1.225 * 1.2  # half the air's density, times a box's drag coefficient
 

@@ -13,6 +13,7 @@ from av.container import InputContainer
 
 from cranelab.core.errors import InputError
 from cranelab.core.units import Pixels
+from cranelab.hil.pictures import as_pixels
 from cranelab.learning.images import MAX_PIXELS, refuse_if_too_large
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv")
@@ -67,8 +68,7 @@ def _upright(path: Path, frames: Iterator[av.VideoFrame], least_s: float) -> Ite
     count, first_s, last_s = 0, math.inf, -math.inf
     try:
         for frame in frames:
-            turned = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-            yield np.ascontiguousarray(turned, np.uint8)
+            yield as_pixels(frame)
             count += 1
             if frame.time is not None:
                 first_s, last_s = min(first_s, frame.time), max(last_s, frame.time)

@@ -1,24 +1,23 @@
-"""`run.mcap`: every tick and the truth beside it, streamed to disk and back."""
+"""`run.mcap`: every tick, and the truth or the frames beside it, streamed to disk and back."""
 
 import json
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from foxglove_schemas_protobuf.FrameTransforms_pb2 import FrameTransforms
-from foxglove_schemas_protobuf.Log_pb2 import Log
 from mcap.exceptions import McapError
-from mcap.records import Channel, Chunk, McapRecord, Message, Metadata
+from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import Writer
 from mcap_protobuf.schema import register_schema
-from pydantic import BeforeValidator, ConfigDict, TypeAdapter
+from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Status, Tick
 from cranelab.results import foxglove
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.mission import Mission
 from cranelab.sim.truth import Truth
 
 FORMAT = "1"
@@ -36,21 +35,20 @@ _TRUTH = _adapter(Truth)
 
 
 class Recorder:
-    """Writes a new file, never over an old one. Give `record` to a `Simulation` as `on_tick`."""
+    """Writes a new file, never over an old one."""
 
-    def __init__(self, path: Path, scenario: Scenario) -> None:
-        self._file = path.open("xb")
+    def __init__(
+        self, path: Path, scenario: Scenario, mission: Mission | None = None, epoch_ns: int = 0
+    ) -> None:
+        """`epoch_ns` is the log time of the run's time 0."""
+        self._file, self._epoch_ns = path.open("xb"), epoch_ns
         self._writer = Writer(self._file)
         self._writer.start(library="cranelab")
-        self._writer.add_metadata(
-            _METADATA, {"format": FORMAT, "scenario": scenario.model_dump_json()}
-        )
-        self._channels = {
-            "/truth": self._json_channel("/truth", Truth),
-            "/tick": self._json_channel("/tick", Tick),
-            "/tf": self._protobuf_channel("/tf", FrameTransforms),
-            "/log": self._protobuf_channel("/log", Log),
-        }
+        metadata = {"format": FORMAT, "scenario": scenario.model_dump_json()}
+        if mission is not None:
+            metadata |= {"mission": mission.model_dump_json(), "epoch_ns": str(epoch_ns)}
+        self._writer.add_metadata(_METADATA, metadata)
+        self._channels: dict[str, int] = {}
         self._ticks = 0
         self._status: Status | None = None
 
@@ -61,17 +59,37 @@ class Recorder:
         with self._file:
             self._writer.finish()
 
-    def record(self, tick: Tick, truth: Truth) -> None:
-        time_ns = round(tick.now_s * 1e9)
-        self._add("/truth", time_ns, _to_json(_TRUTH, truth))
-        self._add("/tick", time_ns, _to_json(_TICK, tick))
-        if self._ticks % _TICKS_PER_TRANSFORM == 0:
-            self._add("/tf", time_ns, foxglove.transforms(truth, time_ns).SerializeToString())
+    def time_ns(self, time_s: float) -> int:
+        return self._epoch_ns + round(time_s * 1e9)
+
+    def record(self, tick: Tick, truth: Truth | None) -> None:
+        time_ns = self.time_ns(tick.now_s)
+        if truth is not None:
+            self._add_signal("/truth", time_ns, _TRUTH, truth)
+        self._add_signal("/tick", time_ns, _TICK, tick)
+        if truth is not None and self._ticks % _TICKS_PER_TRANSFORM == 0:
+            self.add("/tf", time_ns, foxglove.transforms(truth, time_ns))
         for source, text, warning in _news(self._status, tick.status, truth):
-            line = foxglove.log(source, text, time_ns, warning=warning)
-            self._add("/log", time_ns, line.SerializeToString())
+            self.add("/log", time_ns, foxglove.log(source, text, time_ns, warning=warning))
         self._ticks += 1
         self._status = tick.status
+
+    def add(self, topic: str, time_ns: int, message: Any) -> None:
+        """A Protobuf message."""
+        if topic not in self._channels:
+            self._channels[topic] = self._protobuf_channel(topic, type(message))
+        self._add(topic, time_ns, message.SerializeToString())
+
+    def flush(self) -> None:
+        """What has been recorded can be read from here on, even if the process is killed."""
+        self._writer.flush()
+
+    def _add_signal(
+        self, topic: str, time_ns: int, adapter: TypeAdapter[Any], signal: Tick | Truth
+    ) -> None:
+        if topic not in self._channels:
+            self._channels[topic] = self._json_channel(topic, type(signal))
+        self._add(topic, time_ns, _to_json(adapter, signal))
 
     def _add(self, topic: str, time_ns: int, data: bytes) -> None:
         self._writer.add_message(self._channels[topic], time_ns, data, time_ns, self._ticks)
@@ -85,8 +103,20 @@ class Recorder:
         return self._writer.register_channel(topic, "protobuf", register_schema(self._writer, kind))
 
 
+class Other(NamedTuple):
+    """A message that is neither a tick nor the truth."""
+
+    topic: str
+    schema: str
+    time_s: float
+    data: bytes
+
+
 class Recording:
-    """Iterates over `(Tick, Truth)` from the disk. A file that was cut short just ends early."""
+    """Iterates over `(Tick, Truth)` from the disk. A file that was cut short just ends early.
+
+    On a real rig there is a `mission`, and the truth is None.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -102,18 +132,40 @@ class Recording:
             raise InputError(f"{path}: not a cranelab recording") from None
         if (found := metadata.get("format")) != FORMAT:
             raise InputError(f"{path}: recording format {found}; this cranelab reads {FORMAT}")
-        self.scenario = Scenario.model_validate_json(metadata["scenario"])
+        try:
+            self.scenario = Scenario.model_validate_json(metadata["scenario"])
+            stored = metadata.get("mission")
+            self.mission = Mission.model_validate_json(stored) if stored else None
+        except (KeyError, ValidationError):
+            raise InputError(f"{path}: its scenario or rig is damaged, or is newer") from None
+        self.epoch_ns = int(metadata.get("epoch_ns", 0))
 
-    def __iter__(self) -> Iterator[tuple[Tick, Truth]]:
+    def __iter__(self) -> Iterator[tuple[Tick, Truth | None]]:
+        for entry in self.entries():
+            if not isinstance(entry, Other):
+                yield entry
+
+    def entries(self) -> Iterator[tuple[Tick, Truth | None] | Other]:
+        """In the order that they were written in."""
         topics: dict[int, str] = {}
+        schemas: dict[int, str] = {}
+        kinds: dict[int, str] = {}
+        truth = None
         chunks = (record for record in self._records() if isinstance(record, Chunk))
         for record in (record for chunk in chunks for record in self._unpack(chunk)):
-            if isinstance(record, Channel):
-                topics[record.id] = record.topic
-            elif isinstance(record, Message) and topics[record.channel_id] == "/truth":
+            if isinstance(record, Schema):
+                schemas[record.id] = record.name
+            elif isinstance(record, Channel):
+                topics[record.id], kinds[record.id] = record.topic, schemas[record.schema_id]
+            elif not isinstance(record, Message):
+                continue
+            elif (topic := topics[record.channel_id]) == "/truth":
                 truth = _TRUTH.validate_json(record.data)
-            elif isinstance(record, Message) and topics[record.channel_id] == "/tick":
+            elif topic == "/tick":
                 yield _TICK.validate_json(record.data), truth
+            else:
+                time_s = (record.log_time - self.epoch_ns) / 1e9
+                yield Other(topic, kinds[record.channel_id], time_s, record.data)
 
     def _records(self) -> Iterator[McapRecord]:
         # In file order rather than by the index, which a killed run never wrote.
@@ -140,16 +192,18 @@ def _to_json(adapter: TypeAdapter[Any], signal: Tick | Truth) -> bytes:
     )
 
 
-def _news(before: Status | None, status: Status, truth: Truth) -> Iterator[tuple[str, str, bool]]:
+def _news(
+    before: Status | None, status: Status, truth: Truth | None
+) -> Iterator[tuple[str, str, bool]]:
     """Source, text, and whether it is a warning, of each thing that changed in this tick."""
     if before is None or (status.phase, status.reason) != (before.phase, before.reason):
         text = f"{status.phase}: {status.reason}" if status.reason else status.phase.value
-        yield "sequence", text, status.phase in (Phase.HOLD, Phase.FAULT)
+        yield "sequence", text, status.halted or status.phase in (Phase.HOLD, Phase.FAULT)
     guard, guard_before = status.guard, before.guard if before else None
     if guard and (guard_before is None or guard.state is not guard_before.state):
         yield "guard", guard.reason or guard.state.value, guard.state.stops
     for rule in status.overrides:
         if before is None or rule not in before.overrides:
             yield "supervisor", rule, True
-    for touch in truth.touches:
+    for touch in truth.touches if truth else ():
         yield "contact", touch.what, not touch.on_target

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from cranelab.control.autopilot import Autopilot
-from cranelab.core.protocols import Clock, Drives, Sensor
-from cranelab.core.signals import Phase, Tick
+from cranelab.core.protocols import Clock, Drives, Pilot, Sensor
+from cranelab.core.signals import Phase, RigState, Tick
 from cranelab.runtime.timeline import Timeline
 
 
@@ -15,10 +14,12 @@ class Loop:
         clock: Clock,
         sensor: Sensor,
         drives: Drives,
-        autopilot: Autopilot,
+        autopilot: Pilot,
         timeline: Timeline,
         listeners: Sequence[Callable[[Tick], None]] = (),
+        rig_state: Callable[[], RigState | None] = lambda: None,
     ) -> None:
+        self._rig_state = rig_state
         self._clock, self._sensor, self._drives = clock, sensor, drives
         self._autopilot = autopilot
         self._timeline = timeline
@@ -30,7 +31,8 @@ class Loop:
         self._timeline.begin_due(now_s, self._phase)
         telemetry = self._drives.read()
         observations = tuple(self._sensor.poll(now_s, telemetry))
-        command, status = self._autopilot.step(now_s, telemetry, observations)
+        rig = self._rig_state()
+        command, status = self._autopilot.step(now_s, telemetry, observations, rig)
         self._drives.write(command)
         self._phase = status.phase
         tick = Tick(
@@ -39,6 +41,7 @@ class Loop:
             observations=observations,
             command=command,
             status=status,
+            rig=rig,
         )
         for listener in self._listeners:
             listener(tick)

@@ -1,15 +1,16 @@
-"""The sensors that a scenario asks for, on the simulated rig."""
+"""The sensors that a scenario asks for."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
-from cranelab.core.camera import SpreaderCamera, ZoneCamera
+from cranelab.core.camera import Mount
 from cranelab.core.protocols import Camera, Sensor
 from cranelab.core.signals import Observation, Telemetry
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
 from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios.site import Briefing
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
@@ -20,72 +21,93 @@ from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
 
 
-class SimSensors:
-    """A `Sensor`: that for holes, and that for people if there is a guard."""
+class PixelSensors:
+    """Makes those that search frames, wherever the frames come from."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        truth_at: Callable[[float], Truth],
-        shutters: Mapping[str, Shutter],
-        choice: RendererChoice,
-        resources: ExitStack,
+        self, scenario: Scenario, told: Briefing, camera: Callable[[Mount], Camera]
     ) -> None:
-        self._scenario, self._truth_at, self._shutters = scenario, truth_at, shutters
-        self._choice, self._resources = choice, resources
-        self.renderer_name: str | None = None
+        self._scenario, self._told, self._camera = scenario, told, camera
         self.model_hashes: dict[str, str] = {}
-        self._sensors = [self._for_holes(), *([self._for_people()] if scenario.is_guarded else [])]
 
-    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
-        return [view for sensor in self._sensors for view in sensor.poll(now_s, telemetry)]
-
-    def _for_holes(self) -> Sensor:
-        scenario, keys = self._scenario, self._scenario.perception
-        spec = build.crane_spec(scenario)
-        if keys.holes == "ideal":
-            return IdealSensor(
-                self._truth_at,
-                build.yard(scenario),
-                spec.cameras,
-                {mount.name: self._shutters[mount.name] for mount in spec.cameras},
-                errors=build.ideal_errors(scenario),
-                visibility_m=build.visibility_m(scenario),
-                seed=scenario.seed,
-            )
-        # One thread: the others would only fight the renderer's.
+    def for_holes(self) -> Sensor:
+        keys, (spec, job, _) = self._scenario.perception, self._told
+        # One thread: the others would only fight the renderer's, or the decoders'.
         detector = load_detector(
             keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
         )
         self.model_hashes["holes"] = detector.model_sha256
-        cameras = {mount.name: self._feed(mount) for mount in spec.cameras}
-        return CameraSensor(cameras, detector, spec, build.job(scenario), margin=keys.margin)
+        cameras = {mount.name: self._camera(mount) for mount in spec.cameras}
+        return CameraSensor(cameras, detector, spec, job, margin=keys.margin)
 
-    def _for_people(self) -> Sensor:
-        keys, by_camera = self._scenario.perception, surveys(self._scenario)
-        if keys.people == "ideal":
-            return IdealPeople(
-                self._truth_at, site.scene(self._scenario), by_camera, self._shutters
-            )
+    def for_people(self) -> Sensor:
         from cranelab.perception.people.detector import load_people_detector
         from cranelab.perception.people.ground import GroundScan
         from cranelab.perception.people.sensor import Post, ZoneSensor
 
+        keys = self._scenario.perception
         detector = load_people_detector(keys.people_model or keys.people, threads=1)
         self.model_hashes["people"] = detector.model_sha256
         return ZoneSensor(
             [
                 Post(
                     mount=mount,
-                    camera=self._feed(mount),
+                    camera=self._camera(mount),
                     scan=GroundScan(detector, mount, survey.places_m),
                     probes_m=survey.probes_m,
                 )
-                for mount, survey in by_camera.items()
+                for mount, survey in surveys(self._scenario, self._told.guard).items()
             ]
         )
 
-    def _feed(self, mount: SpreaderCamera | ZoneCamera) -> Camera:
+
+class Sensors:
+    """A `Sensor`: that for holes, and that for people if there is a guard."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        told: Briefing,
+        truth_at: Callable[[float], Truth],
+        shutters: Mapping[str, Shutter],
+        choice: RendererChoice,
+        resources: ExitStack,
+        *,
+        camera: Callable[[Mount, Callable[[], Camera]], Camera] = lambda _, rendered: rendered(),
+        holes: bool = True,
+    ) -> None:
+        """`camera` is given each mount, and what would make a simulated camera for it."""
+        self._scenario, self._truth_at, self._shutters = scenario, truth_at, shutters
+        self._choice, self._resources = choice, resources
+        self.renderer_name: str | None = None
+        pixels = PixelSensors(scenario, told, lambda one: camera(one, lambda: self._feed(one)))
+        self.model_hashes = pixels.model_hashes
+        self.parts: list[Sensor] = []
+        if holes:
+            ideal = scenario.perception.holes == "ideal"
+            self.parts.append(self._ideal_holes(told) if ideal else pixels.for_holes())
+        if told.guard and scenario.perception.people == "ideal":
+            by_camera = surveys(scenario, told.guard)
+            self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
+        elif told.guard:
+            self.parts.append(pixels.for_people())
+
+    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
+        return [view for sensor in self.parts for view in sensor.poll(now_s, telemetry)]
+
+    def _ideal_holes(self, told: Briefing) -> Sensor:
+        scenario, cameras = self._scenario, told.spec.cameras
+        return IdealSensor(
+            self._truth_at,
+            build.yard(scenario),
+            cameras,
+            {mount.name: self._shutters[mount.name] for mount in cameras},
+            errors=build.ideal_errors(scenario),
+            visibility_m=build.visibility_m(scenario),
+            seed=scenario.seed,
+        )
+
+    def _feed(self, mount: Mount) -> Camera:
         spec = build.sensor_spec(self._scenario, mount.name)
         camera = SimCamera(mount, spec, self._renderer, self._scenario.seed)
         return CameraFeed(camera, self._shutters[mount.name], self._truth_at)

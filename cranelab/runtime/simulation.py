@@ -1,26 +1,24 @@
 """A scenario made into a simulated rig, with the loop closed around it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from typing import Self
 
 from cranelab.core.protocols import Controller
-from cranelab.core.signals import Phase, Tick
+from cranelab.core.signals import Tick
+from cranelab.core.units import TICK_S
 from cranelab.results.guard_scorer import GuardScorer
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
 from cranelab.runtime.loop import Loop
-from cranelab.runtime.sensors import SimSensors
-from cranelab.runtime.timeline import Entry, Timeline
+from cranelab.runtime.sensors import Sensors
+from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.plant import Plant
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
-from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
-from cranelab.sim.walks import Walk
 
 
 class Simulation:
@@ -41,18 +39,16 @@ class Simulation:
         guard = GuardScorer(site.unwatched_spec(scenario), spec.axes, job)
         self._scorer = Scorer(job, guard if scenario.is_guarded or walks else None)
         shutters = site.shutters(scenario)
-        self._timeline = Timeline(_entries(scenario, shutters, walks))
+        self._timeline = Timeline(
+            [*fault_entries(scenario, shutters), *worker_entries(scenario, walks)]
+        )
         with ExitStack() as resources:
-            plant = Plant(
-                build.plant_spec(scenario),
-                build.yard(scenario),
-                build.wind(scenario),
-                rope_length_m=scenario.crane.rope_length_m,
-                start=build.start_pose(scenario),
-            )
+            plant = new_plant(scenario)
             resources.callback(plant.close)
-            self._rig = SimRig(plant, build.TICK_S, scenario.seed, walks)
-            self._sensors = SimSensors(scenario, self._rig.truth_at, shutters, renderer, resources)
+            self._rig = SimRig(plant, TICK_S, scenario.seed, walks)
+            self._sensors = Sensors(
+                scenario, site.briefing(scenario), self._rig.truth_at, shutters, renderer, resources
+            )
             self._loop = Loop(
                 clock=self._rig,
                 sensor=self._sensors,
@@ -87,7 +83,7 @@ class Simulation:
         return judge(
             self.scenario,
             self._scorer,
-            injected=[(one.key, one.label, one.began_s) for one in self._timeline.entries],
+            injected=self._timeline.history,
             realtime_factor=self._rig.now_s / max(self._busy_s, 1e-9),
             renderer=self._sensors.renderer_name,
             model_hashes=self._sensors.model_hashes,
@@ -99,18 +95,11 @@ class Simulation:
             self._on_tick(tick, self.truth)
 
 
-def _entries(
-    scenario: Scenario, shutters: Mapping[str, Shutter], walks: Sequence[Walk]
-) -> Iterator[Entry]:
-    def entry(
-        key: str, label: str, begin: Callable[[float], None], at_s: float | None, phase: str | None
-    ) -> Entry:
-        if phase is None:
-            return Entry(key=key, label=label, begin=begin, at_s=at_s or 0.0)
-        return Entry(key=key, label=label, begin=begin, at_phase=Phase(phase))
-
-    for index, fault in enumerate(scenario.faults):
-        label, begin = f"{fault.kind} on {fault.camera}", partial(build.inject, fault, shutters)
-        yield entry(f"faults.{index}", label, begin, fault.at_s, fault.at_phase)
-    for index, (worker, walk) in enumerate(zip(scenario.workers, walks, strict=True)):
-        yield entry(f"workers.{index}", "a worker", walk.begin, worker.start_s, worker.at_phase)
+def new_plant(scenario: Scenario) -> Plant:
+    return Plant(
+        build.plant_spec(scenario),
+        build.yard(scenario),
+        build.wind(scenario),
+        rope_length_m=scenario.crane.rope_length_m,
+        start=build.start_pose(scenario),
+    )

@@ -26,8 +26,6 @@ from cranelab.sim.truth import Pose
 from cranelab.sim.wind import Sail, Wind
 from cranelab.sim.yard import Yard
 
-TICK_S = 0.02
-
 
 def yard(scenario: Scenario) -> Yard:
     keys = scenario.yard

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cranelab.scenarios.fields import Number, Pair, Place, Section, Whole
+from cranelab.core.fields import Number, Pair, Place, Section, Whole
 
 
 class SpreaderCameras(Section):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cranelab.scenarios.fields import Number, Pair, Section, Word
+from cranelab.core.fields import Number, Pair, Section, Word
 
 MAX_PHYSICS_HZ = 5000
 

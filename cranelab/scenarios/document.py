@@ -1,5 +1,7 @@
 """A user's YAML as plain data, with the place that each value came from."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,13 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEv
 from ruamel.yaml.scalarbool import ScalarBoolean
 
 from cranelab.core.errors import InputError
+from cranelab.core.fields import KeyPath, dotted
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
 MAX_VALUES = 20_000  # once aliases are expanded
 
 NO_BREAK_SPACE = "\u00a0"  # comes with text pasted from web pages and documents
-
-KeyPath = tuple[str | int, ...]
 
 
 class _Constructor(RoundTripConstructor):
@@ -36,7 +37,14 @@ class Document:
     _places: dict[KeyPath, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(
+        cls,
+        path: Path,
+        example: str = "a scenario has lines such as 'seed: 1'",
+        *,
+        quotes_text: bool = True,
+    ) -> "Document":
+        """Without `quotes_text`, a message never repeats what the file says."""
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -44,10 +52,19 @@ class Document:
             raise InputError(f"{path}: {error.strerror}") from None
         document = cls()
         document._places[()] = f"{path}:1"
-        tree = _parse(content, str(path))
+        try:
+            tree = _parse(content, str(path))
+        except InputError as error:
+            cause = str(error).removeprefix(str(path))
+            cause = (
+                cause
+                if quotes_text
+                else re.sub(r"(?s) with value .*|(?<=read): .*|(?<=alias) .*", "", cause)
+            )
+            raise InputError(f"{path}{cause}") from None
         if not isinstance(tree, CommentedMap):
             found = "is empty" if tree is None else "is not a set of keys"
-            raise InputError(f"{path}:1: the file {found}; a scenario has lines such as 'seed: 1'")
+            raise InputError(f"{path}:1: the file {found}; {example}")
         document.data = document._plain(tree, (), str(path), numbered=True)
         return document
 
@@ -74,6 +91,11 @@ class Document:
         self._places[path] = source
         tree = _parse(text.encode(errors="replace"), source, numbered=False)
         holder[path[-1]] = self._plain(tree, path, source, numbered=False)
+
+    def refuse(self, problems: Iterable[tuple[KeyPath, str]]) -> None:
+        """Raises `InputError` with each problem at its place, if there is one."""
+        if lines := dict.fromkeys(f"{self.place(where)}: {cause}" for where, cause in problems):
+            raise InputError("\n".join(lines))
 
     def place(self, path: KeyPath) -> str:
         """File and line of a value, or of the nearest section around it that was written."""
@@ -111,10 +133,6 @@ class Document:
         return next((kind(node) for kind in (int, float, str) if isinstance(node, kind)), node)
 
 
-def dotted(path: KeyPath) -> str:
-    return ".".join(map(str, path))
-
-
 def _cannot_hold(holder: Any, part: str | int) -> str | None:
     if isinstance(holder, dict):
         return None if isinstance(part, str) else "is not a list in the file; set the whole of it"
@@ -137,7 +155,7 @@ def _parse(content: bytes, source: str, *, numbered: bool = True) -> Any:
         if "'\\t'" in cause:
             cause = "a tab; YAML is indented with spaces"
         elif "another document" in cause:
-            cause = "a second document starts here; a file holds one scenario"
+            cause = "a second document starts here; a file holds only one"
         elif mark and NO_BREAK_SPACE in _lines_up_to(mark):
             cause += "; there is a no-break space on this line or the last, so type a plain one"
         elif error.context_mark and numbered and "duplicate" not in cause:

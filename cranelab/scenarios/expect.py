@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from cranelab.scenarios.fields import Number, Section, Word
+from cranelab.core.fields import Number, Section, Word
 
 Outcome = Literal["collision", "fault", "missed", "landed", "held", "timeout"]
 

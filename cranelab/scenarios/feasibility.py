@@ -8,10 +8,10 @@ import numpy as np
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.fields import KeyPath
 from cranelab.core.units import Floats
 from cranelab.scenarios import build, site
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
-from cranelab.scenarios.document import KeyPath
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.site_checks import site_conflicts
 from cranelab.sim.spreader import gyration_radii_m

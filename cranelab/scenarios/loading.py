@@ -10,11 +10,10 @@ from pydantic import ValidationError
 from cranelab.core.errors import InputError
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.feasibility import conflicts
-from cranelab.scenarios.problems import explain
+from cranelab.scenarios.problems import MOST_SHOWN, explain
 from cranelab.scenarios.schema import Scenario
 
 _LIBRARY = Path(__file__).parent / "library"
-_MOST_PROBLEMS_SHOWN = 10
 
 
 def built_in_names() -> list[str]:
@@ -45,10 +44,8 @@ def load_scenario(
         scenario = Scenario.model_validate(document.data)
         problems = list(conflicts(scenario, flown))
     except ValidationError as error:
-        problems = [explain(detail) for detail in error.errors()[:_MOST_PROBLEMS_SHOWN]]
-    if problems:
-        lines = (f"{document.place(where)}: {cause}" for where, cause in problems)
-        raise InputError("\n".join(dict.fromkeys(lines)))
+        problems = [explain(detail, Scenario) for detail in error.errors()[:MOST_SHOWN]]
+    document.refuse(problems)
     return scenario
 
 

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 import cv2
 import numpy as np
-from pydantic import Field, Strict, model_validator
+from pydantic import Field, model_validator
 
-from cranelab.scenarios.fields import Number, PhaseName, Place, Section, Whole, Word
+from cranelab.core.fields import Number, PhaseName, Place, Section, Switch, Whole, Word
 
 
 class Worker(Section):
@@ -20,9 +20,9 @@ class Worker(Section):
     """Or the phase at whose first entry it does."""
     waits_s: tuple[Annotated[Number, Field(ge=0, le=36_000)], ...] = ()
     """How long it stays at each point in turn. It stays at the last for good."""
-    crouches: Annotated[bool, Strict()] = False
+    crouches: Switch = False
     """Whenever it stays somewhere."""
-    on_roof: Annotated[bool, Strict()] = False
+    on_roof: Switch = False
     """Of the stack under its first point, which it cannot leave."""
 
     @model_validator(mode="after")

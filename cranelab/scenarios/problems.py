@@ -2,18 +2,21 @@
 
 import re
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from cranelab.scenarios.document import NO_BREAK_SPACE, KeyPath, dotted
-from cranelab.scenarios.schema import Scenario
+from cranelab.core.fields import KeyPath, dotted
+from cranelab.scenarios.document import NO_BREAK_SPACE
 
+MOST_SHOWN = 10
+_ANY_NAME = "NAME"
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+")
 _CAUSES = {
     "model_type": "should be a set of keys",
     "model_attributes_type": "should be a set of keys",
+    "dict_type": "should be a set of keys",
     "tuple_type": "should be a list, such as [a, b]",
     "float_type": "should be a plain number, such as 12 or 0.5",
     "int_type": "should be a whole number",
@@ -21,14 +24,20 @@ _CAUSES = {
 }
 
 
-def explain(error: ErrorDetails) -> tuple[KeyPath, str]:
+def explain(
+    error: ErrorDetails, root: type[BaseModel], *, repeat_value: bool = True
+) -> tuple[KeyPath, str]:
     path, kind, value = error["loc"], error["type"], error["input"]
     if path[:1] == ("controller",):
         path = path[:1] + path[2:]  # pydantic puts the controller's kind in the path
     if kind == "extra_forbidden":
-        return path, _unknown_key(path)
+        return path, _unknown_key(path, root, repeat_value)
+    if path[-1:] == ("[key]",):
+        return path[:-1], f"the name {dotted(path[:-1])} should be {error['ctx']['expected']}"
     if kind == "missing" and isinstance(path[-1], int):
-        return path[:-1], f"{dotted(path[:-1])} should have 2 values, not {len(value)}"
+        return path[
+            :-1
+        ], f"{dotted(path[:-1])} should have {max(path[-1] + 1, 2)} values, not {len(value)}"
     if kind == "missing":
         return path, f"{dotted(path)} is missing"
     if kind == "too_long" and isinstance(value, list):
@@ -40,19 +49,27 @@ def explain(error: ErrorDetails) -> tuple[KeyPath, str]:
         kinds, given = error["ctx"]["expected_tags"], error["ctx"]["tag"]
         return (*path, "kind"), f"{dotted(path)}.kind should be one of {kinds}, not '{given}'"
     if path == ("format",):
-        return path, f"this release reads scenario format 1, not {value!r}"
+        return path, f"this release reads {root.__name__.lower()} format 1, not {value!r}"
     cause = _CAUSES.get(kind, error["msg"].removeprefix("Input ").removeprefix("String "))
     if kind == "model_type" and path[0] == "expect" and len(path) == 2:
         cause = "should be bounds, such as {max: 25} or {min: 1, max: 2}"
     elif kind in ("float_type", "int_type") and isinstance(value, str) and _NUMBER.fullmatch(value):
         cause = "should be a number without quotes"
+    if not repeat_value:
+        return path, f"{dotted(path)} {cause}"
     given = "nothing" if value is None else repr(value)[:60]
     return path, f"{dotted(path)} {cause}, not {given}"
 
 
-def _unknown_key(path: KeyPath) -> str:
+def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> str:
     key, section = str(path[-1]), tuple(part for part in path[:-1] if isinstance(part, str))
-    known = _keys(Scenario, ())
+    if not (repeat_value or key.isidentifier()):  # it may be a value that lost its key
+        return (
+            f"{dotted(path[:-1]) or 'the file'} has a stray value; is a space or a quote missing?"
+        )
+    known = _keys(root, ())
+    if len(section) > 1 and (section[0], _ANY_NAME) in known:
+        section = (section[0], _ANY_NAME, *section[2:])
     beside = list(dict.fromkeys(other[-1] for other in known if other[:-1] == section))
     elsewhere = [dotted(other) for other in known if other[-1] == key and other[:-1] != section]
     with_unit = [other for other in beside if other.startswith(f"{key}_")]
@@ -71,9 +88,12 @@ def _unknown_key(path: KeyPath) -> str:
 
 
 def _keys(annotation: Any, path: tuple[str, ...]) -> list[tuple[str, ...]]:
+    if get_origin(annotation) is dict:
+        return [(*path, _ANY_NAME), *_keys(get_args(annotation)[1], (*path, _ANY_NAME))]
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return [key for inner in get_args(annotation) for key in _keys(inner, path)]
     keys = []
     for name, field in annotation.model_fields.items():
-        keys += [(*path, name), *_keys(field.annotation, (*path, name))]
+        here = (*path, field.alias or name)
+        keys += [here, *_keys(field.annotation, here)]
     return keys

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, Strict, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cranelab.core.containers import SizeName
+from cranelab.core.fields import Number, Pair, PhaseName, Section, Switch, Whole, Word, lower_case
 from cranelab.scenarios.cameras import Cameras
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.expect import Expect
-from cranelab.scenarios.fields import Number, Pair, PhaseName, Section, Whole, Word, lower_case
 from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
 
 
@@ -81,7 +81,7 @@ class Perception(Section):
     """The tracked region reaches this many windows beyond the last hit on each side."""
     latency_ms: Number = Field(default=20.0, ge=0, le=1000)
     """What detection costs on the simulated clock, on top of the camera's latency."""
-    dehaze: Annotated[bool, Strict()] = False
+    dehaze: Switch = False
     """Dark-channel dehazing before the detector."""
     people: Word[Literal["hog", "ideal", "none"]] = "none"
     """`none` turns the guard off. It is `hog` where there are workers, zones or zone cameras."""

@@ -5,15 +5,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cranelab.control.autopilot import Autopilot
-from cranelab.core.camera import Lens, ZoneCamera, as_rows
+from cranelab.core.camera import Lens, Mount, ZoneCamera, as_rows
 from cranelab.core.coverage import Coverage, coverage
+from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.protocols import Controller
 from cranelab.core.sightlines import Obstacles
-from cranelab.core.units import Floats, Vec2
+from cranelab.core.units import TICK_S, Floats, Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, Zone, around_load_m
 from cranelab.scenarios import build
 from cranelab.scenarios.cameras import Pole, ZoneCameras
@@ -26,6 +28,19 @@ from cranelab.sim.walks import Walk, random_path_m
 
 _MORE_TRIES = 4  # for fixed zones, which may be large: a refusal must come quickly
 _AIM_AT_M = 22.0  # from a pole of the usual height, which keeps the horizon just in the picture
+
+
+class Briefing(NamedTuple):
+    """What perception and the autopilot are told."""
+
+    spec: CraneSpec
+    job: Job
+    guard: GuardSpec | None
+
+    @property
+    def mounts(self) -> dict[str, Mount]:
+        mounts: list[Mount] = [*self.spec.cameras, *(self.guard.cameras if self.guard else ())]
+        return {mount.name: mount for mount in mounts}
 
 
 def keys(scenario: Scenario) -> ZoneCameras:
@@ -104,15 +119,15 @@ def guard_spec(scenario: Scenario) -> GuardSpec:
     return next(whole, first) if scenario.zones else first
 
 
+def briefing(scenario: Scenario) -> Briefing:
+    guard = guard_spec(scenario) if scenario.is_guarded else None
+    return Briefing(spec=build.crane_spec(scenario), job=build.job(scenario), guard=guard)
+
+
 def autopilot(scenario: Scenario, controller: Controller | None = None) -> Autopilot:
     """With its guard, if the scenario has one."""
-    return Autopilot(
-        build.crane_spec(scenario),
-        build.job(scenario),
-        controller or build.controller(scenario),
-        build.TICK_S,
-        guard_spec(scenario) if scenario.is_guarded else None,
-    )
+    spec, job, guard = briefing(scenario)
+    return Autopilot(spec, job, controller or build.controller(scenario), TICK_S, guard)
 
 
 def shutters(scenario: Scenario) -> dict[str, Shutter]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cranelab.core.fields import KeyPath, dotted
 from cranelab.scenarios import build, site
-from cranelab.scenarios.document import KeyPath, dotted
 from cranelab.scenarios.people import Worker
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim.walks import along_m

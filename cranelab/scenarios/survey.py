@@ -12,7 +12,7 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.coverage import CELL_M, coverage, sees
 from cranelab.core.sightlines import Obstacles
 from cranelab.core.units import Floats
-from cranelab.core.zones import around_load_m
+from cranelab.core.zones import GuardSpec, around_load_m
 from cranelab.scenarios import build, site
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim import obstacles
@@ -27,8 +27,13 @@ class Survey(NamedTuple):
     probes_m: Floats  # on the zones' edge, where it is the nearest camera that is sure to see
 
 
-def surveys(scenario: Scenario) -> dict[ZoneCamera, Survey]:
-    spec, plant, yard = site.guard_spec(scenario), build.plant_spec(scenario), build.yard(scenario)
+def surveys(scenario: Scenario, spec: GuardSpec | None = None) -> dict[ZoneCamera, Survey]:
+    """`spec` has a real rig's cameras, in place of the scenario's."""
+    spec, plant, yard = (
+        spec or site.guard_spec(scenario),
+        build.plant_spec(scenario),
+        build.yard(scenario),
+    )
     load_m = around_load_m(yard.size.half_extent_m, (0, 0, 0), spec.warning_m(plant.axes))
     polygons_m = [load_m, *(np.array(zone.polygon_m) for zone in spec.zones)]
     grids = [
@@ -56,17 +61,17 @@ def surveys(scenario: Scenario) -> dict[ZoneCamera, Survey]:
         # A little wider, for people who are partly hidden.
         ground_m = places_m[ndimage.binary_dilation(seen[:, index].any(axis=0), iterations=2)]
         found[camera] = Survey(
-            places_m=np.vstack((ground_m, _roofs_m(scenario, camera))),
+            places_m=np.vstack((ground_m, _roofs_m(scenario, spec, camera))),
             probes_m=edge_m[:: len(edge_m) // _PROBES + 1],
         )
     return found
 
 
-def _roofs_m(scenario: Scenario, camera: ZoneCamera) -> Floats:
+def _roofs_m(scenario: Scenario, spec: GuardSpec, camera: ZoneCamera) -> Floats:
     """Those in the load's danger zone that the camera looks down on, where the plan has them."""
     plant = build.plant_spec(scenario)
     yard = replace(build.yard(scenario), offset_m=(0.0, 0.0), skew_rad=0.0)
-    reach_m = site.guard_spec(scenario).danger_m(plant.axes)
+    reach_m = spec.danger_m(plant.axes)
     places_m = np.reshape(
         [
             (x_m, y_m, high_m[2])

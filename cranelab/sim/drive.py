@@ -21,6 +21,7 @@ class Drive:
         self._limits = (float(spec.max_accel), float(spec.max_jerk), dt_s)
         self._ramp_spec = replace(spec, lag_s=0.0)
         self._reference = 0.0
+        self._forced: float | None = None
         self._ramp_speed = 0.0
         self._ramp_accel = 0.0
         self.step()  # compile before the loop; at rest it changes nothing
@@ -38,7 +39,15 @@ class Drive:
         room -= (max(sign * self._ramp_speed, 0.0) + accel * delay_s / 2) * delay_s
         self._reference = clamp(speed, min(spec.max_speed, spec.stopping_speed(room)))
 
+    def force(self, speed: float | None) -> None:
+        """Move at this speed whatever is requested, until it is given None."""
+        self._forced = speed
+
     def step(self) -> None:
+        if self._forced is not None:
+            self.speed = self._ramp_speed = self._forced
+            self.position += self.speed * self._dt_s
+            return
         self._ramp_speed, self._ramp_accel = _ramp(
             self._reference, self._ramp_speed, self._ramp_accel, self._limits
         )

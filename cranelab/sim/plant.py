@@ -54,12 +54,16 @@ class Plant:
     def time_s(self) -> float:
         return self._steps * self.spec.step_s
 
+    @property
+    def drives(self) -> tuple[Drive, Drive, Drive, Drive]:
+        return self.trolley, self.gantry, self.skew, self.hoist
+
     def advance(self, command: Command, steps: int) -> Truth:
         """Follow `command` for some physics steps. An expired command brakes every axis."""
         if not self.time_s <= command.until_s:
             command = Command(until_s=self.time_s)
-        drives = (self.trolley, self.gantry, self.skew, self.hoist)
-        for drive, speed in zip(drives, (*command.speeds, command.payout_mps), strict=True):
+        drives = self.drives
+        for drive, speed in zip(drives, command.all_speeds, strict=True):
             drive.request(speed)
         wind_mps = self._wind.velocity_mps(self.time_s)
         touches: list[Touch] = []

@@ -10,6 +10,7 @@ from cranelab.control import commit
 from cranelab.control.autopilot import NO_TELEMETRY, Autopilot
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Command, Phase, Speeds
+from cranelab.core.units import TICK_S
 from cranelab.runtime import Simulation
 from cranelab.scenarios import build, load_scenario
 from cranelab.sim.ideal import IdealSensor
@@ -255,6 +256,6 @@ def test_a_controller_that_goes_wild_low_down_touches_nothing(keys):
 
 def test_the_same_inputs_give_the_same_commands(calm):
     keys = scenario()
-    pilot = Autopilot(build.crane_spec(keys), build.job(keys), build.controller(keys), build.TICK_S)
+    pilot = Autopilot(build.crane_spec(keys), build.job(keys), build.controller(keys), TICK_S)
     replayed = [pilot.step(tick.now_s, tick.telemetry, tick.observations) for tick in calm.ticks]
     assert replayed == [(tick.command, tick.status) for tick in calm.ticks]

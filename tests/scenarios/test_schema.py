@@ -7,9 +7,9 @@ from typing import get_args
 import pytest
 from ruamel.yaml import YAML
 
+from cranelab.core.fields import Section
 from cranelab.scenarios import Scenario, built_in_names, load_scenario
 from cranelab.scenarios.expect import Bounds
-from cranelab.scenarios.fields import Section
 
 PAGE = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text(encoding="utf-8")
 ROWS = dict(re.findall(r"^\| `([\w.]+)` \| (.*?) ?\|", PAGE.partition("## Keys")[2], re.MULTILINE))

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -164,5 +164,7 @@ def load_people_detector(
         min_score=min_score,
         threads=threads or min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS),
     )
-    detector.detect(np.zeros((64, 32, 3), np.uint8), None)  # compile now, not in the loop
+    # Every stage is compiled now, and not in the loop.
+    lenient = replace(detector, model=replace(detector.model, svm_floor=-math.inf))
+    lenient.detect(np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8), None)
     return detector

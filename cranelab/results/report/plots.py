@@ -9,7 +9,7 @@ from typing import Literal
 from cranelab.control.limits import safe_height_m
 from cranelab.core.crane import PICK_TOLERANCE_M, Job
 from cranelab.core.signals import Tick
-from cranelab.core.units import Vec2
+from cranelab.core.units import TICK_S, Vec2
 from cranelab.core.zones import from_load_m
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
@@ -44,7 +44,7 @@ class Plot:
 def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]:
     job = build.job(result.scenario)
     samples = ((tick.now_s, _signals(job, tick, truth)) for tick, truth in recording)
-    of = thinned(samples, count=round(result.duration_s / build.TICK_S) + 1)
+    of = thinned(samples, count=round(result.duration_s / TICK_S) + 1)
 
     def true_and_estimated(name: str, signal: str, colour: Colour) -> list[Line]:
         return [

@@ -12,7 +12,7 @@ import numpy as np
 
 from cranelab.core.camera import Lens, SpreaderCamera, ZoneCamera
 from cranelab.core.signals import GuardState, Phase, Tick
-from cranelab.core.units import Pixels
+from cranelab.core.units import TICK_S, Pixels
 from cranelab.results.report import montage
 from cranelab.results.report.plan import Plan
 from cranelab.results.report.views import View, with_views
@@ -80,8 +80,8 @@ def _frames(
 
     scenario = result.scenario
     scene = site.scene(scenario)
-    ticks_per_frame = round(speedup / RATE_HZ / build.TICK_S)
-    last_tick = round(result.duration_s / build.TICK_S)
+    ticks_per_frame = round(speedup / RATE_HZ / TICK_S)
+    last_tick = round(result.duration_s / TICK_S)
     with Renderer(scene, choice) as renderer:
         overview = OverviewCamera(scene, renderer, montage.YARD_PX)
         mounts = build.cameras(scenario)

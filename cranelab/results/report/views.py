@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from cranelab.core.signals import Observation, Tick
+from cranelab.core.units import TICK_S
 from cranelab.results.result import Result
 from cranelab.scenarios import build, site
 from cranelab.sim.rig import HISTORY_S
@@ -28,7 +29,7 @@ def with_views(
     shutters = site.shutters(result.scenario)
     for fault, began_s in result.faults_began():
         build.inject(fault, shutters, began_s)
-    history: deque[Truth] = deque(maxlen=round(HISTORY_S / build.TICK_S))
+    history: deque[Truth] = deque(maxlen=round(HISTORY_S / TICK_S))
     views: dict[str, View] = {}
     for tick, truth in recording:
         history.append(truth)
@@ -38,7 +39,7 @@ def with_views(
                 views[name] = replace(views[name], observation=seen, target_box_px=None)
             else:
                 views[name] = View(
-                    truth=between_ticks(history, build.TICK_S, seen.captured_s),
+                    truth=between_ticks(history, TICK_S, seen.captured_s),
                     covered=shutter.has("camera_cover", seen.captured_s),
                     observation=seen,
                 )

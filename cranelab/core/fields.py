@@ -1,5 +1,6 @@
-"""The kinds of value that a scenario holds, and how strictly each is read."""
+"""The kinds of value that a scenario or a rig file holds, and how strictly each is read."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, model_validator
@@ -9,6 +10,7 @@ T = TypeVar("T")
 # Strict, so that `true` or a quoted word never passes for a number.
 Number = Annotated[float, Strict(), Field(allow_inf_nan=False)]
 Whole = Annotated[int, Strict()]
+Switch = Annotated[bool, Strict()]
 Pair = tuple[T, T]
 Place = Pair[Annotated[Number, Field(ge=-100, le=100)]]
 
@@ -18,6 +20,7 @@ def lower_case(value: Any) -> Any:
 
 
 Word = Annotated[T, BeforeValidator(lower_case)]
+KeyPath = tuple[str | int, ...]
 PhaseName = Word[Literal["search", "align", "descend", "land", "lock", "lift"]]
 
 
@@ -33,8 +36,24 @@ class Section(BaseModel):
         sections = [
             name
             for name, field in cls.model_fields.items()
-            if isinstance(field.default, Section) or field.default == ()
+            if isinstance(field.default, Section) or field.default in ((), {})
         ]
         return {
             key: value for key, value in data.items() if value is not None or key not in sections
         }
+
+
+def dotted(path: KeyPath) -> str:
+    return ".".join(map(str, path))
+
+
+def require_keys(
+    section: Section, what: str, needed: Collection[str], allowed: Collection[str]
+) -> None:
+    """For a section whose keys depend on its kind. Raises `ValueError`."""
+    names = {name: field.alias or name for name, field in type(section).model_fields.items()}
+    if missing := [names[name] for name in needed if getattr(section, name) is None]:
+        raise ValueError(f"{what} needs {', '.join(missing)}")
+    given = (name for name, value in section if value is not None)
+    if strays := [names[name] for name in given if name not in needed and name not in allowed]:
+        raise ValueError(f"{what} takes no {', '.join(strays)}")

@@ -1,0 +1,52 @@
+"""Who may move a real crane, and when. Every stop latches until the operator acknowledges it."""
+
+from dataclasses import dataclass
+
+from cranelab.core.signals import GuardState, GuardStatus, Phase, RigState
+
+NOT_ENABLED = "waiting for the operator's enable"
+RELEASED = "the operator let go of the enable"
+NOT_READY = "waiting for the drives to run and open their brakes"
+ACKNOWLEDGE = "acknowledge to go on"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mandate:
+    """What the autopilot is allowed on a real rig."""
+
+    armed: bool  # if not, it only says what it would have sent
+    manual: frozenset[str] = frozenset()  # axes, and "locks", that are the driver's
+    stop_at: Phase | None = None  # the move is done where this phase would begin
+
+
+class Interlock:
+    def __init__(self, armed: bool) -> None:
+        self._armed = armed
+        self._latched = ""
+        self._has_run = False
+        self.power = False
+
+    def halt(
+        self, rig: RigState, guard: GuardStatus | None, *, trouble: str = "", waiting: str = ""
+    ) -> str:
+        """Why the crane must stand; empty if it may move.
+
+        `trouble` latches, once the crane has run. `waiting` is part of the move, and does not.
+        """
+        cause = guard.reason if guard and guard.state.stops else trouble
+        if not self._armed:
+            return cause or waiting
+        if cause:
+            if self._has_run or (guard and guard.state is GuardState.DANGER):
+                self._latched = self._latched or cause
+        elif self.power and not rig.enabled:
+            self._latched = RELEASED
+        elif rig.acknowledged:  # one that comes while the cause is still there is not kept
+            self._latched = ""
+        refusal = cause or (self._latched and f"stopped: {self._latched}; {ACKNOWLEDGE}")
+        if not (refusal or self._has_run):
+            refusal = waiting
+        refusal = refusal or ("" if rig.enabled else NOT_ENABLED)
+        self.power = not refusal
+        self._has_run = self._has_run or self.power
+        return refusal or waiting or ("" if rig.ready else NOT_READY)

@@ -1,0 +1,1 @@
+"""Real cameras and drives, their calibration, and servers for a simulated crane."""

@@ -1,0 +1,1 @@
+"""Lenses, mountings and latencies, from pictures and recordings."""

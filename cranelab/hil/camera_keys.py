@@ -1,0 +1,140 @@
+"""The `cameras` section of a rig file."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from cranelab.core.camera import Lens, as_rows
+from cranelab.core.fields import Number, Pair, Section, Switch, Whole, require_keys
+from cranelab.core.units import Vec3
+from cranelab.hil.links.keys import Variable
+from cranelab.hil.tags import Name
+
+PASSWORD_PLACE = "{password}"
+_SECRET = re.compile(r"(pass|pwd|pw|token|secret|key|auth)\w*=(?!\{password\})", re.IGNORECASE)
+_NEEDED = ("lens", "latency_ms", "position_m", "forward", "right")
+_ALLOWED = ("source", "user", "password_env", "rescale", "rate_hz", "corner")
+_SQUARE_WITHIN = 0.05  # the cosine between forward and right: three degrees
+
+Triple = tuple[Number, Number, Number]
+Size = Pair[Annotated[Whole, Field(ge=160, le=4096)]]
+
+
+class LensKeys(Section):
+    """A calibration file, or its figures. Loading a rig replaces the one with the other."""
+
+    file: Name | None = None
+    camera: Annotated[Whole, Field(ge=1, le=9)] | None = None
+    """Which one, in a file that has several."""
+    size_px: Size | None = None
+    focal_px: Pair[Annotated[Number, Field(ge=50, le=50_000)]] | None = None
+    centre_px: Pair[Number] | None = None
+    distortion: tuple[Number, Number, Number, Number, Number] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_file_is_one_word(cls, keys: Any) -> Any:
+        return {"file": keys} if isinstance(keys, str) else keys
+
+    @model_validator(mode="after")
+    def _is_a_file_or_figures(self) -> Self:
+        if self.file:
+            require_keys(self, "a lens from a file", (), ("file", "camera", "size_px"))
+        else:
+            figures = ("size_px", "focal_px", "centre_px", "distortion")
+            require_keys(self, "a lens without a file", figures, ())
+        return self
+
+    @classmethod
+    def of(cls, lens: Lens) -> Self:
+        return cls.model_validate(
+            {
+                "size_px": (lens.width_px, lens.height_px),
+                "focal_px": lens.focal_px,
+                "centre_px": lens.centre_px,
+                "distortion": lens.distortion,
+            }
+        )
+
+    @property
+    def model(self) -> Lens:
+        assert self.size_px and self.focal_px and self.centre_px and self.distortion  # noqa: PT018
+        return Lens(
+            width_px=self.size_px[0],
+            height_px=self.size_px[1],
+            focal_px=self.focal_px,
+            centre_px=self.centre_px,
+            distortion=self.distortion,
+        )
+
+
+class CameraKeys(Section):
+    source: Name
+    user: Name | None = None
+    password_env: Variable | None = None
+    lens: LensKeys | None = None
+    rescale: Switch | None = None
+    latency_ms: Annotated[Number, Field(ge=0, le=3000)] | None = None
+    rate_hz: Annotated[Number, Field(ge=2, le=50)] | None = None
+    corner: Pair[Literal[1, -1]] | None = None
+    position_m: Triple | None = None
+    forward: Triple | None = None
+    right: Triple | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sim_is_one_word(cls, keys: Any) -> Any:
+        return {"source": keys} if isinstance(keys, str) else keys
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        _check_source(self.source)
+        if self.kind == "sim":
+            require_keys(self, "a sim camera", (), ("source",))
+            return self
+        require_keys(self, "a camera", _NEEDED, _ALLOWED)
+        if (self.user or PASSWORD_PLACE in self.source) and not self.password_env:
+            raise ValueError("give password_env, the variable that holds its password")
+        if self.password_env and not (self.user or PASSWORD_PLACE in self.source):
+            raise ValueError("give the user whose password that is")
+        forward, right = np.array(self.forward), np.array(self.right)
+        if abs(forward @ right) >= _SQUARE_WITHIN * np.linalg.norm(forward) * np.linalg.norm(right):
+            raise ValueError("forward and right must be directions at right angles")
+        return self
+
+    @property
+    def kind(self) -> Literal["sim", "rtsp", "usb", "file"]:
+        if self.source.strip().lower() == "sim":
+            return "sim"
+        if "://" in self.source:
+            return "rtsp"
+        return "usb" if self.source.startswith("/dev/") else "file"
+
+    @property
+    def rotation(self) -> tuple[Vec3, Vec3, Vec3]:
+        forward = np.divide(np.array(self.forward), np.linalg.norm(np.array(self.forward)))
+        down = np.cross(forward, np.array(self.right))
+        down /= np.linalg.norm(down)
+        return as_rows(np.column_stack((np.cross(down, forward), down, forward)))
+
+
+def _check_source(source: str) -> None:
+    """No message repeats it: it may hold a password that should not be there."""
+    if ("@" in source and ":" in source) or _SECRET.search(source):
+        raise ValueError(
+            "source may hold no login; give user and password_env, or write"
+            f" {PASSWORD_PLACE} where the camera wants it"
+        )
+    if re.fullmatch(r"(/dev/video)?\d+", source):
+        raise ValueError("USB cameras' numbers change at boot; use its /dev/v4l/by-path/ name")
+    if re.match(r"\w{2,}:/", source):
+        try:
+            parts = urlsplit(source)
+            sound = parts.scheme == "rtsp" and parts.hostname and parts.port != 0
+        except ValueError:
+            sound = False
+        if not sound:
+            raise ValueError("write a network camera's source as rtsp://HOST[:PORT]/PATH")

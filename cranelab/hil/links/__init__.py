@@ -1,0 +1,1 @@
+"""Ways to reach a drive or a PLC."""

@@ -1,0 +1,122 @@
+"""The `links` section of a rig file."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from cranelab.core.fields import Number, Section, Whole, Word, require_keys
+from cranelab.hil.tags import MODBUS_AREAS, Address, Name, Tag
+
+_MODBUS = ("address_base", "word_order")
+_CERTIFICATES = ("certificate", "private_key", "server_certificate")
+# For each protocol: the keys that it needs, and those that it may also have.
+_KEYS = {
+    "modbus-tcp": (("host", "port", *_MODBUS), ("unit",)),
+    "modbus-rtu": (("device", "baud", "parity", "stop_bits", *_MODBUS), ("unit",)),
+    "opcua": (("url", "security"), (*_CERTIFICATES, "key_password_env", "user", "password_env")),
+    "driver": (("kind",), ("file", "params")),
+}
+_OF_ANY = ("protocol", "timeout_ms", "heartbeat", "access")
+_AREAS = {"modbus-tcp": MODBUS_AREAS, "modbus-rtu": MODBUS_AREAS, "opcua": ("node",)}
+_FIRST_OF_AREA = {"coil": 0, "discrete": 1, "input": 3, "holding": 4}
+
+
+def _is_a_variables_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", name):
+        raise ValueError("give the name of an environment variable, in capitals, not the secret")
+    return name
+
+
+Variable = Annotated[str, AfterValidator(_is_a_variables_name)]
+
+
+class Heartbeat(Section):
+    out: Tag
+    """Counts from 1 to 30000, a step with each command."""
+    back: Tag
+    """The PLC's own counter, which shows that its program runs."""
+
+
+class Access(Section):
+    tag: Tag
+    code_env: Variable
+
+
+class LinkKeys(Section):
+    protocol: Word[Literal["modbus-tcp", "modbus-rtu", "opcua", "driver"]]
+    timeout_ms: Number = Field(default=60.0, ge=5, le=80)
+    heartbeat: Heartbeat | None = None
+    access: Access | None = None
+    host: Annotated[str, Field(pattern=r"^[\w.:-]{1,253}$")] | None = None
+    port: Annotated[Whole, Field(ge=1, le=65535)] | None = None
+    device: Annotated[str, Field(pattern=r"^[^:]+$|^/", max_length=1000)] | None = None
+    baud: Annotated[Whole, Field(ge=1200, le=4_000_000)] | None = None
+    parity: Word[Literal["none", "even", "odd"]] | None = None
+    stop_bits: Literal[1, 2] | None = None
+    unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+    address_base: Literal[0, 1, 40001, 400001] | None = None
+    word_order: Word[Literal["high-first", "low-first"]] | None = None
+    url: Name | None = None
+    security: Word[Literal["none", "basic256sha256", "aes128sha256", "aes256sha256"]] | None = None
+    certificate: Name | None = None
+    private_key: Name | None = None
+    server_certificate: Name | None = None
+    key_password_env: Variable | None = None
+    user: Name | None = None
+    password_env: Variable | None = None
+    kind: Name | None = None
+    file: Name | None = None
+    params: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_protocol(self) -> Self:
+        needed, allowed = _KEYS[self.protocol]
+        if self.security not in (None, "none"):
+            needed = (*needed, *_CERTIFICATES)
+        require_keys(self, self.protocol, needed, (*allowed, *_OF_ANY))
+        if self.url is not None:
+            _check_url(self.url)
+        if (self.user is None) != (self.password_env is None):
+            raise ValueError("give user and password_env together")
+        if self.user and self.security == "none":
+            raise ValueError("with security: none, anyone could read the password; choose a policy")
+        return self
+
+    @property
+    def areas(self) -> tuple[str, ...]:
+        return _AREAS.get(self.protocol, ("key",))
+
+    @property
+    def place(self) -> str:
+        """Where it leads. It holds no secret."""
+        return self.url or self.device or self.kind or f"{self.host}:{self.port}"
+
+    def on_the_wire(self, address: Address) -> int:
+        """A Modbus address as it is sent, counted from 0. Raises `ValueError`."""
+        base, at, first = self.address_base or 0, int(address.at), _FIRST_OF_AREA[address.area]
+        if base > 1:
+            base = first * (base // 4) + 1
+        elif first and any(first * size < at < (first + 1) * size for size in (10**4, 10**5)):
+            raise ValueError(
+                f"{at} looks like a manual's number, but address_base is {base}; to number"
+                " registers as a manual does, set address_base to 40001 or 400001"
+            )
+        most = 9999 if self.address_base == 40001 else 65536
+        if not 0 <= at - base <= most - address.words:
+            span = f"{base} to {base + most - address.words}"
+            raise ValueError(f"with address_base {self.address_base}, {address.area} is {span}")
+        return at - base
+
+
+def _check_url(url: str) -> None:
+    if "@" in url:
+        raise ValueError("url may hold no login; give user and password_env")
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme == "opc.tcp" and parts.hostname and parts.port
+    except ValueError:
+        sound = False
+    if not sound:
+        raise ValueError("write url as opc.tcp://HOST:PORT")

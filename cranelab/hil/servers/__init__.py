@@ -1,0 +1,1 @@
+"""A simulated crane behind the protocols of a real one."""

@@ -1,0 +1,105 @@
+"""Where one signal of a rig lives, and what its number means."""
+
+import re
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from cranelab.core.fields import Number, Section, Switch, Whole, Word
+
+WordType = Literal["int16", "uint16", "int32", "uint32", "float32"]
+MODBUS_AREAS = ("holding", "input", "coil", "discrete")
+AREAS = (*MODBUS_AREAS, "node", "key", "fixed")
+
+Register = Annotated[Whole, Field(ge=0, le=465_536)]
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+_NODE = re.compile(r"(nsu=[^;]+;)?(i=\d+|[sgb]=.+)")
+
+
+class Address(NamedTuple):
+    link: str
+    unit: int | None
+    area: str
+    at: int | str
+    type: WordType | None
+
+    def __str__(self) -> str:
+        return f"{self.area} {self.at}" + ("" if self.unit is None else f" of unit {self.unit}")
+
+    @property
+    def words(self) -> int:
+        return 2 if self.type and self.type.endswith("32") else 1
+
+
+class Tag(Section):
+    holding: Register | None = None
+    input: Register | None = None
+    coil: Register | None = None
+    discrete: Register | None = None
+    node: Name | None = None
+    key: Name | None = None
+    fixed: Number | None = None
+    type: Word[WordType] | None = None
+    link: str | None = None
+    unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+
+    @property
+    def area(self) -> str:
+        return next(area for area in AREAS if getattr(self, area) is not None)
+
+    @property
+    def address(self) -> Address:
+        area = self.area
+        in_words = area in ("holding", "input")
+        return Address(
+            self.link or "",
+            self.unit if area in MODBUS_AREAS else None,
+            area,
+            getattr(self, area),
+            (self.type or "uint16") if in_words else None,
+        )
+
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        if sum(getattr(self, area) is not None for area in AREAS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(AREAS)}")
+        if self.type and self.area not in ("holding", "input"):
+            raise ValueError("type is only for holding and input registers")
+        if self.node and not _NODE.fullmatch(self.node):
+            cause = "a namespace's index can change, so " if self.node.startswith("ns=") else ""
+            raise ValueError(f"{cause}write the node as nsu=NAMESPACE-URI;s=NAME")
+        return self
+
+
+class Flag(Tag):
+    """True if it is not zero."""
+
+    bit: Annotated[Whole, Field(ge=0, le=31)] | None = None
+    invert: Switch = False
+
+    @model_validator(mode="after")
+    def _bit_is_in_the_word(self) -> Self:
+        if self.bit is not None and self.area in MODBUS_AREAS:
+            if self.area in ("coil", "discrete") or self.type == "float32":
+                raise ValueError("only a whole-number register has bits")
+            if self.bit >= 16 * self.address.words:
+                raise ValueError("a 16-bit register has bits 0 to 15")
+        return self
+
+
+class Value(Tag):
+    """In the unit of its key's name, once multiplied by `scale`."""
+
+    scale: Number | None = None
+
+    @model_validator(mode="after")
+    def _is_spelt_out(self) -> Self:
+        if self.area in ("coil", "discrete"):
+            raise ValueError("a number needs a holding or input register, not a single bit")
+        if self.area in MODBUS_AREAS and self.type is None:
+            raise ValueError("give its type: int16, uint16, int32, uint32 or float32")
+        if self.fixed is None and not self.scale:
+            raise ValueError("give its scale: what one count is, in the unit of this key")
+        if self.fixed is not None and self.scale is not None:
+            raise ValueError("a fixed value has no scale")
+        return self

@@ -1,0 +1,189 @@
+"""The part of a rig file that says where every signal is."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cranelab.core.fields import KeyPath, Pair, Section, Whole, dotted, lower_case
+from cranelab.hil.axis_keys import AxesKeys
+from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.tags import AREAS, MODBUS_AREAS, Flag, Tag, Value
+
+_WRITTEN = {
+    *("command", "control", "forward", "reverse", "run"),
+    *("lock", "warning", "alarm", "out", "tag"),
+}
+# Anything else must be measured.
+_MAY_BE_FIXED = {"tilt_deg", "wind_mps", "timeout_ms", "action"}
+_READ_ONCE = {"watchdog", "job"}
+
+Corners = Annotated[
+    tuple[Flag, ...],
+    BeforeValidator(lambda flags: [flags] if isinstance(flags, dict) else flags),
+    Field(min_length=1, max_length=4),
+]
+
+
+class Group(Section):
+    """Its tags take their link and unit from it."""
+
+    link: str | None = None
+    unit: Whole | None = None
+
+
+class SpreaderKeys(Group):
+    landed: Corners
+    locked: Corners
+    open: Corners
+    lock: Flag | None = None
+    rope_load_n: Value
+    tilt_deg: Pair[Value]
+    wind_mps: Value
+
+
+class OperatorKeys(Group):
+    enable: Flag
+    acknowledge: Flag | None = None
+    emergency_stop: Flag | None = None
+
+
+class OutputKeys(Group):
+    warning: Flag | None = None
+    alarm: Flag | None = None
+
+
+class JobKeys(Group):
+    x_m: Value
+    y_m: Value
+    top_m: Value
+    neighbours_top_m: Value
+    length_ft: Value
+    gross_kg: Value
+
+
+class Wire(NamedTuple):
+    path: KeyPath
+    tag: Tag
+    written: bool
+    once: bool  # read at the start, and not in each cycle
+
+
+def _sim_is_none(keys: Any) -> Any:
+    if keys is None or (isinstance(keys, str) and lower_case(keys) != "sim"):
+        raise ValueError("give its signals, or sim")
+    return None if isinstance(keys, str) else keys
+
+
+class Wiring(Section):
+    links: dict[str, LinkKeys] = Field(default={}, max_length=16)
+    axes: AxesKeys
+    spreader: Annotated[SpreaderKeys | None, BeforeValidator(_sim_is_none)]
+    operator: Annotated[OperatorKeys | None, BeforeValidator(_sim_is_none)]
+    outputs: OutputKeys = OutputKeys()
+    job: JobKeys | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tags_inherit(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or not isinstance(links := keys.get("links") or {}, dict):
+            return keys
+        only = next(iter(links)) if len(links) == 1 else None
+        filled = {
+            name: _inherited(keys[name], links, only, None)
+            for name in ("axes", "spreader", "operator", "outputs", "job")
+            if name in keys
+        }
+        links = {name: _inherited(link, links, name, None) for name, link in links.items()}
+        return keys | filled | {"links": links}
+
+    def stored(self) -> dict[str, Any]:
+        """As a rig file would have it."""
+        keys = self.model_dump(mode="json", exclude_none=True)
+        return {"spreader": "sim", "operator": "sim"} | keys
+
+    def wires(self) -> Iterator[Wire]:
+        for name in Wiring.model_fields:
+            yield from _wires(getattr(self, name), (name,), "")
+
+    def conflicts(self) -> Iterator[tuple[KeyPath, str]]:
+        """What no one section can see."""
+        wires = list(self.wires())
+        if problems := [(one.path, cause) for one in wires if (cause := self._misfit(one))]:
+            yield from problems
+            return
+        yield from self._overlaps([wire for wire in wires if wire.tag.fixed is None])
+        for name, link in self.links.items():
+            commanded = any(wire.written and wire.tag.link == name for wire in wires)
+            if link.protocol == "opcua" and commanded and link.heartbeat is None:
+                yield ("links", name), "a PLC that is commanded needs a heartbeat, out and back"
+
+    def _misfit(self, wire: Wire) -> str:
+        tag = wire.tag
+        if tag.fixed is not None:
+            allowed = _MAY_BE_FIXED & set(wire.path) or wire.path[0] == "job"
+            return "" if allowed else f"{dotted(wire.path)} cannot be fixed; it must be a signal"
+        if tag.link not in self.links:
+            return f"give a link; the links are {', '.join(self.links) or 'missing'}"
+        link = self.links[tag.link]
+        if tag.area not in link.areas:
+            return f"on {link.protocol}, a tag has {' or '.join(link.areas)}, not {tag.area}"
+        if tag.area not in MODBUS_AREAS:
+            return ""
+        if tag.unit is None:
+            return "give its Modbus unit: here, on its section or on its link"
+        if wire.written and tag.area in ("input", "discrete"):
+            return f"{tag.area} cannot be written; an output needs holding or coil"
+        try:
+            link.on_the_wire(tag.address)
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    def _overlaps(self, wires: list[Wire]) -> Iterator[tuple[KeyPath, str]]:
+        """A word that is written is written whole, so only other output bits may share it."""
+        owners: dict[tuple[object, ...], list[Wire]] = {}
+        for wire in sorted(wires, key=lambda wire: not wire.written):
+            link, unit, area, at, _ = address = wire.tag.address
+            for word in [at] if isinstance(at, str) else range(at, at + address.words):
+                others = owners.setdefault((self.links[link].place, unit, area, word), [])
+                if clash := next((one for one in others if not _share(one, wire)), None):
+                    yield wire.path, f"{address} is also written as {dotted(clash.path)}"
+                    break
+                if wire.written:
+                    others.append(wire)
+
+
+def _share(first: Wire, second: Wire) -> bool:
+    bits = {getattr(wire.tag, "bit", None) for wire in (first, second)} - {None}
+    return second.written and len(bits) == 2 and first.tag.address == second.tag.address
+
+
+def _wires(part: object, path: KeyPath, field: str) -> Iterator[Wire]:
+    if isinstance(part, Tag):
+        yield Wire(path, part, written=field in _WRITTEN, once=bool(_READ_ONCE & {*path[::2]}))
+    elif isinstance(part, Section):
+        for name, info in type(part).model_fields.items():
+            yield from _wires(getattr(part, name), (*path, info.alias or name), name)
+    elif isinstance(part, dict | tuple) and field != "params":
+        for key, inner in part.items() if isinstance(part, dict) else enumerate(part):
+            yield from _wires(inner, (*path, key), field)
+
+
+def _inherited(part: Any, links: dict[str, Any], link: Any, unit: Any) -> Any:
+    if isinstance(part, list):
+        return [_inherited(inner, links, link, unit) for inner in part]
+    if not isinstance(part, dict):
+        return part
+    if part.get("link") is not None and lower_case(part["link"]) != link:
+        link, unit = lower_case(part["link"]), None
+    unit = part.get("unit", unit)
+    if not part.keys() & AREAS:
+        return {
+            key: inner if key == "params" else _inherited(inner, links, link, unit)
+            for key, inner in part.items()
+        }
+    keys = links.get(link) if isinstance(link, str) else None
+    if unit is None and isinstance(keys, dict):
+        unit = keys.get("unit")
+    return part | {"link": link, "unit": unit}

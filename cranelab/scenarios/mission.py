@@ -1,0 +1,180 @@
+"""A scenario on a rig: what is stored with the run, and what the autopilot is told."""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, field_serializer
+
+from cranelab.control.autopilot import Autopilot
+from cranelab.control.first_motion import FirstMotion
+from cranelab.control.interlock import Mandate
+from cranelab.core.camera import SpreaderCamera, ZoneCamera
+from cranelab.core.containers import SIZES
+from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisName, AxisSpec, CraneSpec
+from cranelab.core.protocols import Pilot
+from cranelab.core.signals import Phase
+from cranelab.core.units import TICK_S, Vec2
+from cranelab.core.zones import GuardSpec
+from cranelab.scenarios import build, site
+from cranelab.scenarios.cameras import ZoneCameras
+from cranelab.scenarios.crane import Crane
+from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
+from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.site import Briefing
+
+Until = Literal["align", "land", "lock"]
+_NEXT_PHASE = {"align": Phase.DESCEND, "land": Phase.LOCK, "lock": Phase.LIFT}
+_SPREADER_RATE_HZ, _ZONE_RATE_HZ = 15.0, 5.0
+
+
+class Mission(BaseModel):
+    """The loop counts x and y from the slot, as it does in simulation."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rig: Rig
+    armed: bool = False
+    until: Until | None = None
+    first_motion: AxisName | None = None  # one small step of this axis, in place of the move
+    job_from: Literal["scenario", "plc", "here"] = "scenario"
+    slot_m: Vec2 = (0.0, 0.0)  # in the crane's own coordinates
+    heights_m: Vec2 | None = None  # of the target's top and its neighbours', if the PLC gave them
+
+    @field_serializer("rig")
+    def _as_its_file(self, rig: Rig) -> dict[str, Any]:
+        return rig.stored()
+
+
+def on_rig(scenario: Scenario, rig: Rig) -> Scenario:
+    """The rig file owns the crane and the cameras. Zone cameras turn the guard on."""
+    crane, zone = scenario.crane, None
+    if rig.crane is not None:
+        own = {name: getattr(rig.crane, name) for name in Crane.model_fields}
+        crane = Crane(**own | {"rope_length_m": crane.rope_length_m})
+    people = scenario.perception.people.replace("none", "hog") if rig.zone_cameras else "none"
+    if rig.zone_cameras:
+        zone = scenario.cameras.zone or ZoneCameras()
+    keys: dict[str, object] = {
+        "crane": crane,
+        "cameras": scenario.cameras.model_copy(update={"zone": zone}),
+        "perception": scenario.perception.model_copy(update={"people": people}),
+    }
+    if not rig.has_sim_cameras:  # nothing could show them
+        keys["workers"] = ()
+    return scenario.model_copy(update=keys)
+
+
+def needs_twin(scenario: Scenario, rig: Rig) -> bool:
+    """Whether a simulated crane must run beside the real parts."""
+    return rig.has_sim_mechanics or rig.has_sim_cameras or scenario.perception.is_ideal
+
+
+def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
+    """How often a camera's frames are searched."""
+    keys = next(keys for name, keys in rig.cameras.items() if name == camera)
+    if keys.kind == "sim":
+        return build.timing(scenario, camera).rate_hz
+    return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
+
+
+def briefing(scenario: Scenario, mission: Mission) -> Briefing:
+    """`scenario` is already `on_rig`."""
+    job = build.job(scenario)
+    if mission.heights_m:
+        top_m, neighbours_top_m = mission.heights_m
+        hemmed_in = neighbours_top_m > top_m - job.container.height_m / 2
+        job = replace(
+            job,
+            top_m=top_m,
+            neighbours_top_m=max(neighbours_top_m, top_m),
+            clearance_m=scenario.yard.row_gap_m if hemmed_in else math.inf,
+        )
+    return Briefing(spec=_spec(scenario, mission), job=job, guard=_guard(scenario, mission))
+
+
+def pilot(scenario: Scenario, mission: Mission | None) -> Pilot:
+    if mission is None:
+        return site.autopilot(scenario)
+    spec, job, guard = briefing(scenario, mission)
+    if mission.first_motion:
+        return FirstMotion(spec, job, guard, mission.first_motion)
+    return Autopilot(spec, job, build.controller(scenario), TICK_S, guard, _mandate(mission))
+
+
+def _mandate(mission: Mission) -> Mandate:
+    rig = mission.rig
+    manual = {name for name, axis in rig.by_axis.items() if axis.profile == "manual"}
+    if rig.spreader and rig.spreader.lock is None:
+        manual.add("locks")
+    return Mandate(
+        armed=mission.armed,
+        manual=frozenset(manual if mission.armed else {*rig.by_axis, "locks"}),
+        stop_at=_NEXT_PHASE.get(mission.until or ""),
+    )
+
+
+def _spec(scenario: Scenario, mission: Mission) -> CraneSpec:
+    rig, spec = mission.rig, build.crane_spec(scenario)
+    origins = (*mission.slot_m, 0.0, 0.0)
+
+    def limited(name: str, axis: AxisSpec, origin: float) -> AxisSpec:
+        keys = rig.by_axis[name]
+        if keys.travel:
+            low, high = (keys.TO_SI * end - origin for end in keys.travel)
+            axis = replace(axis, travel=(low, high))
+        most = math.inf if name == "skew" else rig.speed_mps
+        return replace(axis, max_speed=min(axis.max_speed, most))
+
+    axes = Axes(
+        **{
+            name: limited(name, axis, origin)
+            for name, axis, origin in zip(rig.by_axis, spec.axes, origins, strict=True)
+        }
+    )
+    if rig.axes.hoist.profile != "sim":
+        assert rig.crane and rig.crane.trolley_height_m  # noqa: PT018
+        taller_m = (rig.crane.sheave_height_m or 0.0) - SHEAVE_HEIGHT_M
+        spec = replace(spec, trolley_height_m=rig.crane.trolley_height_m - taller_m)
+    return replace(
+        spec,
+        axes=axes,
+        laden_hoist_speed_mps=min(spec.laden_hoist_speed_mps, rig.speed_mps),
+        cameras=tuple(_on_the_spreader(scenario, rig, usual) for usual in spec.cameras),
+    )
+
+
+def _on_the_spreader(scenario: Scenario, rig: Rig, usual: SpreaderCamera) -> SpreaderCamera:
+    """A camera rides with its twistlock, wherever the spreader has telescoped it."""
+    keys = next((keys for name, keys in rig.cameras.items() if name == usual.name), None)
+    if keys is None or keys.lens is None or keys.position_m is None:
+        return usual
+    corner = keys.corner or usual.corner
+    (x_m, y_m), (by_x_m, by_y_m, z_m) = (
+        SIZES[scenario.yard.container].corner_hole_m(corner),
+        keys.position_m,
+    )
+    return SpreaderCamera(
+        name=usual.name,
+        corner=corner,
+        lens=keys.lens.model,
+        position_m=(x_m + by_x_m, y_m + by_y_m, z_m),
+        rotation=keys.rotation,
+    )
+
+
+def _guard(scenario: Scenario, mission: Mission) -> GuardSpec | None:
+    rig, (x_m, y_m) = mission.rig, mission.slot_m
+    if not rig.zone_cameras:
+        return None
+    cameras = []
+    for name, keys in rig.zone_cameras.items():
+        if keys.lens is None or keys.position_m is None:
+            cameras += [one for one in site.guard_spec(scenario).cameras if one.name == name]
+        else:
+            at_m = (keys.position_m[0] - x_m, keys.position_m[1] - y_m, keys.position_m[2])
+            cameras.append(
+                ZoneCamera(name=name, lens=keys.lens.model, position_m=at_m, rotation=keys.rotation)
+            )
+    slowest_hz = min(rate_hz(scenario, rig, name) for name in rig.zone_cameras)
+    return replace(site.unwatched_spec(scenario), cameras=tuple(cameras), frame_s=1 / slowest_hz)

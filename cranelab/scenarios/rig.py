@@ -1,0 +1,57 @@
+"""The rig file: a real crane, or a bench on which some parts are real."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cranelab.core.fields import Number, Switch, Word
+from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.camera_keys import CameraKeys
+from cranelab.hil.wiring import Wiring
+from cranelab.scenarios.crane import Crane
+
+CameraName = Literal["spreader-a", "spreader-b", "zone-a", "zone-b", "zone-c", "zone-d"]
+SPREADER_CAMERAS: tuple[CameraName, ...] = ("spreader-a", "spreader-b")
+
+
+class RigCrane(Crane):
+    trolley_height_m: Number | None = Field(default=None, ge=5, le=100)
+    """Of the upper sheaves, above the ground."""
+    sheave_height_m: Number | None = Field(default=None, ge=0, le=5)
+    """Of the spreader's sheaves, above its feet."""
+
+
+class Rig(Wiring):
+    format: Literal[1] = 1
+    name: str = Field(default="rig", min_length=1, max_length=200)
+    bench: Switch = False
+    """No load hangs from these drives, so they may follow cameras that are not real."""
+    guarded_by: str | None = Field(default=None, min_length=6, max_length=200)
+    """The other system that keeps people away."""
+    speed_mps: Number = Field(default=0.25, ge=0.25, le=10)
+    """The most that the trolley, gantry and hoist are asked for."""
+    frames: Word[Literal["stream", "jpeg", "lossless"]] = "stream"
+    crane: RigCrane | None = None
+    cameras: dict[CameraName, CameraKeys] = Field(default={})
+
+    @property
+    def zone_cameras(self) -> dict[CameraName, CameraKeys]:
+        return {name: keys for name, keys in self.cameras.items() if name.startswith("zone")}
+
+    @property
+    def by_axis(self) -> dict[str, AxisKeys]:
+        return dict(self.axes)
+
+    @property
+    def moves_steel(self) -> bool:
+        """Whether arming it commands anything real."""
+        locks = self.spreader is not None and self.spreader.lock is not None
+        return locks or any(axis.is_driven for axis in self.by_axis.values())
+
+    @property
+    def has_sim_mechanics(self) -> bool:
+        return self.spreader is None or any(one.profile == "sim" for one in self.by_axis.values())
+
+    @property
+    def has_sim_cameras(self) -> bool:
+        return any(camera.kind == "sim" for camera in self.cameras.values())
