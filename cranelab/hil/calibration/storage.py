@@ -19,7 +19,7 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 12
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
-_DIRECTIVE = re.compile(r"\A(\s*)%YAML[: ].*")  # OpenCV's %YAML:1.0 is not YAML
+_DIRECTIVE = re.compile(r"\A(\s*)%YAML[: ][^\r\n]*")  # OpenCV's %YAML:1.0 is not YAML
 _JSON_COMMENT = re.compile(r"^[ \t]*//.*", re.MULTILINE)  # nor are its comments JSON
 
 

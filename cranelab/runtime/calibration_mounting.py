@@ -1,0 +1,79 @@
+"""The axes' zeros and the spreader cameras' mountings, from a recorded lift."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.errors import InputError
+from cranelab.hil.calibration.lift import Lift, find_lift
+from cranelab.hil.calibration.motion import Sightings
+from cranelab.hil.calibration.mounting import MountingFit, fit_mounting
+from cranelab.runtime.calibration_inputs import Take, blaming
+from cranelab.runtime.calibration_rig import Changes, aim_changes
+
+
+class Mounted(NamedTuple):
+    lift: Lift
+    fits: list[MountingFit]
+    not_searched: str  # why the frames could not be searched again, if they could not
+    changes: Changes
+
+
+def calibrate_mounting(take: Take) -> Mounted:
+    """Raises `InputError`."""
+    with blaming(take.recording.path):
+        motion, holes = take.as_recorded()
+        lift = find_lift(motion, take.told.spec, take.told.job)
+        take.check_is_calm(lift.motion)
+        fits, not_searched = _best_fits(take, lift, holes)
+        changes = _zeros(take, lift)
+        for fit in fits:
+            twistlock_m = (*take.told.job.container.corner_hole_m(fit.camera.corner), 0.0)
+            changes |= aim_changes(fit.camera, np.subtract(fit.camera.position_m, twistlock_m))
+        if not changes:
+            raise InputError(
+                "its axes and cameras are all simulated; there is nothing to calibrate"
+            )
+    return Mounted(lift, fits, not_searched, changes)
+
+
+def _best_fits(
+    take: Take, lift: Lift, recorded: dict[str, Sightings]
+) -> tuple[list[MountingFit], str]:
+    """Under a wrong zero or mounting, perception loses holes, or misplaces their rims."""
+    if not take.cameras:
+        return [], ""
+    spec, job, _ = take.told
+    told = take.told._replace(job=replace(job, top_m=job.top_m - lift.errors["hoist"]))
+    try:
+        holes = take.searched_again(told).holes
+    except InputError as error:
+        return _fits(take, lift, recorded), str(error)
+    fitted = {fit.camera.name: fit.camera for fit in _fits(take, lift, holes)}
+    spec = replace(spec, cameras=tuple(fitted.get(one.name, one) for one in spec.cameras))
+    return _fits(take, lift, take.searched_again(told._replace(spec=spec)).holes), ""
+
+
+def _fits(take: Take, lift: Lift, holes: dict[str, Sightings]) -> list[MountingFit]:
+    def fit(rough: SpreaderCamera) -> MountingFit:
+        twistlock_m = take.told.job.container.corner_hole_m(rough.corner)
+        ratio = take.told.spec.skew_frequency_ratio
+        with blaming(rough.name):
+            return fit_mounting(rough, twistlock_m, lift.motion, holes[rough.name], ratio)
+
+    return [fit(rough) for rough, _ in take.cameras]
+
+
+def _zeros(take: Take, lift: Lift) -> Changes:
+    changes: Changes = {}
+    for name, error in lift.errors.items():
+        axis = take.mission.rig.by_axis[name]
+        # A job that is wherever the crane stands says nothing of where that is.
+        unplaced = take.mission.job_from == "here" and name in ("trolley", "gantry")
+        if axis.zero is not None and axis.sign is not None and not unplaced:
+            # position = sign × (raw × scale − zero)
+            zero = axis.zero + axis.sign * error / axis.TO_SI
+            changes["axes", name, f"zero_{axis.UNIT}"] = round(zero, 4) + 0.0
+    return changes
