@@ -31,8 +31,6 @@ NewRigPath = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A new copy of the rig file, with the changes.")
 ]
 
-app = typer.Typer(no_args_is_help=True, help="Measure lenses, mountings, zeros and latencies.")
-
 
 def lens(
     source: Annotated[
@@ -227,7 +225,6 @@ def _fit_lens(folder: Path, find: "Finder", out: Path | None) -> None:
 
 
 def _show_lens(path: Path, camera: int | None, size_px: tuple[int, int] | None) -> None:
-    from cranelab.hil.calibration.lens import folds_back
     from cranelab.hil.calibration.lens_files import read_stated
 
     stated = read_stated(path, camera, size_px)
@@ -235,7 +232,7 @@ def _show_lens(path: Path, camera: int | None, size_px: tuple[int, int] | None) 
     if stated.error_px is not None:
         _say(f"It states a reprojection error of {stated.error_px:.2f} px.")
     faults = [stated.unfit] if stated.unfit else []
-    if folds_back(stated.lens):
+    if not stated.lens.covers_frame:
         faults.append("its distortion folds back inside the frame; calibrate it again")
     if faults:
         raise InputError("\n".join(f"{path}: {fault}" for fault in faults))
@@ -286,7 +283,3 @@ def _offer(changes: "Changes", rig: "Rig", path: Path | None, out: Path | None) 
     else:
         options = "--out NEW.yaml" if path else "--rig RIG --out NEW.yaml"
         _say(f"Nothing was written; give {options} for a copy with these lines.")
-
-
-for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)

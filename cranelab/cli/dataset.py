@@ -6,12 +6,23 @@ from typing import Annotated, Literal
 import typer
 
 from cranelab.cli.stages import stages
+from cranelab.core.errors import InputError
+
+_RECORDED_FRAMES = 200
 
 
 def dataset(
-    subject: Annotated[Literal["holes", "people"], typer.Argument(help="What to label.")],
-    count: Annotated[int, typer.Option(min=1, max=200_000, help="Images to render.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    subject: Annotated[Literal["holes", "people"], typer.Argument(help="What to label.")] = "holes",
+    count: Annotated[
+        int | None, typer.Option(min=1, max=200_000, help="Images. With --from, 200 by default.")
+    ] = None,
+    recording: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="run.mcap", help="Take a rig's frames, with proposed labels."
+        ),
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**63 - 1, help="Sets with different seeds share no scene.")
     ] = 1,
@@ -27,6 +38,23 @@ def dataset(
 ) -> None:
     """Render images with exact COCO labels. Run it again to go on after a stop."""
     from cranelab.learning.dataset import make_dataset
+    from cranelab.learning.site_dataset import dataset_from_recording
+
+    if recording is not None:
+        if overrides:
+            raise InputError("--set changes what is rendered, and --from renders nothing")
+        with stages() as show:
+            labels, count = dataset_from_recording(
+                recording,
+                out,
+                count or _RECORDED_FRAMES,
+                subject,
+                lambda done, total: show("Frames", done, total, ""),
+            )
+        typer.echo(f"Wrote {count} images and {labels}. The boxes are proposals: correct them.")
+        return
+    if count is None:
+        raise InputError("give --count, the number of images to render")
 
     with stages() as show:
         labels = make_dataset(

@@ -8,10 +8,14 @@ from typing import Annotated, NoReturn, ParamSpec
 
 import typer
 
+from cranelab.cli.calibrate import COMMANDS as CALIBRATIONS
+from cranelab.cli.check import check
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
+from cranelab.cli.replay import replay
 from cranelab.cli.run import run
+from cranelab.cli.serve import serve
 from cranelab.cli.terminal import printable
 from cranelab.cli.train import train
 from cranelab.core.errors import InputError, MachineError
@@ -64,7 +68,7 @@ def _options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Simulate a container crane that lands its spreader from camera pixels."""
+    """Simulate or drive a container crane that lands its spreader from camera pixels."""
 
 
 app.command()(with_exit_statuses(run))
@@ -72,6 +76,16 @@ app.command()(with_exit_statuses(detect))
 app.command("eval")(with_exit_statuses(evaluate))
 app.command()(with_exit_statuses(dataset))
 app.command()(with_exit_statuses(train))
+app.command()(with_exit_statuses(serve))
+app.command()(with_exit_statuses(check))
+app.command()(with_exit_statuses(replay))
+
+calibrate = typer.Typer(
+    no_args_is_help=True, help="Measure a real rig's lenses, mountings and latencies."
+)
+for _name, _command in CALIBRATIONS.items():
+    calibrate.command(_name)(with_exit_statuses(_command))
+app.add_typer(calibrate, name="calibrate")
 
 
 def main() -> None:

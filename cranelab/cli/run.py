@@ -1,65 +1,53 @@
 """`cranelab run`. The simulator is imported only once it is needed, so that `--help` is quick."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from enum import StrEnum
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
 
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.operator import commentary, enter_key
+from cranelab.cli.options import Here, Overrides, Renderer, RendererOption, ScenarioArgument, Seed
+from cranelab.cli.summary import summarise
 
 if TYPE_CHECKING:
     from cranelab import runtime
 
 
-class Renderer(StrEnum):
-    AUTO = "auto"
-    MESA = "mesa"
-    GPU = "gpu"
-
-
 def run(
-    scenario: Annotated[
-        str,
-        typer.Argument(metavar="SCENARIO", help="A YAML file, or a built-in name such as pick."),
-    ],
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Change a key, such as weather.wind_mps=8. Repeatable.",
-        ),
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Use this seed instead of the scenario's.")
-    ] = None,
+    scenario: ScenarioArgument,
+    overrides: Overrides = None,
+    seed: Seed = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="A new or empty folder.", show_default="runs/NAME-seedN"),
     ] = None,
-    renderer: Annotated[
-        Renderer, typer.Option(case_sensitive=False, help="Pixels differ between Mesa and a GPU.")
-    ] = Renderer.AUTO,
+    renderer: RendererOption = Renderer.AUTO,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
+    rig: Annotated[
+        Path | None, typer.Option(metavar="RIG.yaml", help="Run on real cameras and drives.")
+    ] = None,
+    arm: Annotated[
+        bool, typer.Option("--arm", help="Let it move the rig. Without this, it only watches.")
+    ] = False,
+    here: Here = False,
+    until: Annotated[
+        Literal["align", "land", "lock"] | None,
+        typer.Option(case_sensitive=False, help="On a rig, end the move after this phase."),
+    ] = None,
 ) -> None:
     """Fly one scenario, and write result.json, run.mcap and report.html.
 
-    Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the machine failed.
+    Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the rig or the machine failed.
     """
-    _import_pybullet_quietly()
     from cranelab import runtime
 
-    with _progress_bar() as on_progress:
-        done = runtime.run(
+    with nullcontext(commentary()) if rig else _progress_bar() as on_progress:
+        result, folder = runtime.run(
             scenario,
             overrides or (),
             seed=seed,
@@ -67,21 +55,14 @@ def run(
             renderer=renderer.value,
             report=not no_report,
             on_progress=on_progress,
+            rig=rig,
+            arm=arm,
+            here=here,
+            until=until,
+            acknowledge=enter_key() if arm else None,
         )
-    _summarise(done)
-    raise typer.Exit(0 if done.result.passed else 1)
-
-
-def _import_pybullet_quietly() -> None:
-    """It prints its build time from C, past `sys.stderr`."""
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            import pybullet  # noqa: F401
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+    summarise(result, folder)
+    raise typer.Exit(0 if result.passed else 1)
 
 
 @contextmanager
@@ -108,29 +89,3 @@ def _progress_bar() -> Iterator[Callable[["runtime.Progress"], None]]:
             )
 
         yield show
-
-
-def _summarise(done: "runtime.Run") -> None:
-    from cranelab.results.result import figure
-
-    result, scenario = done.result, done.result.scenario
-    console = plain_console()
-    verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
-    console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
-    console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)
-    if scenario.perception.is_ideal:
-        console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
-
-    table = Table("", "value", "expected", "margin", "", box=None, header_style="dim")
-    for check in result.checks:
-        margin = "" if check.margin is None else figure(check.margin, "+")
-        mark = Text("ok", "green") if check.passed else Text("FAILED", "bold red")
-        table.add_row(check.name, figure(check.value), check.wanted, margin, mark)
-    checked = {check.name for check in result.checks}
-    for name, value in result.metrics.items():
-        if name not in checked and value is not None:
-            table.add_row(name, figure(value))
-    console.print("", table, "", sep="")
-    console.print(f"Simulated {result.duration_s:g} s at {result.realtime_factor:.1f}x real time.")
-    for path in sorted(done.folder.iterdir(), reverse=True):
-        console.print(printable(str(path)), soft_wrap=True)

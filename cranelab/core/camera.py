@@ -55,9 +55,11 @@ class Lens:
 
     @property
     def covers_frame(self) -> bool:
-        """False if the distortion folds back before the frame's corner."""
-        corner_px = np.zeros((1, 2))
-        return bool(np.allclose(self.project(self.rays(corner_px)), corner_px, atol=0.05))
+        """False if the distortion folds back before any corner of the frame."""
+        corners_px = np.array(
+            [(x, y) for x in (0, self.width_px - 1) for y in (0, self.height_px - 1)], float
+        )
+        return bool(np.allclose(self.project(self.rays(corners_px)), corners_px, atol=0.05))
 
     def project(self, points_m: Floats) -> Floats:
         """Pixels of points (n × 3) in the camera's frame; NaN for those far outside the view."""

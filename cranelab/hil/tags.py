@@ -1,6 +1,7 @@
 """Where one signal of a rig lives, and what its number means."""
 
 import re
+from functools import cached_property
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -47,7 +48,7 @@ class Tag(Section):
     def area(self) -> str:
         return next(area for area in AREAS if getattr(self, area) is not None)
 
-    @property
+    @cached_property
     def address(self) -> Address:
         area = self.area
         in_words = area in ("holding", "input")

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import cv2
 
 from cranelab.core.errors import InputError
+from cranelab.core.units import Pixels
 from cranelab.learning import hole_images, hole_scenes, people_scenes
 from cranelab.learning.shots import Shot
 from cranelab.scenarios import Scenario, build
@@ -96,15 +97,10 @@ def _write_scene(
 ) -> dict[str, Any]:
     images, annotations = [], []
     for shot, number in zip(shots, numbers, strict=True):
-        name, bgr = f"images/{number:06d}.jpg", cv2.cvtColor(shot.image, cv2.COLOR_RGB2BGR)
-        (out / name).write_bytes(cv2.imencode(".jpg", bgr, _JPEG)[1].tobytes())
         annotations += [{"image_id": number + 1, **label} for label in shot.annotations]
         images.append(
             {
-                "id": number + 1,
-                "file_name": name,
-                "width": shot.image.shape[1],
-                "height": shot.image.shape[0],
+                **write_image(out, number, shot.image),
                 "scene": str(scenario.seed),
                 "conditions": shot.conditions,
                 "visibility_m": round(build.visibility_m(scenario), 1),
@@ -113,3 +109,10 @@ def _write_scene(
             }
         )
     return {"images": images, "annotations": annotations}
+
+
+def write_image(out: Path, number: int, image: Pixels) -> dict[str, Any]:
+    """Returns its COCO entry."""
+    name, bgr = f"images/{number:06d}.jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    (out / name).write_bytes(cv2.imencode(".jpg", bgr, _JPEG)[1].tobytes())
+    return {"id": number + 1, "file_name": name, "width": image.shape[1], "height": image.shape[0]}

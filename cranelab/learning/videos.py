@@ -13,13 +13,11 @@ from av.container import InputContainer
 
 from cranelab.core.errors import InputError
 from cranelab.core.units import Pixels
-from cranelab.hil.pictures import as_pixels
+from cranelab.hil.pictures import FILE_OPTIONS, as_pixels
 from cranelab.learning.images import MAX_PIXELS, refuse_if_too_large
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv")
 
-# Left to itself, FFmpeg would follow a playlist to other files and to the network.
-_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf", "protocol_whitelist": "file"}
 _PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 _USUAL_RATE_HZ = Fraction(25)
 
@@ -35,7 +33,7 @@ class Video:
 def read_video(path: Path) -> Iterator[Video]:
     try:
         container = av.open(
-            f"file:{path}", options=_OPTIONS | _PIXEL_LIMIT, metadata_errors="replace"
+            f"file:{path}", options=FILE_OPTIONS | _PIXEL_LIMIT, metadata_errors="replace"
         )
     except av.FFmpegError as error:
         raise InputError(f"{path}: cannot be read as a video: {error.strerror}") from error

@@ -2,9 +2,11 @@
 
 import itertools
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from cranelab.core.errors import InputError
+from cranelab.core.errors import InputError, MachineError
 from cranelab.scenarios import Scenario
 
 RESULT, RECORDING, REPORT = "result.json", "run.mcap", "report.html"
@@ -48,3 +50,13 @@ def write_new(path: Path, text: str) -> None:
     except BaseException:
         path.unlink()
         raise
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError as error:
+        raise InputError(f"{error.filename}: already there, and will not be overwritten") from None
+    except OSError as error:
+        raise MachineError(f"cannot write {path}: {error.strerror or error}") from error

@@ -10,14 +10,8 @@ from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, from_load_m
 from cranelab.sim.truth import Pose, Truth
 
 MOVING_MPS = 0.005
-GUARD_METRICS = (
-    "guard_stops",
-    "blind_stops",
-    "false_stops",
-    "missed_intrusions",
-    "reaction_s",
-    "closest_moving_m",
-)
+_COUNTED = ("guard_stops", "blind_stops", "false_stops", "missed_intrusions")
+_STOPS = (GuardState.DANGER, GuardState.BLIND)
 _NOBODY_WITHIN_M = 2.0  # of a danger zone: a stop is then a false one
 
 
@@ -56,18 +50,14 @@ class GuardScorer:
                 self._counts["missed_intrusions"] += 1
 
     def metrics(self) -> dict[str, float]:
-        counts = {name: self._counts[name] for name in GUARD_METRICS[:4]}
+        counts = {name: self._counts[name] for name in _COUNTED}
         return counts | {"reaction_s": self._reaction_s, "closest_moving_m": self._closest_m}
 
     def _count_stop(
         self, state: GuardState, truth: Truth, places_m: list[Vec2], reach_m: float
     ) -> None:
         before, self._state = self._state, state
-        if (
-            state.stops
-            and state is not before
-            and (before is GuardState.STARTING or not before.stops)
-        ):
+        if state in _STOPS and before not in _STOPS:
             self._counts["guard_stops"] += 1
             self._counts["blind_stops"] += state is GuardState.BLIND
         if state is GuardState.DANGER and before is not state:

@@ -145,6 +145,9 @@ class Recording:
             if not isinstance(entry, Other):
                 yield entry
 
+    def with_truth(self) -> Iterator[tuple[Tick, Truth]]:
+        return ((tick, truth) for tick, truth in self if truth is not None)
+
     def entries(self) -> Iterator[tuple[Tick, Truth | None] | Other]:
         """In the order that they were written in."""
         topics: dict[int, str] = {}

@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cranelab.results.scorer import Event, Scorer
+from cranelab.results.chronicle import Chronicle, Event
+from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.expect import Bounds, Expect, Outcome
 from cranelab.scenarios.schema import Fault
@@ -57,6 +58,7 @@ class Result(BaseModel):
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
+    rig: RigRun | None = None
 
     def faults_began(self) -> Iterator[tuple[Fault, float]]:
         """Each of the scenario's faults that began, with the time at which it did."""
@@ -68,28 +70,30 @@ class Result(BaseModel):
 
 def judge(
     scenario: Scenario,
-    scorer: Scorer,
+    scorer: Chronicle,
     *,
     injected: Sequence[tuple[str, str, float | None]],
     realtime_factor: float,
     renderer: str | None,
     model_hashes: dict[str, str],
+    verdict: tuple[Outcome, str] | None = None,
+    rig: RigRun | None = None,
 ) -> Result:
     """`injected` has each fault's and worker's key and label, and when it began, if it did."""
-    (outcome, reason), metrics = scorer.verdict(), scorer.metrics()
-    checks = [
-        _equals("outcome", outcome, scenario.expect.outcome),
-        *_bounds(scenario.expect, metrics),
-    ]
+    (outcome, reason), metrics = verdict or scorer.verdict(), scorer.metrics()
+    expect, until = scenario.expect, rig.mission.until if rig else None
+    done = "not done" if metrics["pick_time_s"] is None else "done"
+    if until:
+        expect, metrics["pick_time_s"] = _as_far_as(expect, until), None
+    checks = [equals("outcome", outcome, expect.outcome), *_bounds(expect, metrics)]
     if scenario.expect.outcome == "landed":
-        lift = "not done" if metrics["pick_time_s"] is None else "done"
-        checks.append(_equals("lock and lift", lift, "done"))
+        checks.append(equals(f"until {until}" if until else "lock and lift", done, "done"))
     if scenario.is_guarded and scenario.workers and scenario.expect.missed_intrusions is None:
         checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
     events = list(scorer.events)
     for key, label, began_s in injected:
         state = "never started" if began_s is None else "started"
-        checks.append(_equals(f"{key} ({label})", state, "started"))
+        checks.append(equals(f"{key} ({label})", state, "started"))
         if began_s is not None:
             events.append(Event(time_s=round(began_s, 6), kind="injected", name=label, detail=key))
     return Result(
@@ -106,7 +110,23 @@ def judge(
         versions=_versions(),
         renderer=renderer,
         model_hashes=model_hashes,
+        rig=rig,
     )
+
+
+def _as_far_as(expect: Expect, until: str) -> Expect:
+    """Without what only the rest of the move could show."""
+    dropped: dict[str, object] = dict.fromkeys(("pick_time_s", "lifted_m"))
+    if until == "align":
+        contact = (
+            "corner_error_mm",
+            "time_s",
+            "touchdown_speed_mps",
+            "residual_sway_mm",
+            "attempts",
+        )
+        dropped |= dict.fromkeys(contact) | {"outcome": expect.outcome.replace("landed", "held")}
+    return expect.model_copy(update=dropped)
 
 
 def figure(value: float | str | None, sign: str = "") -> str:
@@ -116,7 +136,7 @@ def figure(value: float | str | None, sign: str = "") -> str:
     return f"{value:{sign}.0f}" if abs(value) >= 1000 else f"{value:{sign}.4g}"
 
 
-def _equals(name: str, value: str, wanted: str) -> Check:
+def equals(name: str, value: str, wanted: str) -> Check:
     return Check(
         name=name, relation="is", value=value, limit=wanted, margin=None, passed=value == wanted
     )

@@ -1,16 +1,24 @@
 """A recording's inputs, through today's perception and control."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Frame, Observation, Tick
+from cranelab.results import folder as folders
+from cranelab.results.differences import Difference, compare
 from cranelab.results.footage import with_pictures
 from cranelab.results.recording import Recording
+from cranelab.results.report.replay_page import Plotted
 from cranelab.runtime.sensors import PixelSensors
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.mission import Mission, briefing, pilot
+from cranelab.scenarios.loading import changed_scenario
+from cranelab.scenarios.mission import Mission, briefing, on_rig, pilot
+from cranelab.scenarios.rig_loading import load_rig
 from cranelab.scenarios.site import Briefing
+
+_CHANGEABLE = ("controller", "perception", "guard")
 
 
 class _Shown:
@@ -35,7 +43,7 @@ def perceived(
         for sensor in both:
             sensor.poll(tick.now_s, tick.telemetry)
         seen: list[Observation] = []
-        for view in tick.observations:
+        for view in (view for view in tick.observations if view.camera in cameras):
             if view not in pictures:
                 cause = f"{view.camera}'s frame at {view.captured_s:.2f} s is missing"
                 raise InputError(f"{recording.path}: {cause}")
@@ -59,3 +67,47 @@ def replayed(
     for tick, observations in inputs:
         command, status = autopilot.step(tick.now_s, tick.telemetry, observations, tick.rig)
         yield tick, replace(tick, observations=observations, command=command, status=status)
+
+
+def replay(
+    source: str | Path,
+    overrides: Sequence[str] = (),
+    *,
+    perception: bool = False,
+    rig: str | Path | None = None,
+    out: Path | None = None,
+) -> tuple[int, list[Difference]]:
+    """The number of ticks, and what differs. `out` is a page of plots. Raises `InputError`."""
+    source = Path(source)
+    recording = Recording(source / folders.RECORDING if source.is_dir() else source)
+    scenario, mission = _changed(recording, overrides), recording.mission
+    if rig is not None:
+        new = load_rig(rig)
+        if mission is None or new.cameras.keys() != mission.rig.cameras.keys():
+            raise InputError(f"{rig}: its cameras are not those of the recording")
+        scenario, mission = on_rig(scenario, new), mission.model_copy(update={"rig": new})
+    if out is not None and (out.suffix.lower() != ".html" or out.exists()):
+        raise InputError(f"{out}: --out must name a new .html file")
+    seen_anew = scenario.perception != recording.scenario.perception
+    seen_anew = seen_anew or (rig is not None and not scenario.perception.is_ideal)
+    pairs = replayed(recording, scenario, mission, perception=perception or seen_anew)
+    plotted = Plotted(sum(1 for _ in recording)) if out else None
+    count, differences = compare(plotted.of(pairs) if plotted else pairs)
+    if not count:
+        raise InputError(f"{recording.path}: has no ticks")
+    if out and plotted:
+        with folders.writing(out):
+            out.parent.mkdir(parents=True, exist_ok=True)
+            folders.write_new(out, plotted.html(differences))
+    return count, differences
+
+
+def _changed(recording: Recording, overrides: Sequence[str]) -> Scenario:
+    for override in overrides:
+        if not override.strip().lower().startswith(_CHANGEABLE):
+            cause = f"what happened cannot change; a replay takes keys of {', '.join(_CHANGEABLE)}"
+            raise InputError(f"--set {override[:80]}: {cause}")
+    scenario = changed_scenario(recording.scenario, overrides)
+    if scenario.is_guarded != recording.scenario.is_guarded:
+        raise InputError(f"{recording.path}: a replay cannot turn the guard on or off")
+    return scenario

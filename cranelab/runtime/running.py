@@ -4,26 +4,19 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder, Recording
 from cranelab.results.repeat import as_overrides
 from cranelab.results.result import Result
+from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import Scenario, load_scenario
+from cranelab.scenarios.mission import Mission, Until
 from cranelab.sim.scene import RendererChoice
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Progress:
-    stage: Literal["simulate", "report"]
-    time_s: float  # simulated
-    total_s: float  # while simulating, the timeout: most runs end sooner
-    phase: str = ""
 
 
 class Run(NamedTuple):
@@ -40,53 +33,102 @@ def run(
     renderer: RendererChoice = "auto",
     report: bool = True,
     on_progress: Callable[[Progress], None] = lambda progress: None,
+    rig: str | Path | None = None,
+    arm: bool = False,
+    here: bool = False,
+    until: Until | None = None,
+    acknowledge: threading.Event | None = None,
 ) -> Run:
     """Do what `cranelab run` does. Raises `InputError` or `MachineError`.
 
-    After Ctrl-C, the `KeyboardInterrupt` says what was kept.
+    After Ctrl-C, the `KeyboardInterrupt` says what was kept. On a `rig`, setting `acknowledge`
+    does what the operator's button does.
     """
     if isinstance(scenario, Scenario):  # through the loader too, for its checks
         scenario, own = as_overrides(scenario)
         overrides = [*own, *overrides]
-    scenario = load_scenario(scenario, overrides, seed=seed)
+    if rig is None and (arm or here or until):
+        raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
     out = None if out is None else Path(out)
     if out is not None:
-        with _writing(out):
+        with folders.writing(out):
             folders.refuse_if_used(out)
+    interrupted = ""
+    if rig is None:
+        result, folder = _simulate(
+            load_scenario(scenario, overrides, seed=seed), out, renderer, on_progress
+        )
+    else:
+        from cranelab.runtime.live.running import fly_on_rig, scenario_for
+        from cranelab.scenarios.rig_loading import load_rig
+
+        mission = Mission.of(load_rig(rig), armed=arm is True, here=here, until=until)
+        result, folder, interrupted = fly_on_rig(
+            scenario_for(mission.rig, scenario, overrides, seed),
+            mission,
+            out,
+            renderer,
+            on_progress,
+            acknowledge or threading.Event(),
+        )
+    failure = result.rig.failure if result.rig else ""
+    try:
+        _keep(result, folder, renderer if report else None, on_progress)
+    except (InputError, MachineError) as error:
+        if not failure:
+            raise
+        raise MachineError(f"{failure}\nThe crane was stopped; {error}") from None
+    if failure:
+        raise MachineError(f"{failure}\nThe crane was stopped. The run is in {folder}")
+    if interrupted:
+        raise KeyboardInterrupt(f"the crane was stopped; the run so far is in {folder}")
+    return Run(result, folder)
+
+
+def _simulate(
+    scenario: Scenario,
+    out: Path | None,
+    renderer: RendererChoice,
+    on_progress: Callable[[Progress], None],
+) -> tuple[Result, Path]:
     # The rig comes first, so that a machine that cannot run it is left no empty folder.
     with Simulation(scenario, renderer=renderer) as simulation:
-        with _writing(out or folders.DEFAULT_PARENT):
+        with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(scenario, out)
         _record(simulation, folder / folders.RECORDING, on_progress)
-        result = simulation.result()
-    with _writing(folder / folders.RESULT):
+        return simulation.result(), folder
+
+
+def _keep(
+    result: Result,
+    folder: Path,
+    renderer: RendererChoice | None,
+    on_progress: Callable[[Progress], None],
+) -> None:
+    """Without a `renderer`, there is no report."""
+    with folders.writing(folder / folders.RESULT):
         folders.write_new(folder / folders.RESULT, result.model_dump_json(indent=2) + "\n")
-    if report:
+    if renderer:
         try:
             _report(result, folder, renderer, on_progress)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(
                 f"{folder} has the result and recording, but no report"
             ) from None
-    return Run(result, folder)
 
 
 def _record(simulation: Simulation, path: Path, on_progress: Callable[[Progress], None]) -> None:
     timeout_s = simulation.scenario.timeout_s
     with (
         _interrupts_deferred() as interrupted,
-        _writing(path),
+        folders.writing(path),
         Recorder(path, simulation.scenario) as recorder,
     ):
         while not (simulation.finished or interrupted.is_set()):
             truth = simulation.truth  # a step ends by moving the world on
             tick = simulation.step()
             recorder.record(tick, truth)
-            on_progress(
-                Progress(
-                    stage="simulate", time_s=tick.now_s, total_s=timeout_s, phase=tick.status.phase
-                )
-            )
+            on_progress(Progress.of(tick, timeout_s))
     if interrupted.is_set():
         raise KeyboardInterrupt(f"there is no verdict; the recording so far is {path}")
 
@@ -101,18 +143,8 @@ def _report(
 
     drawn(0.0)
     html = report_html(result, Recording(folder / folders.RECORDING), renderer, drawn)
-    with _writing(folder / folders.REPORT):
+    with folders.writing(folder / folders.REPORT):
         folders.write_new(folder / folders.REPORT, html)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileExistsError as error:
-        raise InputError(f"{error.filename}: already there, and will not be overwritten") from None
-    except OSError as error:
-        raise MachineError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A scenario made into a simulated rig, with the loop closed around it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Self
 
@@ -19,6 +19,7 @@ from cranelab.sim.plant import Plant
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
+from cranelab.sim.walks import Walk
 
 
 class Simulation:
@@ -35,9 +36,8 @@ class Simulation:
         self.scenario = scenario
         self._on_tick = on_tick
         self._busy_s = 0.0
-        spec, job, walks = build.crane_spec(scenario), build.job(scenario), site.walks(scenario)
-        guard = GuardScorer(site.unwatched_spec(scenario), spec.axes, job)
-        self._scorer = Scorer(job, guard if scenario.is_guarded or walks else None)
+        walks = site.walks(scenario)
+        self._scorer = new_scorer(scenario, walks)
         shutters = site.shutters(scenario)
         self._timeline = Timeline(
             [*fault_entries(scenario, shutters), *worker_entries(scenario, walks)]
@@ -103,3 +103,9 @@ def new_plant(scenario: Scenario) -> Plant:
         rope_length_m=scenario.crane.rope_length_m,
         start=build.start_pose(scenario),
     )
+
+
+def new_scorer(scenario: Scenario, walks: Sequence[Walk]) -> Scorer:
+    job = build.job(scenario)
+    guard = GuardScorer(site.unwatched_spec(scenario), build.plant_spec(scenario).axes, job)
+    return Scorer(job, guard if scenario.is_guarded or walks else None)

@@ -29,6 +29,10 @@ class Timeline:
         """Each entry's key and label, and when it began, if it did."""
         return [(entry.key, entry.label, entry.began_s) for entry in self.entries]
 
+    def delay(self, by_s: float) -> None:
+        for entry in self.entries:
+            entry.at_s = None if entry.at_s is None else entry.at_s + by_s
+
     def begin_due(self, now_s: float, phase: Phase) -> None:
         for entry in self.entries:
             on_time = entry.at_s is not None and now_s >= entry.at_s - 1e-9

@@ -1,5 +1,6 @@
 """A user's YAML as plain data, with the place that each value came from."""
 
+import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -191,3 +192,12 @@ def _lines_up_to(mark: Any) -> str:
     """The marked line and the one before, where the parser often went astray."""
     lines = str(getattr(mark, "buffer", "")).splitlines()
     return "".join(lines[max(mark.line - 1, 0) : mark.line + 1])
+
+
+def as_yaml(keys: dict[str, Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.default_flow_style = None  # on one line where there is nothing nested
+    yaml.width = 200
+    yaml.representer.ignore_aliases = lambda data: True
+    yaml.dump(keys, text)
+    return text.getvalue()

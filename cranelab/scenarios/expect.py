@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from cranelab.core.fields import Number, Section, Word
 
-Outcome = Literal["collision", "fault", "missed", "landed", "held", "timeout"]
+Outcome = Literal["open_loop", "collision", "fault", "missed", "landed", "held", "timeout"]
 
 
 class Bounds(Section):
@@ -55,6 +55,10 @@ class Expect(Section):
     """The longest from a worker entering a danger zone to the stop command."""
     closest_moving_m: Bounds | None = None
     """The least ground distance from a worker to the load while the crane moved."""
+
+    @classmethod
+    def metric_names(cls) -> list[str]:
+        return [name for name in cls.model_fields if name != "outcome"]
 
     @property
     def bounds(self) -> dict[str, Bounds]:

@@ -1,13 +1,15 @@
 """From a file or a built-in name, and overrides, to a valid scenario."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from cranelab.core.errors import InputError
+from cranelab.core.fields import KeyPath
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.feasibility import conflicts
 from cranelab.scenarios.problems import MOST_SHOWN, explain
@@ -35,14 +37,34 @@ def load_scenario(
     document = Document.read(path)
     document.data.setdefault("name", path.stem[:200])
     _anchor_model(document, path.parent)
-    for assignment in [*overrides, *([] if seed is None else [f"seed={seed}"])]:
+    return _validated(
+        document,
+        [*overrides, *([] if seed is None else [f"seed={seed}"])],
+        partial(conflicts, flown=flown),
+    )
+
+
+def changed_scenario(scenario: Scenario, overrides: Sequence[str]) -> Scenario:
+    """For one that has already been flown, so only its keys are checked."""
+    keys = scenario.model_dump(mode="json", exclude_none=True)
+    if any(one.strip().lower().startswith("controller.kind") for one in overrides):
+        del keys["controller"]["params"]  # they are the old kind's
+    return _validated(Document(keys, {(): "the recorded scenario"}), overrides, lambda _: ())
+
+
+def _validated(
+    document: Document,
+    overrides: Sequence[str],
+    find_conflicts: Callable[[Scenario], Iterable[tuple[KeyPath, str]]],
+) -> Scenario:
+    for assignment in overrides:
         if isinstance(kind := document.data.get("controller"), str):
             document.data["controller"] = {"kind": kind}  # so that its params can be set
         document.override(assignment)
     _anchor_model(document, Path.cwd())
     try:
         scenario = Scenario.model_validate(document.data)
-        problems = list(conflicts(scenario, flown))
+        problems = list(find_conflicts(scenario))
     except ValidationError as error:
         problems = [explain(detail, Scenario) for detail in error.errors()[:MOST_SHOWN]]
     document.refuse(problems)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
@@ -41,6 +41,11 @@ class Mission(BaseModel):
     slot_m: Vec2 = (0.0, 0.0)  # in the crane's own coordinates
     heights_m: Vec2 | None = None  # of the target's top and its neighbours', if the PLC gave them
 
+    @classmethod
+    def of(cls, rig: Rig, *, here: bool = False, **asked: Any) -> Self:
+        job_from = "here" if here else "scenario" if rig.job is None else "plc"
+        return cls.model_validate({"rig": rig, "job_from": job_from, **asked})
+
     @field_serializer("rig")
     def _as_its_file(self, rig: Rig) -> dict[str, Any]:
         return rig.stored()
@@ -51,7 +56,7 @@ def on_rig(scenario: Scenario, rig: Rig) -> Scenario:
     crane, zone = scenario.crane, None
     if rig.crane is not None:
         own = {name: getattr(rig.crane, name) for name in Crane.model_fields}
-        crane = Crane(**own | {"rope_length_m": crane.rope_length_m})
+        crane = Crane.model_validate(own | {"rope_length_m": crane.rope_length_m})
     people = scenario.perception.people.replace("none", "hog") if rig.zone_cameras else "none"
     if rig.zone_cameras:
         zone = scenario.cameras.zone or ZoneCameras()
@@ -60,14 +65,27 @@ def on_rig(scenario: Scenario, rig: Rig) -> Scenario:
         "cameras": scenario.cameras.model_copy(update={"zone": zone}),
         "perception": scenario.perception.model_copy(update={"people": people}),
     }
-    if not rig.has_sim_cameras:  # nothing could show them
+    if not (rig.has_sim_cameras or scenario.perception.is_ideal):  # nothing could show them
         keys["workers"] = ()
     return scenario.model_copy(update=keys)
 
 
 def needs_twin(scenario: Scenario, rig: Rig) -> bool:
     """Whether a simulated crane must run beside the real parts."""
-    return rig.has_sim_mechanics or rig.has_sim_cameras or scenario.perception.is_ideal
+    pictured = rig.has_sim_cameras or scenario.perception.is_ideal
+    return pictured or rig.has_sim_axes or rig.spreader is None
+
+
+def sees_a_twin(scenario: Scenario, rig: Rig) -> bool:
+    """Whether the spreader that it steers is a simulated one, whose truth can be scored."""
+    kinds = {rig.cameras[name].kind for name in SPREADER_CAMERAS if name in rig.cameras}
+    return scenario.perception.holes == "ideal" or kinds == {"sim"}
+
+
+def uses_camera(scenario: Scenario, mission: Mission, name: str) -> bool:
+    if name in SPREADER_CAMERAS:
+        return scenario.perception.holes != "ideal" and mission.first_motion is None
+    return scenario.perception.people != "ideal"
 
 
 def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:

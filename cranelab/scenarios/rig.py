@@ -49,8 +49,8 @@ class Rig(Wiring):
         return locks or any(axis.is_driven for axis in self.by_axis.values())
 
     @property
-    def has_sim_mechanics(self) -> bool:
-        return self.spreader is None or any(one.profile == "sim" for one in self.by_axis.values())
+    def has_sim_axes(self) -> bool:
+        return any(one.profile == "sim" for one in self.by_axis.values())
 
     @property
     def has_sim_cameras(self) -> bool:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import pybullet as bullet
 
 from cranelab.core import containers as iso
 from cranelab.core.containers import ContainerSize
 from cranelab.core.units import GRAVITY_MPS2, Vec2, Vec3
 from cranelab.sim import spreader
+from cranelab.sim.bullet import bullet
 from cranelab.sim.truth import Pose
 from cranelab.sim.yard import Slot, Yard
 

@@ -3,11 +3,10 @@
 import math
 from dataclasses import replace
 
-import pybullet as bullet
-
 from cranelab.core.signals import Command
 from cranelab.core.units import GRAVITY_MPS2, Vec2, Vec3
 from cranelab.sim.bodies import Bodies
+from cranelab.sim.bullet import bullet
 from cranelab.sim.drive import Drive
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Ropes

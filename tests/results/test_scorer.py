@@ -6,7 +6,8 @@ import pytest
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import Job
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
-from cranelab.results.scorer import MAX_EVENTS, Scorer
+from cranelab.results.chronicle import MAX_EVENTS
+from cranelab.results.scorer import Scorer
 from cranelab.sim.truth import Pose, Touch, Truth
 
 JOB = Job(

@@ -64,20 +64,11 @@ def fit_lens(
         why = {name: f"{error:.1f} px off: blurred or bent" for name, error in strays.items()}
         views = {name: view for name, view in views.items() if name not in strays}
         fit = _fit(views, size_px, fit.skipped | why)
-    if folds_back(fit.lens):  # k3 is the term that runs wild where no board was seen
+    if not fit.lens.covers_frame:  # k3 is the term that runs wild where no board was seen
         fit = _fit(views, size_px, fit.skipped, cv2.CALIB_FIX_K3)
     if cause := _fault(fit):
         raise InputError(cause)
     return fit
-
-
-def folds_back(lens: Lens) -> bool:
-    """Whether some corner of the frame has no ray."""
-    corners_px = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * (
-        lens.width_px - 1.0,
-        lens.height_px - 1.0,
-    )
-    return not np.allclose(lens.project(lens.rays(corners_px)), corners_px, atol=0.05)
 
 
 def _same(first: View, second: View) -> bool:
@@ -136,6 +127,6 @@ def _fault(fit: LensFit) -> str:
     if not fit.coverage >= LEAST_COVERAGE:
         cause = f"the boards cover {fit.coverage:.0%} of the frame, under {LEAST_COVERAGE:.0%}"
         return f"{cause}; {_TO_THE_CORNERS}"
-    if folds_back(fit.lens):
+    if not fit.lens.covers_frame:
         return f"the fitted distortion folds back inside the frame; {_TO_THE_CORNERS}"
     return ""

@@ -49,7 +49,7 @@ class LinkKeys(Section):
     timeout_ms: Number = Field(default=60.0, ge=5, le=80)
     heartbeat: Heartbeat | None = None
     access: Access | None = None
-    host: Annotated[str, Field(pattern=r"^[\w.:-]{1,253}$")] | None = None
+    host: Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)] | None = None
     port: Annotated[Whole, Field(ge=1, le=65535)] | None = None
     device: Annotated[str, Field(pattern=r"^[^:]+$|^/", max_length=1000)] | None = None
     baud: Annotated[Whole, Field(ge=1200, le=4_000_000)] | None = None
@@ -95,7 +95,7 @@ class LinkKeys(Section):
 
     def on_the_wire(self, address: Address) -> int:
         """A Modbus address as it is sent, counted from 0. Raises `ValueError`."""
-        base, at, first = self.address_base or 0, int(address.at), _FIRST_OF_AREA[address.area]
+        base, at, first = int(self.address_base or 0), int(address.at), _FIRST_OF_AREA[address.area]
         if base > 1:
             base = first * (base // 4) + 1
         elif first and any(first * size < at < (first + 1) * size for size in (10**4, 10**5)):

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 
 from cranelab.core.camera import Lens
-from cranelab.core.signals import GuardState, GuardStatus, Health, Tick
+from cranelab.core.signals import GuardState, GuardStatus, Health, Observation, Tick
 from cranelab.core.units import Pixels
-from cranelab.results.report.views import View
 
 SIZE_PX = (1280, 720)
 YARD_PX = (800, 720)
@@ -31,21 +30,27 @@ _FONT = cv2.FontFace("sans")
 
 def montage(yard: Pixels, tiles: Sequence[Pixels], tick: Tick, speedup: int) -> Pixels:
     frame = np.hstack([yard, np.vstack(tiles)])
-    status, left = tick.status, frame[:, : YARD_PX[0]]
+    left = frame[:, : YARD_PX[0]]
     left[:_BANNER_PX] //= 3
-    _write(frame, f"{tick.now_s:.1f} s", (12, 24))
-    _write(frame, status.phase.upper(), (115, 24))
-    if status.height_m is not None:
-        _write(frame, f"height {status.height_m:.2f} m", (245, 24))
-    if status.corner_error_m is not None:
-        _write(frame, f"estimated error {1000 * status.corner_error_m:.0f} mm", (410, 24))
-    if speedup > 1:
-        _write(frame, f"{speedup}× speed", (680, 24), OTHER_HOLE)
-    if status.reason:
+    _headline(frame, tick, speedup)
+    if tick.status.reason:
         left[-_BANNER_PX:] //= 3
-        _write(frame, status.reason[:85], (12, SIZE_PX[1] - 11), OTHER_HOLE, size_px=17)
+        _write(frame, tick.status.reason[:85], (12, SIZE_PX[1] - 11), OTHER_HOLE, size_px=17)
     frame[:, YARD_PX[0] - 1 : YARD_PX[0] + 1] = 0
     frame[TILE_PX[1] - 1 : TILE_PX[1] + 1, YARD_PX[0] :] = 0
+    return frame
+
+
+def under_a_banner(cameras: Pixels, tick: Tick, speedup: int) -> Pixels:
+    frame = np.pad(cameras, ((2 * _BANNER_PX, 0), (0, 0), (0, 0)))
+    _headline(frame, tick, speedup)
+    _write(
+        frame,
+        tick.status.reason.partition("\n")[0][:140],
+        (12, _BANNER_PX + 20),
+        OTHER_HOLE,
+        size_px=17,
+    )
     return frame
 
 
@@ -65,7 +70,13 @@ def waiting_tile(name: str, size_px: tuple[int, int]) -> Pixels:
     return tile
 
 
-def camera_tile(picture: Pixels, view: View, size_px: tuple[int, int], lens: Lens) -> Pixels:
+def camera_tile(
+    picture: Pixels,
+    seen: Observation,
+    target_px: Sequence[float] | None,
+    size_px: tuple[int, int],
+    lens: Lens,
+) -> Pixels:
     """The picture, fitted whole into a tile, with a box round each hole and person.
 
     The boxes are in `lens`'s pixels, and the picture may be smaller.
@@ -76,13 +87,12 @@ def camera_tile(picture: Pixels, view: View, size_px: tuple[int, int], lens: Len
     fitted = np.asarray(
         cv2.resize(picture, (width_px, height_px), interpolation=cv2.INTER_AREA), np.uint8
     )
-    seen = view.observation
     for hole in seen.holes:
         _outline(fitted, hole.box_px, scale, OTHER_HOLE)
     for person in seen.people:
         _outline(fitted, person.box_px, scale, _ALARM if person.margin >= 0 else OTHER_HOLE)
-    if view.target_box_px is not None:
-        _outline(fitted, view.target_box_px, scale, TARGET)
+    if target_px is not None:
+        _outline(fitted, target_px, scale, TARGET)
     tile = np.zeros((size_px[1], size_px[0], 3), np.uint8)
     x_px, y_px = (size_px[0] - width_px) // 2, (size_px[1] - height_px) // 2
     tile[y_px : y_px + height_px, x_px : x_px + width_px] = fitted
@@ -90,6 +100,18 @@ def camera_tile(picture: Pixels, view: View, size_px: tuple[int, int], lens: Len
     colour = _WHITE if seen.health is Health.OK else _ALARM
     _write(tile, f"{seen.camera}: {seen.health}", (10, 20), colour, size_px=17)
     return tile
+
+
+def _headline(frame: Pixels, tick: Tick, speedup: int) -> None:
+    status = tick.status
+    _write(frame, f"{tick.now_s:.1f} s", (12, 24))
+    _write(frame, status.phase.upper(), (115, 24))
+    if status.height_m is not None:
+        _write(frame, f"height {status.height_m:.2f} m", (245, 24))
+    if status.corner_error_m is not None:
+        _write(frame, f"estimated error {1000 * status.corner_error_m:.0f} mm", (410, 24))
+    if speedup > 1:
+        _write(frame, f"{speedup}× speed", (680, 24), OTHER_HOLE)
 
 
 def _outline(image: Pixels, box_px: Sequence[float], scale: float, colour: Rgb) -> None:

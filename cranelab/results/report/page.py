@@ -1,7 +1,6 @@
 """The page: everything that it shows is gathered here, and laid out by page.html.jinja."""
 
 import base64
-import io
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from importlib.resources import files
@@ -9,20 +8,22 @@ from typing import Any
 
 import cv2
 from plotly.offline import get_plotlyjs
-from ruamel.yaml import YAML
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import PICK_TOLERANCE_M
 from cranelab.core.errors import MachineError
 from cranelab.core.signals import GuardState, Tick
 from cranelab.results import repeat
+from cranelab.results.chronicle import TOUCHDOWN
+from cranelab.results.recording import Recording
 from cranelab.results.report.plan import Plan
 from cranelab.results.report.plots import plots
 from cranelab.results.report.video import film
 from cranelab.results.result import Result, figure
-from cranelab.results.scorer import TOUCHDOWN, corner_offsets_m
+from cranelab.results.scorer import corner_offsets_m
 from cranelab.results.templates import page_template
 from cranelab.scenarios import Scenario, build
+from cranelab.scenarios.document import as_yaml
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 
@@ -43,15 +44,16 @@ _PLAN_PX = (900, 640)
 
 def report_html(
     result: Result,
-    recording: Iterable[tuple[Tick, Truth]],
+    recording: Recording,
     renderer: RendererChoice = "auto",
     on_progress: Callable[[float], None] = lambda time_s: None,
 ) -> str:
-    """`recording` is read several times. `on_progress` is given the video's simulated time."""
+    """`on_progress` is given the video's time on the run's clock."""
     try:
         video, no_video = film(result, recording, renderer, on_progress), ""
     except MachineError as error:
         video, no_video = None, str(error)
+    rig = result.rig
     template = page_template(
         __package__, figure=figure, base64=lambda raw: base64.b64encode(raw).decode()
     )
@@ -59,13 +61,17 @@ def report_html(
         result=result,
         scenario=result.scenario,
         headlines=_HEADLINES + _GUARD_HEADLINES * (result.metrics.get("guard_stops") is not None),
-        plan_png=_plan_png(result.scenario, recording),
+        plan_png=b"" if rig else _plan_png(result.scenario, recording.with_truth()),
         video=video,
         no_video=no_video,
-        twistlocks_mm=_twistlocks_mm(result, recording),
+        twistlocks_mm={} if rig else _twistlocks_mm(result, recording.with_truth()),
         tolerance_mm=1000 * PICK_TOLERANCE_M,
-        scenario_yaml=_as_yaml(result.scenario),
-        command=repeat.command(result.scenario, renderer),
+        scenario_yaml=as_yaml(result.scenario.model_dump(mode="json", exclude_none=True)),
+        rig=rig,
+        rig_yaml=as_yaml(rig.mission.rig.stored()) if rig else "",
+        command=f"cranelab replay {recording.path.name}"
+        if rig
+        else repeat.command(result.scenario, renderer),
         data={
             "plots": [asdict(plot) for plot in plots(result, recording)],
             "phases": _phases(result),
@@ -125,11 +131,3 @@ def _twistlocks_mm(
         signs: (1000 * x_m, 1000 * y_m)
         for signs, (x_m, y_m) in zip(CORNER_SIGNS, offsets_m, strict=True)
     }
-
-
-def _as_yaml(scenario: Scenario) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.default_flow_style = None  # on one line where there is nothing nested
-    yaml.width = 200
-    yaml.dump(scenario.model_dump(mode="json", exclude_none=True), text)
-    return text.getvalue()

@@ -9,17 +9,26 @@ from typing import Literal
 from cranelab.control.limits import safe_height_m
 from cranelab.core.crane import PICK_TOLERANCE_M, Job
 from cranelab.core.signals import Tick
-from cranelab.core.units import TICK_S, Vec2
+from cranelab.core.units import TICK_S, Vec2, Vec3
 from cranelab.core.zones import from_load_m
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
 from cranelab.scenarios import build
+from cranelab.scenarios.mission import briefing
 from cranelab.sim.truth import Truth
 
 MAX_POINTS = 2000  # in one line
 _UNKNOWN = (math.nan, math.nan, math.nan)
 
 Colour = Literal["x", "y", "skew", "z", "ink", "warm"]  # named in page.css
+_CAMERAS: dict[str, Colour] = {
+    "spreader-a": "x",
+    "spreader-b": "y",
+    "zone-a": "z",
+    "zone-b": "skew",
+    "zone-c": "ink",
+    "zone-d": "warm",
+}
 Points = tuple[list[float], list[float | None]]  # times, and values with None for a gap
 
 
@@ -41,9 +50,24 @@ class Plot:
     levels: dict[str, float] = field(default_factory=dict)  # labelled horizontal lines
 
 
-def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]:
-    job = build.job(result.scenario)
-    samples = ((tick.now_s, _signals(job, tick, truth)) for tick, truth in recording)
+def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> list[Plot]:
+    job = (
+        briefing(result.scenario, result.rig.mission).job
+        if result.rig
+        else build.job(result.scenario)
+    )
+    scored = not (
+        result.rig and result.rig.estimated
+    )  # a twin that no camera sees is not the crane
+    captured_s = dict.fromkeys(_CAMERAS, math.nan)
+
+    def sample(tick: Tick, truth: Truth | None) -> tuple[float, dict[str, float]]:
+        captured_s.update({view.camera: view.captured_s for view in tick.observations})
+        ages = {f"{name} age": 1000 * (tick.now_s - at_s) for name, at_s in captured_s.items()}
+        known = _true_signals(job, truth) if truth and scored else {}
+        return tick.now_s, _signals(job, tick) | ages | known
+
+    samples = itertools.starmap(sample, recording)
     of = thinned(samples, count=round(result.duration_s / TICK_S) + 1)
 
     def true_and_estimated(name: str, signal: str, colour: Colour) -> list[Line]:
@@ -86,7 +110,11 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]
             "Sway",
             "mm",
             [Line("x", of["sway x"], "x"), Line("y", of["sway y"], "y")],
-            note="spreader minus trolley, the wind's push included",
+            note=(
+                "estimated, from where the spreader would hang at rest"
+                if result.rig and result.rig.estimated
+                else "spreader minus trolley, the wind's push included"
+            ),
         ),
         Plot(
             "Commands and drive speeds",
@@ -101,9 +129,18 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth]]) -> list[Plot]
         nearest = true_and_estimated("", "person", "ink")
         lines = [*nearest, Line("danger zone", of["danger"], "y")]
         chosen.insert(0, Plot("Nearest person", "m", lines, note="over the ground, to the load"))
-    if result.scenario.weather.wind_mps > 0:
+    if any(of["wind"][1]):
         chosen.append(Plot("Wind at the load", "m/s", [Line("speed", of["wind"], "ink")]))
-    return chosen
+    if result.rig:
+        ages = [
+            Line(name, of[f"{name} age"], colour)
+            for name, colour in _CAMERAS.items()
+            if name in result.rig.cameras
+        ]
+        chosen.append(Plot("Age of the newest view", "ms", ages, note="as the autopilot had it"))
+        for plot in chosen:
+            plot.lines[:] = [line for line in plot.lines if set(line.points[1]) != {None}]
+    return [plot for plot in chosen if plot.lines]
 
 
 def thinned(samples: Iterable[tuple[float, dict[str, float]]], count: int) -> dict[str, Points]:
@@ -127,34 +164,24 @@ def _extremes(column: Sequence[float]) -> list[int]:
     return sorted({min(known, key=column.__getitem__), max(known, key=column.__getitem__)})
 
 
-def _signals(job: Job, tick: Tick, truth: Truth) -> dict[str, float]:
+def _signals(job: Job, tick: Tick) -> dict[str, float]:
     """In the plots' units, with NaN for what was not known."""
-    status, command, drives = tick.status, tick.command, tick.telemetry
-    spreader, target, trolley = truth.spreader, truth.target, truth.trolley
+    status, command, drives, guard = tick.status, tick.command, tick.telemetry, tick.status.guard
     estimate = status.estimate.error if status.estimate else _UNKNOWN
-    speed = drives.speed if drives else _UNKNOWN
-    load, guard = (*spreader.position_m[:2], spreader.heading_rad), status.guard
-
-    def nearest_m(places_m: Iterable[Vec2]) -> float:
-        half_m = job.container.half_extent_m
-        return min((from_load_m(half_m, load, at_m) for at_m in places_m), default=math.nan)
-
+    sway = status.estimate.sway if status.estimate else _UNKNOWN
+    speed, load = (drives.speed, drives.position) if drives else (_UNKNOWN, _UNKNOWN)
+    believed_m = (one.position_m for one in (guard.people if guard else ()))
     return {
-        "person": nearest_m(worker.pose.position_m[:2] for worker in truth.workers),
-        "estimated person": nearest_m(one.position_m for one in (guard.people if guard else ())),
+        **dict.fromkeys(("person", "corner", "x", "y", "skew", "height"), math.nan),
+        "estimated person": _nearest_m(job, load, believed_m),
         "danger": guard.danger_m if guard else math.nan,
-        "corner": 1000 * corner_error_m(job.container, spreader, target),
         "estimated corner": 1000 * _or_nan(status.corner_error_m),
         "contact bound": 1000 * _or_nan(status.contact_error_m),
-        "x": 1000 * (spreader.position_m[0] - target.position_m[0]),
-        "y": 1000 * (spreader.position_m[1] - target.position_m[1]),
-        "skew": math.degrees(spreader.heading_rad - target.heading_rad),
         "estimated x": 1000 * estimate[0],
         "estimated y": 1000 * estimate[1],
         "estimated skew": math.degrees(estimate[2]),
-        "sway x": 1000 * (spreader.position_m[0] - trolley.position_m[0]),
-        "sway y": 1000 * (spreader.position_m[1] - trolley.position_m[1]),
-        "height": spreader.position_m[2] - job.top_m,
+        "sway x": 1000 * sway[0],
+        "sway y": 1000 * sway[1],
         "estimated height": _or_nan(status.height_m),
         "trolley command": command.x_mps,
         "gantry command": command.y_mps,
@@ -164,8 +191,29 @@ def _signals(job: Job, tick: Tick, truth: Truth) -> dict[str, float]:
         "gantry speed": speed[1],
         "skew speed": math.degrees(speed[2]),
         "hoist speed": drives.payout_mps if drives else math.nan,
+        "wind": drives.wind_mps if drives else math.nan,
+    }
+
+
+def _true_signals(job: Job, truth: Truth) -> dict[str, float]:
+    spreader, target, trolley = truth.spreader, truth.target, truth.trolley
+    load = (*spreader.position_m[:2], spreader.heading_rad)
+    return {
+        "person": _nearest_m(job, load, (worker.pose.position_m[:2] for worker in truth.workers)),
+        "corner": 1000 * corner_error_m(job.container, spreader, target),
+        "x": 1000 * (spreader.position_m[0] - target.position_m[0]),
+        "y": 1000 * (spreader.position_m[1] - target.position_m[1]),
+        "skew": math.degrees(spreader.heading_rad - target.heading_rad),
+        "sway x": 1000 * (spreader.position_m[0] - trolley.position_m[0]),
+        "sway y": 1000 * (spreader.position_m[1] - trolley.position_m[1]),
+        "height": spreader.position_m[2] - job.top_m,
         "wind": math.hypot(*truth.wind_mps),
     }
+
+
+def _nearest_m(job: Job, load: Vec3, places_m: Iterable[Vec2]) -> float:
+    half_m = job.container.half_extent_m
+    return min((from_load_m(half_m, load, at_m) for at_m in places_m), default=math.nan)
 
 
 def _or_nan(value: float | None) -> float:

@@ -1,4 +1,4 @@
-"""The report's video, drawn again from the recorded truth and encoded as it goes."""
+"""The report's video: a rig's recorded frames, or a simulation drawn again from its truth."""
 
 import io
 import math
@@ -11,10 +11,13 @@ import cv2
 import numpy as np
 
 from cranelab.core.camera import Lens, SpreaderCamera, ZoneCamera
+from cranelab.core.errors import MachineError
 from cranelab.core.signals import GuardState, Phase, Tick
 from cranelab.core.units import TICK_S, Pixels
+from cranelab.results.recording import Recording
 from cranelab.results.report import montage
 from cranelab.results.report.plan import Plan
+from cranelab.results.report.reel import recorded_frames
 from cranelab.results.report.views import View, with_views
 from cranelab.results.result import Result
 from cranelab.scenarios import build, site
@@ -38,28 +41,35 @@ def speedup_for(duration_s: float) -> int:
 
 def film(
     result: Result,
-    recording: Iterable[tuple[Tick, Truth]],
+    recording: Recording,
     choice: RendererChoice,
     on_progress: Callable[[float], None],
 ) -> Video:
     """Raises `MachineError` without OpenGL. `on_progress` is given the simulated time."""
     speedup, poster_s = speedup_for(result.duration_s), _poster_s(result)
-    mp4 = io.BytesIO()
+    mp4, poster = io.BytesIO(), None
+    pictures = (
+        recorded_frames(recording, speedup / RATE_HZ, speedup)
+        if result.rig
+        else _frames(result, recording.with_truth(), choice, speedup)
+    )
     with (
         av.open(mp4, "w", format="mp4") as container,
-        closing(_frames(result, recording, choice, speedup)) as frames,
+        closing(pictures) as frames,
     ):
         # A key frame each second, so that a click on a plot seeks at once.
         options = {"preset": "veryfast", "crf": "25", "g": str(RATE_HZ), "threads": "2"}
         stream = container.add_stream("libx264", rate=RATE_HZ, options=options)
-        stream.width, stream.height = montage.SIZE_PX
-        stream.height += result.scenario.is_guarded * montage.PLAN_PX[1]
         stream.pix_fmt = "yuv420p"  # the one that every browser plays
         for time_s, image in frames:
+            if poster is None:
+                stream.height, stream.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
-            if time_s <= poster_s:
+            if poster is None or time_s <= poster_s:
                 poster = image
             on_progress(time_s)
+        if poster is None:
+            raise MachineError("No camera's frames were used in this run.")
         container.mux(stream.encode())
     _, jpeg = cv2.imencode(".jpg", poster[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))
     return Video(mp4=mp4.getvalue(), poster_jpeg=jpeg.tobytes(), speedup=speedup)
@@ -103,7 +113,9 @@ def _frames(
                 return montage.waiting_tile(name, size_px)
             if name not in taken or taken[name][0] is not view.truth:
                 taken[name] = view.truth, cameras[name].picture(view.truth, covered=view.covered)
-            return montage.camera_tile(taken[name][1], view, size_px, lens)
+            return montage.camera_tile(
+                taken[name][1], view.observation, view.target_box_px, size_px, lens
+            )
 
         for index, (tick, truth, views) in enumerate(with_views(result, recording)):
             if index % ticks_per_frame and index != last_tick:

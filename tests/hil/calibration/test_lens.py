@@ -8,7 +8,7 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration import boards
-from cranelab.hil.calibration.lens import calibrate_lens, fit_lens, folds_back
+from cranelab.hil.calibration.lens import calibrate_lens, fit_lens
 from cranelab.hil.calibration.lens_files import read_lens
 from tests.hil.calibration import drawn
 
@@ -86,5 +86,5 @@ def test_pictures_of_two_sizes_are_refused():
 
 def test_a_fold_is_found_in_the_corner_furthest_from_the_centre():
     lens = replace(drawn.LENS, centre_px=(220.0, 160.0), distortion=(-0.2, 0.0, 0.0, 0.0, 0.0))
-    assert folds_back(lens)
-    assert not folds_back(drawn.LENS)
+    assert not lens.covers_frame
+    assert drawn.LENS.covers_frame

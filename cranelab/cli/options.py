@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Renderer(StrEnum):
+    AUTO = "auto"
+    MESA = "mesa"
+    GPU = "gpu"
+
+
+ScenarioArgument = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a built-in name such as pick.")
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a key, such as weather.wind_mps=8. Repeatable."
+    ),
+]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="Use this seed instead of the scenario's.")
+]
+RendererOption = Annotated[
+    Renderer, typer.Option(case_sensitive=False, help="Pixels differ between Mesa and a GPU.")
+]
+Here = Annotated[
+    bool, typer.Option("--here", help="The container is under the crane as it stands.")
+]

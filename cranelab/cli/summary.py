@@ -1,0 +1,62 @@
+"""A verdict, or a table of findings, on the terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+from rich.text import Text
+
+from cranelab.cli.terminal import plain_console, printable
+
+if TYPE_CHECKING:
+    from cranelab.hil.findings import Finding
+    from cranelab.results.result import Result
+
+
+def summarise(result: "Result", folder: Path) -> None:
+    from cranelab.results.result import figure
+
+    scenario, rig, console = result.scenario, result.rig, plain_console()
+    verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
+    if result.outcome == "open_loop" and not result.passed:
+        verdict = Text("NO VERDICT", "bold yellow")
+    console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
+    console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)
+    if scenario.perception.is_ideal:
+        console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
+
+    def named(name: str) -> str:
+        return name + " (estimate)" * bool(rig and name in rig.estimated)
+
+    table = Table("", "value", "expected", "margin", "", box=None, header_style="dim")
+    for check in result.checks:
+        margin = "" if check.margin is None else figure(check.margin, "+")
+        mark = Text("ok", "green") if check.passed else Text("FAILED", "bold red")
+        table.add_row(named(check.name), figure(check.value), check.wanted, margin, mark)
+    checked = {check.name for check in result.checks}
+    for name, value in result.metrics.items():
+        if name not in checked and value is not None:
+            table.add_row(named(name), figure(value))
+    console.print("", table, "", sep="")
+    if rig and rig.lateness:
+        late = f"{rig.lateness.p99_ms:g} ms late at p99, and {rig.lateness.most_ms:g} ms at worst"
+        console.print(f"Ran {result.duration_s:.1f} s. The command cycle was {late}.")
+    else:
+        console.print(
+            f"Simulated {result.duration_s:g} s at {result.realtime_factor:.1f}x real time."
+        )
+    for path in sorted(folder.iterdir(), reverse=True):
+        console.print(printable(str(path)), soft_wrap=True)
+
+
+def tabulate(findings: Sequence["Finding"]) -> None:
+    table = Table("", "", "found", box=None, header_style="dim")
+    table.columns[1].no_wrap, table.columns[2].overflow = True, "fold"
+    for part, found, fix, _ in findings:
+        text = Text("\n".join(map(printable, found.split("\n"))))
+        text.append(f"\n→ {printable(fix)}" * bool(fix), "yellow")
+        table.add_row(
+            Text("FIX", "bold red") if fix else Text("ok", "green"), printable(part), text
+        )
+    plain_console().print(table)

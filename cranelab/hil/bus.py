@@ -1,0 +1,112 @@
+"""Every link of a rig, opened and polled. Until it is given orders, it only reads."""
+
+import math
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import Self
+
+from cranelab.core.units import TICK_S
+from cranelab.hil.links.link import Link, LinkError, Values, open_link
+from cranelab.hil.links.poller import Order, Poller
+from cranelab.hil.tags import Address
+from cranelab.hil.wiring import Wiring
+
+_LATE_S = 0.015  # beyond a link's timeout, a reading is stale
+_FIRST_READING_S = 2.0
+_WATCH_OUTPUTS_S = 0.3
+
+
+class Bus:
+    """A link that cannot be opened has its reason in `trouble`, and the others go on."""
+
+    def __init__(self, wiring: Wiring, *, to_command: bool) -> None:
+        """With `to_command`, it also makes sure of the outputs, by reading them."""
+        self._wiring = wiring
+        self._pollers: dict[str, Poller] = {}
+        self._unopened: dict[str, str] = {}
+        self.settings: dict[Address, float] = {}  # of the tags that are read once
+        self.outputs: list[dict[Address, float]] = [{}, {}]  # as found, and a moment later
+        with ExitStack() as opened:
+            opened.callback(self.close)
+            for name in wiring.links:
+                try:
+                    self._open(name, to_command)
+                except LinkError as error:
+                    self._unopened[name] = str(error)
+            until_s = time.monotonic() + _FIRST_READING_S
+            while time.monotonic() < until_s and any(map(self._is_awaited, self._pollers)):
+                time.sleep(TICK_S)
+            opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for poller in self._pollers.values():
+            poller.close()
+
+    def trouble(self, name: str) -> str:
+        """Why this link cannot be believed; empty if it can."""
+        if name in self._unopened:
+            return self._unopened[name]
+        poller, keys = self._pollers[name], self._wiring.links[name]
+        if poller.failure or poller.sample is None:
+            return poller.failure or "no reading has come"
+        if time.monotonic() - poller.sample.measured_s > keys.timeout_ms / 1000 + _LATE_S:
+            return "its readings are stale" + ": the PLC's heartbeat stands" * bool(keys.heartbeat)
+        return ""
+
+    def latest(self) -> tuple[float, dict[Address, float]]:
+        """The sound links' values, and the monotonic time of the oldest."""
+        sound = (one.sample for name, one in self._pollers.items() if not self.trouble(name))
+        samples = [sample for sample in sound if sample]
+        values = {address: value for one in samples for address, value in one.values.items()}
+        return min((one.measured_s for one in samples), default=math.inf), values
+
+    def round_trip_s(self, name: str) -> float:
+        return self._pollers[name].round_trip_s
+
+    def send(self, values: Values, stop: Values, until_s: float) -> None:
+        """With no values, nothing is written."""
+        for name, poller in self._pollers.items():
+            own = _of_link(values, name)
+            poller.post(Order(own, _of_link(stop, name), until_s) if own else None)
+
+    def _open(self, name: str, to_command: bool) -> None:
+        keys = self._wiring.links[name]
+        wires = [w for w in self._wiring.wires() if w.tag.link == name and w.tag.fixed is None]
+        once = _addresses(w.tag.address for w in wires if w.once)
+        cyclic = _addresses(w.tag.address for w in wires if not (w.once or w.written))
+        secret = keys.access.tag.address if keys.access else None
+        written = _addresses(w.tag.address for w in wires if w.written and to_command)
+        link = open_link(keys, once + cyclic, written)
+        try:
+            self.settings |= link.read(once) if once else {}
+            self._watch(link, [address for address in written if address != secret])
+        except BaseException:
+            link.close()
+            raise
+        pulse = keys.heartbeat.back.address if keys.heartbeat else None
+        self._pollers[name] = Poller(link, cyclic, pulse)
+
+    def _watch(self, link: Link, outputs: list[Address]) -> None:
+        """Whoever else commands the rig shows in its outputs."""
+        if outputs:
+            self.outputs[0] |= link.read(outputs)
+            time.sleep(_WATCH_OUTPUTS_S)
+            self.outputs[1] |= link.read(outputs)
+
+    def _is_awaited(self, name: str) -> bool:
+        return bool(self.trouble(name)) and not self._pollers[name].failure
+
+
+def _addresses(addresses: Iterable[Address]) -> list[Address]:
+    return list(dict.fromkeys(addresses))
+
+
+def _of_link(values: Values, name: str) -> dict[Address, float]:
+    return {address: value for address, value in values.items() if address.link == name}

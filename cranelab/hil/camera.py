@@ -1,0 +1,186 @@
+"""A real camera: a thread reads all that it sends, and keeps only the newest frame."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import quote
+
+import av
+from av.container import InputContainer
+
+from cranelab.core.signals import Frame
+from cranelab.hil.camera_keys import PASSWORD_PLACE, CameraKeys
+from cranelab.hil.links.link import secret
+from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
+from cranelab.hil.stamps import Stamps
+
+FIRST_FRAME_S = 6.0
+_OPEN_S, _SILENT_S = 3.0, 1.5
+_BACK_OFF_S = (0.2, 0.5, 1.0, 2.0)
+_HOPELESS_S = 3.0  # this far behind, a new connection is the quicker way to catch up
+_EARLY = 0.75  # of the period, so that a stream at just the wanted rate loses no frame to jitter
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
+_MOST_PIXELS = {"max_pixels": str(8192 * 8192)}
+
+
+@dataclass(slots=True)
+class Counts:
+    received: int = 0
+    used: int = 0
+    reconnects: int = 0
+
+
+class StreamCamera:
+    """A `Camera` on the monotonic clock. A file plays once, at its own pace, from `play`."""
+
+    def __init__(
+        self,
+        keys: CameraKeys,
+        rate_hz: float,
+        on_packet: Callable[[float, bytes], None] | None = None,
+    ) -> None:
+        """`on_packet` is given an H.264 network stream as it comes, with its capture times."""
+        assert keys.lens is not None
+        lens = keys.lens.model
+        self._keys, self._period_s, self._on_packet = keys, _EARLY / rate_hz, on_packet
+        self._source, self._wanted_px = _with_login(keys), (lens.width_px, lens.height_px)
+        self.counts = Counts()
+        self.size_px: tuple[int, int] | None = None
+        self.late_s = 0.0
+        self.trouble = "it sends no frames"  # empty while it sends sound ones
+        self.passes_packets = False
+        self._newest: tuple[float, av.VideoFrame] | None = None
+        self._frame: Frame | None = None
+        self._closing, self._playing = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        self._playing.set()
+        self._thread.join(_OPEN_S + _SILENT_S)
+
+    def wait(self, until_s: float) -> None:
+        """For the first frame, or for a reason that there will be none."""
+        while self.size_px is None and self.counts.reconnects < 2 and time.monotonic() < until_s:
+            time.sleep(0.02)
+
+    def play(self) -> None:
+        self._playing.set()
+
+    def latest(self, now_s: float) -> Frame | None:
+        newest, last_s = self._newest, self._frame.captured_s if self._frame else -math.inf
+        if newest and newest[0] >= last_s + self._period_s:
+            self._frame = Frame(captured_s=newest[0], image=as_pixels(newest[1], self._wanted_px))
+            self.counts.used += 1
+        return self._frame
+
+    def _run(self) -> None:
+        failures = 0
+        while not self._closing.is_set():
+            received = self.counts.received
+            try:
+                with self._open() as container:
+                    self._read(container)
+                self.trouble = "its stream ended"
+            except av.FFmpegError as error:  # the whole of its text has the password
+                self.trouble = _explained(error)
+            except (OSError, ValueError, IndexError):
+                self.trouble = "it has no video that can be read"
+            if self._keys.kind == "file" and self.counts.received:
+                return
+            failures = 0 if self.counts.received > received else failures + 1
+            self.counts.reconnects += 1
+            self._closing.wait(_BACK_OFF_S[min(failures, len(_BACK_OFF_S) - 1)])
+
+    def _open(self) -> InputContainer:
+        if self._keys.kind == "file":
+            return av.open(f"file:{self._source}", options=FILE_OPTIONS | _MOST_PIXELS)
+        usb = {} if self._keys.rescale else {"video_size": "{}x{}".format(*self._wanted_px)}
+        kind, options = ("v4l2", usb) if self._keys.kind == "usb" else ("rtsp", _RTSP_OPTIONS)
+        return av.open(self._source, "r", kind, dict(options), timeout=(_OPEN_S, _SILENT_S))
+
+    def _read(self, container: InputContainer) -> None:
+        stream, is_file = container.streams.video[0], self._keys.kind == "file"
+        codec = stream.codec_context
+        codec.thread_count = 1  # each further thread holds a frame back
+        codec.options = dict(_MOST_PIXELS)
+        stamps = Stamps((self._keys.latency_ms or 0.0) / 1000)
+        on_packet = self._on_packet if self._keys.kind == "rtsp" and codec.name == "h264" else None
+        self.passes_packets, began_s, keyed = on_packet is not None, None, False
+        for packet in container.demux(stream):
+            if self._closing.is_set() or stamps.late_s > _HOPELESS_S:
+                return
+            if not (keyed := keyed or packet.is_keyframe):
+                continue  # pictures before the first key frame are smears
+            if is_file:
+                for frame in packet.decode():
+                    began_s = self._play(frame, began_s)
+                continue
+            if not packet.size:
+                continue
+            sent = packet.dts if packet.pts is None else packet.pts
+            stream_s = (
+                None if sent is None or not stream.time_base else float(sent * stream.time_base)
+            )
+            captured_s = stamps.captured_s(time.monotonic(), stream_s)
+            self.late_s = stamps.late_s
+            if on_packet:
+                on_packet(captured_s, (codec.extradata or b"") * packet.is_keyframe + bytes(packet))
+            packet.pts = round(captured_s * 1e9)  # it follows the picture through any reordering
+            for frame in packet.decode():
+                self._keep((frame.pts or 0) / 1e9, frame)
+
+    def _play(self, frame: av.VideoFrame, began_s: float | None) -> float:
+        """Returns when the file's time 0 was."""
+        if began_s is None:
+            self._fits(frame)
+            self._playing.wait()
+            began_s = time.monotonic() - (frame.time or 0.0)
+        self._closing.wait(max(began_s + (frame.time or 0.0) - time.monotonic(), 0))
+        self._keep(began_s + (frame.time or 0.0) - (self._keys.latency_ms or 0.0) / 1000, frame)
+        return began_s
+
+    def _keep(self, captured_s: float, frame: av.VideoFrame) -> None:
+        self.counts.received += 1
+        if self._fits(frame) and not frame.is_corrupt:
+            self._newest = captured_s, frame
+
+    def _fits(self, frame: av.VideoFrame) -> bool:
+        size_px, wanted_px = upright_size_px(frame), self._wanted_px
+        same_shape = math.isclose(
+            size_px[0] / size_px[1], wanted_px[0] / wanted_px[1], rel_tol=0.01
+        )
+        if size_px == wanted_px or (self._keys.rescale and same_shape):
+            self.trouble = ""
+        else:
+            self.trouble = (
+                "its frames are {}×{} px, and its calibration is for {}×{}".format(
+                    *size_px, *wanted_px
+                )
+                + "; if they show the same view, and no crop, set rescale: true" * same_shape
+            )
+        self.size_px = size_px
+        return not self.trouble
+
+
+def _with_login(keys: CameraKeys) -> str:
+    if not keys.password_env:
+        return keys.source
+    password = quote(secret(keys.password_env), safe="")
+    login = f"{quote(keys.user, safe='')}:{password}@" if keys.user else ""
+    return keys.source.replace(PASSWORD_PLACE, password).replace("://", f"://{login}", 1)
+
+
+def _explained(error: av.FFmpegError) -> str:
+    if isinstance(error, av.ExitError | av.TimeoutError):
+        return "it has gone silent"
+    if isinstance(error, av.HTTPUnauthorizedError):
+        return "it refuses this user and password"
+    return f"it cannot be read ({error.strerror})"

@@ -1,0 +1,202 @@
+"""A rig's drives behind the `Drives` seam. Unarmed, it has no way to write."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cranelab.core.crane import Axes
+from cranelab.core.errors import InputError
+from cranelab.core.fields import dotted
+from cranelab.core.protocols import Clock, Drives
+from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, Telemetry
+from cranelab.core.units import TICK_S, Vec2
+from cranelab.hil.axis import DrivenAxis, read_axis
+from cranelab.hil.bus import Bus
+from cranelab.hil.links.link import Values, secret
+from cranelab.hil.signals import as_raw, is_set, number
+from cranelab.hil.tags import Flag, Tag
+from cranelab.hil.wiring import SpreaderKeys, Wiring
+
+_MOST_BEATS = 30_000
+_LET_GO_S = 0.3  # at rest under the stop words, before the writing ends
+_LONGEST_STOP_S = 15.0
+_UNKNOWN = Telemetry(
+    measured_s=0.0,
+    position=(math.nan,) * 3,
+    speed=(math.nan,) * 3,
+    rope_length_m=math.nan,
+    payout_mps=math.nan,
+    rope_load_n=math.nan,
+    tilt_rad=(math.nan, math.nan),
+    wind_mps=math.nan,
+    landed_pins=(False,) * 4,
+    locks=(Lock.TURNING,) * 4,
+)
+
+Outputs = list[tuple[Tag | None, float]]
+
+
+class RigDrives:
+    """The first fault is kept for good: from then on it sends only stops, whatever it is given."""
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        bus: Bus,
+        axes: Axes,
+        slot_m: Vec2,
+        *,
+        armed: bool,
+        start_s: float,
+        clock: Clock,
+        twin: Drives | None = None,
+    ) -> None:
+        """`start_s` is the run's time 0, on the monotonic clock. `twin` has the `sim` parts."""
+        self._wiring, self._bus, self._clock, self._twin = wiring, bus, clock, twin
+        self._armed, self._start_s, self._origins = armed, start_s, (*slot_m, 0.0, 0.0)
+        self._driven = {
+            index: (name, DrivenAxis(keys, spec, self._origins[index]))
+            for index, ((name, keys), spec) in enumerate(zip(wiring.axes, axes, strict=True))
+            if armed and keys.is_driven
+        }
+        self._names = {w.tag.address: dotted(w.path) for w in wiring.wires() if w.tag.fixed is None}
+        self._codes = access_codes(wiring) if armed else []
+        self._beat = 0
+        self._has_status = False
+        self._pressed = True  # a button that is down from the start acknowledges nothing
+        self._busy_s = -math.inf
+        self.state = RigState()
+
+    @property
+    def has_let_go(self) -> bool:
+        """Whether every drive that can be seen is at rest, and has been told to stay so."""
+        return time.monotonic() - self._busy_s > _LET_GO_S
+
+    def read(self) -> Telemetry | None:
+        measured_s, values = self._bus.latest()
+        now_s = time.monotonic()
+        faults = [
+            f"link {name} ({keys.place}): {trouble}"
+            for name, keys in self._wiring.links.items()
+            if (trouble := self._bus.trouble(name))
+        ]
+        faults += [
+            f"{self._names[at]} is not a number"
+            for at, it in values.items()
+            if not math.isfinite(it)
+        ]
+        sound, operator = not faults, self._wiring.operator
+        if sound and operator and self._armed and _is_on(operator.emergency_stop, values):
+            faults.append("the emergency stop is pressed")
+        enabled = sound and (operator is None or is_set(operator.enable, values))
+        for name, axis in self._driven.values():
+            if not enabled:
+                axis.let_go()  # a PLC may stop the drives itself, as the enable is released
+            if fault := axis.observe(now_s, measured_s, values if sound else None):
+                faults.append(f"{name}: {fault}")
+        pressed = sound and operator is not None and _is_on(operator.acknowledge, values)
+        self.state = RigState(
+            enabled=enabled,
+            acknowledged=pressed and not self._pressed,
+            ready=all(axis.ready for _, axis in self._driven.values()),
+            fault=self.state.fault or "; ".join(faults),
+        )
+        self._pressed, self._has_status = pressed, self._has_status or sound
+        return self._telemetry(measured_s, values) if sound else None
+
+    def write(self, command: Command) -> None:
+        if not all(map(math.isfinite, command.all_speeds)):
+            self.state = replace(self.state, fault=self.state.fault or "a command is not a number")
+        if self.state.fault or not (self._armed and self.state.enabled and command.power):
+            command = Command(until_s=command.until_s, alarm=command.alarm)
+        if self._twin:
+            self._twin.write(command)
+        if not (self._armed and self._has_status):
+            self._bus.send({}, {}, 0.0)
+            return
+        now_s = time.monotonic()
+        if command.power or any(axis.moving for _, axis in self._driven.values()):
+            self._busy_s = now_s
+        outputs, stop = (
+            self._signals(command),
+            self._signals(replace(command, lock=LockRequest.KEEP)),
+        )
+        for index, (_, axis) in self._driven.items():
+            outputs += axis.command(now_s, command.all_speeds[index], power=command.power)
+            stop += axis.stop()
+        self._beat = self._beat % _MOST_BEATS + 1
+        beats = [keys.heartbeat.out for keys in self._wiring.links.values() if keys.heartbeat]
+        outputs += [(tag, self._beat) for tag in beats]
+        self._bus.send(as_raw(outputs), as_raw(stop), self._start_s + command.until_s)
+
+    def close(self) -> None:
+        """Reference 0 until it is at rest, and then the ramp stop that closes the brakes."""
+        until_s = time.monotonic() + _LONGEST_STOP_S
+        while self._armed and not self.has_let_go and time.monotonic() < until_s:
+            self.read()
+            self.write(Command(until_s=time.monotonic() - self._start_s + _LET_GO_S))
+            time.sleep(TICK_S)
+
+    def _signals(self, command: Command) -> Outputs:
+        spreader, outputs = self._wiring.spreader, self._wiring.outputs
+        return [
+            *self._codes,
+            (spreader.lock if spreader else None, command.lock is LockRequest.LOCK),
+            (outputs.warning, command.alarm is Alarm.WARNING),
+            (outputs.alarm, command.alarm is Alarm.DANGER),
+        ]
+
+    def _telemetry(self, measured_s: float, values: Values) -> Telemetry:
+        base = (self._twin and self._twin.read()) or _UNKNOWN
+        positions, speeds = list(base.positions), list(base.speeds)
+        for index, (_, keys) in enumerate(self._wiring.axes):
+            if keys.profile != "sim":
+                reading = read_axis(keys, values)
+                positions[index] = reading.position - self._origins[index]
+                speeds[index] = reading.speed
+        telemetry = replace(
+            base,
+            # A reading may come in just after the tick has begun.
+            measured_s=min(measured_s - self._start_s, self._clock.now_s),
+            position=(positions[0], positions[1], positions[2]),
+            speed=(speeds[0], speeds[1], speeds[2]),
+            rope_length_m=positions[3],
+            payout_mps=speeds[3],
+        )
+        spreader = self._wiring.spreader
+        return with_spreader(telemetry, spreader, values) if spreader else telemetry
+
+
+def with_spreader(telemetry: Telemetry, keys: SpreaderKeys, values: Values) -> Telemetry:
+    roll_rad, pitch_rad = (math.radians(number(tag, values)) for tag in keys.tilt_deg)
+    states = {(True, False): Lock.LOCKED, (False, True): Lock.OPEN}
+    pairs = zip(at_corners(keys.locked, values), at_corners(keys.open, values), strict=True)
+    a, b, c, d = (states.get(pair, Lock.TURNING) for pair in pairs)
+    return replace(
+        telemetry,
+        rope_load_n=number(keys.rope_load_n, values),
+        tilt_rad=(roll_rad, pitch_rad),
+        wind_mps=number(keys.wind_mps, values),
+        landed_pins=at_corners(keys.landed, values),
+        locks=(a, b, c, d),
+    )
+
+
+def at_corners(flags: Sequence[Flag], values: Values) -> tuple[bool, bool, bool, bool]:
+    """One signal may stand for several corners."""
+    a, b, c, d = (is_set(flags[corner % len(flags)], values) for corner in range(4))
+    return a, b, c, d
+
+
+def access_codes(wiring: Wiring) -> Outputs:
+    codes: Outputs = []
+    for access in filter(None, (keys.access for keys in wiring.links.values())):
+        if not (code := secret(access.code_env)).isdecimal() or int(code) >= 2**63:
+            raise InputError(f"the environment variable {access.code_env} is not a whole number")
+        codes.append((access.tag, int(code)))
+    return codes
+
+
+def _is_on(flag: Flag | None, values: Values) -> bool:
+    return flag is not None and is_set(flag, values)

@@ -1,0 +1,173 @@
+"""Modbus TCP and RTU."""
+
+import logging
+import socket
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from pymodbus.client import ModbusSerialClient, ModbusTcpClient
+from pymodbus.exceptions import ConnectionException, ModbusException
+
+from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.link import LinkError, Values
+from cranelab.hil.links.words import from_words, to_words
+from cranelab.hil.tags import Address
+
+QUIET_S = 0.5
+_CONNECT_S = 2.0
+_HURRIED_S = 0.004
+_MOST_WORDS = 120
+_REFUSALS = {
+    1: "it does not have that function",
+    2: "it has no such address; check address_base",
+    3: "it does not take that value",
+    4: "the device failed",
+    10: "the gateway has no path to that unit",
+    11: "the unit behind the gateway did not answer",
+}
+
+logging.getLogger("pymodbus").addHandler(logging.NullHandler())
+
+
+@dataclass(slots=True)
+class _Run:
+    """Neighbours, which one request carries. A gap may be an address that does not exist."""
+
+    start: int
+    count: int
+    members: list[tuple[Address, int]]  # with the offset of each
+
+
+class ModbusLink:
+    def __init__(self, keys: LinkKeys) -> None:
+        self._keys, self._low_first = keys, keys.word_order == "low-first"
+        self._runs = lru_cache(maxsize=16)(self._in_runs)
+        self._client: ModbusTcpClient | ModbusSerialClient
+        if keys.device:
+            self._client = ModbusSerialClient(
+                keys.device,
+                baudrate=keys.baud or 0,
+                parity=(keys.parity or "")[0].upper(),
+                stopbits=keys.stop_bits or 0,
+                timeout=keys.timeout_ms / 1000,
+                retries=0,
+            )
+        else:
+            host, port = keys.host or "", keys.port or 0
+            self._client = ModbusTcpClient(host, port=port, timeout=_CONNECT_S, retries=0)
+        if not self._client.connect():
+            raise LinkError(
+                "the port cannot be opened, or is in use"
+                if keys.device
+                else "nothing accepts a connection there"
+            )
+        if isinstance(self._client.socket, socket.socket):
+            self._client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._unsettled = bool(keys.device)  # a reply to an earlier program may be on its way
+
+    def read(self, addresses: Sequence[Address]) -> Values:
+        if self._unsettled:
+            self._wait_for_quiet()
+        client, values = self._client, {}
+        asks: dict[str, Callable[..., Any]] = {
+            "holding": client.read_holding_registers,
+            "input": client.read_input_registers,
+            "coil": client.read_coils,
+            "discrete": client.read_discrete_inputs,
+        }
+        for run in self._runs(tuple(addresses)):
+            first = run.members[0][0]
+            reply = self._ask(first, asks[first.area], run.start, count=run.count)
+            words = reply.registers if first.type else reply.bits[: run.count]
+            if len(words) != run.count:
+                self._unsettled = True
+                raise LinkError(f"{first}: {len(words)} values came, for {run.count}")
+            for address, offset in run.members:
+                own = words[offset : offset + address.words]
+                values[address] = from_words(own, address.type, low_first=self._low_first)
+        return values
+
+    def write(self, values: Values) -> None:
+        """Once a request has failed, only stops are sent, and each drive is tried for its own."""
+        failure, was_sound = None, not self._unsettled
+        for run in self._runs(tuple(values)):
+            try:
+                self._write(run, values)
+            except LinkError as error:
+                failure = failure or error
+                if was_sound:
+                    break
+        if failure:
+            raise failure
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _write(self, run: _Run, values: Values) -> None:
+        first, client = run.members[0][0], self._client
+        try:
+            words = [
+                word
+                for address, _ in run.members
+                for word in to_words(values[address], address.type, low_first=self._low_first)
+            ]
+        except ValueError as error:
+            raise LinkError(f"{first}: {error}") from None
+        if len(words) == 1:
+            one = client.write_register if first.type else client.write_coil
+            self._ask(first, one, run.start, words[0])
+        else:
+            many = client.write_registers if first.type else client.write_coils
+            self._ask(first, many, run.start, words)
+
+    def _ask(self, first: Address, request: Callable[..., Any], *args: Any, **count: int) -> Any:
+        # A silent drive must not keep the next one's stop waiting. A serial line needs its time.
+        hurried = self._unsettled and not self._keys.device
+        timeout_s = _HURRIED_S if hurried else self._keys.timeout_ms / 1000
+        self._client.comm_params.timeout_connect = timeout_s
+        self._client.transaction.comm_params.timeout_connect = timeout_s
+        try:
+            reply = request(*args, device_id=first.unit, **count)
+        except (ConnectionException, OSError):
+            self._client.close()
+            cause = "the connection was lost"
+        except ModbusException:
+            cause = f"no reply came in {self._keys.timeout_ms:g} ms"
+        else:
+            if not reply.isError():
+                return reply
+            cause = _REFUSALS.get(reply.exception_code, f"exception {reply.exception_code}")
+        self._unsettled = True
+        raise LinkError(f"{first}: {cause}")
+
+    def _wait_for_quiet(self) -> None:
+        """RTU's replies do not say what they answer, so a late one would pass for the next."""
+        if isinstance(self._client, ModbusSerialClient) and (line := self._client.socket):
+            for _ in range(6):
+                line.reset_input_buffer()
+                time.sleep(QUIET_S)
+                if not line.in_waiting:
+                    break
+            else:
+                raise LinkError("the line never falls quiet; is there another master on it?")
+        self._unsettled = False
+
+    def _in_runs(self, addresses: Iterable[Address]) -> list[_Run]:
+        """Those with the last address come last, so that a heartbeat vouches for the rest."""
+        order = {address: index for index, address in enumerate(addresses)}
+        runs: list[_Run] = []
+        for address in sorted(order, key=lambda one: (one.unit, one.area, one.at)):
+            start, run = self._keys.on_the_wire(address), runs[-1] if runs else None
+            if (
+                run is None
+                or run.members[0][0][:3] != address[:3]
+                or start > run.start + run.count
+                or start + address.words > run.start + _MOST_WORDS
+            ):
+                runs.append(run := _Run(start, 0, []))
+            run.members.append((address, start - run.start))
+            run.count = max(run.count, start + address.words - run.start)
+        return sorted(runs, key=lambda run: max(order[address] for address, _ in run.members))

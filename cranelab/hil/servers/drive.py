@@ -1,0 +1,161 @@
+"""A drive as its commander meets it: a state machine, a brake with its delays, and a watchdog."""
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+
+from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.servers.memory import Memory
+from cranelab.hil.signals import is_set, number, raw
+from cranelab.hil.tags import Address, Tag
+
+TORQUE_LOST = "its torque was taken away while its brake was open"
+TIMED_OUT = "no command came in time, so it brakes"
+_AT_REST = 0.002
+
+
+class _Wish(Enum):
+    RUN = auto()
+    HALT = auto()  # at speed 0, with the brake open
+    RAMP_STOP = auto()
+    QUICK_STOP = auto()
+    COAST = auto()
+
+
+class EmulatedDrive:
+    def __init__(
+        self,
+        keys: AxisKeys,
+        memory: Memory,
+        heartbeat: Address | None,
+        brake_s: float,
+        on_event: Callable[[str], None],
+    ) -> None:
+        """`brake_s` is how long the brake takes to open, and to close."""
+        self._keys, self._memory, self._heartbeat = keys, memory, heartbeat
+        self._brake_s, self._on_event = brake_s, on_event
+        self.faulted = self.energised = self._brake_open = False
+        self._opens_s = self._closes_s = math.inf
+        self._wish = _Wish.COAST
+        self._word = 0
+        self._inhibited = True  # ABB: until bit 0 has been 0
+        self._stage = 0x40  # CiA 402: as its status word shows it
+
+    @property
+    def asked(self) -> float:
+        """The reference that stands in its registers, in SI."""
+        keys, values = self._keys, self._memory.values
+        assert keys.command is not None
+        speed = number(keys.command, values)
+        if keys.forward and keys.reverse:
+            speed = abs(speed) * (is_set(keys.forward, values) - is_set(keys.reverse, values))
+        return (keys.sign or 1) * keys.TO_SI * speed if math.isfinite(speed) else 0.0
+
+    def step(self, now_s: float, speed: float, *, emergency: bool, enabled: bool) -> float:
+        """The speed that the motor is to have."""
+        if self.energised and not self.faulted and now_s - self._fed_s > self._timeout_s:
+            self.faulted = True
+            self._on_event(TIMED_OUT)
+        wish = self._wish = self._read_wish(emergency)
+        if wish in (_Wish.RUN, _Wish.HALT):
+            if not self.energised or math.isfinite(self._closes_s):
+                self.energised, self._opens_s, self._closes_s = (
+                    True,
+                    now_s + self._brake_s,
+                    math.inf,
+                )
+            self._brake_open = now_s >= self._opens_s
+        elif wish is _Wish.COAST and self.energised:
+            if self._brake_open:
+                self._on_event(TORQUE_LOST)
+            self.energised = self._brake_open = False
+        elif self.energised and abs(speed) < _AT_REST * self._keys.TO_SI:
+            self._brake_open, self._closes_s = False, min(self._closes_s, now_s + self._brake_s)
+            self.energised = now_s < self._closes_s
+        return self.asked if wish is _Wish.RUN and self._brake_open and enabled else 0.0
+
+    def outputs(self, position: float, speed: float) -> list[tuple[Tag | None, float]]:
+        keys, to_own = self._keys, (self._keys.sign or 1) / self._keys.TO_SI
+        return [
+            (keys.position, to_own * position + (keys.zero or 0.0)),
+            (keys.speed, to_own * speed),
+            (keys.status, self._abb_status() if keys.profile == "abb" else self._cia402_status()),
+            (keys.ready, self._brake_open and not self.faulted),
+            (keys.fault, self.faulted),
+            (keys.brake_open, self._brake_open),
+        ]
+
+    @property
+    def _fed_s(self) -> float:
+        """A PLC watches the heartbeat, and a drive its control word and reference."""
+        if self._heartbeat and not self._keys.control:
+            return self._memory.changed_s[self._heartbeat]
+        tags = filter(None, (self._keys.control, self._keys.command))
+        return max(self._memory.written_s[tag.address] for tag in tags)
+
+    @property
+    def _timeout_s(self) -> float:
+        assert self._keys.watchdog is not None
+        return number(self._keys.watchdog.timeout_ms, self._memory.values) / 1000 or math.inf
+
+    def _read_wish(self, emergency: bool) -> _Wish:
+        keys, values = self._keys, self._memory.values
+        if keys.control:
+            word = int(raw(keys.control, values))
+            if word & ~self._word & 0x80 and self.faulted and not self.energised:
+                self.faulted = False
+            self._word = word
+            wish = self._abb_wish(word) if keys.profile == "abb" else self._cia402_wish(word)
+        else:
+            fed = self._fed_s > -math.inf
+            wish = (
+                _Wish.RUN if fed and (not keys.run or is_set(keys.run, values)) else _Wish.RAMP_STOP
+            )
+        if self.faulted or emergency:
+            self._inhibited, self._stage = True, 0x07 if self.energised else 0x40
+            return _Wish.QUICK_STOP
+        return wish
+
+    def _abb_wish(self, word: int) -> _Wish:
+        if word & 0x06 != 0x06:
+            self._inhibited = True
+            return _Wish.QUICK_STOP if word & 0x02 else _Wish.COAST
+        self._inhibited = self._inhibited and bool(word & 0x01)
+        if self._inhibited or word & 0x0401 != 0x0401:
+            return _Wish.RAMP_STOP
+        if not word & 0x08:
+            return _Wish.COAST
+        return _Wish.RUN if word & 0x70 == 0x70 else _Wish.HALT
+
+    def _abb_status(self) -> int:
+        bits = (
+            not (self._inhibited or self.faulted),
+            self.energised,
+            self.energised and self._wish in (_Wish.RUN, _Wish.HALT),
+            self.faulted,
+            self._word & 0x02,
+            self._word & 0x04 and (self.faulted or self._wish is not _Wish.QUICK_STOP),
+            self._inhibited,
+        )
+        return 0x0200 | sum(bool(bit) << place for place, bit in enumerate(bits))
+
+    def _cia402_wish(self, word: int) -> _Wish:
+        stage, asked = self._stage, word & 0x0F
+        if not asked & 0x02:
+            stage = 0x40
+        elif not asked & 0x04:
+            stage = 0x07 if self.energised else 0x40
+        elif not asked & 0x01 and stage != 0x07:
+            stage = 0x21
+        elif asked == 0x07 and stage in (0x21, 0x27):
+            stage = 0x23
+        elif asked == 0x0F and stage != 0x40:
+            stage = 0x27
+        self._stage = stage
+        running = _Wish.HALT if word & 0x0100 else _Wish.RUN
+        return {0x27: running, 0x23: _Wish.RAMP_STOP, 0x07: _Wish.QUICK_STOP}.get(
+            stage, _Wish.COAST
+        )
+
+    def _cia402_status(self) -> int:
+        return 0x0200 | ((0x0F if self.energised else 0x08) if self.faulted else self._stage)

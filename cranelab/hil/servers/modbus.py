@@ -1,0 +1,78 @@
+"""A `Memory` as holding registers, over Modbus TCP."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from pymodbus.constants import ExcCodes
+from pymodbus.server import ModbusTcpServer
+from pymodbus.simulator import DataType, SimData, SimDevice
+
+from cranelab.core.errors import MachineError
+from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.words import from_words, to_words
+from cranelab.hil.servers.memory import Memory
+from cranelab.hil.tags import Address
+
+_WRITES = (5, 6, 15, 16, 22, 23)
+_OF_HOLDING_REGISTERS = (3, 6, 16, 23)
+
+
+@asynccontextmanager
+async def serve_modbus(keys: LinkKeys, memory: Memory, host: str) -> AsyncIterator[None]:
+    units: dict[int, dict[int, Address]] = {}
+    for address in memory.values:
+        units.setdefault(address.unit or 0, {})[keys.on_the_wire(address)] = address
+
+    def count(sending: bool, request: Any) -> Any:
+        memory.requests += not sending and request.function_code in _WRITES
+        return request
+
+    devices = [
+        SimDevice(
+            unit,
+            SimData(0, count=max(tags) + 2, datatype=DataType.REGISTERS),
+            action=partial(_access, memory, tags, keys.word_order == "low-first"),
+        )
+        for unit, tags in units.items()
+    ]
+    server = ModbusTcpServer(devices, address=(host, keys.port or 0), trace_pdu=count)
+    try:
+        await server.serve_forever(background=True)
+    except RuntimeError:
+        raise MachineError(f"cannot listen on {host}:{keys.port}; is it in use?") from None
+    try:
+        yield
+    finally:
+        await server.shutdown()
+
+
+async def _access(
+    memory: Memory,
+    tags: dict[int, Address],
+    low_first: bool,
+    function: int,
+    _first: int,
+    start: int,
+    count: int,
+    registers: list[int],
+    written: Any,
+) -> ExcCodes | None:
+    if function not in _OF_HOLDING_REGISTERS:
+        return ExcCodes.ILLEGAL_FUNCTION
+    asked = {at: tag for at, tag in tags.items() if start - tag.words < at < start + count}
+    if not written:
+        for at, tag in asked.items():
+            words = to_words(memory.values[tag], tag.type, low_first=low_first)
+            registers[at : at + tag.words] = words
+        return None
+    whole = {
+        tag: from_words(written[at - start : at - start + tag.words], tag.type, low_first=low_first)
+        for at, tag in asked.items()
+        if tag in memory.writable and start <= at <= start + count - tag.words
+    }
+    if sum(tag.words for tag in whole) != count:
+        return ExcCodes.ILLEGAL_ADDRESS
+    memory.receive(whole)
+    return None

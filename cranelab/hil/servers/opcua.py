@@ -1,0 +1,83 @@
+"""A `Memory` as an OPC UA server's variables, with no security: it is for a bench."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from asyncua import Server, ua
+from asyncua.common.callback import CallbackType
+
+from cranelab.core.errors import MachineError
+from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.servers.memory import Memory
+from cranelab.hil.tags import Address, Flag, Value
+from cranelab.hil.wiring import Wiring
+
+_KINDS = {Flag: (ua.VariantType.Boolean, bool), Value: (ua.VariantType.Float, float)}
+_COUNTER = (ua.VariantType.Int16, int)
+
+logging.getLogger("asyncua").addHandler(logging.NullHandler())
+
+
+@asynccontextmanager
+async def serve_opcua(
+    keys: LinkKeys, wiring: Wiring, memory: Memory, host: str
+) -> AsyncIterator[None]:
+    server = Server()
+    await server.init()
+    server.set_server_name("cranelab emulator")
+    server.set_endpoint(f"opc.tcp://{host}:{urlsplit(keys.url or '').port}")
+    server.set_security_policy([ua.SecurityPolicyType.NoSecurity])
+    server.allow_remote_admin(False)
+    nodes = await _add_variables(server, wiring, memory)
+
+    def received(event: Any, _: object) -> None:
+        if event.is_external:
+            memory.requests += 1
+            pairs = zip(event.request_params.NodesToWrite, event.response_params, strict=True)
+            memory.receive(
+                {
+                    nodes[one.NodeId]: float(one.Value.Value.Value or 0)
+                    for one, status in pairs
+                    if status.is_good() and nodes.get(one.NodeId) in memory.writable
+                }
+            )
+
+    server.subscribe_server_callback(CallbackType.PostWrite, received)
+    try:
+        await server.start()
+    except OSError as error:
+        raise MachineError(f"cannot listen on {keys.url}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        await server.stop()
+
+
+async def _add_variables(server: Server, wiring: Wiring, memory: Memory) -> dict[Any, Address]:
+    def value(address: Address, kind: Any, cast: Any, *_: object) -> ua.DataValue:
+        return ua.DataValue(ua.Variant(cast(memory.values[address]), kind))
+
+    nodes: dict[Any, Address] = {}
+    crane = None
+    for wire in wiring.wires():
+        if wire.tag.node is None or wire.tag.address in nodes.values():
+            continue
+        uri, name = wire.tag.node.removeprefix("nsu=").split(";s=")
+        index, (kind, cast) = (
+            await server.register_namespace(uri),
+            _KINDS.get(type(wire.tag), _COUNTER),
+        )
+        crane = crane or await server.nodes.objects.add_object(index, "Crane")
+        node = await crane.add_variable(f"ns={index};s={name}", f"{index}:{name}", cast(0), kind)
+        nodes[node.nodeid] = wire.tag.address
+        if wire.written:
+            await node.set_writable()
+        else:
+            server.set_attribute_value_callback(
+                node.nodeid, partial(value, wire.tag.address, kind, cast)
+            )
+    return nodes

@@ -1,0 +1,34 @@
+"""Between tags and the raw numbers that links carry."""
+
+import math
+from collections.abc import Iterable
+
+from cranelab.hil.links.link import Values
+from cranelab.hil.tags import Address, Flag, Tag, Value
+
+
+def raw(tag: Tag, values: Values) -> float:
+    return values[tag.address] if tag.fixed is None else tag.fixed
+
+
+def number(tag: Value, values: Values) -> float:
+    return raw(tag, values) * (tag.scale or 1.0)
+
+
+def is_set(tag: Flag, values: Values) -> bool:
+    word = raw(tag, values)
+    if not math.isfinite(word):
+        return False
+    return bool(word if tag.bit is None else int(word) >> tag.bit & 1) != tag.invert
+
+
+def as_raw(outputs: Iterable[tuple[Tag | None, float]]) -> dict[Address, float]:
+    """Bits that share a word are put together, and its other bits are 0."""
+    values: dict[Address, float] = {}
+    for tag, value in outputs:
+        if isinstance(tag, Flag):
+            bit = int(bool(value) != tag.invert) << (tag.bit or 0)
+            values[tag.address] = values.get(tag.address, 0) + bit
+        elif tag is not None:
+            values[tag.address] = value / (tag.scale or 1.0) if isinstance(tag, Value) else value
+    return values

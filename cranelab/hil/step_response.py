@@ -1,0 +1,80 @@
+"""What one small step of an axis shows of its sign, its scales and its lag."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cranelab.core.crane import AXIS_NAMES, AxisName, AxisSpec
+from cranelab.core.signals import Phase, Tick
+from cranelab.core.units import Floats
+from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.findings import Finding
+
+_SCALE_WITHIN = 0.1
+_WAYS = {
+    "trolley": ("toward -x", "toward +x"),
+    "gantry": ("toward -y", "toward +y"),
+    "skew": ("clockwise from above", "anticlockwise from above"),
+    "hoist": ("up", "down"),
+}
+
+
+def judge_step(
+    ticks: Sequence[Tick], axis: AxisName, keys: AxisKeys, spec: AxisSpec
+) -> list[Finding]:
+    """`ticks` run from the first that asked for motion."""
+    index, findings = AXIS_NAMES.index(axis), []
+    if not ticks or ticks[-1].status.phase is not Phase.DONE:
+        reason = ticks[-1].status.reason if ticks else "it was never allowed to begin"
+        findings.append(Finding("step", f"not finished: {reason}", "mend that, and try again"))
+    rows = [
+        (
+            tick.now_s,
+            tick.command.all_speeds[index],
+            it.measured_s,
+            it.positions[index],
+            it.speeds[index],
+        )
+        for tick in ticks
+        if (it := tick.telemetry)
+    ]
+    if len(rows) < 2:
+        return findings
+    sent_s, sent, read_s, positions, speeds = np.transpose(rows)
+    asked = float(sent[:-1] @ np.diff(sent_s))
+    if not asked:
+        return findings
+    by_speed, by_position = float(np.trapezoid(speeds, read_s)), float(positions[-1] - positions[0])
+    findings += [
+        _ratio("speed", by_speed / asked, "the scales of the command and the speed"),
+        _ratio("position", by_position / asked, "the position's scale against the command's"),
+    ]
+    if not any(finding.fix for finding in findings):
+        findings.append(_lag(_middle_s(read_s, speeds) - _middle_s(sent_s, sent), keys, spec))
+    moved = f"{abs(by_position) / keys.TO_SI:.3f} {keys.UNIT} {_WAYS[axis][by_position > 0]}"
+    seen = "by its own account; only someone who watched it can confirm that, and so its sign"
+    return [*findings, Finding("motion", f"{moved}, {seen}")]
+
+
+def _ratio(signal: str, ratio: float, suspects: str) -> Finding:
+    found = f"it reads {ratio:z.2f} times what was commanded"
+    if abs(ratio - 1) <= _SCALE_WITHIN:
+        return Finding(signal, found)
+    if abs(ratio) < _SCALE_WITHIN / 2:
+        return Finding(
+            signal, found, f"it stood, or this is another signal; check its address and {suspects}"
+        )
+    return Finding(signal, found, f"check {'the signs of ' * (ratio < 0)}{suspects}")
+
+
+def _lag(lag_s: float, keys: AxisKeys, spec: AxisSpec) -> Finding:
+    """From command to reading, so the link and the drive's ramp are in it."""
+    found = f"{1000 * lag_s:.0f} ms from command to speed; its lag_ms is {1000 * spec.lag_s:g}"
+    most_s = spec.lag_s + spec.max_accel / spec.max_jerk / 2 + keys.delay_ms / 1000
+    return Finding(
+        "lag", found, "raise its lag_ms, or shorten the drive's ramps" * (lag_s > most_s)
+    )
+
+
+def _middle_s(times_s: Floats, speeds: Floats) -> float:
+    return float(np.trapezoid(times_s * speeds, times_s) / np.trapezoid(speeds, times_s))

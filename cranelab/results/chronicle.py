@@ -1,0 +1,106 @@
+"""What the autopilot did in a run, which needs no truth to tell."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass
+
+from cranelab.control.limits import safe_height_m
+from cranelab.core.crane import Job
+from cranelab.core.signals import Phase, Status, Tick
+from cranelab.scenarios.expect import Expect, Outcome
+
+MAX_EVENTS = 2000
+TOUCHDOWN = "touchdown"  # the detail of the contact that is scored
+_HELD_WITHIN_M = 0.1  # of the safe height
+_HELD_FOR_S = 1.0  # every run is blind until its first frames arrive
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    time_s: float
+    kind: str  # phase, guard, contact, supervisor, injected, rig or truncated
+    name: str
+    detail: str = ""
+
+
+class Chronicle(ABC):
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.now_s = -math.inf
+        self.events: list[Event] = []
+        self.overrides: Counter[str] = Counter()
+        self.status: Status | None = None
+        self._height_m = self._lowest_m = math.inf
+        self._attempts = self._interventions = 0
+        self._done_s: float | None = None
+        self._waiting_since_s = math.inf
+
+    @abstractmethod
+    def verdict(self) -> tuple[Outcome, str]: ...
+
+    @abstractmethod
+    def _own_metrics(self) -> dict[str, float | None]: ...
+
+    def metrics(self) -> dict[str, float | None]:
+        metrics = dict.fromkeys(Expect.metric_names()) | self._own_metrics()
+        metrics |= {
+            "pick_time_s": self._done_s,
+            "lowest_height_m": self._lowest_m,
+            "attempts": self._attempts,
+            "supervisor_interventions": self._interventions,
+        }
+        return {
+            name: value if value is not None and math.isfinite(value) else None
+            for name, value in metrics.items()
+        }
+
+    def log(
+        self, time_s: float, kind: str, name: str, detail: str = "", *, decisive: bool = False
+    ) -> None:
+        time_s = round(time_s, 6)
+        if len(self.events) == MAX_EVENTS:
+            note = "from here on, only a touchdown or a collision is listed"
+            self.events.append(
+                Event(time_s=time_s, kind="truncated", name="too many events", detail=note)
+            )
+        if len(self.events) < MAX_EVENTS or decisive:
+            self.events.append(Event(time_s=time_s, kind=kind, name=name, detail=detail))
+
+    def _note(self, tick: Tick, height_m: float | None) -> None:
+        self.now_s, status, before = tick.now_s, tick.status, self.status
+        if before is None or (status.phase, status.reason) != (before.phase, before.reason):
+            self.log(self.now_s, "phase", status.phase.value, status.reason)
+        guard, guard_before = status.guard, before.guard if before else None
+        if guard and (guard_before is None or guard.state is not guard_before.state):
+            self.log(self.now_s, "guard", guard.state.value, guard.reason.removeprefix("guard: "))
+        if status.phase is Phase.LAND and before and before.phase is not Phase.LAND:
+            self._attempts += 1
+        if status.phase is Phase.DONE and self._done_s is None:
+            self._done_s = round(self.now_s, 6)
+        self._interventions += bool(status.overrides)
+        for rule in status.overrides:
+            if not self.overrides[rule]:
+                self.log(self.now_s, "supervisor", rule, "first time")
+            self.overrides[rule] += 1
+        self.status = status
+        self._waiting_since_s = (
+            min(self._waiting_since_s, self.now_s) if status.reason else math.inf
+        )
+        if height_m is not None:
+            self._height_m, self._lowest_m = height_m, min(self._lowest_m, height_m)
+
+    def _unfinished(self, reason: str) -> str:
+        """For a touchdown's reason."""
+        if self.status is None or self.status.phase is Phase.DONE:
+            return reason
+        return f"{reason}; time ran out in the {self.status.phase} phase, before the lift was done"
+
+    def _without_contact(self) -> tuple[Outcome, str]:
+        status = self.status or Status(phase=Phase.SEARCH)
+        waited = self.now_s - self._waiting_since_s >= _HELD_FOR_S
+        # The guard and the interlock allow no motion, not even up to the safe height.
+        stopped = status.halted or (status.guard is not None and status.guard.state.stops)
+        if waited and (stopped or self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M):
+            return "held", status.reason
+        return "timeout", f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"

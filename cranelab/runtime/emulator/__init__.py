@@ -1,0 +1,1 @@
+"""The simulated crane in real time, behind a real one's protocols."""

@@ -1,0 +1,1 @@
+"""The loop in real time, on a rig."""

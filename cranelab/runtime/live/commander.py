@@ -1,0 +1,167 @@
+"""The process that has the autopilot and the drives. Perception and recording cannot delay it.
+
+However it ends, short of being killed, it first brings the crane to rest.
+"""
+
+import math
+import time
+import traceback
+from contextlib import ExitStack
+from dataclasses import replace
+
+from cranelab.core.errors import InputError, MachineError
+from cranelab.core.signals import Observation, Phase, RigState, Telemetry, Tick
+from cranelab.core.units import TICK_S
+from cranelab.hil.axis import read_axis
+from cranelab.hil.bus import Bus
+from cranelab.hil.claim import claim
+from cranelab.hil.drives import RigDrives, access_codes
+from cranelab.hil.findings import inspect
+from cranelab.hil.signals import number
+from cranelab.hil.tags import Value
+from cranelab.runtime.child import Channel, to_parent
+from cranelab.runtime.interrupts import on_signals
+from cranelab.runtime.live.clock import (
+    WallClock,
+    favour_this_process,
+    spare_the_loop_from_collection,
+)
+from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, News, Survey
+from cranelab.runtime.live.twin import Twin
+from cranelab.runtime.loop import Loop
+from cranelab.runtime.timeline import Timeline, worker_entries
+from cranelab.scenarios.mission import briefing, needs_twin, pilot
+
+TIME_UP = "time ran out"
+_SILENT_PARENT_S = 2.0
+_LONGEST_STOP_S = 15.0
+
+
+class Inbox:
+    """A `Sensor`: what the main process has sent since the last tick."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self._heard_s = channel, 0.0
+        self._acknowledged = False
+        self.fault = self.ending = ""
+
+    def end(self, why: str) -> None:
+        self.ending = self.ending or why
+
+    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
+        observations: list[Observation] = []
+        self._acknowledged = False
+        try:
+            while (news := self._channel.receive(0)) is not None:
+                assert isinstance(news, News)
+                observations += news.observations
+                self._heard_s, self.fault = now_s, self.fault or news.fault
+                self._acknowledged = self._acknowledged or news.acknowledged
+                self.end(news.ending)
+        except EOFError:
+            self.fault = self.fault or "the main process has gone"
+        if now_s - self._heard_s > _SILENT_PARENT_S:
+            self.fault = self.fault or "the main process, which sees and records, has hung"
+        return observations
+
+    def state(self, of_drives: RigState) -> RigState:
+        return replace(
+            of_drives,
+            acknowledged=of_drives.acknowledged or self._acknowledged,
+            fault=of_drives.fault or self.fault,
+            ending=self.ending,
+        )
+
+
+def command(channel: Channel, inbox: Inbox) -> None:
+    connect: Connect = channel.receive()
+    with ExitStack() as held:
+        if connect.armed:
+            held.enter_context(claim(connect.rig))
+            access_codes(connect.rig)
+        bus = held.enter_context(Bus(connect.rig, to_command=connect.with_outputs))
+        channel.send(_survey(connect, bus))
+        _fly(channel.receive(), bus, channel, inbox)
+
+
+def _survey(connect: Connect, bus: Bus) -> Survey:
+    rig, values = connect.rig, bus.latest()[1] | bus.settings
+    findings = inspect(rig, bus, connect.spreader_weight_n)
+    if any(finding.fix and finding.bars == "running" for finding in findings):
+        return Survey(findings, {}, {})
+    real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}
+    return Survey(
+        findings,
+        {name: read_axis(keys, values).position for name, keys in real.items()},
+        {name: number(tag, values) for name, tag in rig.job or () if isinstance(tag, Value)},
+    )
+
+
+def _fly(go: Go, bus: Bus, channel: Channel, inbox: Inbox) -> None:
+    scenario, mission = go
+    twin = Twin(scenario, mission.rig) if needs_twin(scenario, mission.rig) else None
+    timeline = Timeline(worker_entries(scenario, twin.walks) if twin else ())
+    autopilot, axes = pilot(scenario, mission), briefing(scenario, mission).spec.axes
+    spare_the_loop_from_collection()
+    time.sleep(0.1)  # the links' threads were held up too
+    clock = WallClock()
+    drives = RigDrives(
+        mission.rig,
+        bus,
+        axes,
+        mission.slot_m,
+        armed=mission.armed,
+        start_s=clock.start_s,
+        clock=clock,
+        twin=twin.sim if twin else None,
+    )
+
+    def report(tick: Tick) -> None:
+        channel.send(Beat(tick, twin.sim.truth if twin else None, clock.late_s))
+        clock.skip_missed()
+        if twin:
+            twin.catch_up(clock.due_s + TICK_S, tick.telemetry)
+
+    loop = Loop(
+        clock=clock,
+        sensor=inbox,
+        drives=drives,
+        autopilot=autopilot,
+        timeline=timeline,
+        listeners=[report],
+        rig_state=lambda: inbox.state(drives.state),
+    )
+    channel.send(Began(clock.start_s))
+    try:
+        over_s = math.inf
+        while not (
+            (clock.now_s > over_s and drives.has_let_go) or clock.now_s > over_s + _LONGEST_STOP_S
+        ):
+            if clock.now_s >= scenario.timeout_s and math.isinf(over_s):
+                inbox.end(TIME_UP)
+            tick = loop.step()
+            if tick.status.phase in (Phase.DONE, Phase.FAULT) or (tick.rig and tick.rig.ending):
+                over_s = min(over_s, tick.now_s)
+    finally:
+        drives.close()
+    channel.send(Ended(timeline.history))
+
+
+def main() -> None:
+    channel = to_parent()
+    inbox = Inbox(channel)
+    favour_this_process()
+    with on_signals(lambda name: inbox.end(f"stopped by {name}")):
+        try:
+            command(channel, inbox)
+        except EOFError:
+            pass
+        except (InputError, MachineError) as error:
+            channel.send(error)
+        except Exception:
+            channel.send(MachineError(f"the control process failed\n{traceback.format_exc()}"))
+        channel.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""Perception on a thread of the main process, from the newest frames at each tick."""
+
+import queue
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+
+from cranelab.core.camera import Mount
+from cranelab.core.protocols import Camera
+from cranelab.core.signals import Frame
+from cranelab.core.units import TICK_S
+from cranelab.hil.camera import StreamCamera
+from cranelab.results.footage import record_frame
+from cranelab.runtime.live.clock import give_way
+from cranelab.runtime.live.messages import Beat, News
+from cranelab.runtime.live.scribe import Scribe
+from cranelab.runtime.sensors import Sensors
+from cranelab.runtime.timeline import Timeline, fault_entries
+from cranelab.scenarios import Scenario, build
+from cranelab.scenarios.mission import Mission, briefing
+from cranelab.sim.rig import HISTORY_S
+from cranelab.sim.scene import RendererChoice
+from cranelab.sim.shutter import Shutter
+from cranelab.sim.truth import Truth, between_ticks
+
+
+class Eyes:
+    def __init__(
+        self,
+        scenario: Scenario,
+        mission: Mission,
+        streams: Mapping[str, StreamCamera],
+        scribe: Scribe,
+        send: Callable[[News], None],
+        renderer: RendererChoice,
+    ) -> None:
+        """Returns once the detectors are loaded."""
+        self._scenario, self._mission, self._streams = scenario, mission, streams
+        self._scribe, self._send, self._told = scribe, send, briefing(scenario, mission)
+        self._shutters = {
+            name: Shutter(name, build.timing(scenario, name), scenario.seed)
+            for name in self._told.mounts
+        }
+        self.faults = Timeline(fault_entries(scenario, self._shutters))
+        self.start_s = 0.0
+        self.looking = False  # not while it catches up on the telemetry
+        self._truths: deque[Truth] = deque(maxlen=round(HISTORY_S / TICK_S))
+        self._beats: queue.SimpleQueue[Beat | None] = queue.SimpleQueue()
+        made: Future[Sensors] = Future()
+        # OpenGL's context belongs to the thread that makes it.
+        self._thread = threading.Thread(target=self._run, args=[renderer, made], daemon=True)
+        self._thread.start()
+        self.sensors = made.result()
+
+    def add(self, beat: Beat) -> None:
+        if self._thread.is_alive():
+            self._beats.put(beat)
+
+    def close(self) -> None:
+        self._beats.put(None)
+        self._thread.join(5.0)
+
+    def _run(self, renderer: RendererChoice, made: Future[Sensors]) -> None:
+        give_way()
+        with ExitStack() as resources:
+            try:
+                sensors = Sensors(
+                    self._scenario,
+                    self._told,
+                    partial(between_ticks, self._truths, TICK_S),
+                    self._shutters,
+                    renderer,
+                    resources,
+                    camera=self._camera,
+                    holes=self._mission.first_motion is None,
+                )
+                made.set_result(sensors)
+                while beat := self._beats.get():
+                    self._look(sensors, beat)
+            except Exception as error:
+                if made.done():
+                    self._send(News(fault=f"perception failed\n{traceback.format_exc()}"))
+                else:
+                    made.set_exception(error)
+
+    def _look(self, sensors: Sensors, beat: Beat) -> None:
+        tick, now_s = beat.tick, beat.tick.now_s
+        self.faults.begin_due(now_s, tick.status.phase)
+        if beat.truth:
+            self._truths.append(beat.truth)
+            now_s = max(now_s, beat.truth.time_s)
+        self.looking = self._beats.empty()
+        for sensor in sensors.parts:
+            if views := sensor.poll(now_s, tick.telemetry):
+                self._send(News(observations=tuple(views)))
+
+    def _camera(self, mount: Mount, rendered: Callable[[], Camera]) -> Camera:
+        stream, name = self._streams.get(mount.name), mount.name
+        lossless = self._mission.rig.frames == "lossless"
+
+        def keep(frame: Frame) -> None:
+            if not (stream and stream.passes_packets):
+                self._scribe.add(partial(record_frame, camera=name, frame=frame, lossless=lossless))
+
+        source = _OnTheRunsClock(self, stream, self._shutters[name]) if stream else rendered()
+        return _Kept(self, source, keep)
+
+
+class _Kept:
+    def __init__(self, eyes: Eyes, source: Camera, keep: Callable[[Frame], None]) -> None:
+        self._eyes, self._source, self._keep = eyes, source, keep
+        self._frame: Frame | None = None
+
+    def latest(self, now_s: float) -> Frame | None:
+        frame = self._source.latest(now_s) if self._eyes.looking else None
+        if frame is not None and frame is not self._frame:
+            self._frame = frame
+            self._keep(frame)
+        return self._frame
+
+
+class _OnTheRunsClock:
+    """A real camera, with the faults that the scenario injects."""
+
+    def __init__(self, eyes: Eyes, stream: StreamCamera, shutter: Shutter) -> None:
+        self._eyes, self._stream, self._shutter = eyes, stream, shutter
+        self._taken: Frame | None = None
+        self._frame: Frame | None = None
+
+    def latest(self, now_s: float) -> Frame | None:
+        taken = self._stream.latest(now_s + self._eyes.start_s)
+        if taken is not None and taken is not self._taken:
+            self._taken, image = taken, taken.image
+            captured_s = taken.captured_s - self._eyes.start_s
+            if self._shutter.has("camera_cover", captured_s):
+                image = np.zeros_like(image)
+            if self._shutter.has("camera_freeze", captured_s) and self._frame:
+                image = self._frame.image
+            self._frame = Frame(captured_s=captured_s, image=image)
+        return self._frame

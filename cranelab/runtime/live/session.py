@@ -1,0 +1,139 @@
+"""A rig with its links and cameras open, and one flight of the loop on it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any, Self
+
+from cranelab.core.errors import MachineError
+from cranelab.core.units import GRAVITY_MPS2
+from cranelab.hil.camera import FIRST_FRAME_S, StreamCamera
+from cranelab.hil.findings import Finding
+from cranelab.results.footage import record_boxes, record_lens, record_packet
+from cranelab.results.recording import Recorder
+from cranelab.runtime.child import child
+from cranelab.runtime.interrupts import on_signals
+from cranelab.runtime.live.eyes import Eyes
+from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, News, Survey
+from cranelab.runtime.live.scribe import Scribe
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.mission import Mission, briefing, rate_hz, uses_camera
+from cranelab.sim.scene import RendererChoice
+
+_TO_STOP_S = 20.0
+_TO_CONNECT_S = 60.0
+_TO_BEGIN_S = 300.0  # a twin's first run compiles
+_HUNG_S = 5.0
+_DIED = "the control process {}; the drives' own timeouts stop the crane"
+
+
+class Session:
+    """Nothing is written to the rig before `fly`, and then only if the mission is armed."""
+
+    def __init__(self, scenario: Scenario, mission: Mission, *, as_if_armed: bool = False) -> None:
+        """With `as_if_armed`, it also reads the outputs, as arming does."""
+        rig, self._scribe, self._start_s = mission.rig, Scribe(), 0.0
+        self.streams: dict[str, StreamCamera] = {}
+        self.workers: list[tuple[str, str, float | None]] = []
+        self.interrupted = ""
+        own_stream = rig.frames == "stream" and not scenario.faults
+        with ExitStack() as opened:
+            self._channel = opened.enter_context(
+                child("cranelab.runtime.live.commander", _TO_STOP_S)
+            )
+            weight_n = scenario.crane.spreader_mass_kg * GRAVITY_MPS2
+            self._channel.send(Connect(rig, mission.armed, mission.armed or as_if_armed, weight_n))
+            for name, keys in rig.cameras.items():
+                if keys.kind != "sim" and uses_camera(scenario, mission, name):
+                    on_packet = partial(self._keep_packet, name) if own_stream else None
+                    stream = StreamCamera(keys, rate_hz(scenario, rig, name), on_packet)
+                    self.streams[name] = opened.enter_context(stream)
+            until_s = time.monotonic() + FIRST_FRAME_S
+            self.survey: Survey = self._receive(_TO_CONNECT_S)
+            for stream in self.streams.values():
+                stream.wait(until_s)
+            self._resources = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    def camera_faults(self) -> Iterator[Finding]:
+        for name, stream in self.streams.items():
+            if stream.trouble:
+                sized = stream.size_px is not None
+                fix = "calibrate it at this size" if sized else "check its source, login and cable"
+                yield Finding(f"camera {name}", stream.trouble, fix, "running")
+
+    def load(self, scenario: Scenario, mission: Mission, renderer: RendererChoice) -> Eyes:
+        """`scenario` and `mission` now have the job."""
+        self._go = Go(scenario, mission)
+        send = self._channel.send
+        self._eyes = Eyes(scenario, mission, self.streams, self._scribe, send, renderer)
+        self._resources.callback(self._eyes.close)
+        return self._eyes
+
+    def fly(self, path: Path, on_beat: Callable[[Beat], str], acknowledge: Event) -> str:
+        """Until the crane is at rest again. Returns what went wrong with the recording, if any.
+
+        `on_beat` may answer with a reason to end.
+        """
+        scenario, mission = self._go
+        recorder = Recorder(path, scenario, mission, time.time_ns())
+        for name, mount in briefing(scenario, mission).mounts.items():
+            record_lens(recorder, name, mount.lens)
+        recorder.flush()  # a disk that is already full shows before anything moves
+        with on_signals(self._interrupt):
+            self._channel.send(self._go)
+            try:
+                self._follow(recorder, on_beat, acknowledge)
+            finally:
+                self._channel.send(News(ending="the main process failed"))
+                self._scribe.close()
+        return self._scribe.trouble
+
+    def _follow(
+        self, recorder: Recorder, on_beat: Callable[[Beat], str], acknowledge: Event
+    ) -> None:
+        began: Began = self._receive(_TO_BEGIN_S)
+        self._start_s = self._eyes.start_s = began.start_s
+        self._scribe.start(recorder)
+        for stream in self.streams.values():
+            stream.play()
+        while not isinstance(beat := self._receive(_HUNG_S), Ended):
+            self._eyes.add(beat)
+            self._scribe.add(partial(_record, beat))
+            if acknowledged := acknowledge.is_set():
+                acknowledge.clear()
+            ending = on_beat(beat)
+            self._channel.send(News((), acknowledged, self._scribe.trouble, ending))
+        self.workers = beat.workers
+
+    def _interrupt(self, name: str) -> None:
+        self.interrupted = self.interrupted or f"stopped by {name}"
+        self._channel.send(News(ending=self.interrupted))
+
+    def _receive(self, timeout_s: float) -> Any:
+        try:
+            message = self._channel.receive(timeout_s)
+        except EOFError:
+            raise MachineError(_DIED.format("died")) from None
+        if isinstance(message, Exception):
+            raise message
+        if message is None:
+            raise MachineError(_DIED.format("does not answer"))
+        return message
+
+    def _keep_packet(self, camera: str, captured_s: float, data: bytes) -> None:
+        self._scribe.add(lambda to: record_packet(to, camera, captured_s - self._start_s, data))
+
+
+def _record(beat: Beat, recorder: Recorder) -> None:
+    recorder.record(beat.tick, beat.truth)
+    for view in beat.tick.observations:
+        record_boxes(recorder, view)

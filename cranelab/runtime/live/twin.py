@@ -1,0 +1,31 @@
+"""The simulated crane on a bench. It has the `sim` parts, and its other axes copy the real ones."""
+
+from cranelab.core.signals import Telemetry
+from cranelab.core.units import TICK_S, clamp
+from cranelab.runtime.simulation import new_plant
+from cranelab.scenarios import Scenario, site
+from cranelab.scenarios.rig import Rig
+from cranelab.sim.rig import SimRig
+
+_CATCH_UP_PER_S, _MOST_CATCH_UP = 2.0, 0.1
+
+
+class Twin:
+    def __init__(self, scenario: Scenario, rig: Rig) -> None:
+        self._plant, self.walks = new_plant(scenario), site.walks(scenario)
+        self._is_real = [axis.profile != "sim" for axis in rig.by_axis.values()]
+        self.sim = SimRig(self._plant, TICK_S, scenario.seed, self.walks)
+
+    def catch_up(self, now_s: float, real: Telemetry | None) -> None:
+        """Until the simulated clock is at `now_s`."""
+        for index, drive in enumerate(self._plant.drives):
+            if self._is_real[index] and real and real.is_fresh(now_s, 1.0):
+                behind = real.positions[index] + real.speeds[index] * (
+                    self.sim.now_s - real.measured_s
+                )
+                behind -= drive.position
+                drive.force(real.speeds[index] + clamp(_CATCH_UP_PER_S * behind, _MOST_CATCH_UP))
+            elif self._is_real[index]:
+                drive.force(0.0)
+        while self.sim.now_s < now_s - TICK_S / 2:
+            self.sim.advance()

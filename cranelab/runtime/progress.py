@@ -1,0 +1,22 @@
+"""How far a run has come."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from cranelab.core.signals import Tick
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    stage: Literal["simulate", "report"]  # the first is the move, on a real rig too
+    time_s: float  # on the run's clock
+    total_s: float  # during the move, the timeout: most runs end sooner
+    phase: str = ""
+    reason: str = ""  # why the crane waits
+
+    @classmethod
+    def of(cls, tick: Tick, timeout_s: float) -> Self:
+        phase, reason = tick.status.phase, tick.status.reason
+        return cls(
+            stage="simulate", time_s=tick.now_s, total_s=timeout_s, phase=phase, reason=reason
+        )

@@ -1,0 +1,110 @@
+"""What the rig file and the scenario alone say against running, or against arming."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cranelab.control.commit import MAX_LATENCY_S
+from cranelab.hil.findings import Finding
+from cranelab.hil.links.words import to_words
+from cranelab.scenarios import site
+from cranelab.scenarios.mission import Mission, briefing
+from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
+from cranelab.scenarios.schema import Scenario
+
+_SEARCHING_S = 0.1  # for people, in a frame
+
+
+def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
+    """`scenario` is already `on_rig`."""
+    rig = mission.rig
+    if mission.first_motion is None:
+        yield from _spreader_cameras(scenario, mission)
+    if rig.moves_steel:
+        yield from _pretence(scenario, rig)
+        yield from _ranges(scenario, mission)
+        if not (rig.zone_cameras or rig.guarded_by):
+            fix = "add zone cameras, or name the system that guards it in guarded_by"
+            yield Finding("guard", "nothing keeps people out of the area", fix)
+    if scenario.zones and not rig.zone_cameras:
+        fix = "add zone cameras, or take the zones out"
+        yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
+    if rig.zone_cameras:
+        yield from _zone_cameras(scenario, mission)
+    elif rig.guarded_by:
+        yield Finding("guard", f"left to {rig.guarded_by}")
+
+
+def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
+    parts = [
+        f"{name} is {one.kind}" for name, one in rig.cameras.items() if one.kind in ("sim", "file")
+    ]
+    parts = [part.replace("is file", "is a recording") for part in parts]
+    parts += [f"the {name} is sim" for name, axis in rig.by_axis.items() if axis.profile == "sim"]
+    parts += [f"the {name} is sim" for name in ("spreader", "operator") if not getattr(rig, name)]
+    parts += ["the sensor is ideal"] * scenario.perception.is_ideal
+    parts += ["the scenario injects faults"] * bool(scenario.faults)
+    if parts:
+        fix = "" if rig.bench else "only if these drives carry no load, set bench: true"
+        yield Finding("bench", f"the drives are real, but {', '.join(parts)}", fix)
+
+
+def _spreader_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
+    rig = mission.rig
+    if scenario.perception.holes == "ideal":
+        return
+    if missing := [name for name in SPREADER_CAMERAS if name not in rig.cameras]:
+        yield Finding("cameras", f"{' and '.join(missing)}: not named", "add them", "running")
+        return
+    a, b = briefing(scenario, mission).spec.cameras
+    live = all(rig.cameras[name].kind in ("rtsp", "usb") for name in SPREADER_CAMERAS)
+    # With the same turn about the spreader's middle, each view is just what the other's could be.
+    if live and np.dot(np.array(a.rotation)[:, 0], np.array(b.rotation)[:, 0]) < 0:
+        yield Finding(
+            "cameras",
+            "if the spreader's two were swapped, nothing would show it, and it would steer away",
+            "turn one picture by 180°, in its mount or its settings, so that both have the same"
+            " `right`; then calibrate that camera again",
+        )
+    for name in SPREADER_CAMERAS:
+        if (latency_ms := rig.cameras[name].latency_ms or 0) > 1000 * MAX_LATENCY_S:
+            fix = f"no landing is begun past {1000 * MAX_LATENCY_S:g} ms; use its low-delay setting"
+            yield Finding(f"camera {name}", f"its latency is {latency_ms:g} ms", fix)
+
+
+def _zone_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
+    (spec, _, guard), rig = briefing(scenario, mission), mission.rig
+    assert guard is not None
+    if missing := rig.zone_cameras.keys() - {camera.name for camera in guard.cameras}:
+        fix = "place it with cameras.zone.poles"
+        yield Finding("guard", f"the scenario has no {min(missing)} to simulate", fix, "running")
+        return
+    most_ms = 1000 * (guard.max_frame_age_s - guard.frame_s - _SEARCHING_S)
+    for name, keys in rig.zone_cameras.items():
+        if (keys.latency_ms or 0) > most_ms:
+            fix = f"past {most_ms:.0f} ms the guard is blind; use its low-delay setting"
+            yield Finding(f"camera {name}", f"its latency is {keys.latency_ms:g} ms", fix)
+    grid, zones_m = site.watched(scenario, guard), site.zones_m(scenario, guard)
+    del zones_m[1]  # where the block truly stands is not known
+    ways_in_m = [way_m for polygon_m in zones_m if (way_m := grid.way_in_m(polygon_m))]
+    if ways_in_m:
+        x_m, y_m = np.add(ways_in_m[0], mission.slot_m)
+        found = f"a person could reach [{x_m:z.1f}, {y_m:z.1f}] unseen"
+        yield Finding("guard", found, "move or add a zone camera, or correct the scenario's yard")
+    elif not all((grid.inside(polygon_m) & grid.seen).any() for polygon_m in zones_m):
+        yield Finding("guard", "the cameras see no open ground in a zone", "aim one at it")
+    else:
+        reach_m = guard.warning_m(spec.axes)
+        yield Finding("guard", f"the cameras see every way to within {reach_m:.1f} m of the load")
+
+
+def _ranges(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
+    axes = briefing(scenario, mission).spec.axes
+    for (name, keys), spec in zip(mission.rig.by_axis.items(), axes, strict=True):
+        if keys.command and keys.command.type:
+            counts = spec.max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
+            try:
+                to_words(counts, keys.command.type, low_first=False)
+            except ValueError as error:
+                yield Finding(name, f"at full speed, its command of {error}", "check its scale")
