@@ -44,7 +44,9 @@ class FirstMotion:
             permit = self._guard.step(now_s, telemetry, observations, self._last)
         halt, for_s = self._interlock.halt(rig, permit.status), now_s - self._began_s
         done = for_s > STEP_S + _SETTLE_S
-        if not done:  # half a step proves nothing, so there is no going on after a stop
+        if done:
+            halt = ""
+        else:  # half a step proves nothing, so there is no going on after a stop
             broken_off = halt if for_s >= 0 else ""
             self._fault = self._fault or rig.fault or (broken_off if telemetry else NO_TELEMETRY)
         command = Command(until_s=now_s + limits.COMMAND_LIFE_S)

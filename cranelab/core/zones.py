@@ -15,6 +15,7 @@ from cranelab.core.units import Floats, Vec2, Vec3
 AxisSpeeds = tuple[float, float, float, float]  # trolley, gantry, skew and hoist, without signs
 
 POSITION_ERROR_M = 0.4  # of a person, as the cameras place them
+_USUAL_LATENCY_S, _SEARCHING_S = 0.05, 0.25
 _LAGS_TO_REST = 3  # a twentieth of the speed is left by then
 
 
@@ -38,11 +39,12 @@ class GuardSpec:
     full_mps: float
     approach_mps: float
     allowance_m: float  # a person's reach, the load's sway, and the error in their places
+    latency_s: float = 0.0  # the calibrated one, of a real rig's slowest camera
 
     @property
     def max_frame_age_s(self) -> float:
-        """Fixed by the rate alone: a late camera must stop the crane, not enlarge its zones."""
-        return 0.3 + 1.25 * self.frame_s
+        """Fixed before the run: a late camera must stop the crane, not enlarge its zones."""
+        return max(self.latency_s, _USUAL_LATENCY_S) + _SEARCHING_S + 1.25 * self.frame_s
 
     @property
     def reaction_s(self) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cranelab.core.crane import AXIS_NAMES, AxisName, AxisSpec
 from cranelab.core.signals import Phase, Tick
-from cranelab.core.units import Floats
+from cranelab.core.units import Floats, clamp
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.findings import Finding
 
@@ -41,6 +41,9 @@ def judge_step(
     if len(rows) < 2:
         return findings
     sent_s, sent, read_s, positions, speeds = np.transpose(rows)
+    for row in range(1, len(sent)):  # a stop is sent as a step, which the drive ramps
+        most = spec.max_accel * (sent_s[row] - sent_s[row - 1])
+        sent[row] = sent[row - 1] + clamp(sent[row] - sent[row - 1], most)
     asked = float(sent[:-1] @ np.diff(sent_s))
     if not asked:
         return findings
@@ -69,7 +72,9 @@ def _ratio(signal: str, ratio: float, suspects: str) -> Finding:
 
 def _lag(lag_s: float, keys: AxisKeys, spec: AxisSpec) -> Finding:
     """From command to reading, so the link and the drive's ramp are in it."""
-    found = f"{1000 * lag_s:.0f} ms from command to speed; its lag_ms is {1000 * spec.lag_s:g}"
+    found = (
+        f"{1000 * lag_s:.0f} ms, with the link and the jerk; its lag_ms is {1000 * spec.lag_s:g}"
+    )
     most_s = spec.lag_s + spec.max_accel / spec.max_jerk / 2 + keys.delay_ms / 1000
     return Finding(
         "lag", found, "raise its lag_ms, or shorten the drive's ramps" * (lag_s > most_s)

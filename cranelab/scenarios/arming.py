@@ -13,8 +13,6 @@ from cranelab.scenarios.mission import Mission, briefing
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.schema import Scenario
 
-_SEARCHING_S = 0.1  # for people, in a frame
-
 
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     """`scenario` is already `on_rig`."""
@@ -80,13 +78,13 @@ def _zone_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         fix = "place it with cameras.zone.poles"
         yield Finding("guard", f"the scenario has no {min(missing)} to simulate", fix, "running")
         return
-    most_ms = 1000 * (guard.max_frame_age_s - guard.frame_s - _SEARCHING_S)
-    for name, keys in rig.zone_cameras.items():
-        if (keys.latency_ms or 0) > most_ms:
-            fix = f"past {most_ms:.0f} ms the guard is blind; use its low-delay setting"
-            yield Finding(f"camera {name}", f"its latency is {keys.latency_ms:g} ms", fix)
-    grid, zones_m = site.watched(scenario, guard), site.zones_m(scenario, guard)
-    del zones_m[1]  # where the block truly stands is not known
+    # The plan of the yard: where the block truly stands is not known.
+    planned = scenario.model_copy(
+        update={
+            "start": scenario.start.model_copy(update={"offset_m": (0.0, 0.0), "skew_deg": 0.0})
+        }
+    )
+    grid, zones_m = site.watched(planned, guard), site.zones_m(planned, guard)
     ways_in_m = [way_m for polygon_m in zones_m if (way_m := grid.way_in_m(polygon_m))]
     if ways_in_m:
         x_m, y_m = np.add(ways_in_m[0], mission.slot_m)

@@ -195,4 +195,13 @@ def _guard(scenario: Scenario, mission: Mission) -> GuardSpec | None:
                 ZoneCamera(name=name, lens=keys.lens.model, position_m=at_m, rotation=keys.rotation)
             )
     slowest_hz = min(rate_hz(scenario, rig, name) for name in rig.zone_cameras)
-    return replace(site.unwatched_spec(scenario), cameras=tuple(cameras), frame_s=1 / slowest_hz)
+    latency_s = max(keys.latency_ms or 0 for keys in rig.zone_cameras.values()) / 1000
+    unwatched = site.unwatched_spec(scenario)
+    return replace(
+        unwatched,
+        full_mps=min(unwatched.full_mps, rig.speed_mps),
+        slow_mps=min(unwatched.slow_mps, rig.speed_mps),
+        cameras=tuple(cameras),
+        frame_s=1 / slowest_hz,
+        latency_s=latency_s,
+    )

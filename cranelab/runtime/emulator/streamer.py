@@ -39,7 +39,7 @@ def stream(channel: Channel) -> None:
     scenario, streamed = setup.scenario, mounts(setup.scenario)
     with contextlib.ExitStack() as held:
         held.enter_context(rtsp_server(setup.host, setup.port, list(streamed)))
-        os.nice(5)
+        os.nice(6)  # on one computer, the perception that is being tested comes first
         renderer = held.enter_context(Renderer(site.scene(scenario), setup.renderer))
         cameras, publishers, periods_s = {}, {}, {}
         pictures: dict[str, Pixels] = {}

@@ -48,4 +48,4 @@ def spare_the_loop_from_collection() -> None:
 
 def give_way() -> None:
     """On Linux, for the calling thread alone."""
-    os.nice(10)
+    os.nice(2)

@@ -119,7 +119,8 @@ class _Kept:
 
     def latest(self, now_s: float) -> Frame | None:
         frame = self._source.latest(now_s) if self._eyes.looking else None
-        if frame is not None and frame is not self._frame:
+        # One that is newer than the tick waits for the telemetry of its own time.
+        if frame is not None and frame is not self._frame and frame.captured_s <= now_s:
             self._frame = frame
             self._keep(frame)
         return self._frame
