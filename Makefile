@@ -3,11 +3,15 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 # The release that the tests are run with.
 TORCH ?= torch==2.13.0
+PEERS := tests/hil/peers
 
-.PHONY: install develop demo test lint benchmarks detector-benchmarks people-benchmarks
+.PHONY: install develop rtsp-server peers demo test lint
+.PHONY: benchmarks detector-benchmarks people-benchmarks rig-benchmarks
 
 install: .venv/installed
 develop: .venv/developing
+rtsp-server: $(BIN)/mediamtx
+peers: rtsp-server $(PEERS)/node_modules/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -16,6 +20,17 @@ develop: .venv/developing
 
 .venv/developing: .venv/installed
 	$(PIP) '$(TORCH)' --editable '.[dev,train]'
+	touch $@
+
+$(BIN)/mediamtx: | .venv/installed
+	@command -v micromamba >/dev/null || { \
+		echo "micromamba is missing: install it, or put a release of mediamtx on the PATH" >&2; \
+		exit 1; }
+	micromamba create -y -p "$(CURDIR)/.venv/mediamtx" -c conda-forge mediamtx
+	ln -sf ../mediamtx/bin/mediamtx $@
+
+$(PEERS)/node_modules/installed: $(PEERS)/package.json
+	cd $(PEERS) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
 demo: install
@@ -46,3 +61,7 @@ people-benchmarks: develop
 	$(BIN)/python -m benchmarks.people_speed
 	$(BIN)/python -m benchmarks.people_accuracy
 	$(BIN)/python -m benchmarks.guard
+
+rig-benchmarks: develop rtsp-server
+	$(BIN)/python -m benchmarks.rig
+	$(BIN)/python -m benchmarks.calibration

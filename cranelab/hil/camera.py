@@ -84,13 +84,15 @@ class StreamCamera:
     def _run(self) -> None:
         failures = 0
         while not self._closing.is_set():
-            received = self.counts.received
+            received, began_s = self.counts.received, time.monotonic()
             try:
                 with self._open() as container:
                     self._read(container)
                 self.trouble = "its stream ended"
             except av.FFmpegError as error:  # the whole of its text has the password
-                self.trouble = _explained(error)
+                # FFmpeg reports a server that never answers as invalid data.
+                mute = self.counts.received == received and time.monotonic() - began_s >= _OPEN_S
+                self.trouble = _explained(error, mute=mute)
             except (OSError, ValueError, IndexError):
                 self.trouble = "it has no video that can be read"
             if self._keys.kind == "file" and self.counts.received:
@@ -178,8 +180,10 @@ def _with_login(keys: CameraKeys) -> str:
     return keys.source.replace(PASSWORD_PLACE, password).replace("://", f"://{login}", 1)
 
 
-def _explained(error: av.FFmpegError) -> str:
-    if isinstance(error, av.ExitError | av.TimeoutError):
+def _explained(error: av.FFmpegError, *, mute: bool) -> str:
+    if isinstance(error, av.ExitError | av.TimeoutError) or (
+        mute and isinstance(error, av.InvalidDataError)
+    ):
         return "it has gone silent"
     if isinstance(error, av.HTTPUnauthorizedError):
         return "it refuses this user and password"

@@ -1,5 +1,6 @@
 """What every link does, and opening the one that a rig file names."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -38,6 +39,13 @@ def open_link(keys: LinkKeys, reads: Sequence[Address], writes: Sequence[Address
     return ModbusLink(keys)
 
 
+def refuse_non_finite(values: Values) -> None:
+    """A float register would carry NaN to the drive, and a bit would take it for true."""
+    for address, value in values.items():
+        if not math.isfinite(value):
+            raise LinkError(f"{address}: {value} is not a number that can be sent")
+
+
 def secret(variable: str) -> str:
     if not (value := os.environ.get(variable)):
         raise InputError(f"the environment variable {variable}, which the rig names, is not set")
@@ -57,6 +65,7 @@ class _UsersLink:
         return self._call(ask)
 
     def write(self, values: Values) -> None:
+        refuse_non_finite(values)
         self._call(lambda: self._driver.write({one.at: value for one, value in values.items()}))
 
     def close(self) -> None:

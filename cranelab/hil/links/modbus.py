@@ -10,9 +10,10 @@ from typing import Any
 
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ConnectionException, ModbusException
+from pymodbus.pdu import ModbusPDU
 
 from cranelab.hil.links.keys import LinkKeys
-from cranelab.hil.links.link import LinkError, Values
+from cranelab.hil.links.link import LinkError, Values, refuse_non_finite
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.tags import Address
 
@@ -20,6 +21,8 @@ QUIET_S = 0.5
 _CONNECT_S = 2.0
 _HURRIED_S = 0.004
 _MOST_WORDS = 120
+_WRITES = (5, 6, 15, 16)
+_EXCEPTION_BIT = 0x80
 _REFUSALS = {
     1: "it does not have that function",
     2: "it has no such address; check address_base",
@@ -45,6 +48,7 @@ class ModbusLink:
     def __init__(self, keys: LinkKeys) -> None:
         self._keys, self._low_first = keys, keys.word_order == "low-first"
         self._runs = lru_cache(maxsize=16)(self._in_runs)
+        self._request: ModbusPDU  # the last one sent
         self._client: ModbusTcpClient | ModbusSerialClient
         if keys.device:
             self._client = ModbusSerialClient(
@@ -54,10 +58,13 @@ class ModbusLink:
                 stopbits=keys.stop_bits or 0,
                 timeout=keys.timeout_ms / 1000,
                 retries=0,
+                trace_pdu=self._note,
             )
         else:
             host, port = keys.host or "", keys.port or 0
-            self._client = ModbusTcpClient(host, port=port, timeout=_CONNECT_S, retries=0)
+            self._client = ModbusTcpClient(
+                host, port=port, timeout=_CONNECT_S, retries=0, trace_pdu=self._note
+            )
         if not self._client.connect():
             raise LinkError(
                 "the port cannot be opened, or is in use"
@@ -92,6 +99,7 @@ class ModbusLink:
 
     def write(self, values: Values) -> None:
         """Once a request has failed, only stops are sent, and each drive is tried for its own."""
+        refuse_non_finite(values)
         failure, was_sound = None, not self._unsettled
         for run in self._runs(tuple(values)):
             try:
@@ -137,11 +145,19 @@ class ModbusLink:
         except ModbusException:
             cause = f"no reply came in {self._keys.timeout_ms:g} ms"
         else:
-            if not reply.isError():
+            if not _answers(reply, self._request):
+                cause = "the reply was to another request"
+            elif reply.isError():
+                cause = _REFUSALS.get(reply.exception_code, f"exception {reply.exception_code}")
+            else:
                 return reply
-            cause = _REFUSALS.get(reply.exception_code, f"exception {reply.exception_code}")
         self._unsettled = True
         raise LinkError(f"{first}: {cause}")
+
+    def _note(self, sending: bool, message: ModbusPDU) -> ModbusPDU:
+        if sending:
+            self._request = message
+        return message
 
     def _wait_for_quiet(self) -> None:
         """RTU's replies do not say what they answer, so a late one would pass for the next."""
@@ -171,3 +187,10 @@ class ModbusLink:
             run.members.append((address, start - run.start))
             run.count = max(run.count, start + address.words - run.start)
         return sorted(runs, key=lambda run: max(order[address] for address, _ in run.members))
+
+
+def _answers(reply: ModbusPDU, request: ModbusPDU) -> bool:
+    """A stop cannot wait for the line to fall quiet, and pymodbus takes any reply for its own."""
+    if reply.function_code & ~_EXCEPTION_BIT != request.function_code:
+        return False
+    return reply.function_code not in _WRITES or reply.address == request.address

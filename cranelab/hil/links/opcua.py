@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Collection, Coroutine, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from cryptography import x509
 
 from cranelab.core.errors import InputError
 from cranelab.hil.links.keys import LinkKeys
-from cranelab.hil.links.link import LinkError, Values, secret
+from cranelab.hil.links.link import LinkError, Values, refuse_non_finite, secret
 from cranelab.hil.tags import Address
 
 _CONNECT_S, _CLOSE_S = 5.0, 0.5
@@ -34,6 +34,14 @@ _WHOLE = {
     _TYPES.Byte: range(256),
 }
 _NUMBERS = {_TYPES.Boolean, _TYPES.Float, _TYPES.Double, *_WHOLE}
+_LARGEST_FLOAT = 3.4e38
+# How servers show a tag that has not been written yet.
+_UNSET = (ua.StatusCodes.BadWaitingForInitialData, ua.StatusCodes.UncertainInitialValue)
+_OF_THE_LOGIN = (
+    ua.uaerrors.BadUserAccessDenied,
+    ua.uaerrors.BadIdentityTokenRejected,
+    ua.uaerrors.BadIdentityTokenInvalid,
+)
 
 logging.getLogger("asyncua").addHandler(logging.NullHandler())
 
@@ -64,6 +72,7 @@ class OpcuaLink:
             raise LinkError("a tag no longer holds a number") from None
 
     def write(self, values: Values) -> None:
+        refuse_non_finite(values)
         # In the tag's own type, and with no timestamp: PLCs refuse anything else.
         data = [ua.DataValue(self._variant(*pair)) for pair in values.items()]
         request = self._client.uaclient.write_attributes([self._nodes[at] for at in values], data)
@@ -92,13 +101,19 @@ class OpcuaLink:
             self._client.set_password(secret(keys.password_env))
         if keys.security != "none":
             await self._secure(keys)
-        await self._client.connect()
+        try:
+            await self._client.connect()
+        except (ua.UaError, ConnectionResetError) as error:
+            if keys.security == "none" or isinstance(error, _OF_THE_LOGIN):
+                raise
+            raise LinkError(
+                f"no secure session ({type(error).__name__}); check that server_certificate is"
+                " this server's, and that it trusts our certificate and offers this policy"
+            ) from None
         namespaces, addresses = await self._client.get_namespace_array(), [*reads, *writes]
         self._nodes = {address: _node(str(address.at), namespaces) for address in addresses}
         found = await self._attributes(addresses, ua.AttributeIds.Value)
-        # An output may have no value until it is first written.
-        unset = ua.StatusCodes.BadWaitingForInitialData
-        _refuse_bad(addresses, [one.StatusCode for one in found], unset)
+        _refuse_bad(addresses, [one.StatusCode for one in found], _UNSET)
         declared = await self._attributes(addresses, ua.AttributeIds.DataType)
         for address, value, kind in zip(addresses, found, declared, strict=True):
             node = kind.Value.Value
@@ -144,6 +159,8 @@ class OpcuaLink:
 
     def _variant(self, address: Address, value: float) -> ua.Variant:
         kind = self._types[address]
+        if kind == _TYPES.Float and abs(value) > _LARGEST_FLOAT:
+            raise LinkError(f"{address}: {value:g} does not fit in Float")
         if kind not in _WHOLE:
             return ua.Variant(bool(value) if kind == _TYPES.Boolean else float(value), kind)
         if round(value) not in _WHOLE[kind]:
@@ -157,11 +174,18 @@ def _node(text: str, namespaces: Sequence[str]) -> ua.NodeId:
         raise LinkError(f"the server has no namespace {uri}; it has {', '.join(namespaces)}")
     if name.startswith("s="):  # which may hold any character
         return ua.NodeId(name[2:], namespaces.index(uri), ua.NodeIdType.String)
-    return ua.NodeId.from_string(f"ns={namespaces.index(uri)};{name}")
+    try:
+        return ua.NodeId.from_string(f"ns={namespaces.index(uri)};{name}")
+    except ua.UaError:
+        raise LinkError(f"{text} is not a node's identifier") from None
 
 
-def _refuse_bad(addresses: Sequence[Address], codes: Sequence[Any], allowed: int = 0) -> None:
+def _refuse_bad(
+    addresses: Sequence[Address], codes: Sequence[Any], allowed: Collection[int] = ()
+) -> None:
     """A request is not all or nothing: each tag has its own status."""
     pairs = zip(addresses, codes, strict=True)
-    if bad := [(at, code) for at, code in pairs if not code.is_good() and code.value != allowed]:
+    if bad := [
+        (at, code) for at, code in pairs if not code.is_good() and code.value not in allowed
+    ]:
         raise LinkError(", ".join(f"{address.at}: {code.name}" for address, code in bad))

@@ -66,10 +66,10 @@ class Poller:
                 while not (self._order or self._closing or time.monotonic() >= self._due_s):
                     self._news.wait(self._due_s - time.monotonic())
                 order, self._order = self._order, None
+                if self._closing and order is None:  # under the lock, or a last stop is missed
+                    break
                 if is_due := time.monotonic() >= self._due_s:
                     self._due_s = time.monotonic() + TICK_S + self.round_trip_s + _SPARE_S
-            if self._closing and order is None:
-                break
             self._exchange(order, read=is_due and not self.failure)
         with contextlib.suppress(LinkError):
             self._link.close()
@@ -86,7 +86,7 @@ class Poller:
         except Exception as error:  # whatever it is, the stop must still go out
             if not self.failure:
                 self.failure = str(error) if isinstance(error, LinkError) else repr(error)
-                with contextlib.suppress(LinkError):
+                with contextlib.suppress(Exception):
                     if self._stop:
                         self._link.write(self._stop)
 
@@ -94,6 +94,6 @@ class Poller:
         asked_s, last = time.monotonic(), self.sample
         values = self._link.read(self._reads) if self._reads else {}
         self.round_trip_s = max(time.monotonic() - asked_s, _FORGETTING * self.round_trip_s)
-        if self._pulse and (last is None or last.values[self._pulse] == values[self._pulse]):
-            asked_s = last.measured_s if last else -math.inf
+        if self._pulse and not (last and abs(values[self._pulse] - last.values[self._pulse]) > 0):
+            asked_s = last.measured_s if last else -math.inf  # NaN is no change either
         self.sample = Sample(asked_s, values)

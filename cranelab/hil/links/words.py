@@ -14,7 +14,7 @@ def to_words(value: float, kind: WordType | None, *, low_first: bool) -> list[in
         return [bool(value)]
     try:
         data = struct.pack(_FORMATS[kind], value if kind == "float32" else round(value))
-    except (struct.error, OverflowError):
+    except (struct.error, OverflowError, ValueError):
         raise ValueError(f"{value:g} does not fit in {kind}") from None
     words = list(struct.unpack(f">{len(data) // 2}H", data))
     return words[::-1] if low_first else words
