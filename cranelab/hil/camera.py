@@ -9,6 +9,7 @@ from typing import Self
 from urllib.parse import quote
 
 import av
+import numpy as np
 from av.container import InputContainer
 
 from cranelab.core.signals import Frame
@@ -22,6 +23,7 @@ _OPEN_S, _SILENT_S = 3.0, 1.5
 _BACK_OFF_S = (0.2, 0.5, 1.0, 2.0)
 _HOPELESS_S = 3.0  # this far behind, a new connection is the quicker way to catch up
 _EARLY = 0.75  # of the period, so that a stream at just the wanted rate loses no frame to jitter
+_FROZEN_AFTER = 3  # repeats in a row
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
 _MOST_PIXELS = {"max_pixels": str(8192 * 8192)}
 
@@ -54,6 +56,7 @@ class StreamCamera:
         self.passes_packets = False
         self._newest: tuple[float, av.VideoFrame] | None = None
         self._frame: Frame | None = None
+        self._looked_s, self._repeats = -math.inf, 0
         self._closing, self._playing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -75,10 +78,14 @@ class StreamCamera:
         self._playing.set()
 
     def latest(self, now_s: float) -> Frame | None:
-        newest, last_s = self._newest, self._frame.captured_s if self._frame else -math.inf
-        if newest and newest[0] >= last_s + self._period_s:
-            self._frame = Frame(captured_s=newest[0], image=as_pixels(newest[1], self._wanted_px))
-            self.counts.used += 1
+        newest, last = self._newest, self._frame
+        if newest and newest[0] >= self._looked_s + self._period_s:
+            self._looked_s, image = newest[0], as_pixels(newest[1], self._wanted_px)
+            # An encoder repeats a still scene now and then. That is no news, and no fault yet.
+            self._repeats = (self._repeats + 1) * bool(last and np.array_equal(image, last.image))
+            if not 0 < self._repeats < _FROZEN_AFTER:
+                self._frame = Frame(captured_s=newest[0], image=image)
+                self.counts.used += 1
         return self._frame
 
     def _run(self) -> None:

@@ -19,7 +19,7 @@ from cranelab.hil.tags import Flag, Tag
 from cranelab.hil.wiring import SpreaderKeys, Wiring
 
 _MOST_BEATS = 30_000
-_LET_GO_S = 0.3  # at rest under the stop words, before the writing ends
+_LET_GO_S = 1.0  # at rest under the stop words: a watchdog runs until the brake has closed
 _LONGEST_STOP_S = 15.0
 _UNKNOWN = Telemetry(
     measured_s=0.0,

@@ -1,7 +1,7 @@
 """What a look at a rig's drives shows, without writing to them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from cranelab.core.fields import dotted
@@ -26,6 +26,13 @@ class Finding(NamedTuple):
     found: str
     fix: str = ""  # empty if all is well
     bars: Literal["running", "arming"] = "arming"  # what it rules out until it is fixed
+
+
+def refuse(findings: Iterable[Finding], armed: bool, error: type[Exception]) -> None:
+    barred = [one for one in findings if one.fix and (armed or one.bars == "running")]
+    if barred:
+        lines = (f"  {one.part}: {one.found}; {one.fix}" for one in barred)
+        raise error("\n".join(("arming is refused" if armed else "the rig cannot run", *lines)))
 
 
 def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float) -> list[Finding]:

@@ -35,7 +35,7 @@ _TRUTH = _adapter(Truth)
 
 
 class Recorder:
-    """Writes a new file, never over an old one."""
+    """Writes a new file, never over an old one. Give `record` to a `Simulation` as `on_tick`."""
 
     def __init__(
         self, path: Path, scenario: Scenario, mission: Mission | None = None, epoch_ns: int = 0

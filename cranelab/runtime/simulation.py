@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Self
 
-from cranelab.core.protocols import Controller
+from cranelab.core.protocols import Controller, Pilot
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S
 from cranelab.results.guard_scorer import GuardScorer
@@ -31,6 +31,7 @@ class Simulation:
         *,
         renderer: RendererChoice = "auto",
         controller: Controller | None = None,
+        pilot: Pilot | None = None,
         on_tick: Callable[[Tick, Truth], None] | None = None,
     ) -> None:
         self.scenario = scenario
@@ -53,7 +54,7 @@ class Simulation:
                 clock=self._rig,
                 sensor=self._sensors,
                 drives=self._rig,
-                autopilot=site.autopilot(scenario, controller),
+                autopilot=pilot or site.autopilot(scenario, controller),
                 timeline=self._timeline,
                 listeners=[self._listen],
             )

@@ -67,7 +67,7 @@ def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> st
         return (
             f"{dotted(path[:-1]) or 'the file'} has a stray value; is a space or a quote missing?"
         )
-    known = _keys(root, ())
+    known = known_keys(root)
     if len(section) > 1 and (section[0], _ANY_NAME) in known:
         section = (section[0], _ANY_NAME, *section[2:])
     beside = list(dict.fromkeys(other[-1] for other in known if other[:-1] == section))
@@ -87,13 +87,13 @@ def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> st
     return f"unknown key '{dotted(path)}'; {hint}"
 
 
-def _keys(annotation: Any, path: tuple[str, ...]) -> list[tuple[str, ...]]:
+def known_keys(annotation: Any, path: tuple[str, ...] = ()) -> list[tuple[str, ...]]:
     if get_origin(annotation) is dict:
-        return [(*path, _ANY_NAME), *_keys(get_args(annotation)[1], (*path, _ANY_NAME))]
+        return [(*path, _ANY_NAME), *known_keys(get_args(annotation)[1], (*path, _ANY_NAME))]
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return [key for inner in get_args(annotation) for key in _keys(inner, path)]
+        return [key for inner in get_args(annotation) for key in known_keys(inner, path)]
     keys = []
     for name, field in annotation.model_fields.items():
         here = (*path, field.alias or name)
-        keys += [here, *_keys(field.annotation, here)]
+        keys += [here, *known_keys(field.annotation, here)]
     return keys

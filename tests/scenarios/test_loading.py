@@ -84,7 +84,7 @@ BAD = [
     ("weather:\n\u00a0\u00a0wind_mps: 1", 3, "no-break space"),
     ("seed: 1\nname:\u00a0a\ntask: pick", 4, "no-break space"),
     ("start: {offset_m: [0, 0}", 2, "expected ',' or ']'"),
-    ("seed: 1\n---\nseed: 2", 3, "a file holds one scenario"),
+    ("seed: 1\n---\nseed: 2", 3, "a file holds only one"),
     ("seed: !!python/name:math.pi", 2, "tags such as !!python/name:math.pi are not allowed"),
     ("weather: !include {wind_mps: 1}", 2, "tags such as !include"),
     ("start:\n  offset_m: !metres [0, 0]", 3, "tags such as !metres"),

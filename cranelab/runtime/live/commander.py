@@ -4,19 +4,19 @@ However it ends, short of being killed, it first brings the crane to rest.
 """
 
 import math
-import time
 import traceback
 from contextlib import ExitStack
 from dataclasses import replace
 
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.protocols import Pilot
 from cranelab.core.signals import Observation, Phase, RigState, Telemetry, Tick
 from cranelab.core.units import TICK_S
 from cranelab.hil.axis import read_axis
 from cranelab.hil.bus import Bus
 from cranelab.hil.claim import claim
 from cranelab.hil.drives import RigDrives, access_codes
-from cranelab.hil.findings import inspect
+from cranelab.hil.findings import inspect, refuse
 from cranelab.hil.signals import number
 from cranelab.hil.tags import Value
 from cranelab.runtime.child import Channel, to_parent
@@ -79,9 +79,17 @@ def command(channel: Channel, inbox: Inbox) -> None:
         if connect.armed:
             held.enter_context(claim(connect.rig))
             access_codes(connect.rig)
+        with Bus(connect.rig, to_command=connect.with_outputs) as bus:
+            survey = _survey(connect, bus)
+        channel.send(survey)
+        go: Go = channel.receive()
+        twin = Twin(go.scenario, connect.rig) if needs_twin(go.scenario, connect.rig) else None
+        autopilot = pilot(*go)
+        spare_the_loop_from_collection()
+        # Afresh: getting ready stalls the links' threads, and the rig may have changed meanwhile.
         bus = held.enter_context(Bus(connect.rig, to_command=connect.with_outputs))
-        channel.send(_survey(connect, bus))
-        _fly(channel.receive(), bus, channel, inbox)
+        refuse(_survey(connect, bus).findings, connect.armed, MachineError)
+        _fly(go, autopilot, twin, bus, channel, inbox)
 
 
 def _survey(connect: Connect, bus: Bus) -> Survey:
@@ -97,13 +105,12 @@ def _survey(connect: Connect, bus: Bus) -> Survey:
     )
 
 
-def _fly(go: Go, bus: Bus, channel: Channel, inbox: Inbox) -> None:
+def _fly(
+    go: Go, autopilot: Pilot, twin: Twin | None, bus: Bus, channel: Channel, inbox: Inbox
+) -> None:
     scenario, mission = go
-    twin = Twin(scenario, mission.rig) if needs_twin(scenario, mission.rig) else None
     timeline = Timeline(worker_entries(scenario, twin.walks) if twin else ())
-    autopilot, axes = pilot(scenario, mission), briefing(scenario, mission).spec.axes
-    spare_the_loop_from_collection()
-    time.sleep(0.1)  # the links' threads were held up too
+    axes = briefing(scenario, mission).spec.axes
     clock = WallClock()
     drives = RigDrives(
         mission.rig,

@@ -1,13 +1,13 @@
 """One scenario on a rig, from the files to a folder of results."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.signals import Phase
-from cranelab.hil.findings import Finding
+from cranelab.hil.findings import refuse
 from cranelab.results import folder as folders
 from cranelab.results.estimates import ESTIMATED, Estimates
 from cranelab.results.result import Result, judge
@@ -36,13 +36,6 @@ def scenario_for(
                 f"--set {override[:80]}: the rig file has the {section}; change it there"
             )
     return on_rig(load_scenario(source, overrides, seed=seed, flown=rig.has_sim_cameras), rig)
-
-
-def refuse(findings: Iterable[Finding], armed: bool, error: type[Exception]) -> None:
-    barred = [one for one in findings if one.fix and (armed or one.bars == "running")]
-    if barred:
-        lines = (f"  {one.part}: {one.found}; {one.fix}" for one in barred)
-        raise error("\n".join(("arming is refused" if armed else "the rig cannot run", *lines)))
 
 
 def connect(session: Session, scenario: Scenario, mission: Mission) -> tuple[Scenario, Mission]:

@@ -100,7 +100,11 @@ class Session:
     def _follow(
         self, recorder: Recorder, on_beat: Callable[[Beat], str], acknowledge: Event
     ) -> None:
-        began: Began = self._receive(_TO_BEGIN_S)
+        try:
+            began: Began = self._receive(_TO_BEGIN_S)
+        except BaseException:
+            recorder.__exit__()
+            raise
         self._start_s = self._eyes.start_s = began.start_s
         self._scribe.start(recorder)
         for stream in self.streams.values():

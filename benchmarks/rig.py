@@ -1,0 +1,233 @@
+"""The adapter through the emulator, in real time. Name some cases to run only those.
+
+It needs mediamtx and a quiet machine. The commander is always `cranelab run`, in its own process.
+"""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.common import FIRST_SEED, random_start, resumed
+from cranelab.core.seeds import stream
+from cranelab.hil.servers.rtsp import free_port
+from cranelab.results.recording import Recording
+from cranelab.runtime.emulator.emulator import Emulator
+from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.runtime.live.clock import favour_this_process
+from cranelab.runtime.replay import replay
+from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.rig import Rig
+from tests.runtime.rigs import COMMAND, IDEAL, Cable, Program, Served, commander
+
+PROTOCOLS = ("modbus", "opcua")
+HOST = "127.0.0.1"
+SOAK_S = 600
+# The command line, with a sensor that raises once it has had SIGUSR1.
+BREAKABLE = [
+    *COMMAND[:-1],
+    "import signal; from cranelab.sim.ideal import IdealSensor as Sensor\n"
+    "signal.signal(signal.SIGUSR1, lambda *_: setattr(Sensor, 'poll', lambda *_: 1 / 0))\n"
+    + COMMAND[-1],
+]
+Fault = Callable[[Emulator, Cable, Program], None]
+OURS_TO_STOP: dict[str, Fault] = {
+    "Replies lost": lambda _, cable, run: setattr(cable, "replies", False),
+    "Stale telemetry": lambda crane, *_: crane.drill("freeze"),
+    "A jammed axis": lambda crane, *_: crane.drill(f"stall {_fastest(crane)[1]}"),
+    "NaN": lambda crane, *_: crane.drill("nan"),
+    "An exception in perception": lambda _, cable, run: run.process.send_signal(signal.SIGUSR1),
+    "Ctrl-C": lambda _, cable, run: os.killpg(run.process.pid, signal.SIGINT),
+    "SIGTERM": lambda _, cable, run: run.process.terminate(),
+    "Emergency stop": lambda crane, *_: crane.drill("estop"),
+    "Drive fault": lambda crane, *_: crane.drill("trip gantry"),
+    "Enable released": lambda crane, *_: crane.drill("release"),
+    "`kill -9` of the main process": lambda _, cable, run: run.process.kill(),
+}
+THE_DRIVES_TO_STOP: dict[str, Fault] = {
+    "Link cut": lambda _, cable, run: vars(cable).update(requests=False, replies=False),
+    "`kill -9` of every process": lambda _, cable, run: os.killpg(run.process.pid, signal.SIGKILL),
+}
+
+
+def _start(seed: int) -> list[str]:
+    return ["--seed", str(seed), "--set", f"start={random_start(seed).start.model_dump_json()}"]
+
+
+def pick(seed: int) -> dict[str, Any]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Served(
+            folder, *_start(seed), "--protocol", PROTOCOLS[seed % 2], "--renderer", "mesa"
+        ) as served,
+        commander(folder, served.rig, "--arm", "--no-report") as run,
+    ):
+        run.finish()
+        truth, own = served.end(), run.result
+        return {
+            "landed": truth["passed"] and own["passed"],
+            "reason": own["reason"],
+            "error_mm": truth["metrics"]["corner_error_mm"],
+            "estimate_mm": own["metrics"]["corner_error_mm"],
+            "time_s": truth["metrics"]["time_s"],
+            "lateness": own["rig"]["lateness"],
+            "identical": [not replay(run.out, perception=again)[1] for again in (False, True)],
+        }
+
+
+@contextlib.contextmanager
+def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
+    """On a thread, so that its registers can be watched."""
+    scenario = random_start(seed, IDEAL[1:])
+    keys = rig_keys(scenario, PROTOCOLS[seed % 2], HOST, free_port(HOST), 0)
+    (rig := Path(folder, "served", "rig.yaml")).parent.mkdir()
+    rig.write_text(as_yaml(keys))
+    emulator, ready = Emulator(scenario, Rig.model_validate(keys)), threading.Event()
+
+    def on_ready() -> None:
+        favour_this_process()
+        ready.set()
+
+    thread = threading.Thread(target=asyncio.run, args=[emulator.run(HOST, 0, "mesa", on_ready)])
+    thread.start()
+    try:
+        ready.wait(300)
+        yield emulator, rig
+    finally:
+        emulator.ending = True
+        thread.join()
+
+
+def _fastest(emulator: Emulator) -> tuple[float, str]:
+    x_mps, y_mps, _, hoist_mps = map(abs, emulator.sim.read().speeds)
+    return max((x_mps, "trolley"), (y_mps, "gantry"), (hoist_mps, "hoist"))
+
+
+def trial(name: str, seed: int) -> dict[str, Any]:
+    """From the fault until every reference is 0 in the drives, or until every drive brakes."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _emulated(folder, seed) as (emulator, rig),
+        Cable(rig) as cable,
+        commander(
+            folder, cable.rig, *IDEAL, *_start(seed), "--arm", "--no-report", command=BREAKABLE
+        ) as run,
+    ):
+        drives = emulator.plc.drives.values()
+        run.until(lambda: _fastest(emulator)[0] > 0.02, "motion")
+        time.sleep(stream(seed, name).uniform(0, 3))
+        run.until(lambda: _fastest(emulator)[0] > 0.08, "speed")
+        favour_this_process()
+        fault_s = time.monotonic()
+        (OURS_TO_STOP | THE_DRIVES_TO_STOP)[name](emulator, cable, run)
+
+        def stopped() -> bool:
+            ours = name in OURS_TO_STOP
+            return all(drive.asked == 0 if ours else drive.faulted for drive in drives)
+
+        while not stopped() and time.monotonic() < fault_s + 2:
+            time.sleep(0.001)
+        stop_s = time.monotonic() - fault_s
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        time.sleep(2.2)
+        at_rest = emulator.onlooker.speed_mps < 0.005
+        result = emulator.result()
+    return {
+        "stop_ms": 1000 * stop_s,
+        "at_rest": at_rest,
+        "torque_kept": result.checks[-1].passed,
+    }
+
+
+def soak(seed: int) -> dict[str, Any]:
+    """Armed, and steering all the while in gusts that are too strong to land in."""
+    keys = (
+        "--set",
+        f"timeout_s={SOAK_S}",
+        "--set",
+        "yard.cargo_kg=0",
+        "--set",
+        "weather.wind_mps=12",
+    )
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Served(folder, *_start(seed), *keys, "--protocol", "opcua", "--renderer", "mesa") as served,
+        commander(folder, served.rig, *keys, "--arm", "--no-report") as run,
+    ):
+        run.until_it_says("align")
+        main, sizes_mb = psutil.Process(run.process.pid), []
+        for _ in range(SOAK_S // 60):
+            time.sleep(58)
+            sizes_mb.append([one.memory_info().rss / 1e6 for one in (main, *main.children())])
+        run.finish()
+        ages_s: dict[int, list[float]] = {}
+        moving = 0
+        for tick, _ in Recording(run.out / "run.mcap"):
+            moving += any(tick.command.all_speeds)
+            own = ages_s.setdefault(min(int(tick.now_s), SOAK_S - 1) // 60, [])
+            own += [tick.now_s - view.captured_s for view in tick.observations]
+        return {
+            "reason": run.result["reason"],
+            "share_moving": moving / run.result["rig"]["lateness"]["count"],
+            "lateness": run.result["rig"]["lateness"],
+            "main_and_control_mb": np.round(sizes_mb, 1).tolist(),
+            "median_age_ms": [round(1000 * float(np.median(own))) for own in ages_s.values()],
+            "recording_mb": round((run.out / "run.mcap").stat().st_size / 1e6),
+        }
+
+
+def picks() -> None:
+    runs = resumed("rig-picks", pick, range(FIRST_SEED, FIRST_SEED + 20), jobs=1)
+    print("| Drives | Landed | mm: median, worst | Estimate off | Time | Late: p99, worst | Same |")
+    for index, protocol in enumerate(PROTOCOLS):
+        own = runs[index::2]
+        landed = [run for run in own if run["landed"]]
+        errors_mm = [run["error_mm"] for run in landed]
+        print(
+            f"| {protocol} | {len(landed)} of {len(own)}"
+            f" | {np.median(errors_mm):.1f}, {max(errors_mm):.1f}"
+            f" | {max(abs(run['error_mm'] - run['estimate_mm']) for run in landed):.1f} mm"
+            f" | {np.median([run['time_s'] for run in landed]):.1f} s"
+            f" | {max(run['lateness']['p99_ms'] for run in own)},"
+            f" {max(run['lateness']['most_ms'] for run in own)}"
+            f" | {np.sum([run['identical'] for run in own], axis=0)} |",
+            *(run["reason"] for run in own if not run["landed"]),
+        )
+
+
+def faults() -> None:
+    print("| Fault | Trials | ms: median, worst | At rest | Torque kept |")
+    for index, name in enumerate(OURS_TO_STOP | THE_DRIVES_TO_STOP):
+        seeds = range(FIRST_SEED + 10 * index, FIRST_SEED + 10 * index + 10)
+        runs = resumed("rig-faults", partial(trial, name), seeds, jobs=3)
+        stops_ms = [run["stop_ms"] for run in runs]
+        counts = " | ".join(
+            str(sum(run[key] for run in runs)) for key in ("at_rest", "torque_kept")
+        )
+        print(
+            f"| {name} | {len(runs)} | {np.median(stops_ms):.0f}, {max(stops_ms):.0f} | {counts} |",
+            flush=True,
+        )
+
+
+def ten_minutes() -> None:
+    print(json.dumps(resumed("rig-soak", soak, [FIRST_SEED], jobs=1)[0]))
+
+
+CASES = {"picks": picks, "faults": faults, "soak": ten_minutes}
+
+if __name__ == "__main__":
+    for case in sys.argv[1:] or CASES:
+        CASES[case]()

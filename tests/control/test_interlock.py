@@ -1,0 +1,151 @@
+"""The autopilot under a real rig's rules, on the stepped simulator."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cranelab.control.autopilot import Autopilot
+from cranelab.control.interlock import Interlock, Mandate
+from cranelab.core.crane import AXIS_NAMES
+from cranelab.core.signals import Alarm, GuardState, GuardStatus, Lock, Phase, RigState
+from cranelab.core.units import TICK_S
+from cranelab.runtime import Simulation
+from cranelab.scenarios import build, load_scenario, site
+
+READY = RigState(enabled=True, ready=True)
+ARMED = Mandate(armed=True)
+WALKS_THROUGH = "workers=[{path_m: [[-13, 13], [-1, 9.5], [9, 16]], speed_mps: 1.6}]"
+
+
+class OnARig:
+    """A `Pilot` that is told `state(now_s)` by its rig, and may be overruled by a `driver`."""
+
+    def __init__(self, scenario, mandate, state, controller, driver):
+        spec, job, guard = site.briefing(scenario)
+        law = controller or build.controller(scenario)
+        self._autopilot = Autopilot(spec, job, law, TICK_S, guard, mandate)
+        self._state, self._driver, self.answers = state, driver, []
+
+    def step(self, now_s, telemetry, observations, rig):
+        command, status = self._autopilot.step(now_s, telemetry, observations, self._state(now_s))
+        self.answers.append((now_s, command, status, telemetry))
+        if self._driver:
+            return self._driver.step(now_s, telemetry, observations)[0], status
+        return command, status
+
+
+def fly(*overrides, mandate=ARMED, state=lambda now_s: READY, controller=None, driver=False):
+    scenario = load_scenario("pick", ["perception.holes=ideal", "timeout_s=45", *overrides])
+    pilot = OnARig(
+        scenario, mandate, state, controller, site.autopilot(scenario) if driver else None
+    )
+    with Simulation(scenario, pilot=pilot) as simulation:
+        while not simulation.finished:
+            simulation.step()
+        return simulation.result(), pilot.answers
+
+
+def moving_s(answers):
+    return [now_s for now_s, command, *_ in answers if any(command.all_speeds)]
+
+
+def acknowledging_at(*times_s):
+    return lambda now_s: replace(READY, acknowledged=any(abs(now_s - at) < 0.01 for at in times_s))
+
+
+@settings(max_examples=200, derandomize=True)
+@given(st.lists(st.tuples(*[st.booleans()] * 5), max_size=30))
+def test_after_any_stop_it_moves_again_only_on_an_acknowledgement_made_once_all_was_clear(steps):
+    interlock, has_moved, owed = Interlock(armed=True), False, False
+    danger = GuardStatus(state=GuardState.DANGER, reason="a person", danger_m=6, people=())
+    was_moving = False
+    for enabled, acknowledged, ready, person, blind in steps:
+        rig = RigState(enabled=enabled, acknowledged=acknowledged, ready=ready)
+        moves = not interlock.halt(rig, danger if person else None, trouble="blind" * blind)
+        if person or (blind and has_moved) or (was_moving and not enabled):
+            owed = True
+        elif acknowledged and not blind:
+            owed = False
+        assert not moves or (enabled and ready and not (person or blind or owed))
+        has_moved, was_moving = has_moved or moves, moves
+
+
+def test_it_waits_for_the_enable_and_then_for_the_brakes():
+    result, answers = fly(state=lambda now_s: RigState(enabled=now_s > 2, ready=now_s > 3))
+    assert (result.outcome, 3 < moving_s(answers)[0] < 3.2) == ("landed", True)
+    assert min(now_s for now_s, command, *_ in answers if command.power) == pytest.approx(2.02)
+
+
+def test_a_guard_stop_latches_and_an_early_acknowledgement_is_not_kept():
+    keys = (WALKS_THROUGH, "perception.people=ideal", "timeout_s=60")
+    result, answers = fly(*keys, state=acknowledging_at(7, 25))
+    alarmed_s = [now_s for now_s, command, *_ in answers if command.alarm is Alarm.DANGER]
+    assert alarmed_s[0] < 7 < alarmed_s[-1] < 20
+    assert not [now_s for now_s in moving_s(answers) if alarmed_s[0] <= now_s < 25]
+    assert result.outcome == "landed"
+
+
+def test_an_acknowledgement_releases_someone_who_left_unseen():
+    keys = (
+        "workers=[{path_m: [[-13, 13], [-1, 9.5], [30, 30]], speed_mps: 1.6, waits_s: [0, 3]}]",
+        "faults=[{kind: camera_cover, camera: zone, at_s: 9, for_s: 18}]",
+        "perception.people=ideal",
+        "timeout_s=70",
+    )
+    assert "vanished" in fly(*keys)[0].reason
+    assert fly(*keys, state=acknowledging_at(35, 40))[0].outcome == "landed"
+
+
+def test_a_camera_that_fails_stops_it_and_its_return_does_not_resume():
+    result, answers = fly("faults=[{kind: camera_freeze, camera: spreader-a, at_s: 4, for_s: 1}]")
+    assert (result.outcome, "spreader-a is frozen; acknowledge" in result.reason) == ("held", True)
+    assert 4 < moving_s(answers)[-1] < 4.3
+
+
+def test_it_never_searches_blind():
+    result, answers = fly("weather.visibility_m=2", "timeout_s=20")
+    assert (result.outcome, moving_s(answers)) == ("held", [])
+
+
+@pytest.mark.parametrize("answer", [lambda: 1 / 0, lambda: (float("nan"), 0, 0)])
+def test_no_other_law_takes_over_from_one_that_fails(answer):
+    class Failing:
+        steps = 0
+
+        def reset(self, spec):
+            pass
+
+        def step(self, *inputs):
+            self.steps += 1
+            return answer() if self.steps > 50 else (0.1, 0, 0)
+
+    result, answers = fly(controller=Failing())
+    assert (result.outcome, len(moving_s(answers))) == ("fault", 50)
+
+
+@pytest.mark.parametrize(
+    ("stop_at", "landed", "lock"),
+    [
+        (Phase.DESCEND, False, Lock.OPEN),
+        (Phase.LOCK, True, Lock.OPEN),
+        (Phase.LIFT, True, Lock.LOCKED),
+    ],
+)
+def test_the_move_can_end_early(stop_at, landed, lock):
+    result, answers = fly(mandate=Mandate(armed=True, stop_at=stop_at))
+    _, command, status, telemetry = answers[-1]
+    assert (status.phase, any(command.all_speeds), command.power) == (Phase.DONE, False, False)
+    assert (all(telemetry.landed_pins), telemetry.locks[0]) == (landed, lock)
+    assert result.metrics["lifted_m"] < 0.01
+
+
+def test_shadow_mode_follows_a_driver_through_the_whole_move():
+    shadow = Mandate(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
+    result, answers = fly(mandate=shadow, state=lambda now_s: RigState(), driver=True)
+    phases = list(dict.fromkeys(status.phase for _, _, status, _ in answers))
+    assert (phases[:2], phases[-3:]) == (["search", "align"], ["lock", "lift", "done"])
+    assert any(command.payout_mps > 0.1 for _, command, *_ in answers)
+    assert not any(command.power for _, command, *_ in answers)
+    assert result.outcome == "landed"

@@ -1,0 +1,44 @@
+import pytest
+
+from cranelab.core.errors import InputError
+from cranelab.core.tables import read_columns
+
+CLEAN = "time_s,speed_mps,note\n0,1.5,a\n0.25,-2,b\n"
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (path := tmp_path / "table.csv").write_text(text, encoding, newline="")
+    columns = read_columns(path, ("time_s", "speed_mps"), ("from_deg",))
+    return {name: values.tolist() for name, values in columns.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8-sig"),
+        (CLEAN.replace("\n", "\r\n"), "utf-8"),
+        (CLEAN.replace("\n", "\r"), "utf-8"),
+        (CLEAN.replace(",", "\t").upper(), "utf-8"),
+        (CLEAN.replace(",", ";").replace(".", ","), "utf-8"),
+        ("Grúa 7, enero\n\n" + CLEAN.replace("\n", "\n,,\n"), "cp1252"),
+        ('"speed_mps", "time_s"\n"1,5", 0\n-2, "0,25"', "utf-8"),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    assert read(tmp_path, text, encoding) == {"time_s": [0, 0.25], "speed_mps": [1.5, -2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("time_s,speed\n0,1\n", ":1: no column is headed speed_mps"),
+        ("time_s,speed_mps\n0,1\n0,5,1,5\n", ":3: 4 values under 2 headings"),
+        ("time_s;speed_mps\n1,250;3\n", ":2: a comma here could mark decimals or thousands"),
+        ("time_s,speed_mps\n0,nan\n", ":2: speed_mps should be a number"),
+        ("time_s,speed_mps\n0\n", ":2: speed_mps should be a number, not empty"),
+        ("time_s,speed_mps\n", "no rows"),
+    ],
+)
+def test_what_is_unclear_is_refused_with_its_line(tmp_path, text, said):
+    with pytest.raises(InputError, match=said):
+        read(tmp_path, text)

@@ -1,0 +1,145 @@
+"""An emulator and a commander, each in a process of its own, as users start them."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ruamel.yaml import YAML
+
+from cranelab.results.recording import Recording
+from cranelab.scenarios.document import as_yaml
+
+COMMAND = [sys.executable, "-c", "from cranelab.cli.main import main; main()"]
+IDEAL = ["--set", "perception.holes=ideal"]
+DEADLINE_S = 240  # a first run compiles
+
+
+def wait_for(condition, what):
+    until_s = time.monotonic() + DEADLINE_S
+    while not (found := condition()):
+        assert time.monotonic() < until_s, f"never happened: {what}"
+        time.sleep(0.02)
+    return found
+
+
+class Program:
+    def __init__(self, out, *arguments, command=COMMAND, **options):
+        self.out, self._log = Path(out), Path(f"{out}.log")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, *map(str, arguments)],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **options,
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        if self.process.poll() is None:
+            self.process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(30)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.stdin.close()
+
+    @property
+    def said(self):
+        return self._log.read_text()
+
+    @property
+    def result(self):
+        return json.loads((self.out / "result.json").read_text())
+
+    @property
+    def ticks(self):
+        return [tick for tick, _ in Recording(self.out / "run.mcap")]
+
+    def until(self, condition, what):
+        wait_for(lambda: condition() or self.process.poll() is not None, what)
+        assert condition(), self.said
+
+    def until_it_says(self, words):
+        self.until(lambda: words in self.said, words)
+
+    def finish(self):
+        return self.process.wait(DEADLINE_S)
+
+
+class Served(Program):
+    def __init__(self, folder, *arguments, scenario="pick"):
+        super().__init__(out := Path(folder, "served"), "serve", scenario, *arguments, "--out", out)
+        self.rig = out / "rig.yaml"
+        self.until(self.rig.exists, "the rig file")
+
+    def drill(self, words):
+        self.process.stdin.write(f"{words}\n".encode())
+        self.process.stdin.flush()
+
+    def end(self):
+        """Its result."""
+        self.process.terminate()
+        self.finish()
+        return self.result
+
+
+def commander(folder, rig, *arguments, name="run", scenario="pick", **options):
+    out = Path(folder, name)
+    return Program(out, "run", scenario, "--rig", rig, "--out", out, *arguments, **options)
+
+
+def changed(rig, change, name="changed.yaml"):
+    keys = YAML(typ="safe").load(Path(rig))
+    change(keys)
+    (path := Path(rig).parent.with_name(name)).write_text(as_yaml(keys))
+    return path
+
+
+class Cable:
+    """Between a commander and its emulator. Either direction can fall silent."""
+
+    def __init__(self, rig):
+        self.requests = self.replies = True
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.rig = changed(rig, self._reroute)
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _reroute(self, keys):
+        link, port = keys["links"]["crane"], self._listener.getsockname()[1]
+        self._port = link.get("port") or urlsplit(link["url"]).port
+        link.update({"port": port} if "port" in link else {"url": f"opc.tcp://127.0.0.1:{port}"})
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                near, _ = self._listener.accept()
+                far = socket.create_connection(("127.0.0.1", self._port))
+                for ends in ((near, far, "requests"), (far, near, "replies")):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, sink, direction):
+        with contextlib.suppress(OSError), source:
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := source.recv(65536):
+                if getattr(self, direction):
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)

@@ -1,0 +1,295 @@
+"""The adapter through the emulator, in real time. What the crane did is read from the emulator."""
+
+import json
+import os
+import re
+import resource
+import signal
+import socket
+import time
+
+import pytest
+from typer.testing import CliRunner
+
+from cranelab.cli.main import app
+from cranelab.core.signals import Phase
+from cranelab.learning.images import read_image
+from cranelab.learning.labels import load_labels
+from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.scenarios import load_scenario
+from tests.hil.peers.needs import need
+from tests.runtime.rigs import IDEAL, Cable, Program, Served, changed, commander, wait_for
+
+ARMED = [*IDEAL, "--arm", "--no-report"]
+CLOSE = ["--set", "start={offset_m: [0.1, -0.05], height_m: 1.2, skew_deg: 0.5}"]
+AT_REST_MPS = 0.005
+
+
+def cranelab(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def until_it_moves(run):
+    run.until_it_says("align\n")
+    time.sleep(1.0)
+
+
+def assert_it_moved_and_ramped_to_rest(served, *, by_its_watchdog=False):
+    time.sleep(2.0 * bool(by_its_watchdog))
+    result = served.end()
+    assert result["metrics"]["max_speed_mps"] > 0.05
+    assert result["metrics"]["final_speed_mps"] < AT_REST_MPS
+    assert result["checks"][-1]["value"] == "kept"
+    tripped = any("no command came" in event["detail"] for event in result["events"])
+    assert by_its_watchdog is None or tripped == by_its_watchdog
+
+
+@pytest.mark.parametrize("protocol", ["modbus", "opcua"])
+def test_a_pick_through_real_protocols_lands_and_replays_to_the_same_commands(tmp_path, protocol):
+    need("mediamtx")
+    with (
+        Served(tmp_path, *CLOSE, "--protocol", protocol) as served,
+        commander(tmp_path, served.rig, "--arm", "--set", "timeout_s=60") as run,
+    ):
+        assert run.finish() == 0, run.said
+        assert served.finish() == 0, served.said
+    truth, estimate = served.result["metrics"], run.result["metrics"]
+    assert truth["max_speed_mps"] <= 0.255
+    assert estimate["corner_error_mm"] == pytest.approx(truth["corner_error_mm"], abs=10)
+    assert "corner_error_mm" in run.result["rig"]["estimated"]
+    assert run.result["rig"]["lateness"]["count"] == len(run.ticks)
+    page = (run.out / "report.html").read_text()
+    assert all(words in page for words in ("<video", "are estimates", "Command cycle, late by"))
+
+    assert "IDENTICAL" in cranelab("replay", run.out, "--perception").stdout
+    plots = tmp_path / "replay.html"
+    softer = cranelab("replay", run.out, "--set", "controller.params.effort=0.5", "--out", plots)
+    assert (softer.exit_code, "trolley command" in softer.stdout, plots.exists()) == (1, True, True)
+
+    made = cranelab(
+        "dataset", "--from", run.out / "run.mcap", "--count", 8, "--out", tmp_path / "set"
+    )
+    images = load_labels(tmp_path / "set")
+    assert (made.exit_code, len(images), read_image(images[0].path).shape) == (0, 8, (480, 640, 3))
+    assert len(json.loads((tmp_path / "set" / "annotations.json").read_text())["annotations"]) >= 5
+
+
+@pytest.mark.parametrize("protocol", ["modbus", "opcua"])
+def test_check_and_shadow_mode_write_nothing(tmp_path, protocol):
+    with Served(tmp_path, *IDEAL, "--protocol", protocol) as served:
+        looked = cranelab("check", served.rig, *IDEAL)
+        with commander(tmp_path, served.rig, *IDEAL, "--set", "timeout_s=3") as run:
+            assert run.finish() == 1, run.said
+        metrics = served.end()["metrics"]
+    assert (looked.exit_code, "hoist watchdog" in looked.stdout) == (0, True), looked.output
+    assert (metrics["writes_received"], metrics["max_speed_mps"]) == (0, 0)
+    assert run.result["outcome"] == "open_loop"
+    assert any(tick.command.x_mps for tick in run.ticks)
+    assert "Shadow mode" in (run.out / "report.html").read_text()
+
+
+def test_swapped_cameras_move_nothing(tmp_path):
+    need("mediamtx")
+
+    def swap(keys):
+        a, b = keys["cameras"].values()
+        a["source"], b["source"] = b["source"], a["source"]
+
+    arguments = ("--arm", "--no-report")
+    with (
+        Served(tmp_path) as served,
+        commander(tmp_path, changed(served.rig, swap), *arguments) as run,
+    ):
+        run.until_it_says("do not fit")
+        time.sleep(4.0)
+        assert served.end()["metrics"]["max_speed_mps"] == 0
+
+
+def test_a_frozen_stream_stops_it_and_no_password_is_kept(tmp_path, monkeypatch):
+    need("mediamtx")
+    monkeypatch.setenv("CAMERA_PASSWORD", "hunter@2")
+
+    def log_in(keys):
+        keys["cameras"]["spreader-a"] |= {"user": "me", "password_env": "CAMERA_PASSWORD"}
+
+    fault = "faults=[{kind: camera_freeze, camera: spreader-b, at_s: 3, for_s: 2}]"
+    with (
+        Served(tmp_path, "--set", fault) as served,
+        commander(tmp_path, changed(served.rig, log_in), "--arm", "--set", "timeout_s=9") as run,
+    ):
+        assert run.finish() == 1, run.said
+        assert_it_moved_and_ramped_to_rest(served)
+    assert re.search("stopped: blind: spreader-b .*; acknowledge", run.result["reason"])
+    assert not any(b"hunter" in path.read_bytes() for path in run.out.iterdir())
+    assert "hunter" not in run.said
+
+
+def test_a_camera_that_does_not_answer_is_named_with_status_3(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent, Served(tmp_path, *IDEAL) as served:
+        keys = rig_keys(load_scenario("pick"), "modbus", "127.0.0.1", 1, silent.getsockname()[1])
+        rig = changed(served.rig, lambda rig: rig.update(cameras=keys["cameras"]))
+        done = cranelab("run", "pick", "--rig", rig, "--out", tmp_path / "run")
+    assert (done.exit_code, "camera spreader-a: it has gone silent" in done.output) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "drill", "said"),
+    [
+        ("modbus", "estop", "the emergency stop is pressed"),
+        ("modbus", "trip skew", "skew: its drive is in a fault"),
+        ("opcua", "stall trolley", "trolley: its speed departs from its command"),
+        ("opcua", "nan", "spreader.rope_load_n is not a number"),
+        ("modbus", "freeze", "the PLC's heartbeat stands"),
+    ],
+)
+def test_a_fault_ends_the_move_in_a_stop_with_status_3(tmp_path, protocol, drill, said):
+    with (
+        Served(tmp_path, *IDEAL, "--protocol", protocol) as served,
+        commander(tmp_path, served.rig, *ARMED) as run,
+    ):
+        until_it_moves(run)
+        served.drill(drill)
+        assert run.finish() == 3, run.said
+        time.sleep(1.5)
+        assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=None)
+    assert (run.result["outcome"], said in run.result["reason"]) == ("fault", True)
+    after = [tick.command for tick in run.ticks if tick.rig.fault]
+    assert after
+    assert not any(any(command.all_speeds) or command.power for command in after)
+
+
+def test_a_link_that_loses_its_replies_still_gets_the_stop(tmp_path):
+    with (
+        Served(tmp_path, *IDEAL) as served,
+        Cable(served.rig) as cable,
+        commander(tmp_path, cable.rig, *ARMED) as run,
+    ):
+        until_it_moves(run)
+        cable.replies = False
+        assert run.finish() == 3, run.said
+        time.sleep(1.5)
+        assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=None)
+    assert "link crane" in run.result["reason"]
+
+
+def test_a_link_that_has_never_answered_is_never_written_to(tmp_path):
+    with Served(tmp_path, *IDEAL) as served, Cable(served.rig) as cable:
+        cable.replies = False
+        with commander(tmp_path, cable.rig, *ARMED) as run:
+            assert run.finish() == 3
+        assert served.end()["metrics"]["writes_received"] == 0
+    assert ("no reply came" in run.said, run.out.exists()) == (True, False)
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
+def test_however_the_main_process_ends_the_crane_is_ramped_to_rest(tmp_path, name, status):
+    with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
+        until_it_moves(run)
+        run.process.send_signal(signal.Signals[name])
+        assert run.finish() == status, run.said
+        time.sleep(3.5 * (name == "SIGKILL"))
+        assert_it_moved_and_ramped_to_rest(served)
+    assert any(tick.command.x_mps for tick in run.ticks)
+
+
+def test_with_every_process_killed_the_drives_brake_and_refuse_the_next_run(tmp_path):
+    with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
+        until_it_moves(run)
+        os.killpg(run.process.pid, signal.SIGKILL)
+        with commander(tmp_path, served.rig, *ARMED, name="next") as following:
+            assert following.finish() == 3
+        assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=True)
+    assert "cranelab never resets a fault" in following.said
+    assert any(tick.command.x_mps for tick in run.ticks)
+
+
+def test_a_full_disk_stops_the_crane_with_status_3(tmp_path):
+    with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
+        until_it_moves(run)
+        size = (run.out / "run.mcap").stat().st_size
+        resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (size, size))
+        assert run.finish() == 3
+        assert_it_moved_and_ramped_to_rest(served)
+    assert "the recording cannot be written" in run.said
+
+
+def test_letting_go_latches_and_a_second_commander_is_refused(tmp_path):
+    with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
+        until_it_moves(run)
+        second = cranelab("run", "pick", "--rig", served.rig, *ARMED, "--out", tmp_path / "second")
+        looked = cranelab("check", served.rig, *IDEAL)
+        served.drill("release")
+        run.until_it_says("acknowledge to go on")
+        served.drill("hold")
+        time.sleep(2.5)
+        served.drill("ack")
+        wait_for(lambda: run.said.count("waiting for the drives") == 2, "a second start")
+        time.sleep(2.0)
+    assert (second.exit_code, "one rig has one commander" in second.output) == (3, True)
+    assert (looked.exit_code, "something else writes" in looked.output) == (3, True)
+    ticks = run.ticks
+    let_go, pressed = (
+        next(index for index, tick in enumerate(ticks) if holds(tick.rig))
+        for holds in (lambda rig: not rig.enabled, lambda rig: rig.acknowledged)
+    )
+    assert any(tick.rig.enabled for tick in ticks[let_go:pressed])
+    assert not any(any(tick.command.all_speeds) for tick in ticks[let_go:pressed])
+    assert any(any(tick.telemetry.speeds) for tick in ticks[-50:])
+
+
+def test_what_the_rig_shows_can_refuse_arming(tmp_path):
+    def refusal(change):
+        done = cranelab(
+            "run", "pick", "--rig", changed(served.rig, change), *ARMED, "--out", tmp_path / "run"
+        )
+        assert done.exit_code == 3, done.output
+        return done.output
+
+    def watchdog(**keys):
+        return lambda rig: rig["axes"]["hoist"]["watchdog"].update(keys)
+
+    with Served(tmp_path, *IDEAL) as served:
+        assert "at most 250 ms" in refusal(watchdog(timeout_ms={"fixed": 3000}))
+        assert "braked_stop" in refusal(watchdog(braked_stop=[2]))
+        words = refusal(lambda rig: rig["links"]["crane"].update(word_order="low-first"))
+        assert "with the other word_order it would be 11.994 m" in words
+        assert "say --here" in refusal(lambda rig: rig["job"].update(x_m={"fixed": 6}))
+        assert served.end()["metrics"]["writes_received"] == 0
+
+
+def test_the_first_motion_is_small_and_shows_a_wrong_scale(tmp_path):
+    def step(rig, name):
+        arguments = ("check", rig, *IDEAL, "--arm", "--axis", "trolley", "--out", tmp_path / name)
+        with Program(tmp_path / name, *arguments) as run:
+            return run.finish(), " ".join(run.said.split()), run.ticks
+
+    def halve(rig):
+        rig["axes"]["trolley"]["position_m"]["scale"] *= -0.5
+
+    with Served(tmp_path, *IDEAL) as served:
+        status, said, ticks = step(served.rig, "good")
+        assert (status, "toward +x" in said) == (0, True), said
+        assert ticks[-1].telemetry.position == pytest.approx((0.1, 0, 0), abs=0.01)
+        status, said, _ = step(changed(served.rig, halve), "bad")
+        assert (status, "check the signs of the position's scale" in said) == (3, True), said
+        assert served.end()["metrics"]["max_speed_mps"] < 0.06
+
+
+def test_a_mixed_bench_with_another_sign_and_zero_aligns_from_where_it_stands(tmp_path):
+    def mix(rig):
+        rig["axes"] |= {"gantry": "sim", "skew": "sim"}
+        trolley = rig["axes"]["trolley"]
+        trolley |= {"sign": -1, "zero_m": 30, "travel_m": [20, 40]}
+        rig["spreader"] = "sim"
+
+    arguments = (*ARMED, *CLOSE, "--here", "--until", "align")
+    with (
+        Served(tmp_path, *IDEAL, *CLOSE) as served,
+        commander(tmp_path, changed(served.rig, mix), *arguments) as run,
+    ):
+        assert run.finish() == 0, run.said
+        assert_it_moved_and_ramped_to_rest(served)
+    last = run.ticks[-1]
+    assert (run.result["outcome"], run.result["rig"]["mission"]["slot_m"]) == ("held", [30, 0])
+    assert (last.status.phase, last.status.height_m > 0.95) == (Phase.DONE, True)
+    assert last.telemetry.position[:2] == pytest.approx((0.1, -0.05), abs=0.07)
