@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
@@ -57,6 +58,7 @@ class StreamCamera:
         self._newest: tuple[float, av.VideoFrame] | None = None
         self._frame: Frame | None = None
         self._looked_s, self._repeats = -math.inf, 0
+        self._key_luma, self._since_key, self._keys_repeat = 0, 0, False
         self._closing, self._playing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -158,7 +160,14 @@ class StreamCamera:
 
     def _keep(self, captured_s: float, frame: av.VideoFrame) -> None:
         self.counts.received += 1
-        if self._fits(frame) and not frame.is_corrupt:
+        if frame.key_frame:
+            # Between key frames an encoder refines even a frozen picture, but each starts afresh.
+            luma = zlib.crc32(frame.to_ndarray(format="gray").tobytes())
+            self._keys_repeat = luma == self._key_luma and self._since_key > 0
+            self._key_luma, self._since_key = luma, 0
+        else:
+            self._since_key += 1
+        if self._fits(frame) and not (frame.is_corrupt or self._keys_repeat):
             self._newest = captured_s, frame
 
     def _fits(self, frame: av.VideoFrame) -> bool:

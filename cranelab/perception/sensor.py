@@ -8,7 +8,7 @@ from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.protocols import Camera, Detector
 from cranelab.core.signals import Frame, Health, Hole, Observation, Telemetry
 from cranelab.core.units import Pixels
-from cranelab.perception.health import health
+from cranelab.perception.health import Parallax, health
 from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.roof import Roof
 from cranelab.perception.tracker import Tracker
@@ -30,6 +30,7 @@ class CameraSensor:
     ) -> None:
         self._cameras, self._spec, self._job = cameras, spec, job
         self._trackers = {name: Tracker(detector, margin) for name in cameras}
+        self._parallax = {name: Parallax() for name in cameras}
         self._last_captured_s: dict[str, float] = {}
         self._last_grey: dict[str, Pixels] = {}
         self._readings: deque[Telemetry] = deque()
@@ -53,7 +54,13 @@ class CameraSensor:
         self._last_grey[mount.name] = grey
         holes: list[Hole] = []
         if state is Health.OK and (roof := self._roof(mount, frame.captured_s)):
-            holes = self._trackers[mount.name].holes(frame.image, roof)
+            # Once it has landed, the hoist pays out slack and the picture rightly stands.
+            if roof.eye_m[2] > mount.position_m[2] and self._parallax[mount.name].is_frozen(
+                grey, roof.eye_m[2]
+            ):
+                state = Health.FROZEN
+            else:
+                holes = self._trackers[mount.name].holes(frame.image, roof)
         return Observation(
             camera=mount.name, captured_s=frame.captured_s, health=state, holes=tuple(holes)
         )

@@ -1,8 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 
 from cranelab.core.signals import Health
-from cranelab.perception.health import health
+from cranelab.perception.health import Parallax, health
 from cranelab.perception.lbp_detector import as_grey
 from cranelab.scenarios import build
 from tests.sim.yards import hovering, picture, scenario
@@ -31,3 +32,19 @@ def test_only_an_exact_repeat_is_frozen():
     next_one[::2, ::2] ^= 1
     assert health(image.copy(), image) is Health.FROZEN
     assert health(next_one, image) is Health.OK
+
+
+def test_a_picture_that_stands_while_the_hoist_moves_is_frozen_though_it_never_repeats():
+    rng = np.random.default_rng(0)
+    roof = cv2.resize(rng.integers(60, 190, (24, 32), np.uint8), (640, 480))
+
+    def frozen(zoomed):
+        parallax = Parallax()
+        for range_m in np.arange(2.0, 1.8, -0.015):
+            zoom = cv2.getRotationMatrix2D((320, 240), 0, 2 / range_m if zoomed else 1)
+            picture = cv2.warpAffine(roof, zoom, (640, 480)) + rng.integers(
+                0, 3, roof.shape, np.uint8
+            )
+            yield parallax.is_frozen(picture, range_m)
+
+    assert (any(frozen(zoomed=True)), list(frozen(zoomed=False)).index(True)) == (False, 6)

@@ -22,6 +22,7 @@ from tests.runtime.rigs import IDEAL, Cable, Program, Served, changed, commander
 
 ARMED = [*IDEAL, "--arm", "--no-report"]
 CLOSE = ["--set", "start={offset_m: [0.1, -0.05], height_m: 1.2, skew_deg: 0.5}"]
+LIGHT = ["--set", "cameras.spreader.rate_hz=10"]  # so that a slow machine keeps up
 AT_REST_MPS = 0.005
 
 
@@ -44,11 +45,12 @@ def assert_it_moved_and_ramped_to_rest(served, *, by_its_watchdog=False):
     assert by_its_watchdog is None or tripped == by_its_watchdog
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("protocol", ["modbus", "opcua"])
 def test_a_pick_through_real_protocols_lands_and_replays_to_the_same_commands(tmp_path, protocol):
     need("mediamtx")
     with (
-        Served(tmp_path, *CLOSE, "--protocol", protocol) as served,
+        Served(tmp_path, *CLOSE, *LIGHT, "--protocol", protocol) as served,
         commander(tmp_path, served.rig, "--arm", "--set", "timeout_s=60") as run,
     ):
         assert run.finish() == 0, run.said
@@ -88,6 +90,7 @@ def test_check_and_shadow_mode_write_nothing(tmp_path, protocol):
     assert "Shadow mode" in (run.out / "report.html").read_text()
 
 
+@pytest.mark.alone
 def test_swapped_cameras_move_nothing(tmp_path):
     need("mediamtx")
 
@@ -97,7 +100,7 @@ def test_swapped_cameras_move_nothing(tmp_path):
 
     arguments = ("--arm", "--no-report")
     with (
-        Served(tmp_path) as served,
+        Served(tmp_path, *LIGHT) as served,
         commander(tmp_path, changed(served.rig, swap), *arguments) as run,
     ):
         run.until_it_says("do not fit")
@@ -105,6 +108,7 @@ def test_swapped_cameras_move_nothing(tmp_path):
         assert served.end()["metrics"]["max_speed_mps"] == 0
 
 
+@pytest.mark.alone
 def test_a_frozen_stream_stops_it_and_no_password_is_kept(tmp_path, monkeypatch):
     need("mediamtx")
     monkeypatch.setenv("CAMERA_PASSWORD", "hunter@2")
@@ -114,7 +118,7 @@ def test_a_frozen_stream_stops_it_and_no_password_is_kept(tmp_path, monkeypatch)
 
     fault = "faults=[{kind: camera_freeze, camera: spreader-b, at_s: 3, for_s: 2}]"
     with (
-        Served(tmp_path, "--set", fault) as served,
+        Served(tmp_path, *LIGHT, "--set", fault) as served,
         commander(tmp_path, changed(served.rig, log_in), "--arm", "--set", "timeout_s=9") as run,
     ):
         assert run.finish() == 1, run.said

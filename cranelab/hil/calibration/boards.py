@@ -57,7 +57,9 @@ def charuco(columns: int, rows: int, dictionary: str, marker_share: float) -> Fi
         for board in boards:
             corners, ids, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(grey)
             if ids is not None and len(ids) >= _LEAST_CORNERS:
-                places = np.array(board.getChessboardCorners()).reshape(-1, 3)[ids.ravel(), :2]
+                places = np.array(board.getChessboardCorners()).reshape(-1, 3)[
+                    np.asarray(ids, int).ravel()
+                ][:, :2]
                 if _spans_a_plane(places):
                     return View(places.astype(float), corners.reshape(-1, 2).astype(float))
         return None

@@ -26,7 +26,8 @@ _START_S = 10.0
 _CLOCK_HZ = 90_000
 _MOST_WAITING = 200
 # Fine enough to keep the sensor's noise, by which a live camera is told from a frozen one.
-_X264 = {"preset": "ultrafast", "tune": "zerolatency", "crf": "17", "threads": "1"}
+# Under rate control, the encoder would go on refining a frozen picture.
+_X264 = {"preset": "ultrafast", "tune": "zerolatency", "qp": "14", "threads": "1"}
 _OTHER_SERVICES = ("rtmp", "hls", "webrtc", "srt")
 
 
