@@ -57,3 +57,10 @@ def require_keys(
     given = (name for name, value in section if value is not None)
     if strays := [names[name] for name in given if name not in needed and name not in allowed]:
         raise ValueError(f"{what} takes no {', '.join(strays)}")
+
+
+def merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    nested = (
+        key for key in under if isinstance(under[key], dict) and isinstance(over.get(key), dict)
+    )
+    return under | over | {key: merged(under[key], over[key]) for key in nested}

@@ -12,7 +12,7 @@ from cranelab.results.chronicle import Chronicle, Event
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.expect import Bounds, Expect, Outcome
-from cranelab.scenarios.schema import Fault
+from cranelab.scenarios.faults import Fault
 
 _PACKAGES = (
     "cranelab",

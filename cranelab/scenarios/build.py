@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-from cranelab.control.antisway import AntiswayPid, AntiswayTuning
-from cranelab.control.plain_pid import PidTuning, PlainPid
 from cranelab.core.camera import Lens, SpreaderCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Job
@@ -12,8 +10,10 @@ from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
 from cranelab.scenarios.cameras import SpreaderCameras, ZoneCameras
+from cranelab.scenarios.controller import law
 from cranelab.scenarios.crane import Trolley
-from cranelab.scenarios.schema import Fault, Scenario
+from cranelab.scenarios.faults import Fault
+from cranelab.scenarios.schema import Scenario
 from cranelab.sim import fog, rain, spreader
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
@@ -130,10 +130,7 @@ def job(scenario: Scenario) -> Job:
 
 
 def controller(scenario: Scenario) -> Controller:
-    params = scenario.controller.params.model_dump()
-    if scenario.controller.kind == "pid":
-        return PlainPid(PidTuning(**params))
-    return AntiswayPid(AntiswayTuning(**params))
+    return law(scenario.controller)
 
 
 def visibility_m(scenario: Scenario) -> float:

@@ -12,6 +12,9 @@ Speed = Annotated[Number, Field(ge=0.25, le=10, description="Speed limit.")]
 Accel = Annotated[Number, Field(ge=0.02, le=10, description="Acceleration limit.")]
 Jerk = Annotated[Number, Field(ge=0.05, le=100, description="Jerk limit.")]
 Lag = Annotated[Number, Field(ge=0, le=1000, description="Time constant of the speed loop.")]
+Delay = Annotated[
+    Number, Field(ge=0, le=1000, description="Dead time, which the controller is told.")
+]
 Step = Annotated[Number, Field(ge=0.0001, le=50, description="The encoder's step.")]
 
 
@@ -21,6 +24,7 @@ class Trolley(Section):
     jerk_mps3: Jerk = 1.5
     lag_ms: Lag = 100.0
     encoder_mm: Step = 1.0
+    delay_ms: Delay = 0.0
 
 
 class Gantry(Trolley):
@@ -43,6 +47,7 @@ class Skew(Section):
     jerk_degps3: Jerk = 10.0
     lag_ms: Lag = 100.0
     encoder_deg: Step = 0.005
+    delay_ms: Delay = 0.0
     range_deg: Number = Field(default=5.0, ge=0.5, le=8)
     """Travel to each side."""
 
@@ -52,6 +57,8 @@ class Crane(Section):
     """A rubber-tyred gantry."""
     rope_length_m: Number = Field(default=12.0, ge=3, le=60)
     """At the start, as the ropes hang. The trolley is built as high as this needs."""
+    rope_offset_m: Number = Field(default=0.0, ge=-2, le=5)
+    """How much longer the pendulum is than the hoist's encoder says. The controller is told."""
     spreader_mass_kg: Number = Field(default=12_000, ge=6000, le=40_000)
     """With its headblock."""
     sheave_spacing_m: tuple[

@@ -15,7 +15,7 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEv
 from ruamel.yaml.scalarbool import ScalarBoolean
 
 from cranelab.core.errors import InputError
-from cranelab.core.fields import KeyPath, dotted
+from cranelab.core.fields import KeyPath, dotted, merged
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
@@ -92,6 +92,12 @@ class Document:
         self._places[path] = source
         tree = _parse(text.encode(errors="replace"), source, numbered=False)
         holder[path[-1]] = self._plain(tree, path, source, numbered=False)
+
+    def underlay(self, section: str, other: "Document") -> None:
+        """Take the keys of `other`'s section that this one's does not give."""
+        self.data[section] = merged(other.data[section], self.data[section])
+        theirs = {path: place for path, place in other._places.items() if path[:1] == (section,)}
+        self._places = theirs | self._places
 
     def refuse(self, problems: Iterable[tuple[KeyPath, str]]) -> None:
         """Raises `InputError` with each problem at its place, if there is one."""

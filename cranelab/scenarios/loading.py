@@ -15,6 +15,14 @@ from cranelab.scenarios.feasibility import conflicts
 from cranelab.scenarios.problems import MOST_SHOWN, explain
 from cranelab.scenarios.schema import Scenario
 
+_FROM_FILES = ("crane", "controller")
+_PATHS = (
+    ("perception", "model"),
+    ("perception", "people_model"),
+    ("perception", "file"),
+    ("controller", "file"),
+    ("weather", "wind_file"),
+)
 _LIBRARY = Path(__file__).parent / "library"
 
 
@@ -36,7 +44,7 @@ def load_scenario(
     path = _locate(source)
     document = Document.read(path)
     document.data.setdefault("name", path.stem[:200])
-    _anchor_model(document, path.parent)
+    _complete(document, path.parent)
     return _validated(
         document,
         [*overrides, *([] if seed is None else [f"seed={seed}"])],
@@ -61,7 +69,7 @@ def _validated(
         if isinstance(kind := document.data.get("controller"), str):
             document.data["controller"] = {"kind": kind}  # so that its params can be set
         document.override(assignment)
-    _anchor_model(document, Path.cwd())
+        _complete(document, Path.cwd())
     try:
         scenario = Scenario.model_validate(document.data)
         problems = list(find_conflicts(scenario))
@@ -82,8 +90,25 @@ def _locate(source: str | Path) -> Path:
     raise InputError(f"{source}: no such file or built-in scenario; {hint}")
 
 
-def _anchor_model(document: Document, folder: Path) -> None:
-    perception = document.data.get("perception")
-    for key in ("model", "people_model"):
-        if isinstance(perception, dict) and isinstance(perception.get(key), str):
-            perception[key] = str(folder.absolute() / perception[key])
+def _complete(document: Document, folder: Path) -> None:
+    """Takes in the files that sections come from, and makes each path absolute."""
+    for name in _FROM_FILES:
+        keys = document.data.get(name)
+        if isinstance(keys, str) and keys.lower().endswith((".yaml", ".yml")):
+            keys = document.data[name] = {"from": keys}
+        if isinstance(keys, dict) and isinstance(keys.get("from"), str):
+            other = Document.read(path := folder / keys.pop("from"))
+            if not isinstance(other.data.get(name), dict) or "from" in other.data[name]:
+                raise InputError(f"{path}:1: it needs a {name} section, with keys of its own")
+            if other.data.get("format", 1) != 1:
+                raise InputError(f"{other.place(('format',))}: this release reads format 1")
+            _anchor_files(other, path.parent)
+            document.underlay(name, other)
+    _anchor_files(document, folder)
+
+
+def _anchor_files(document: Document, folder: Path) -> None:
+    for section, key in _PATHS:
+        keys = document.data.get(section)
+        if isinstance(keys, dict) and isinstance(keys.get(key), str):
+            keys[key] = str(folder.absolute() / keys[key])

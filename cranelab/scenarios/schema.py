@@ -1,15 +1,18 @@
 """The scenario file. Every key has a default, and carries its unit."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from cranelab.core.containers import SizeName
-from cranelab.core.fields import Number, Pair, PhaseName, Section, Switch, Whole, Word, lower_case
+from cranelab.core.fields import Number, Pair, Section, Whole, Word, lower_case
 from cranelab.scenarios.cameras import Cameras
+from cranelab.scenarios.controller import AntiswayController, ControllerKeys
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.expect import Expect
+from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
+from cranelab.scenarios.perception import Perception
 
 
 class Yard(Section):
@@ -63,117 +66,6 @@ class Weather(Section):
     """Falling drops, their haze, cloud, and wet steel. Drops on the lens have their own key."""
 
 
-class IdealSensor(Section):
-    noise_mm: Number = Field(default=0.3, ge=0, le=50)
-    """Standard deviation on each axis, at no range."""
-    noise_mm_per_m: Number = Field(default=0.7, ge=0, le=50)
-    """More for each metre of range, divided by the fog's transmission."""
-    dropout: Number = Field(default=0.03, ge=0, le=1)
-    """The chance that a hole is missed in a frame."""
-
-
-class Perception(Section):
-    holes: Word[Literal["yolo", "lbp", "ideal"]] = "yolo"
-    """`ideal` reads the simulator's truth instead of pixels: for fast tuning only."""
-    model: str | None = Field(default=None, max_length=4096)
-    """A file from `cranelab train`, relative to the scenario. By default, the shipped model."""
-    margin: Number = Field(default=1.0, ge=0.1, le=10)
-    """The tracked region reaches this many windows beyond the last hit on each side."""
-    latency_ms: Number = Field(default=20.0, ge=0, le=1000)
-    """What detection costs on the simulated clock, on top of the camera's latency."""
-    dehaze: Switch = False
-    """Dark-channel dehazing before the detector."""
-    people: Word[Literal["hog", "ideal", "none"]] = "none"
-    """`none` turns the guard off. It is `hog` where there are workers, zones or zone cameras."""
-    people_model: str | None = Field(default=None, max_length=4096)
-    """A file from `cranelab train people`, relative to the scenario."""
-    people_latency_ms: Number = Field(default=80.0, ge=0, le=1000)
-    """What finding people costs on the simulated clock."""
-    ideal: IdealSensor = IdealSensor()
-
-    @property
-    def is_ideal(self) -> bool:
-        return "ideal" in (self.holes, self.people)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _model_names_its_detector(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and str(keys.get("model")).lower().endswith(".npz"):
-            return {"holes": "lbp"} | keys
-        return keys
-
-    @model_validator(mode="after")
-    def _model_fits_the_detector(self) -> Self:
-        suffix = {"yolo": ".onnx", "lbp": ".npz"}.get(self.holes)
-        if suffix and self.model and not self.model.lower().endswith(suffix):
-            raise ValueError(
-                f"a model for holes: {self.holes} is a {suffix} file, not {self.model}"
-            )
-        return self
-
-
-class AntiswayParams(Section):
-    bandwidth_radps: Number = Field(default=1.8, ge=0.1, le=6)
-    """Of the closed loop at its stiffest, near the goal."""
-    damping_ratio: Number = Field(default=0.65, ge=0.05, le=2)
-    """Of the swing, in that loop."""
-    integral_per_s: Number = Field(default=0.02, ge=0, le=2)
-    """ki over kp."""
-    effort: Number = Field(default=0.9, ge=0.1, le=1)
-    """The share of each drive's acceleration to plan with."""
-
-
-class PidParams(Section):
-    kp_per_s: Number = Field(default=0.007, ge=-100, le=100)
-    """Speed for each unit of error."""
-    ki_per_s2: Number = Field(default=0.0001, ge=-100, le=100)
-    """Speed for each unit of its integral."""
-    kd: Number = Field(default=-0.55, ge=-100, le=100)
-    """Speed for each unit of its rate. With the drives' lag, a negative one damps the swing."""
-
-
-class AntiswayController(Section):
-    kind: Literal["antisway"] = "antisway"
-    params: AntiswayParams = AntiswayParams()
-
-
-class PidController(Section):
-    kind: Literal["pid"] = "pid"
-    params: PidParams = PidParams()
-
-
-def _with_kind(value: Any) -> Any:
-    if isinstance(value, str):
-        value = {"kind": value}
-    if isinstance(value, dict):
-        return value | {"kind": str(value.get("kind", "antisway")).lower()}
-    return value
-
-
-CameraName = Literal[
-    "spreader", "spreader-a", "spreader-b", "zone", "zone-a", "zone-b", "zone-c", "zone-d"
-]
-
-
-class Fault(Section):
-    kind: Word[Literal["camera_freeze", "camera_cover"]]
-    """A frozen camera repeats its last picture under new time stamps."""
-    camera: Word[CameraName] = "spreader"
-    """`spreader` and `zone` are all of their kind; `spreader-a` is at the +x +y corner."""
-    at_s: Number | None = Field(default=None, ge=0)
-    """When it starts. With neither this nor `at_phase`, it is there from the start."""
-    at_phase: PhaseName | None = None
-    """Or the phase at whose first entry it starts."""
-    for_s: Number | None = Field(default=None, gt=0)
-    """How long it lasts. By default, to the end."""
-
-    @model_validator(mode="after")
-    def _starts_once(self) -> Self:
-        if self.at_s is not None and self.at_phase is not None:
-            raise ValueError("give at_s or at_phase, not both")
-        return self
-
-
 class Scenario(Section):
     format: Literal[1] = 1
     """The version of this file format."""
@@ -191,9 +83,7 @@ class Scenario(Section):
     weather: Weather = Weather()
     cameras: Cameras = Cameras()
     perception: Perception = Perception()
-    controller: Annotated[
-        AntiswayController | PidController, Field(discriminator="kind"), BeforeValidator(_with_kind)
-    ] = AntiswayController()
+    controller: ControllerKeys = AntiswayController()
     workers: tuple[Worker, ...] = Field(default=(), max_length=50)
     traffic: Traffic = Traffic()
     zones: tuple[Zone, ...] = Field(default=(), max_length=20)
