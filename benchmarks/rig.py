@@ -110,6 +110,18 @@ def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
         thread.join()
 
 
+def _cable(rig: Path) -> Cable:
+    """A real one does not wait for the computer's other work."""
+    favour_this_process()
+    cable = Cable(rig)
+    _as_any_other()
+    return cable
+
+
+def _as_any_other() -> None:
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
 def _fastest(emulator: Emulator) -> tuple[float, str]:
     x_mps, y_mps, _, hoist_mps = map(abs, emulator.sim.read().speeds)
     return max((x_mps, "trolley"), (y_mps, "gantry"), (hoist_mps, "hoist"))
@@ -120,7 +132,7 @@ def trial(name: str, seed: int) -> dict[str, Any]:
     with (
         tempfile.TemporaryDirectory() as folder,
         _emulated(folder, seed) as (emulator, rig),
-        Cable(rig) as cable,
+        _cable(rig) as cable,
         commander(
             folder, cable.rig, *IDEAL, *_start(seed), "--arm", "--no-report", command=BREAKABLE
         ) as run,
@@ -140,7 +152,7 @@ def trial(name: str, seed: int) -> dict[str, Any]:
         while not stopped() and time.monotonic() < fault_s + 2:
             time.sleep(0.001)
         stop_s = time.monotonic() - fault_s
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        _as_any_other()
         time.sleep(2.2)
         at_rest = emulator.onlooker.speed_mps < 0.005
         result = emulator.result()
