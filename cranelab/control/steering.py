@@ -1,6 +1,7 @@
 """Runs the x, y and skew law, which may be a user's and is not trusted to work."""
 
 import math
+import traceback
 from collections.abc import Collection
 
 from cranelab.control.antisway import AntiswayPid, AntiswayTuning
@@ -39,8 +40,8 @@ class Steering:
         if not (reserve or self.failure):
             try:
                 speeds = Speeds._make(map(float, self._run(self._given, estimate, goal, applied)))
-            except Exception as error:
-                self.failure = f"the controller failed: {type(error).__name__}: {error}"
+            except (Exception, SystemExit) as error:
+                self.failure = f"the controller failed: {_described(error)}"
             else:
                 if all(map(math.isfinite, speeds)):
                     return speeds
@@ -63,3 +64,13 @@ class Steering:
             law.reset(self._spec)
             self._in_control = law
         return law.step(estimate, goal, applied, self._tick_s)
+
+
+def _described(error: BaseException) -> str:
+    """One line, and then the traceback from where it enters the user's code."""
+    frames, line = error.__traceback__, f"{type(error).__name__}: {error}"
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("cranelab."):
+        frames = frames.tb_next
+    if frames is None:
+        return line
+    return f"{line}\n{''.join(traceback.format_exception(type(error), error, frames)).rstrip()}"

@@ -1,12 +1,18 @@
 """A user's own class, from a file or an installed module. Loading it runs their code."""
 
+import copy
 import importlib
+import inspect
 import runpy
+import sys
 import traceback
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from cranelab.core.errors import InputError
+from cranelab.core.errors import InputError, MachineError
 
 
 def load_class(kind: str, file: str | None = None) -> Any:
@@ -17,6 +23,8 @@ def load_class(kind: str, file: str | None = None) -> Any:
         raise InputError(f"{kind}: give the file that defines it, or write it as module:{kind}")
     if file and not Path(file).is_file():
         raise InputError(f"{file}: no such file")
+    if file and (folder := str(Path(file).absolute().parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it; last, so that they shadow nothing
     try:
         names = runpy.run_path(file) if file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -27,6 +35,52 @@ def load_class(kind: str, file: str | None = None) -> Any:
     return names[name]
 
 
+def construct(
+    kind: str, file: str | None, params: Mapping[str, Any], *, key: str, protocol: type
+) -> Any:
+    """`Class(**params)`. `key` is where a scenario holds the params. Raises `InputError`."""
+    file = None if ":" in kind else file
+    made, place = load_class(kind, file), f"{file}: {kind}" if file else kind
+    methods = [name for name in vars(protocol) if not name.startswith("_")]
+    if not (isinstance(made, type) and all(hasattr(made, name) for name in methods)):
+        needs = " and ".join(f"{name}()" for name in methods)
+        raise InputError(f"{place}: a {protocol.__name__.lower()} is a class with {needs}")
+    arguments = _arguments(made, params, f"{place}: {key}")
+    try:
+        return made(**copy.deepcopy(arguments))  # whatever it does to them, the scenario stays
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{place}: it could not be made\n{their_traceback(error)}") from None
+
+
+def _arguments(made: type, params: Mapping[str, Any], place: str) -> dict[str, Any]:
+    """A scenario's keys are in lower case, so each takes its spelling from the constructor."""
+    taken = inspect.signature(made).parameters.values()
+    named = [one for one in taken if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
+    names, takes_any = [one.name for one in named], any(p.kind is p.VAR_KEYWORD for p in taken)
+    arguments = {}
+    for key, value in params.items():
+        spellings = [name for name in names if name.lower() == key.lower()]
+        if len(spellings) > 1:
+            cause = f"could be {' or '.join(spellings)}, since keys ignore letter case; rename one"
+            raise InputError(f"{place}.{key} {cause}")
+        if not (spellings or takes_any):
+            raise InputError(f"{place}.{key} is unknown; {hint(key, names, 'its params')}")
+        arguments[spellings[0] if spellings else key] = value
+    for one in named:
+        if one.default is one.empty and one.name not in arguments:
+            raise InputError(f"{place}.{one.name} is missing")
+    return arguments
+
+
+def hint(given: str, names: Collection[str], what: str) -> str:
+    spelt = {name.lower(): name for name in names}
+    guess = "".join(
+        f"did you mean '{spelt[near]}'? " for near in get_close_matches(given.lower(), spelt, 1)
+    )
+    listed = ", ".join(list(names)[:40]) + ", …" * (len(names) > 40)
+    return f"{guess}{what.capitalize() if guess else what} are {listed or 'none'}"
+
+
 def their_traceback(error: BaseException) -> str:
     """Without the frames that lead up to the user's code."""
     report, ours = traceback.TracebackException.from_exception(error), Path(__file__).parents[1]
@@ -35,3 +89,12 @@ def their_traceback(error: BaseException) -> str:
     ):
         del report.stack[0]
     return "".join(report.format()).rstrip()
+
+
+@contextmanager
+def bench_extra(use: str) -> Iterator[None]:
+    """Around the import of a package that only the `bench` extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MachineError(f"{use} needs {error.name}: pip install -e '.[bench]'") from None

@@ -13,6 +13,7 @@ from cranelab.results.recording import Recording
 from cranelab.results.report.replay_page import Plotted
 from cranelab.runtime.sensors import PixelSensors
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.consent import require_named, without_same_kind
 from cranelab.scenarios.loading import changed_scenario
 from cranelab.scenarios.mission import Mission, briefing, on_rig, pilot
 from cranelab.scenarios.rig_loading import load_rig
@@ -90,6 +91,7 @@ def replay(
         raise InputError(f"{out}: --out must name a new .html file")
     seen_anew = scenario.perception != recording.scenario.perception
     seen_anew = seen_anew or (rig is not None and not scenario.perception.is_ideal)
+    require_named(scenario, overrides, perceives=perception or seen_anew)
     pairs = replayed(recording, scenario, mission, perception=perception or seen_anew)
     plotted = Plotted(sum(1 for _ in recording)) if out else None
     count, differences = compare(plotted.of(pairs) if plotted else pairs)
@@ -107,7 +109,9 @@ def _changed(recording: Recording, overrides: Sequence[str]) -> Scenario:
         if not override.strip().lower().startswith(_CHANGEABLE):
             cause = f"what happened cannot change; a replay takes keys of {', '.join(_CHANGEABLE)}"
             raise InputError(f"--set {override[:80]}: {cause}")
-    scenario = changed_scenario(recording.scenario, overrides)
+    scenario = changed_scenario(
+        recording.scenario, without_same_kind(recording.scenario, overrides)
+    )
     if scenario.is_guarded != recording.scenario.is_guarded:
         raise InputError(f"{recording.path}: a replay cannot turn the guard on or off")
     return scenario

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
+from typing import cast
 
 from cranelab.core.camera import Mount
-from cranelab.core.protocols import Camera, Sensor
+from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Observation, Telemetry
+from cranelab.perception.dehaze import Dehazing
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
+from cranelab.runtime.own_detectors import OwnDetector, OwnPeople
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.site import Briefing
 from cranelab.scenarios.survey import surveys
@@ -32,22 +35,35 @@ class PixelSensors:
 
     def for_holes(self) -> Sensor:
         keys, (spec, job, _) = self._scenario.perception, self._told
-        # One thread: the others would only fight the renderer's, or the decoders'.
-        detector = load_detector(
-            keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
-        )
-        self.model_hashes["holes"] = detector.model_sha256
+        detector: Detector
+        if "holes" in keys.own_detectors:
+            own = OwnDetector(keys.holes, keys.file, keys.params, "perception.params")
+            detector, sha256 = Dehazing(own) if keys.dehaze else own, own.model_sha256
+        else:
+            # One thread: the others would only fight the renderer's, or the decoders'.
+            detector = load_detector(
+                keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
+            )
+            sha256 = detector.model_sha256
+        self.model_hashes["holes"] = sha256
         cameras = {mount.name: self._camera(mount) for mount in spec.cameras}
         return CameraSensor(cameras, detector, spec, job, margin=keys.margin)
 
     def for_people(self) -> Sensor:
-        from cranelab.perception.people.detector import load_people_detector
+        from cranelab.perception.people.detector import PeopleDetector, load_people_detector
         from cranelab.perception.people.ground import GroundScan
         from cranelab.perception.people.sensor import Post, ZoneSensor
 
         keys = self._scenario.perception
-        detector = load_people_detector(keys.people_model or keys.people, threads=1)
-        self.model_hashes["people"] = detector.model_sha256
+        if "people" in keys.own_detectors:
+            own = OwnDetector(
+                keys.people, keys.file, keys.people_params, "perception.people_params"
+            )
+            detector, sha256 = cast(PeopleDetector, OwnPeople(own)), own.model_sha256
+        else:
+            detector = load_people_detector(keys.people_model or keys.people, threads=1)
+            sha256 = detector.model_sha256
+        self.model_hashes["people"] = sha256
         return ZoneSensor(
             [
                 Post(

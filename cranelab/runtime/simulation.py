@@ -12,6 +12,7 @@ from cranelab.results.guard_scorer import GuardScorer
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
 from cranelab.runtime.loop import Loop
+from cranelab.runtime.own_detectors import Watched
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
 from cranelab.scenarios import Scenario, build, site
@@ -50,9 +51,11 @@ class Simulation:
             self._sensors = Sensors(
                 scenario, site.briefing(scenario), self._rig.truth_at, shutters, renderer, resources
             )
+            watched = Watched(self._sensors)
             self._loop = Loop(
                 clock=self._rig,
-                sensor=self._sensors,
+                sensor=watched,
+                rig_state=watched.rig_state,
                 drives=self._rig,
                 autopilot=pilot or site.autopilot(scenario, controller),
                 timeline=self._timeline,

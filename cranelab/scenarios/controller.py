@@ -2,12 +2,18 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from cranelab.control.antisway import AntiswayPid, AntiswayTuning
 from cranelab.control.plain_pid import PidTuning, PlainPid
 from cranelab.core.fields import Number, Section
+from cranelab.core.plugins import construct, hint
 from cranelab.core.protocols import Controller
+from cranelab.scenarios.fmu import INPUTS, OUTPUTS, FmuLaw
+from cranelab.scenarios.params import Hashable, Names, Params
+
+BUILT_IN = ("antisway", "pid", "fmu")
+_OWN = "Own"  # no kind in lower case can be taken for it
 
 
 class AntiswayParams(Section):
@@ -40,21 +46,72 @@ class PidController(Section):
     params: PidParams = PidParams()
 
 
+class FmuController(Section):
+    kind: Literal["fmu"] = "fmu"
+    file: str = Field(max_length=4096)
+    """A co-simulation FMU, relative to the scenario."""
+    params: Params = Hashable()
+    """Its parameters."""
+    signals: Names = Hashable()
+    """The FMU's name for each input or output that it does not call as cranelab does."""
+
+    @field_validator("signals")
+    @classmethod
+    def _are_ours(cls, signals: dict[str, str]) -> dict[str, str]:
+        for name in signals.keys() - {*INPUTS, *OUTPUTS}:
+            raise ValueError(f"no '{name}'; {hint(name, INPUTS + OUTPUTS, 'the signals')}")
+        return signals
+
+
+class OwnController(Section):
+    kind: str = Field(max_length=400)
+    """A class in `file`, or `package.module:Class`."""
+    file: str | None = Field(default=None, max_length=4096)
+    """A Python file, relative to the scenario. Flying the scenario runs it."""
+    params: Params = Hashable()
+    """The class's keyword arguments."""
+
+
 def _with_kind(value: Any) -> Any:
-    if isinstance(value, str):
-        value = {"kind": value}
-    if isinstance(value, dict):
-        return value | {"kind": str(value.get("kind", "antisway")).lower()}
-    return value
+    return {"kind": value} if isinstance(value, str) else value
+
+
+def _tag(value: Any) -> str:
+    """With a file, even a class called PID is the user's."""
+    if isinstance(value, Section):
+        value = dict(value)
+    if not isinstance(value, dict):
+        return "antisway"  # which says that it should be a set of keys
+    file = value.get("file")
+    usual = "fmu" if str(file).lower().endswith(".fmu") else "antisway"
+    kind = str(value.get("kind", usual)).strip()
+    return _OWN if kind.lower() != "fmu" and (file or ":" in kind) else kind.lower()
+
+
+def _in_lower_case(value: Any) -> Any:
+    has_kind = isinstance(value, dict) and "kind" in value
+    return value | {"kind": _tag(value)} if has_kind and _tag(value) in BUILT_IN else value
 
 
 ControllerKeys = Annotated[
-    AntiswayController | PidController, Field(discriminator="kind"), BeforeValidator(_with_kind)
+    Annotated[AntiswayController, Tag("antisway")]
+    | Annotated[PidController, Tag("pid")]
+    | Annotated[FmuController, Tag("fmu")]
+    | Annotated[OwnController, Tag(_OWN)],
+    Discriminator(_tag),
+    BeforeValidator(_in_lower_case),
+    BeforeValidator(_with_kind),
 ]
 
 
 def law(keys: ControllerKeys) -> Controller:
-    params = keys.params.model_dump()
-    if keys.kind == "pid":
-        return PlainPid(PidTuning(**params))
-    return AntiswayPid(AntiswayTuning(**params))
+    """This, and never the loading of a scenario, runs a user's code. Raises `InputError`."""
+    if isinstance(keys, OwnController):
+        return construct(
+            keys.kind, keys.file, keys.params, key="controller.params", protocol=Controller
+        )
+    if isinstance(keys, FmuController):
+        return FmuLaw(keys.file, keys.params, keys.signals)
+    if isinstance(keys, PidController):
+        return PlainPid(PidTuning(**keys.params.model_dump()))
+    return AntiswayPid(AntiswayTuning(**keys.params.model_dump()))

@@ -1,10 +1,14 @@
 """The `perception` section."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from cranelab.core.fields import Number, Section, Switch, Word
+from cranelab.core.fields import Number, Section, Switch
+from cranelab.core.plugins import hint
+from cranelab.scenarios.params import Hashable, Params
+
+_BUILT_IN = {"holes": ("yolo", "lbp", "ideal"), "people": ("hog", "ideal", "none")}
 
 
 class IdealSensor(Section):
@@ -17,8 +21,12 @@ class IdealSensor(Section):
 
 
 class Perception(Section):
-    holes: Word[Literal["yolo", "lbp", "ideal"]] = "yolo"
-    """`ideal` reads the simulator's truth instead of pixels: for fast tuning only."""
+    file: str | None = Field(default=None, max_length=4096)
+    """A Python file with your detectors, relative to the scenario. Flying the scenario runs it."""
+    holes: str = Field(default="yolo", max_length=400)
+    """`yolo`, `lbp`, your class, or `ideal`, which reads the truth: for fast tuning only."""
+    params: Params = Hashable()
+    """The keyword arguments of your class for holes."""
     model: str | None = Field(default=None, max_length=4096)
     """A file from `cranelab train`, relative to the scenario. By default, the shipped model."""
     margin: Number = Field(default=1.0, ge=0.1, le=10)
@@ -27,8 +35,10 @@ class Perception(Section):
     """What detection costs on the simulated clock, on top of the camera's latency."""
     dehaze: Switch = False
     """Dark-channel dehazing before the detector."""
-    people: Word[Literal["hog", "ideal", "none"]] = "none"
-    """`none` turns the guard off. It is `hog` where there are workers, zones or zone cameras."""
+    people: str = Field(default="none", max_length=400)
+    """`hog` (if there are workers, zones or zone cameras), `ideal`, your class, or `none`."""
+    people_params: Params = Hashable()
+    """The keyword arguments of your class for people."""
     people_model: str | None = Field(default=None, max_length=4096)
     """A file from `cranelab train people`, relative to the scenario."""
     people_latency_ms: Number = Field(default=80.0, ge=0, le=1000)
@@ -38,6 +48,23 @@ class Perception(Section):
     @property
     def is_ideal(self) -> bool:
         return "ideal" in (self.holes, self.people)
+
+    @property
+    def own_detectors(self) -> dict[str, str]:
+        """The user's classes, by `holes` or `people`."""
+        kinds = {"holes": self.holes, "people": self.people}
+        return {key: kind for key, kind in kinds.items() if kind not in _BUILT_IN[key]}
+
+    @field_validator("holes", "people")
+    @classmethod
+    def _built_in_or_findable(cls, kind: str, info: ValidationInfo) -> str:
+        kind, known = kind.strip(), _BUILT_IN[info.field_name or ""]
+        if kind.lower() in known:
+            return kind.lower()
+        if ":" in kind or info.data.get("file"):
+            return kind
+        choices = hint(kind, known, "the built-in ones")
+        raise ValueError(f"no '{kind}'; {choices}, and a class of yours needs perception.file")
 
     @model_validator(mode="before")
     @classmethod

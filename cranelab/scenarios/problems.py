@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
 from cranelab.core.fields import KeyPath, dotted
+from cranelab.scenarios.controller import BUILT_IN
 from cranelab.scenarios.document import NO_BREAK_SPACE
 
 MOST_SHOWN = 10
@@ -47,6 +48,8 @@ def explain(
         return path, f"{dotted(path)}: {error['ctx']['error']}"
     if kind == "union_tag_invalid":
         kinds, given = error["ctx"]["expected_tags"], error["ctx"]["tag"]
+        if path == ("controller",):
+            return (*path, "kind"), _unknown_controller(given)
         return (*path, "kind"), f"{dotted(path)}.kind should be one of {kinds}, not '{given}'"
     if path == ("format",):
         return path, f"this release reads {root.__name__.lower()} format 1, not {value!r}"
@@ -61,6 +64,14 @@ def explain(
     return path, f"{dotted(path)} {cause}, not {given}"
 
 
+def _unknown_controller(given: str) -> str:
+    nearest = get_close_matches(given, BUILT_IN, 1)
+    hint = (
+        f"did you mean '{nearest[0]}'?" if nearest else "a class or FMU of yours needs a file too"
+    )
+    return f"controller.kind should be one of 'antisway', 'pid', not '{given}'; {hint}"
+
+
 def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> str:
     key, section = str(path[-1]), tuple(part for part in path[:-1] if isinstance(part, str))
     if not (repeat_value or key.isidentifier()):  # it may be a value that lost its key
@@ -71,6 +82,7 @@ def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> st
     if len(section) > 1 and (section[0], _ANY_NAME) in known:
         section = (section[0], _ANY_NAME, *section[2:])
     beside = list(dict.fromkeys(other[-1] for other in known if other[:-1] == section))
+    beside = [other for other in beside if other != _ANY_NAME] or beside
     elsewhere = [dotted(other) for other in known if other[-1] == key and other[:-1] != section]
     with_unit = [other for other in beside if other.startswith(f"{key}_")]
     nearest = with_unit or get_close_matches(key, beside, 1, 0.7) or elsewhere

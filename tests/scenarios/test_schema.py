@@ -19,6 +19,7 @@ def leaves(section, prefix=""):
     """Each dotted key that holds a value, with its field."""
     for name, field in section.model_fields.items():
         kinds = [field.annotation, *get_args(field.annotation)]
+        kinds += [get_args(kind)[0] for kind in kinds if hasattr(kind, "__metadata__")]  # tagged
         inner = [kind for kind in kinds if kind in sections(Section) - {Bounds}]
         for kind in inner:
             yield from leaves(kind, prefix + name + (".N." if field.default == () else "."))
