@@ -13,11 +13,15 @@ from cranelab.cli.check import check
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
+from cranelab.cli.export import export
+from cranelab.cli.fit import fit
 from cranelab.cli.replay import replay
 from cranelab.cli.run import run
 from cranelab.cli.serve import serve
 from cranelab.cli.terminal import printable
 from cranelab.cli.train import train
+from cranelab.cli.tune import linearise, tune
+from cranelab.cli.validate import validate
 from cranelab.core.errors import InputError, MachineError
 
 BAD_INPUT, MACHINE_FAILED, INTERRUPTED = 2, 3, 130
@@ -79,6 +83,11 @@ app.command()(with_exit_statuses(train))
 app.command()(with_exit_statuses(serve))
 app.command()(with_exit_statuses(check))
 app.command()(with_exit_statuses(replay))
+app.command()(with_exit_statuses(tune))
+app.command()(with_exit_statuses(linearise))
+app.command()(with_exit_statuses(export))
+app.command()(with_exit_statuses(fit))
+app.command()(with_exit_statuses(validate))
 
 calibrate = typer.Typer(
     no_args_is_help=True, help="Measure a real rig's lenses, mountings and latencies."

@@ -1,0 +1,91 @@
+"""`cranelab tune`, and `cranelab linearise` for those who design their gains elsewhere."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from cranelab.cli.options import Overrides, ScenarioArgument
+from cranelab.cli.terminal import plain_console, printable
+
+if TYPE_CHECKING:
+    from cranelab.studies.tuning.study import Tuning
+
+
+def tune(
+    scenario: ScenarioArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    overrides: Overrides = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="'KEY=[LOW, HIGH]'",
+            help="Search this one of controller.params. Repeatable.",
+            show_default="every gain of a built-in law",
+        ),
+    ] = None,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Of eight sets of gains each.")] = 6,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs for each set of gains.")] = 6,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes.", show_default="one a core")
+    ] = None,
+) -> None:
+    """Search a controller's gains, confirm them with cameras, and show its margins."""
+    from cranelab.studies.tuning import study
+
+    with Progress(
+        SpinnerColumn(),
+        TextColumn("{task.description}: {task.completed} runs"),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+        tuning = study.tune(
+            scenario,
+            overrides or (),
+            out=out,
+            vary=vary or (),
+            rounds=rounds,
+            seeds=seeds,
+            jobs=jobs,
+            on_flight=lambda stage: bar.update(task, description=stage, advance=1),
+        )
+    console = plain_console()
+    console.print("\n".join(map(printable, tuning.verdict.split("\n"))), soft_wrap=True)
+    console.print("", _table(tuning), "", sep="")
+    for name in (study.CONTROLLER, study.PAGE):
+        console.print(printable(str(out / name)), soft_wrap=True)
+
+
+def _table(tuning: "Tuning") -> Table:
+    table = Table("", "before", "after", box=None, header_style="dim")
+    for key, values in tuning.gains.items():
+        table.add_row(printable(key), *("default" if one is None else f"{one:g}" for one in values))
+    for sensor, trial in tuning.trials.items():
+        table.add_row(f"{sensor}: landed", *(f"{t.landed} of {t.runs}" for t in trial.tallies))
+        table.add_row(f"{sensor}: mean cost, s", *(f"{t.cost_s:.1f}" for t in trial.tallies))
+    return table
+
+
+def linearise(
+    scenario: ScenarioArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE.mat", help="A new file.")],
+    overrides: Overrides = None,
+    rope_m: Annotated[
+        float | None, typer.Option(help="The rope's length.", show_default="as at touchdown")
+    ] = None,
+) -> None:
+    """Write the linearised crane's matrices for MATLAB."""
+    from cranelab.scenarios import load_scenario
+    from cranelab.studies.linear import save_mat
+
+    model = save_mat(load_scenario(scenario, overrides or ()), out, rope_m)
+    console = plain_console()
+    console.print(f"inputs: {', '.join(model.inputs)}\nstates: {', '.join(model.states)}")
+    console.print(printable(str(out)), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""`cranelab tune`: search a law's gains, confirm them, and show its margins."""

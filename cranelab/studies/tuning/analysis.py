@@ -1,0 +1,52 @@
+"""A scenario's law on the linear crane: what the page shows of it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from cranelab.core.units import Floats
+from cranelab.scenarios import Scenario, build, site
+from cranelab.studies import linear
+from cranelab.studies.tuning.margins import Bench, Margins, OpenLoop
+
+STEP_M = 0.1
+# At the twistlocks. `antisway` is at its softest on the goal, and at its stiffest beyond 6 mm.
+OFFSETS_MM = (0, 8)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AxisAnalysis:
+    step: Floats
+    loops: dict[int, OpenLoop]  # by the offset that it was linearised at
+    margins: dict[int, Margins]
+
+
+Analysis = dict[str, AxisAnalysis]
+
+
+def analyse(scenario: Scenario) -> Analysis:
+    told, axes, found = site.briefing(scenario), linear.axes(scenario), {}
+    arms_m = (1.0, 1.0, told.job.container.hole_spacing_along_m / 2)
+    for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
+        bench = Bench(
+            new_law=partial(build.controller, scenario),
+            spec=told.spec,
+            axes=axes,
+            rope_m=linear.landing_rope_m(scenario),
+            index=index,
+        )
+        loops = {mm: OpenLoop(axis, bench.impulses(mm / 1000 / arm_m)) for mm in OFFSETS_MM}
+        found[axis.name] = AxisAnalysis(
+            step=bench.step_response(STEP_M / arm_m),
+            loops=loops,
+            margins={mm: loop.margins() for mm, loop in loops.items()},
+        )
+    return found
+
+
+def loses_stability(before: Analysis | None, after: Analysis | None) -> bool:
+    """Whether a loop that was stable is not known to be so any more."""
+    return any(
+        margins.stable and not (after and after[name].margins[mm].stable)
+        for name, axis in (before or {}).items()
+        for mm, margins in axis.margins.items()
+    )

@@ -1,0 +1,96 @@
+"""The gains that are searched, and their ranges."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cranelab.core.errors import InputError
+from cranelab.scenarios import Scenario, build
+from cranelab.scenarios.document import Document
+from cranelab.scenarios.loading import changed_scenario
+
+Gains = Mapping[str, float]
+
+_PREFIX = "controller.params."
+_USUAL = {
+    "antisway": {
+        "bandwidth_radps": (0.8, 3.0),
+        "damping_ratio": (0.35, 1.1),
+        "integral_per_s": (0.002, 0.3),
+        "effort": (0.6, 1.0),
+    },
+    "pid": {"kp_per_s": (0.002, 0.05), "ki_per_s2": (1e-5, 1e-3), "kd": (-0.9, -0.1)},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """One that spans a factor of ten or more is searched in ratios."""
+
+    low: float
+    high: float
+
+    @property
+    def _in_ratios(self) -> bool:
+        return 0 < 10 * self.low <= self.high
+
+    def at(self, share: float) -> float:
+        value = self.low + share * (self.high - self.low)
+        if self._in_ratios:
+            value = self.low * (self.high / self.low) ** share
+        return min(max(float(f"{value:.4g}"), self.low), self.high)
+
+    def share_of(self, value: float | None) -> float:
+        value = min(max(self.at(0.5) if value is None else value, self.low), self.high)
+        if self._in_ratios:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
+    """By key below `controller.params`. Both ends of each are tried. Raises `InputError`."""
+    keys = scenario.controller
+    usual = {} if vary or hasattr(keys, "file") else _USUAL[keys.kind]
+    found = dict(map(_parsed, vary)) | {key: Range(*ends) for key, ends in usual.items()}
+    if not found:
+        raise InputError(
+            f"say which params of {keys.kind} to search, as in --vary 'gain_per_s=[0.1, 2]'"
+        )
+    for key, span in found.items():
+        for end in (span.low, span.high):
+            others = {name: other.at(0.5) for name, other in found.items()}
+            try:
+                build.controller(with_gains(scenario, others | {key: end}))
+            except InputError as error:
+                raise InputError(str(error).replace(f"--set {_PREFIX}", "--vary ")) from None
+    return found
+
+
+def with_gains(scenario: Scenario, gains: Gains) -> Scenario:
+    changed = changed_scenario(scenario, [f"{_PREFIX}{key}={gains[key]!r}" for key in gains])
+    return scenario.model_copy(update={"controller": changed.controller})
+
+
+def value_of(scenario: Scenario, key: str) -> float | None:
+    """None where it is left to the law's own default."""
+    value: Any = scenario.controller.model_dump()["params"]
+    try:
+        for part in key.split("."):
+            value = value[int(part) if isinstance(value, list) else part]
+        return float(value)
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def _parsed(assignment: str) -> tuple[str, Range]:
+    place, (key, _, text) = f"--vary {assignment[:80]}", assignment.partition("=")
+    document = Document({}, {(): place})
+    try:
+        document.override(f"ends={text}")
+    except InputError:
+        document.data["ends"] = None
+    match document.data["ends"]:
+        case [int() | float() as low, int() | float() as high] if -math.inf < low < high < math.inf:
+            return key.strip().lower().removeprefix(_PREFIX), Range(float(low), float(high))
+    raise InputError(f"{place}: write it as KEY=[LOW, HIGH], with LOW under HIGH")

@@ -1,0 +1,153 @@
+"""From a scenario to a folder with its tuned controller and the page about it."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from cranelab.core.errors import InputError, MachineError
+from cranelab.results import folder as folders
+from cranelab.runtime import Simulation
+from cranelab.scenarios import Scenario, load_scenario
+from cranelab.scenarios.document import as_yaml
+from cranelab.studies.tuning import space
+from cranelab.studies.tuning.analysis import Analysis, loses_stability
+from cranelab.studies.tuning.flights import Fleet
+from cranelab.studies.tuning.search import Search
+from cranelab.studies.tuning.space import Gains, Range, with_gains
+from cranelab.studies.tuning.verdict import Trial, objection
+
+CONTROLLER, UNCONFIRMED, PAGE = "controller.yaml", "unconfirmed.yaml", "tuning.html"
+_FRESH_FROM = 100_001  # the search counts its seeds from 1
+_FRESH_IDEAL = 4  # times as many as the search has
+_RUNNERS_UP = 4  # tried in turn, if the best is unstable
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tuning:
+    before: Scenario
+    after: Scenario  # with the best gains found, even if they are then turned down
+    ranges: Mapping[str, Range]
+    trials: dict[str, Trial]  # by sensor
+    analyses: tuple[Analysis | str, Analysis | str]  # before and after, or why there is none
+    objection: str
+
+    @property
+    def verdict(self) -> str:
+        if self.objection:
+            return f"The tuned gains are no better, so the old are kept: {self.objection}"
+        old, new = self.trials["cameras"].tallies
+        return f"The tuned gains are better: with cameras they cost {1 - new.cost_s / old.cost_s:.0%} less."
+
+    @property
+    def gains(self) -> dict[str, tuple[float | None, float | None]]:
+        return {
+            key: (space.value_of(self.before, key), space.value_of(self.after, key))
+            for key in self.ranges
+        }
+
+
+def tune(
+    source: str | Path,
+    overrides: Sequence[str] = (),
+    *,
+    out: str | Path,
+    vary: Sequence[str] = (),
+    rounds: int = 6,
+    seeds: int = 6,
+    jobs: int | None = None,
+    on_flight: Callable[[str], None] = lambda stage: None,
+) -> Tuning:
+    """Do what `cranelab tune` does. Raises `InputError` or `MachineError`."""
+    from cranelab.studies.tuning.page import page_html
+
+    if not (rounds >= 1 and 2 <= seeds <= 10_000 and (jobs is None or jobs >= 1)):
+        raise InputError("tuning needs at least 1 round and 1 job, and from 2 to 10000 seeds")
+    before, out = load_scenario(source, overrides), Path(out)
+    ranges = space.ranges(before, vary)
+    with folders.writing(out):
+        folders.refuse_if_used(out)
+    with Simulation(_with_cameras(before), renderer="mesa"):
+        pass  # a machine that cannot confirm should say so now, not after the search
+    with folders.writing(out):
+        folders.make(before, out)
+    stage = "Searching"
+
+    def costs(gains: Sequence[Gains], on_seeds: Sequence[int]) -> list[list[float]]:
+        flown = fleet.fly([_ideal(with_gains(before, one)) for one in gains], on_seeds)
+        return [[flight.cost_s for flight in flights] for flights in flown]
+
+    search = Search(ranges, costs, range(1, seeds + 1))
+    start = [span.share_of(space.value_of(before, key)) for key, span in ranges.items()]
+    with closing(Fleet(jobs or len(os.sched_getaffinity(0)), lambda: on_flight(stage))) as fleet:
+        try:
+            search.run(start, rounds, before.seed)
+            stage = "Confirming"
+            tuning = _confirmed(before, ranges, search, fleet, seeds)
+        except (KeyboardInterrupt, MachineError) as error:
+            if not (search.ranked and search.ranked[0].gains):
+                raise
+            best = with_gains(before, search.ranked[0].gains)
+            _write(out / UNCONFIRMED, best, "The best so far. No fresh seeds have confirmed it.")
+            kept = f"the best gains so far are in {out / UNCONFIRMED}"
+            raise type(error)("; ".join([*error.args, kept])) from None
+    _write(out / CONTROLLER, before if tuning.objection else tuning.after, tuning.verdict)
+    with folders.writing(out / PAGE):
+        folders.write_new(out / PAGE, page_html(tuning))
+    return tuning
+
+
+def _confirmed(
+    before: Scenario, ranges: Mapping[str, Range], search: Search, fleet: Fleet, seeds: int
+) -> Tuning:
+    old = new = fleet.analyse(before)
+    after, why_not = before, "the search found none that cost less"
+    for candidate in search.ranked[:_RUNNERS_UP]:
+        if not candidate.gains:
+            break
+        its = fleet.analyse(tuned := with_gains(before, candidate.gains))
+        if not loses_stability(*(None if isinstance(one, str) else one for one in (old, its))):
+            after, new, why_not = tuned, its, ""
+            break
+        why_not = "those that cost less make a stable loop unstable"
+    both, trials = [before] if why_not else [before, after], {}
+    for name, sensor, count in (
+        ("ideal sensor", _ideal, _FRESH_IDEAL * seeds),
+        ("cameras", _with_cameras, seeds),
+    ):
+        flown = fleet.fly(list(map(sensor, both)), range(_FRESH_FROM, _FRESH_FROM + count))
+        trials[name] = Trial(flown[0], flown[-1])
+    if why_not and not trials["ideal sensor"].tallies[0].landed:
+        why_not += f"; the old never landed either ({trials['ideal sensor'].before[0].reason})"
+    return Tuning(
+        before=before,
+        after=after,
+        ranges=ranges,
+        trials=trials,
+        analyses=(old, new),
+        objection=why_not or objection(*trials.values()),
+    )
+
+
+def _ideal(scenario: Scenario) -> Scenario:
+    return _seen_by(scenario, holes="ideal", people="ideal" if scenario.is_guarded else "none")
+
+
+def _with_cameras(scenario: Scenario) -> Scenario:
+    keys = scenario.perception
+    usual = "lbp" if (keys.model or "").lower().endswith(".npz") else "yolo"
+    return _seen_by(scenario, holes=usual if keys.holes == "ideal" else keys.holes)
+
+
+def _seen_by(scenario: Scenario, **keys: str) -> Scenario:
+    return scenario.model_copy(update={"perception": scenario.perception.model_copy(update=keys)})
+
+
+def _write(path: Path, scenario: Scenario, note: str) -> None:
+    keys = scenario.controller.model_dump(mode="json", exclude_none=True)
+    if "file" in keys:  # so that the two can be moved together
+        keys["file"] = os.path.relpath(os.path.realpath(keys["file"]), path.parent.resolve())
+    comment = "".join(filter(str.isprintable, note.partition("\n")[0]))
+    with folders.writing(path):
+        folders.write_new(path, f"# {comment}\n{as_yaml({'format': 1, 'controller': keys})}")
