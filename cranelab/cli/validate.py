@@ -1,0 +1,34 @@
+"""`cranelab validate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from cranelab.cli.terminal import plain_console, printable
+
+
+def validate(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Set the simulator beside closed forms and an independent model, on one page.
+
+    Exit status: 0 all within tolerance, 1 not.
+    """
+    from cranelab.studies.validation import running
+
+    groups = running.validate(out)
+    table = Table("", "difference", "tolerance", "", box=None, header_style="dim")
+    for group in groups:
+        table.add_row(group.title, style="bold")
+        for row in group.rows:
+            figures = f"{row.error_pct:.3f}%", f"{row.tolerance_pct:g}%"
+            table.add_row(f"  {row.case}", *figures, "pass" if row.passed else "FAIL")
+    passed = all(row.passed for group in groups for row in group.rows)
+    console = plain_console()
+    console.print(table, "", sep="")
+    verdict = "PASSED" if passed else "FAILED"
+    console.print(f"{verdict}: see {printable(str(out / running.PAGE))}", soft_wrap=True)
+    if not passed:
+        raise typer.Exit(1)

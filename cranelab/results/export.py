@@ -1,0 +1,127 @@
+"""A recording's signals as a CSV file: a row for each tick, and units in the headings."""
+
+import csv
+import itertools
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from cranelab.core.signals import Estimate, Telemetry, Tick
+from cranelab.results import folder as folders
+from cranelab.results.recording import Recording
+from cranelab.sim.truth import Truth
+
+Cell = float | str | None
+
+
+def _triple(name: str, per: str = "") -> tuple[str, str, str]:
+    return f"{name}_x_m{per}", f"{name}_y_m{per}", f"{name}_skew_deg{per}"
+
+
+_TICK = (
+    *("time_s", "phase", "reason", "overrides", "guard"),
+    *("trolley_command_mps", "gantry_command_mps", "skew_command_degps", "hoist_command_mps"),
+    *("lock_command", "estimated_height_m", "estimated_corner_error_m"),
+)
+_TELEMETRY = (
+    *("measured_s", "trolley_position_m", "gantry_position_m", "skew_position_deg"),
+    *("trolley_speed_mps", "gantry_speed_mps", "skew_speed_degps"),
+    *("rope_length_m", "hoist_speed_mps", "rope_load_n", "tilt_x_deg", "tilt_y_deg"),
+    *("wind_mps", "pins_landed", "locks"),
+)
+_ESTIMATE = (
+    *_triple("estimated_error"),
+    *_triple("estimated_error_rate", "ps"),
+    *_triple("estimated_sway"),
+)
+_TRUTH = (
+    *_triple("true_spreader"),
+    *_triple("true_error"),
+    *_triple("true_sway"),
+    *("true_height_m", "true_wind_x_mps", "true_wind_y_mps"),
+)
+
+
+def export(recording: str | Path, out: str | Path) -> int:
+    """Returns the number of rows. It writes all of the file or none, and never over another."""
+    source, out = Path(recording), Path(out)
+    ticks = iter(Recording(source / folders.RECORDING if source.is_dir() else source))
+    first = list(itertools.islice(ticks, 1))
+    has_truth = any(truth is not None for _, truth in first)
+    count = 0
+    with folders.writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        file = out.open("x", encoding="utf-8", newline="")
+        try:
+            with file:
+                writer = csv.writer(file)
+                writer.writerow((*_TICK, *_TELEMETRY, *_ESTIMATE, *_TRUTH * has_truth))
+                for tick, truth in itertools.chain(first, ticks):
+                    cells = [*_of_tick(tick), *_of_telemetry(tick.telemetry)]
+                    cells += _of_estimate(tick.status.estimate)
+                    writer.writerow(map(_text, cells + _of_truth(truth) * has_truth))
+                    count += 1
+        except BaseException:
+            out.unlink()
+            raise
+    return count
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        # A reason can quote a user's own words, which a spreadsheet must not take for a formula.
+        line = " ".join(cell.split())
+        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+    return "" if cell is None or not math.isfinite(cell) else f"{cell + 0.0:.10g}"
+
+
+def _in_degrees(triple: Iterable[float]) -> tuple[float, float, float]:
+    x, y, skew = triple
+    return x, y, math.degrees(skew)
+
+
+def _of_tick(tick: Tick) -> list[Cell]:
+    status, command = tick.status, tick.command
+    return [
+        *(tick.now_s, status.phase.value, status.reason, " | ".join(status.overrides)),
+        status.guard.state.value if status.guard else None,
+        *_in_degrees(command.speeds),
+        *(command.payout_mps, command.lock.value, status.height_m, status.corner_error_m),
+    ]
+
+
+def _of_telemetry(told: Telemetry | None) -> list[Cell]:
+    if told is None:
+        return [None] * len(_TELEMETRY)
+    return [
+        told.measured_s,
+        *_in_degrees(told.position),
+        *_in_degrees(told.speed),
+        *(told.rope_length_m, told.payout_mps, told.rope_load_n),
+        *map(math.degrees, told.tilt_rad),
+        *(told.wind_mps, sum(told.landed_pins)),
+        " | ".join(sorted({lock.value for lock in told.locks})),
+    ]
+
+
+def _of_estimate(estimate: Estimate | None) -> list[Cell]:
+    if estimate is None:
+        return [None] * len(_ESTIMATE)
+    triples = (estimate.error, estimate.error_rate, estimate.sway)
+    return [value for triple in triples for value in _in_degrees(triple)]
+
+
+def _of_truth(truth: Truth | None) -> list[Cell]:
+    if truth is None:
+        return [None] * len(_TRUTH)
+    spreader, target, trolley = (
+        (*pose.position_m[:2], pose.heading_rad)
+        for pose in (truth.spreader, truth.target, truth.trolley)
+    )
+    return [
+        *_in_degrees(spreader),
+        *_in_degrees(a - b for a, b in zip(spreader, target, strict=True)),
+        *_in_degrees(a - b for a, b in zip(spreader, trolley, strict=True)),
+        truth.spreader.position_m[2] - truth.target.position_m[2],
+        *truth.wind_mps,
+    ]

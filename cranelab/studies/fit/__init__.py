@@ -1,0 +1,1 @@
+"""A crane's own parameters, from a log of it moving."""

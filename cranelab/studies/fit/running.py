@@ -1,0 +1,72 @@
+"""`fit`: from a log's file to a crane file and a page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.results import folder as folders
+from cranelab.results.recording import Recording
+from cranelab.results.templates import page_template
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.loading import changed_scenario
+from cranelab.studies.fit.findings import Comparison
+from cranelab.studies.fit.fitting import Fit, crane_keys, fit_log
+from cranelab.studies.fit.from_csv import read_csv
+from cranelab.studies.fit.from_recording import read_recording
+from cranelab.studies.validation import charts
+
+CRANE, PAGE = "crane.yaml", "fit.html"
+
+
+def fit(
+    log: str | Path,
+    out: str | Path,
+    *,
+    scenario: str | Path | None = None,
+    overrides: Sequence[str] = (),
+    rope_m: float | None = None,
+) -> Fit:
+    """Do what `cranelab fit` does. Raises `InputError`, also if the log shows nothing.
+
+    The drives' limits are `scenario`'s: by default a recording's own, or else the built-in pick's.
+    """
+    log, out = Path(log), Path(out)
+    with folders.writing(out):
+        folders.refuse_if_used(out)
+    if log.is_dir() or log.suffix.lower() == ".mcap":
+        if rope_m is not None:
+            raise InputError(f"{log}: a recording has its own rope lengths, so leave out --rope-m")
+        recording = Recording(log / folders.RECORDING if log.is_dir() else log)
+        stated = (
+            load_scenario(scenario, overrides)
+            if scenario
+            else changed_scenario(recording.scenario, overrides)
+        )
+        found = fit_log(read_recording(recording), stated.crane)
+    else:
+        found = fit_log(read_csv(log, rope_m), load_scenario(scenario or "pick", overrides).crane)
+    if not found.findings:
+        reasons = "".join(f"\n  {one.what}: {one.why}" for one in found.omissions)
+        raise InputError(f"{log}: nothing can be fitted{reasons}")
+    crane_yaml = as_yaml({"format": 1, "crane": crane_keys(found.values)})
+    page = page_template(__package__, chart=_chart).render(
+        name=log.name, fit=found, crane_yaml=crane_yaml, **charts.page_parts()
+    )
+    with folders.writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+        folders.write_new(out / CRANE, crane_yaml)
+        folders.write_new(out / PAGE, page)
+    return found
+
+
+def _chart(comparison: Comparison) -> str:
+    time_s, measured = comparison.measured
+    lines = [
+        charts.Line("measured", time_s, measured, "measured"),
+        charts.Line("model", time_s, comparison.modelled, "model"),
+        charts.Line("measured − model", time_s, measured - comparison.modelled, "difference"),
+    ]
+    if comparison.command:
+        lines.insert(0, charts.Line("command", *comparison.command, "input"))
+    return charts.over_time(lines, comparison.unit)

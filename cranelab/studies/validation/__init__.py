@@ -1,0 +1,1 @@
+"""The simulator beside closed forms, an independent model, and itself at finer steps."""
