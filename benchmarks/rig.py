@@ -96,11 +96,8 @@ def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
     rig.write_text(as_yaml(keys))
     emulator, ready = Emulator(scenario, Rig.model_validate(keys)), threading.Event()
 
-    def on_ready() -> None:
-        favour_this_process()
-        ready.set()
-
-    thread = threading.Thread(target=asyncio.run, args=[emulator.run(HOST, 0, "mesa", on_ready)])
+    favour_this_process()  # a real crane does not wait for this computer's other work
+    thread = threading.Thread(target=asyncio.run, args=[emulator.run(HOST, 0, "mesa", ready.set)])
     thread.start()
     try:
         ready.wait(300)
@@ -108,14 +105,7 @@ def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
     finally:
         emulator.ending = True
         thread.join()
-
-
-def _cable(rig: Path) -> Cable:
-    """A real one does not wait for the computer's other work."""
-    favour_this_process()
-    cable = Cable(rig)
-    _as_any_other()
-    return cable
+        _as_any_other()
 
 
 def _as_any_other() -> None:
@@ -128,20 +118,34 @@ def _fastest(emulator: Emulator) -> tuple[float, str]:
 
 
 def trial(name: str, seed: int) -> dict[str, Any]:
+    """A run that stops before its fault is counted, and flown again."""
+    for false_stops in range(3):
+        with contextlib.suppress(AssertionError):
+            return _trial(name, seed) | {"false_stops": false_stops}
+    return _trial(name, seed) | {"false_stops": 3}
+
+
+def _trial(name: str, seed: int) -> dict[str, Any]:
     """From the fault until every reference is 0 in the drives, or until every drive brakes."""
     with (
         tempfile.TemporaryDirectory() as folder,
         _emulated(folder, seed) as (emulator, rig),
-        _cable(rig) as cable,
+        Cable(rig) as cable,
         commander(
-            folder, cable.rig, *IDEAL, *_start(seed), "--arm", "--no-report", command=BREAKABLE
+            folder,
+            cable.rig,
+            *IDEAL,
+            *_start(seed),
+            "--arm",
+            "--no-report",
+            command=BREAKABLE,
+            preexec_fn=_as_any_other,
         ) as run,
     ):
         drives = emulator.plc.drives.values()
         run.until(lambda: _fastest(emulator)[0] > 0.02, "motion")
         time.sleep(stream(seed, name).uniform(0, 3))
         run.until(lambda: _fastest(emulator)[0] > 0.08, "speed")
-        favour_this_process()
         fault_s = time.monotonic()
         (OURS_TO_STOP | THE_DRIVES_TO_STOP)[name](emulator, cable, run)
 
@@ -152,7 +156,6 @@ def trial(name: str, seed: int) -> dict[str, Any]:
         while not stopped() and time.monotonic() < fault_s + 2:
             time.sleep(0.001)
         stop_s = time.monotonic() - fault_s
-        _as_any_other()
         time.sleep(2.2)
         at_rest = emulator.onlooker.speed_mps < 0.005
         result = emulator.result()
@@ -169,7 +172,7 @@ def soak(seed: int) -> dict[str, Any]:
         "--set",
         f"timeout_s={SOAK_S}",
         "--set",
-        "yard.cargo_kg=0",
+        "yard={cargo_kg: 0, neighbour_tiers: [0, 2]}",
         "--set",
         "weather.wind_mps=12",
     )
@@ -220,13 +223,13 @@ def picks() -> None:
 
 
 def faults() -> None:
-    print("| Fault | Trials | ms: median, worst | At rest | Torque kept |")
+    print("| Fault | Trials | ms: median, worst | At rest | Torque kept | Stopped before it |")
     for index, name in enumerate(OURS_TO_STOP | THE_DRIVES_TO_STOP):
         seeds = range(FIRST_SEED + 10 * index, FIRST_SEED + 10 * index + 10)
         runs = resumed("rig-faults", partial(trial, name), seeds, jobs=3)
         stops_ms = [run["stop_ms"] for run in runs]
         counts = " | ".join(
-            str(sum(run[key] for run in runs)) for key in ("at_rest", "torque_kept")
+            str(sum(run[key] for run in runs)) for key in ("at_rest", "torque_kept", "false_stops")
         )
         print(
             f"| {name} | {len(runs)} | {np.median(stops_ms):.0f}, {max(stops_ms):.0f} | {counts} |",

@@ -68,7 +68,10 @@ class _Axis:
                 spec, omega_radps, tuning.bandwidth_radps, tuning.damping_ratio, tuning.effort
             )
         # Steer by the state as it will be when the drive has answered.
-        (error, rate, sway), lead_s = state, dt_s + spec.lag_s + spec.max_accel / spec.max_jerk / 4
+        (error, rate, sway), lead_s = (
+            state,
+            dt_s + spec.behind_s + spec.max_accel / spec.max_jerk / 4,
+        )
         error, rate, sway = (
             error + rate * lead_s,
             rate - omega_radps**2 * sway * lead_s,

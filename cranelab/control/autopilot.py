@@ -10,11 +10,12 @@ from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist, braking_distance_m
 from cranelab.control.interlock import Interlock, Mandate
 from cranelab.control.pendulum import reach_m, worst_corner_m
 from cranelab.control.sequence import Sequence
+from cranelab.control.set_down import SetDown
 from cranelab.control.situation import Intent, Situation
 from cranelab.control.steering import Steering
 from cranelab.control.supervisor import supervise
 from cranelab.control.track import Sight, Track
-from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
+from cranelab.core.crane import AXIS_NAMES, TWISTLOCK_REACH_M, CraneSpec, Job
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import (
     Command,
@@ -29,7 +30,7 @@ from cranelab.core.signals import (
 from cranelab.core.zones import GuardSpec, axis_speeds
 
 NO_TELEMETRY = "no fresh telemetry from the drives"
-_ON_THE_LOAD = (Phase.LOCK, Phase.LIFT, Phase.DONE)
+_ON_THE_LOAD = (Phase.LOCK, Phase.UNLOCK, Phase.LIFT, Phase.DONE)
 _FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
 _SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
 _OVER = (Phase.FAULT, Phase.DONE)
@@ -44,19 +45,30 @@ class Autopilot:
         tick_s: float,
         guard: GuardSpec | None = None,
         mandate: Mandate | None = None,
+        *,
+        enforces: bool = True,
     ) -> None:
-        """On a real rig it has a `mandate`, and each step is given the rig's state."""
-        self._spec, self._job, self._tick_s = spec, job, tick_s
-        self._safe_m = limits.safe_height_m(job)
+        """On a real rig it has a `mandate`, and each step is given the rig's state.
+
+        Unless it `enforces`, the controller's speeds go out as they are, and are only judged.
+        """
+        self._bare, self._job, self._tick_s, self._enforces = spec, job, tick_s, enforces
+        self._sequence = SetDown(spec, job) if job.carrying else Sequence(spec, job, mandate)
+        self._spec = spec = spec.laden(job) if job.carrying else spec
+        # The sequence's heights are those at which a pick's twistlocks would touch.
+        self._lead_m = TWISTLOCK_REACH_M * job.carrying
+        self._safe_m = limits.safe_height_m(job) + self._lead_m
         self._manual = mandate.manual if mandate else frozenset()
         self._track = Track(spec, job)
-        self._sequence = Sequence(spec, job, mandate)
         self._guard = Guard(guard, spec, job) if guard else None
         self._interlock = Interlock(mandate.armed) if mandate else None
         slowed = _slowed(spec, guard) if guard else spec
-        self._steering = Steering(slowed, controller, tick_s, self._manual)
+        self._steering = Steering(
+            slowed, controller, tick_s, self._manual if enforces else AXIS_NAMES
+        )
         self._hoist = Hoist(spec.axes.hoist, tick_s)
         self._last = Command(until_s=0.0)
+        self._owed = ""  # a camera's trouble that broke off a landing, and is yet to latch
 
     def step(
         self,
@@ -71,7 +83,7 @@ class Autopilot:
             if rig.acknowledged:
                 self._guard.acknowledge(now_s)
             permit = self._guard.step(now_s, telemetry, observations, self._last)
-        if self._interlock and (rig.fault or telemetry is None):
+        if rig.fault or (self._interlock and telemetry is None):
             self._sequence.abort(rig.fault or NO_TELEMETRY)
         command, status = self._fly(now_s, telemetry, observations, permit, rig)
         if permit.status is None:
@@ -102,6 +114,7 @@ class Autopilot:
             now = replace(now, permit=replace(permit, halt=self._halt(self._interlock, now, rig)))
         intent = sequence.step(now)
         speeds = self._steer(now, estimate if intent.steer else None)
+        speeds = intent.unseen_speeds or speeds
         if self._interlock and self._steering.failure:
             sequence.abort(self._steering.failure)  # no other law takes over a real crane
             return self._stop(until_s, sequence.reason)
@@ -113,19 +126,21 @@ class Autopilot:
             payout_mps=self._payout_mps(now, intent),
             lock=intent.lock,
         )
-        self._last, overrides = self._supervise(wanted, now)
+        self._last, overrides = self._supervise(wanted, now, intent)
+        if not self._enforces:
+            self._last = self._last.with_speeds((*speeds, self._last.payout_mps))
         if abs(self._last.payout_mps - wanted.payout_mps) > 0.01:
             self._hoist.stop()  # the plan would run on ahead of the drive
         halt = "" if sequence.phase in _OVER else now.permit.halt
         if self._interlock and self._interlock.power and sequence.phase not in _OVER:
             self._last = replace(self._last, power=True)
-        size, forecast = self._job.container, now.at_contact
+        forecast = now.at_contact
         return self._last, Status(
             phase=sequence.phase,
             reason=halt or sequence.reason,
-            height_m=now.height_m,
+            height_m=now.height_m - self._lead_m,
             estimate=estimate,
-            corner_error_m=worst_corner_m(size, estimate.error) if estimate else None,
+            corner_error_m=now.error_m if estimate else None,
             contact_error_m=forecast.bound_m(commit.COMMIT_SIGMAS) if forecast else None,
             target_boxes_px={name: hole.box_px for name, hole in hits.items()} or None,
             overrides=overrides,
@@ -140,10 +155,12 @@ class Autopilot:
         )
         # No blind search: the real stack may be higher than the job says.
         unseen = phase is Phase.SEARCH and not now.sight.is_fresh
+        trouble = self._owed or now.sight.why_blind * bool(now.sight.trouble)
+        self._owed = trouble * (phase is Phase.HOLD and not needs_sight)
         return interlock.halt(
             rig,
             now.permit.status,
-            trouble=now.sight.why_blind if needs_sight and now.sight.trouble else "",
+            trouble=trouble * needs_sight,
             waiting=now.sight.why_blind if unseen else "",
         )
 
@@ -159,6 +176,7 @@ class Autopilot:
         spec, track = self._spec, self._track
         height_m = spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
         height_m -= self._job.top_m
+        height_m += self._lead_m - self._job.container.height_m * self._job.carrying
         braking_m = braking_distance_m(spec.axes.hoist, max(telemetry.payout_mps, 0), self._tick_s)
         sight, estimator = (track.sight(now_s), track.estimator) if looking else (Sight(), None)
         estimate, forecast, reach, excess_rad = None, None, math.inf, 0.0
@@ -182,6 +200,7 @@ class Autopilot:
             too_windy_to_lift=track.wind.forbids_the_lift(),
             skew_excess_rad=excess_rad,
             reach_m=reach,
+            error_m=worst_corner_m(self._job.container, estimate.error) if estimate else math.inf,
             at_contact=forecast,
             permit=permit,
         ), estimate
@@ -194,7 +213,9 @@ class Autopilot:
         climbing = self._sequence.phase in (Phase.HOLD, Phase.ALIGN)
         hemmed_in = climbing and stacks_m > 0 and now.height_m < stacks_m + TWISTLOCK_REACH_M
         goal = (0.0, 0.0, -now.skew_excess_rad)
-        speeds = self._steering.speeds(estimate, goal, self._last.speeds, reserve=hemmed_in)
+        speeds = self._steering.speeds(
+            estimate, goal, self._last.speeds, reserve=hemmed_in and self._enforces
+        )
         if self._steering.failure:
             self._sequence.fail(self._steering.failure)
         return speeds
@@ -210,7 +231,9 @@ class Autopilot:
         )
         return payout_mps if intent.may_lower else min(payout_mps, 0.0)
 
-    def _supervise(self, wanted: Command, now: Situation) -> tuple[Command, tuple[str, ...]]:
+    def _supervise(
+        self, wanted: Command, now: Situation, intent: Intent
+    ) -> tuple[Command, tuple[str, ...]]:
         sight = now.sight
         committed = self._sequence.phase is Phase.LAND and (
             sight.unseen_s <= limits.MAX_UNSEEN_S or now.height_m <= TWISTLOCK_REACH_M + 0.02
@@ -220,8 +243,8 @@ class Autopilot:
             wanted,
             last=self._last,
             telemetry=now.telemetry,
-            spec=self._spec,
-            may_move=sight.is_fresh or committed,
+            spec=self._bare,
+            may_move=sight.is_fresh or committed or (aloft and intent.unseen_speeds is not None),
             may_lower=sight.is_fresh or committed or aloft,
             dt_s=self._tick_s,
             permit=now.permit,

@@ -57,8 +57,8 @@ class Estimator:
         self._omega = pendulum.frequencies_radps(self._spec, telemetry.rope_length_m)
         # The ropes pull back in proportion to their tension, which the hoist's ramps change by 3%.
         tension = telemetry.rope_load_n / (self._spec.spreader_mass_kg * GRAVITY_MPS2)
-        scale, (sway, _, skew) = math.sqrt(1 + clamp(tension - 1, 0.1)), self._omega
-        a = pendulum.transition((scale * sway, scale * sway, scale * skew), dt_s)
+        scale, (x, y, skew) = math.sqrt(1 + clamp(tension - 1, 0.1)), self._omega
+        a = pendulum.transition((scale * x, scale * y, scale * skew), dt_s)
         self._state = a.dot(self._state - half_move) - half_move
         self._covariance = a.dot(self._covariance).dot(a.T) + self._drift_per_s * dt_s
         self._telemetry = telemetry

@@ -13,7 +13,7 @@ STANDSTILL_MPS = 0.01
 
 def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float:
     """How far the hoist runs on if the next command is a stop."""
-    delay_s = tick_s + spec.lag_s + spec.max_accel / spec.max_jerk / 2
+    delay_s = tick_s + spec.behind_s + spec.max_accel / spec.max_jerk / 2
     return speed_mps * delay_s + speed_mps**2 / (2 * spec.max_accel)
 
 
@@ -28,7 +28,7 @@ class Hoist:
         self._correction_mps = 0.0
         self._correction_step_mps = 0.9 * (1 - _PLAN_SHARE) * spec.max_accel * tick_s
         # The drive's own ramp trails a changing reference, on top of its lag.
-        self._delay_s = spec.lag_s + spec.max_accel / spec.max_jerk / 4
+        self._delay_s = spec.behind_s + spec.max_accel / spec.max_jerk / 4
 
     def payout_mps(
         self, height_m: float, measured_mps: float, goal_m: float, max_mps: float

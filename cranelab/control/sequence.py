@@ -29,6 +29,7 @@ LIFT_MPS = 0.15  # slow, because slack rope comes taut at this speed
 MAX_BAD_SEATINGS = 3
 NOT_SEATED = "the spreader did not seat on all four pins"
 NOT_OPEN = "a pick must start with all four twistlocks open"
+_IN_TURN = (Phase.DESCEND, Phase.LAND, Phase.LOCK, Phase.LIFT)
 _ARRIVED_M = 0.03
 _GUIDED_M = TWISTLOCK_REACH_M - 0.03  # from here down, the castings steer the points
 
@@ -60,7 +61,7 @@ class Sequence:
         self._slack_since_s = min(self._slack_since_s, now.now_s) if slack else math.inf
         for_s = now.now_s - self._entered_s
         phase, self.reason = self._follow_the_driver(now) or self._next(now, for_s)
-        if phase is self._stop_at:
+        if self._stop_at and phase in _IN_TURN[_IN_TURN.index(self._stop_at) :]:
             phase = Phase.DONE
         if phase is not self.phase:
             self.phase, self._entered_s, self._hover_m = phase, now.now_s, now.height_m
@@ -99,8 +100,8 @@ class Sequence:
     def _next(self, now: Situation, for_s: float) -> tuple[Phase, str]:
         drives = now.telemetry
         match self.phase:
-            case Phase.SEARCH if not drives.all_locks(Lock.OPEN):
-                return Phase.FAULT, NOT_OPEN
+            case Phase.SEARCH if wrong := self._wrong_start(now):
+                return Phase.FAULT, wrong
             case Phase.SEARCH if self._ceiling_m < self._safe_m:
                 return Phase.FAULT, "the hoist cannot reach a safe height above these stacks"
             case Phase.SEARCH | Phase.ALIGN | Phase.HOLD if now.permit.stops:
@@ -156,15 +157,15 @@ class Sequence:
     def _next_while_landing(self, now: Situation) -> tuple[Phase, str]:
         if all(now.telemetry.landed_pins):
             return Phase.LOCK, ""
+        return self._next_before_seating(now)
+
+    def _next_before_seating(self, now: Situation) -> tuple[Phase, str]:
         if now.permit.stops:
             return Phase.HOLD if commit.can_stop(now) else Phase.LAND, ""
         if self._was_stopped and now.height_m > _GUIDED_M:
             return Phase.HOLD, ""  # it has swung unsteered, so it must look again
         if now.now_s - self._slack_since_s > SETTLE_S or now.height_m < UNSEEN_FLOOR_M + 0.02:
-            self._bad_seatings += 1
-            if self._bad_seatings >= MAX_BAD_SEATINGS:
-                self.fail(f"{NOT_SEATED}, in {MAX_BAD_SEATINGS} tries")
-            return Phase.HOLD, NOT_SEATED
+            return self._seated_badly(NOT_SEATED)
         if now.height_m <= TWISTLOCK_REACH_M:
             return Phase.LAND, ""
         if commit.can_stop(now):
@@ -176,6 +177,15 @@ class Sequence:
             self._past_return = True
         reason = "" if self._past_return else commit.abort_reason(now)
         return Phase.HOLD if reason else Phase.LAND, reason
+
+    def _seated_badly(self, reason: str) -> tuple[Phase, str]:
+        self._bad_seatings += 1
+        if self._bad_seatings >= MAX_BAD_SEATINGS:
+            self.fail(f"{reason}, in {MAX_BAD_SEATINGS} tries")
+        return Phase.HOLD, reason
+
+    def _wrong_start(self, now: Situation) -> str:
+        return "" if now.telemetry.all_locks(Lock.OPEN) else NOT_OPEN
 
     def _next_while_holding(self, now: Situation) -> tuple[Phase, str]:
         reason = self.failure or (self.reason if now.sight.is_fresh else now.sight.why_blind)
@@ -192,6 +202,7 @@ class Sequence:
 
     def _intent(self, now: Situation, for_s: float) -> Intent:
         up_to_safety_m = self._safe_m if now.height_m < self._safe_m - _ARRIVED_M / 2 else None
+        free = now.height_m > _GUIDED_M  # a driver may lower it in any phase
         match self.phase:
             case Phase.SEARCH if now.sight.trouble or for_s < FIRST_LOOK_S:
                 return Intent(height_m=up_to_safety_m)
@@ -201,14 +212,14 @@ class Sequence:
                 return Intent(height_m=goal_m, may_lower=now.height_m > self._safe_m)
             case Phase.ALIGN:
                 self._hover_m = min(self._hover_m, FUNNEL_SLOPE * now.reach_m + FUNNEL_FOOT_M)
-                return Intent(steer=True, height_m=max(self._hover_m, self._safe_m), may_lower=True)
+                return Intent(steer=free, height_m=max(self._hover_m, self._safe_m), may_lower=True)
             case Phase.DESCEND if now.sight.trouble:
-                return Intent(steer=True)
+                return Intent(steer=free)
             case Phase.DESCEND:
-                return Intent(steer=True, height_m=GATE_HEIGHT_M, may_lower=True)
+                return Intent(steer=free, height_m=GATE_HEIGHT_M, may_lower=True)
             case Phase.LAND:
                 return Intent(
-                    steer=now.height_m > _GUIDED_M,
+                    steer=free,
                     height_m=UNSEEN_FLOOR_M,
                     hoist_mps=TOUCHDOWN_MPS,
                     may_lower=True,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cranelab.control.estimator import Forecast
 from cranelab.control.guard import Permit
 from cranelab.control.track import Sight
-from cranelab.core.signals import LockRequest, Telemetry
+from cranelab.core.signals import LockRequest, Speeds, Telemetry
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,6 +21,7 @@ class Situation:
     too_windy_to_lift: bool = False
     skew_excess_rad: float = 0.0  # how far the target is turned beyond the skew drive's travel
     reach_m: float = math.inf  # the worst twistlock's greatest error, if the swing went on
+    error_m: float = math.inf  # and its error now
     at_contact: Forecast | None = None
     permit: Permit = field(default_factory=Permit)
 
@@ -32,3 +33,4 @@ class Intent:
     hoist_mps: float = math.inf
     may_lower: bool = False
     lock: LockRequest = LockRequest.KEEP
+    unseen_speeds: Speeds | None = None  # planned, with no target in sight

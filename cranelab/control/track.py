@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cranelab.control.estimator import Estimator
 from cranelab.control.gusts import Gusts
 from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, identify
+from cranelab.control.landmarks import Landmarks
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
 from cranelab.control.wind import WindWatch
 from cranelab.core.crane import CraneSpec, Job
@@ -62,6 +63,11 @@ class Track:
             camera.name: _Camera(job.container.corner_hole_m(camera.corner))
             for camera in spec.cameras
         }
+        self._landmarks = {
+            name: Landmarks(camera.twistlock_m, job.container.height_m)
+            for name, camera in self._cameras.items()
+            if job.carrying
+        }
         self._estimator: Estimator | None = None
         self._confirmed = False
         self._row_in_doubt = False
@@ -76,6 +82,10 @@ class Track:
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
     ) -> dict[str, Hole]:
         """Returns the holes taken for the target's, by camera."""
+        observations = [
+            own.complete(view, telemetry) if (own := self._landmarks.get(view.camera)) else view
+            for view in observations
+        ]
         views = [view for view in observations if self._receive(now_s, view)]
         patience_s = FORGET_AFTER_S if self._confirmed else STALE_AFTER_S
         if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):

@@ -4,7 +4,7 @@ import math
 
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import Telemetry
-from cranelab.core.units import GRAVITY_MPS2, WIND_DRAG_KGPM3
+from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, WIND_DRAG_KGPM3
 
 # The cameras cannot tell the wind's push from an offset. With more push than this, the next row
 # could pass for a target that is 1 m from its slot.
@@ -12,6 +12,8 @@ MAX_PUSH_M = 0.4
 _GUST_S = 3.0
 _MEMORY_S = 30.0
 _NEXT_GUST = 1.1  # times the strongest of late
+_RISEN_SHARE = 0.08  # of its side, that the lift brings out of the shelter
+_UNSTEADY_SHARE = 0.15  # of the push
 
 
 class WindWatch:
@@ -31,11 +33,22 @@ class WindWatch:
         return self._push_m(rope_length_m, 0.0, 0.0) > MAX_PUSH_M
 
     def forbids_the_lift(self) -> bool:
-        """Once it is off the stack, the box swings out to twice the change in the push."""
+        """Once it is off the stack, the box swings out to twice the change in the push.
+
+        The trolley stands where it held the spreader against the wind of the landing's moment.
+        """
         job, size = self._job, self._job.container
+        if job.carrying:
+            return False
         rope_m = self._spec.feet_height_m(0, 0) - job.top_m
-        laden_m = self._push_m(rope_m, 2 * size.half_extent_m[1] * size.height_m, job.gross_kg)
-        return 2 * _NEXT_GUST**2 * abs(laden_m - self._push_m(rope_m, 0.0, 0.0)) > job.clearance_m
+        exposed = SHELTERED_SHARE + _RISEN_SHARE if job.sheltered else 1.0
+        laden_m = self._push_m(rope_m, exposed * size.side_m2, job.gross_kg)
+        bare_m = self._push_m(rope_m, 0.0, 0.0)
+        change_m = (
+            _NEXT_GUST**2 * abs(laden_m - bare_m)
+            + _UNSTEADY_SHARE * min(laden_m, bare_m) * job.sheltered
+        )
+        return 2 * change_m > job.clearance_m
 
     def _push_m(self, rope_length_m: float, load_m2: float, load_kg: float) -> float:
         force_n = WIND_DRAG_KGPM3 * (self._spec.wind_area_m2 + load_m2) * self._strongest_mps**2

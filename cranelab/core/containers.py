@@ -40,6 +40,10 @@ class ContainerSize:
             self.hole_spacing_along_m / 2 + HOLE_FROM_END_M,
         )
 
+    @property
+    def side_m2(self) -> float:
+        return 2 * self.half_extent_m[1] * self.height_m
+
     def corner_hole_m(self, signs: tuple[int, int]) -> Vec2:
         return signs[0] * HOLE_SPACING_ACROSS_M / 2, signs[1] * self.hole_spacing_along_m / 2
 

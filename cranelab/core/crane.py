@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from cranelab.core.camera import SpreaderCamera
@@ -13,6 +13,8 @@ from cranelab.core.units import Vec2
 TWISTLOCK_REACH_M = 0.11  # the points hang this far below the feet
 SHEAVE_HEIGHT_M = 1.3  # the ropes hold the spreader this far above them
 PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still find its hole
+STACK_TOLERANCE_M = (0.025, 0.038)  # across and along, as ISO 1496-1 tests a stack
+SPREADER_DROP_M = 0.7  # of its centre of mass, below its sheaves
 
 AxisName = Literal["trolley", "gantry", "skew", "hoist"]
 AXIS_NAMES: tuple[AxisName, ...] = get_args(AxisName)
@@ -28,10 +30,15 @@ class AxisSpec:
     lag_s: float
     encoder_step: float
     travel: Vec2  # least and greatest position
+    delay_s: float = 0.0  # before it hears a command
+
+    @property
+    def behind_s(self) -> float:
+        return self.lag_s + self.delay_s
 
     def stopping_speed(self, room: float) -> float:
         """The speed from which the axis just stops within `room`, lag and jerk included."""
-        slowing = self.max_accel * (self.lag_s + self.max_accel / self.max_jerk)
+        slowing = self.max_accel * (self.behind_s + self.max_accel / self.max_jerk)
         return math.sqrt(slowing**2 + 2 * self.max_accel * max(room, 0.0)) - slowing
 
 
@@ -51,6 +58,18 @@ class Axes:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Splay:
+    """Ropes that are not parallel. Spacings are halves, in x and y."""
+
+    lower_m: Vec2
+    upper_m: Vec2
+    drop_m: float = SPREADER_DROP_M  # of the centre of all that hangs, below the lower sheaves
+
+    def height_m(self, rope_length_m: float) -> float:
+        return math.sqrt(max(rope_length_m**2 - math.dist(self.lower_m, self.upper_m) ** 2, 0.0))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CraneSpec:
     """Believed values. The simulated plant keeps its true ones apart from these."""
 
@@ -62,11 +81,29 @@ class CraneSpec:
     rope_stiffness_n: float  # EA of the falls at one corner
     skew_frequency_ratio: float  # skew over sway: the ropes' radius over the radius of gyration
     cameras: tuple[SpreaderCamera, ...]
+    rope_offset_m: float = 0.0  # how much longer the pendulum is than the encoder says
+    splay: Splay | None = None
 
     def feet_height_m(self, rope_length_m: float, rope_load_n: float) -> float:
         """Height of the spreader's feet above the ground, from the hoist's encoder."""
         stretched_m = rope_length_m * (1 + rope_load_n / (4 * self.rope_stiffness_n))
-        return self.trolley_height_m - stretched_m - SHEAVE_HEIGHT_M
+        drop_m = self.splay.height_m(stretched_m) if self.splay else stretched_m
+        return self.trolley_height_m - drop_m - SHEAVE_HEIGHT_M
+
+    def laden(self, job: "Job") -> "CraneSpec":
+        """With the job's container as a part of the spreader."""
+        size, mass_kg, splay = job.container, self.spreader_mass_kg + job.gross_kg, self.splay
+        if splay:
+            lower_by_m = SHEAVE_HEIGHT_M + size.height_m / 2 - splay.drop_m
+            splay = replace(splay, drop_m=splay.drop_m + lower_by_m * job.gross_kg / mass_kg)
+        hoist = replace(self.axes.hoist, max_speed=self.laden_hoist_speed_mps)
+        return replace(
+            self,
+            axes=replace(self.axes, hoist=hoist),
+            spreader_mass_kg=mass_kg,
+            wind_area_m2=self.wind_area_m2 + size.side_m2,
+            splay=splay,
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,3 +116,5 @@ class Job:
     neighbours_top_m: float  # of the highest stack beside it
     gross_kg: float
     clearance_m: float  # to a stack that stands beside it; infinite if none does
+    sheltered: bool = False  # the stacks on both its sides are at least as high
+    carrying: bool = False  # it is to be set down, on a container of its size whose top is `top_m`

@@ -21,7 +21,7 @@ def lower_case(value: Any) -> Any:
 
 Word = Annotated[T, BeforeValidator(lower_case)]
 KeyPath = tuple[str | int, ...]
-PhaseName = Word[Literal["search", "align", "descend", "land", "lock", "lift"]]
+PhaseName = Word[Literal["search", "align", "descend", "land", "lock", "lift", "travel", "unlock"]]
 
 
 class Section(BaseModel):

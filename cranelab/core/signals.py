@@ -193,6 +193,8 @@ class Phase(StrEnum):
     LAND = "land"
     LOCK = "lock"
     LIFT = "lift"
+    TRAVEL = "travel"
+    UNLOCK = "unlock"
     DONE = "done"
     HOLD = "hold"
     FAULT = "fault"

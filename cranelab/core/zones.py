@@ -98,4 +98,9 @@ def _turn(angle_rad: float) -> Vec2:
 
 
 def _stop_s(axis: AxisSpec, speed: float) -> float:
-    return speed / axis.max_accel + axis.max_accel / axis.max_jerk + _LAGS_TO_REST * axis.lag_s
+    return (
+        speed / axis.max_accel
+        + axis.max_accel / axis.max_jerk
+        + axis.delay_s
+        + _LAGS_TO_REST * axis.lag_s
+    )

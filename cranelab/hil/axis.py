@@ -1,17 +1,19 @@
 """One real axis: its readings in SI, its state, and the words that command it."""
 
+import math
 from typing import NamedTuple
 
 from cranelab.core.crane import AxisSpec
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.following import Following
 from cranelab.hil.links.link import Values
-from cranelab.hil.profiles import PROFILES, State
+from cranelab.hil.profiles import PROFILES, Abb, State
 from cranelab.hil.signals import is_set, number, raw
 from cranelab.hil.tags import Tag
 
 _AT_REST = 0.2  # of the tolerance
 _START_S = 5.0  # to run, and to open its brake
+_ANSWER_S = 0.25
 _OVERTRAVEL_S = 2.0  # at the tolerance
 
 
@@ -53,41 +55,52 @@ def _state(keys: AxisKeys, values: Values) -> State:
 class DrivenAxis:
     def __init__(self, keys: AxisKeys, spec: AxisSpec, origin: float) -> None:
         """`spec`'s travel counts from `origin`."""
-        self.keys = keys
+        self.keys, self._spec = keys, spec
         self._following = Following(spec, tolerance(keys), keys.delay_ms / 1000)
         spare = _OVERTRAVEL_S * tolerance(keys)
         self._travel = (spec.travel[0] + origin - spare, spec.travel[1] + origin + spare)
+        self._tags = [
+            tag.address
+            for tag in (
+                keys.position,
+                keys.speed,
+                keys.status,
+                keys.ready,
+                keys.fault,
+                keys.brake_open,
+            )
+            if tag
+        ]
         self._powered_s: float | None = None
-        self._has_run = self._follows_us = False
-        self.ready = self.moving = False
+        self._first_word_s = math.inf
+        self._at_rest_by_s = -math.inf  # after that, reference 0 has had its chance
+        self._has_run = self._disobeys = self.ready = self.stopping = False
         self._status: int | None = None
 
-    def observe(self, now_s: float, measured_s: float, values: Values | None) -> str:
-        """What is wrong, or nothing. Without `values`, its link cannot be believed."""
+    def observe(self, now_s: float, measured_s: float, values: Values) -> str:
+        """What is wrong, or nothing. `values` has only what can be believed."""
         keys, self._status = self.keys, None
-        self.ready = self.moving = False
-        if values is None:
+        self.ready = self.stopping = False
+        if not all(math.isfinite(values.get(address, math.nan)) for address in self._tags):
             return ""
         reading = read_axis(keys, values)
         self._status = int(raw(keys.status, values)) if keys.status else None
-        self.moving = is_moving(keys, reading)
         running = reading.state is (State.RUNNING if keys.status else State.READY)
         self.ready = running and reading.brake_open
-        # Once it has let go and come to rest, the axis is the driver's again.
-        self._follows_us = self._powered_s is not None or (self._follows_us and self.moving)
+        if self._powered_s is not None:
+            spec = self._spec
+            ramp_s = abs(reading.speed) / spec.max_accel + 2 * spec.max_accel / spec.max_jerk
+            self._at_rest_by_s = now_s + ramp_s + 3 * spec.behind_s + keys.delay_ms / 1000
         departure = self._following.departure(measured_s, reading.position, reading.speed)
-        if reading.state in (State.FAULT, State.EMERGENCY):
-            return f"its drive is {reading.state}"
         if not self._travel[0] <= reading.position <= self._travel[1]:
-            return "it is outside its travel"
-        if self._powered_s is not None and not self.ready:
-            if self._has_run:
-                return "its drive stopped running, or closed its brake"
-            if now_s - self._powered_s > _START_S:
-                what = "open its brake" if running else f"start: it is {reading.state}"
-                return f"its drive did not {what}"
-        self._has_run = self._powered_s is not None and (self._has_run or self.ready)
-        return departure and (departure if self._follows_us else "something else moves it")
+            departure = "it is outside its travel"
+        elif departure and now_s > self._at_rest_by_s:
+            departure = "it moves, though it is not asked to"
+        self._disobeys = self._disobeys or bool(departure)
+        self.stopping = (
+            is_moving(keys, reading) and now_s <= self._at_rest_by_s and not self._disobeys
+        )
+        return self._drive_trouble(now_s, reading, running) or departure
 
     def let_go(self) -> None:
         self._powered_s = None
@@ -97,11 +110,26 @@ class DrivenAxis:
             self._powered_s = None
         elif self._powered_s is None:
             self._powered_s = now_s
+        self._first_word_s = min(self._first_word_s, now_s)
         speed = speed if power and self.ready else 0.0
         self._following.commanded(now_s, speed)
-        return self._outputs(
-            speed, self._status, run=power, moving=self.moving and self._follows_us
-        )
+        return self._outputs(speed, self._status, run=power, moving=self.stopping)
+
+    def _drive_trouble(self, now_s: float, reading: Reading, running: bool) -> str:
+        if reading.state in (State.FAULT, State.EMERGENCY):
+            return f"its drive is {reading.state}"
+        # Before our first word, a drive at rest shows the same as one whose stop is pressed.
+        answered = self.keys.profile == "abb" and now_s - self._first_word_s > _ANSWER_S
+        if answered and Abb.is_held_off(self._status or 0):
+            return f"its drive is {State.EMERGENCY}"
+        if self._powered_s is not None and not self.ready:
+            if self._has_run:
+                return "its drive stopped running, or closed its brake"
+            if now_s - self._powered_s > _START_S:
+                what = "open its brake" if running else f"start: it is {reading.state}"
+                return f"its drive did not {what}"
+        self._has_run = self._powered_s is not None and (self._has_run or self.ready)
+        return ""
 
     def stop(self) -> list[tuple[Tag | None, float]]:
         """For a drive whose state is not known."""

@@ -19,6 +19,13 @@ from cranelab.hil.tags import Flag, Tag
 from cranelab.hil.wiring import SpreaderKeys, Wiring
 
 _MOST_BEATS = 30_000
+_MOST_CODE: dict[str | None, float] = {
+    "int16": 2**15,
+    "uint16": 2**16,
+    "int32": 2**31,
+    "uint32": 2**32,
+    "float32": 2**24,
+}
 _LET_GO_S = 1.0  # at rest under the stop words: a watchdog runs until the brake has closed
 _LONGEST_STOP_S = 15.0
 _UNKNOWN = Telemetry(
@@ -51,14 +58,18 @@ class RigDrives:
         start_s: float,
         clock: Clock,
         twin: Drives | None = None,
+        only: str | None = None,
     ) -> None:
-        """`start_s` is the run's time 0, on the monotonic clock. `twin` has the `sim` parts."""
+        """`start_s` is the run's time 0, on the monotonic clock. `twin` has the `sim` parts.
+
+        With `only`, no other axis is written to.
+        """
         self._wiring, self._bus, self._clock, self._twin = wiring, bus, clock, twin
         self._armed, self._start_s, self._origins = armed, start_s, (*slot_m, 0.0, 0.0)
         self._driven = {
             index: (name, DrivenAxis(keys, spec, self._origins[index]))
             for index, ((name, keys), spec) in enumerate(zip(wiring.axes, axes, strict=True))
-            if armed and keys.is_driven
+            if armed and keys.is_driven and only in (None, name)
         }
         self._names = {w.tag.address: dotted(w.path) for w in wiring.wires() if w.tag.fixed is None}
         self._codes = access_codes(wiring) if armed else []
@@ -70,7 +81,7 @@ class RigDrives:
 
     @property
     def has_let_go(self) -> bool:
-        """Whether every drive that can be seen is at rest, and has been told to stay so."""
+        """Whether each drive has had its stop. If one goes on, silence leaves it to its watchdog."""
         return time.monotonic() - self._busy_s > _LET_GO_S
 
     def read(self) -> Telemetry | None:
@@ -93,7 +104,7 @@ class RigDrives:
         for name, axis in self._driven.values():
             if not enabled:
                 axis.let_go()  # a PLC may stop the drives itself, as the enable is released
-            if fault := axis.observe(now_s, measured_s, values if sound else None):
+            if fault := axis.observe(now_s, measured_s, values):
                 faults.append(f"{name}: {fault}")
         pressed = sound and operator is not None and _is_on(operator.acknowledge, values)
         self.state = RigState(
@@ -116,7 +127,7 @@ class RigDrives:
             self._bus.send({}, {}, 0.0)
             return
         now_s = time.monotonic()
-        if command.power or any(axis.moving for _, axis in self._driven.values()):
+        if command.power or any(axis.stopping for _, axis in self._driven.values()):
             self._busy_s = now_s
         outputs, stop = (
             self._signals(command),
@@ -192,8 +203,10 @@ def at_corners(flags: Sequence[Flag], values: Values) -> tuple[bool, bool, bool,
 def access_codes(wiring: Wiring) -> Outputs:
     codes: Outputs = []
     for access in filter(None, (keys.access for keys in wiring.links.values())):
-        if not (code := secret(access.code_env)).isdecimal() or int(code) >= 2**63:
-            raise InputError(f"the environment variable {access.code_env} is not a whole number")
+        code, kind = secret(access.code_env), access.tag.address.type
+        if not code.isdecimal() or len(code) > 18 or int(code) >= _MOST_CODE.get(kind, math.inf):
+            cause = "is not a whole number that fits its tag's type"
+            raise InputError(f"the environment variable {access.code_env} {cause}")
         codes.append((access.tag, int(code)))
     return codes
 

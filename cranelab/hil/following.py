@@ -34,7 +34,7 @@ class Following:
     """The speed must lie among the recent commands and what a drive would make of them."""
 
     def __init__(self, spec: AxisSpec, tolerance: float, delay_s: float) -> None:
-        self._tolerance, self._window_s = tolerance, delay_s + spec.lag_s
+        self._tolerance, self._window_s = tolerance, delay_s + spec.behind_s
         # A drive's rounding of its ramps is seldom known, so it may have any up to the stated one.
         self._models = [_Model(spec, spec.max_jerk), _Model(spec, _NO_ROUNDING)]
         self._recent: deque[tuple[float, ...]] = deque()  # time, command and models

@@ -18,12 +18,17 @@ class Abb:
     RUN, RAMP_STOP = 0x047F, 0x047E
 
     @staticmethod
+    def is_held_off(status: int) -> bool:
+        """By OFF2 or OFF3."""
+        return status & 0x0030 != 0x0030
+
+    @staticmethod
     def state(status: int) -> State:
         if status & 0x0008:
             return State.FAULT
         if status & 0x027F == 0x0237:
             return State.RUNNING
-        if status & 0x0030 != 0x0030 and status & 0x0002:
+        if Abb.is_held_off(status) and status & 0x0002:
             return State.EMERGENCY
         return State.READY if status & 0x0271 == 0x0231 else State.NOT_READY
 

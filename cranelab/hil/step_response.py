@@ -75,7 +75,7 @@ def _lag(lag_s: float, keys: AxisKeys, spec: AxisSpec) -> Finding:
     found = (
         f"{1000 * lag_s:.0f} ms, with the link and the jerk; its lag_ms is {1000 * spec.lag_s:g}"
     )
-    most_s = spec.lag_s + spec.max_accel / spec.max_jerk / 2 + keys.delay_ms / 1000
+    most_s = spec.behind_s + spec.max_accel / spec.max_jerk / 2 + keys.delay_ms / 1000
     return Finding(
         "lag", found, "raise its lag_ms, or shorten the drive's ramps" * (lag_s > most_s)
     )

@@ -94,7 +94,7 @@ class Chronicle(ABC):
         """For a touchdown's reason."""
         if self.status is None or self.status.phase is Phase.DONE:
             return reason
-        return f"{reason}; time ran out in the {self.status.phase} phase, before the lift was done"
+        return f"{reason}; time ran out in the {self.status.phase} phase, before the move was done"
 
     def _without_contact(self) -> tuple[Outcome, str]:
         status = self.status or Status(phase=Phase.SEARCH)

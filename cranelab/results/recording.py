@@ -11,12 +11,13 @@ from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import Writer
 from mcap_protobuf.schema import register_schema
-from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, TypeAdapter
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Status, Tick
 from cranelab.results import foxglove
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.errors import as_it_was_flown
 from cranelab.scenarios.mission import Mission
 from cranelab.sim.truth import Truth
 
@@ -133,10 +134,12 @@ class Recording:
         if (found := metadata.get("format")) != FORMAT:
             raise InputError(f"{path}: recording format {found}; this cranelab reads {FORMAT}")
         try:
-            self.scenario = Scenario.model_validate_json(metadata["scenario"])
+            self.scenario = Scenario.model_validate(
+                as_it_was_flown(json.loads(metadata["scenario"]))
+            )
             stored = metadata.get("mission")
             self.mission = Mission.model_validate_json(stored) if stored else None
-        except (KeyError, ValidationError):
+        except (KeyError, ValueError):
             raise InputError(f"{path}: its scenario or rig is damaged, or is newer") from None
         self.epoch_ns = int(metadata.get("epoch_ns", 0))
 

@@ -4,13 +4,14 @@ import platform
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from cranelab.results.chronicle import Chronicle, Event
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.errors import as_it_was_flown
 from cranelab.scenarios.expect import Bounds, Expect, Outcome
 from cranelab.scenarios.faults import Fault
 
@@ -54,7 +55,7 @@ class Result(BaseModel):
     supervisor_overrides: dict[str, int]  # ticks, by rule
     duration_s: float  # simulated
     realtime_factor: float
-    scenario: Scenario
+    scenario: Annotated[Scenario, BeforeValidator(as_it_was_flown)]
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
@@ -87,7 +88,8 @@ def judge(
         expect, metrics["pick_time_s"] = _as_far_as(expect, until), None
     checks = [equals("outcome", outcome, expect.outcome), *_bounds(expect, metrics)]
     if scenario.expect.outcome == "landed":
-        checks.append(equals(f"until {until}" if until else "lock and lift", done, "done"))
+        ending = "lock and lift" if scenario.task == "pick" else "unlock and leave"
+        checks.append(equals(f"until {until}" if until else ending, done, "done"))
     if scenario.is_guarded and scenario.workers and scenario.expect.missed_intrusions is None:
         checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
     events = list(scorer.events)

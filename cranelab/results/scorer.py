@@ -39,11 +39,11 @@ class Scorer(Chronicle):
     def observe(self, tick: Tick, truth: Truth) -> None:
         for touch in truth.touches:
             self._note_touch(touch, truth)
-        self._note(tick, truth.spreader.position_m[2] - self._job.top_m)
+        self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)
         if self._guard is not None:
             self._guard.observe(tick, truth)
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
-        if self._height_m - self._lifted_m > _CLEAR_M:
+        if truth.spreader.position_m[2] - truth.target.position_m[2] > _CLEAR_M:
             self._on_target = False
         drives = tick.telemetry
         self._stopped = not drives or math.hypot(*drives.speeds) < _STOPPED_MPS
@@ -67,26 +67,39 @@ class Scorer(Chronicle):
         return "landed" if within else "missed", self._unfinished(reason)
 
     def _own_metrics(self) -> dict[str, float | None]:
-        metrics: dict[str, float | None] = {"lifted_m": self._lifted_m}
-        if touch := self._touchdown:
-            metrics |= {
-                "corner_error_mm": 1000 * self._corner_error_m,
-                "time_s": round(touch.time_s, 6),
-                "touchdown_speed_mps": touch.descent_mps,
-                "residual_sway_mm": 1000 * touch.swing_m,
-            }
-        return {**metrics, **(self._guard.metrics() if self._guard else {})}
+        metrics = self._at_contact(self._touchdown, self._corner_error_m)
+        return {
+            **metrics,
+            "lifted_m": self._lifted_m,
+            **(self._guard.metrics() if self._guard else {}),
+        }
 
-    def _note_touch(self, touch: Touch, truth: Truth) -> None:
+    @staticmethod
+    def _at_contact(touch: Touch | None, error_m: float) -> dict[str, float | None]:
+        return {
+            "corner_error_mm": 1000 * error_m if touch else None,
+            "time_s": round(touch.time_s, 6) if touch else None,
+            "touchdown_speed_mps": touch.descent_mps if touch else None,
+            "residual_sway_mm": 1000 * touch.swing_m if touch else None,
+        }
+
+    def _note_touch(
+        self, touch: Touch, truth: Truth, *, scored: bool = True, detail: str = TOUCHDOWN
+    ) -> None:
         # The pins close just before the feet bear, so contact can come in the lock phase.
-        landing = self.status is not None and self.status.phase in (Phase.LAND, Phase.LOCK)
+        landing = self.status is not None and self.status.phase in (
+            Phase.LAND,
+            Phase.LOCK,
+            Phase.DONE,
+        )
         # A landing excuses more touches only until the spreader has come clear again.
         planned = touch.on_target and (landing or self._on_target)
         self._on_target = self._on_target or planned
-        detail = ""
         if not planned and self._collision is None:
             self._collision, detail = touch, "collision"
-        elif planned and self._touchdown is None:
-            self._touchdown, detail = touch, TOUCHDOWN
+        elif planned and scored and self._touchdown is None:
+            self._touchdown = touch
             self._corner_error_m = corner_error_m(self._job.container, touch.spreader, truth.target)
+        else:
+            detail = ""
         self.log(touch.time_s, "contact", touch.what, detail, decisive=bool(detail))

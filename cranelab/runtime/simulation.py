@@ -11,6 +11,7 @@ from cranelab.core.units import TICK_S
 from cranelab.results.guard_scorer import GuardScorer
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
+from cranelab.results.set_down_scorer import SetDownScorer
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.own_detectors import Watched
 from cranelab.runtime.sensors import Sensors
@@ -41,12 +42,11 @@ class Simulation:
         walks = site.walks(scenario)
         self._scorer = new_scorer(scenario, walks)
         shutters = site.shutters(scenario)
-        self._timeline = Timeline(
-            [*fault_entries(scenario, shutters), *worker_entries(scenario, walks)]
-        )
         with ExitStack() as resources:
             plant = new_plant(scenario)
             resources.callback(plant.close)
+            faults = fault_entries(scenario, shutters, plant)
+            self._timeline = Timeline([*faults, *worker_entries(scenario, walks)])
             self._rig = SimRig(plant, TICK_S, scenario.seed, walks)
             self._sensors = Sensors(
                 scenario, site.briefing(scenario), self._rig.truth_at, shutters, renderer, resources
@@ -100,16 +100,18 @@ class Simulation:
 
 
 def new_plant(scenario: Scenario) -> Plant:
+    spec = build.true_plant_spec(scenario)
     return Plant(
-        build.plant_spec(scenario),
+        spec,
         build.yard(scenario),
         build.wind(scenario),
-        rope_length_m=scenario.crane.rope_length_m,
-        start=build.start_pose(scenario),
+        rope_length_m=build.start_rope_m(scenario, spec),
+        start=build.start_pose(scenario, spec),
     )
 
 
 def new_scorer(scenario: Scenario, walks: Sequence[Walk]) -> Scorer:
     job = build.job(scenario)
     guard = GuardScorer(site.unwatched_spec(scenario), build.plant_spec(scenario).axes, job)
-    return Scorer(job, guard if scenario.is_guarded or walks else None)
+    kind = Scorer if scenario.task == "pick" else SetDownScorer
+    return kind(job, guard if scenario.is_guarded or walks else None)

@@ -1,11 +1,15 @@
 """Things that happen to a run from outside, each stamped with the tick at which it did."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from cranelab.core.signals import Phase
 from cranelab.scenarios import Scenario, build
+from cranelab.scenarios.faults import Fault
+from cranelab.sim.drive import Drive
+from cranelab.sim.plant import Plant
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.walks import Walk
 
@@ -18,6 +22,8 @@ class Entry:
     at_s: float | None = None
     at_phase: Phase | None = None
     began_s: float | None = None
+    end: Callable[[float], None] | None = None
+    for_s: float | None = None
 
 
 class Timeline:
@@ -39,12 +45,50 @@ class Timeline:
             if entry.began_s is None and (on_time or entry.at_phase is phase):
                 entry.began_s = now_s
                 entry.begin(now_s)
+            elif (
+                entry.end
+                and entry.began_s is not None
+                and now_s >= entry.began_s + (entry.for_s or math.inf) - 1e-9
+            ):
+                entry.end(now_s)
+                entry.end = None
 
 
-def fault_entries(scenario: Scenario, shutters: Mapping[str, Shutter]) -> Iterator[Entry]:
+def fault_entries(
+    scenario: Scenario, shutters: Mapping[str, Shutter], plant: Plant | None = None
+) -> Iterator[Entry]:
     for index, fault in enumerate(scenario.faults):
-        label, begin = f"{fault.kind} on {fault.camera}", partial(build.inject, fault, shutters)
-        yield _entry(f"faults.{index}", label, begin, fault.at_s, fault.at_phase)
+        entry = _entry(
+            f"faults.{index}",
+            fault.label,
+            partial(build.inject, fault, shutters),
+            fault.at_s,
+            fault.at_phase,
+        )
+        if plant and fault.kind == "gust":
+            entry.begin = partial(
+                plant.wind.add_gust, for_s=fault.for_s or 0.0, peak_mps=fault.peak_mps or 0.0
+            )
+        elif plant and fault.axis:
+            arm_m = (
+                math.hypot(*build.yard(scenario).size.corner_hole_m((1, 1)))
+                if fault.axis == "skew"
+                else 1.0
+            )
+            act = partial(_break_drive, getattr(plant, fault.axis), fault, arm_m)
+            entry.begin, entry.end, entry.for_s = (
+                partial(act, True),
+                partial(act, False),
+                fault.for_s,
+            )
+        yield entry
+
+
+def _break_drive(drive: Drive, fault: Fault, arm_m: float, broken: bool, now_s: float) -> None:
+    if fault.drift_mps is None:
+        drive.force(0.0 if broken else None)
+    else:
+        drive.drift += fault.drift_mps / arm_m * (1 if broken else -1)
 
 
 def worker_entries(scenario: Scenario, walks: Sequence[Walk]) -> Iterator[Entry]:

@@ -17,11 +17,14 @@ from cranelab.scenarios.schema import Scenario
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     """`scenario` is already `on_rig`."""
     rig = mission.rig
+    for cause in not_for_a_rig(scenario):
+        yield Finding("scenario", cause, "it is for simulation only", "running")
     if mission.first_motion is None:
         yield from _spreader_cameras(scenario, mission)
     if rig.moves_steel:
         yield from _pretence(scenario, rig)
         yield from _ranges(scenario, mission)
+        yield from () if rig.bench else _unwatched(rig)
         if not (rig.zone_cameras or rig.guarded_by):
             fix = "add zone cameras, or name the system that guards it in guarded_by"
             yield Finding("guard", "nothing keeps people out of the area", fix)
@@ -32,6 +35,16 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         yield from _zone_cameras(scenario, mission)
     elif rig.guarded_by:
         yield Finding("guard", f"left to {rig.guarded_by}")
+
+
+def not_for_a_rig(scenario: Scenario) -> Iterator[str]:
+    if scenario.task != "pick":
+        yield f"its task is {scenario.task}"
+    if scenario.supervisor != "enforce":
+        yield "its supervisor only observes"
+    for fault in scenario.faults:
+        if fault.kind not in ("camera_freeze", "camera_cover", "camera_drop"):
+            yield f"it injects a {fault.kind}"
 
 
 def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
@@ -46,6 +59,21 @@ def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
     if parts:
         fix = "" if rig.bench else "only if these drives carry no load, set bench: true"
         yield Finding("bench", f"the drives are real, but {', '.join(parts)}", fix)
+
+
+def _unwatched(rig: Rig) -> Iterator[Finding]:
+    if rig.operator and rig.operator.emergency_stop is None:
+        fix = "give operator.emergency_stop, or its release could start the crane"
+        yield Finding("operator", "the emergency stop is not read", fix)
+    # A drive's own inputs are as alive as its status word. A stopped PLC keeps its last values.
+    drives = {axis.status.address[:2] for axis in rig.by_axis.values() if axis.status}
+    signals = (wire.tag for wire in rig.wires() if wire.path[0] in ("operator", "spreader"))
+    for name in sorted(
+        {tag.link or "" for tag in signals if tag.fixed is None and tag.address[:2] not in drives}
+    ):
+        if rig.links[name].heartbeat is None:
+            found = "if its PLC stopped, the enable and the spreader's signals would stand"
+            yield Finding(f"link {name}", found, "give it a heartbeat.back")
 
 
 def _spreader_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:

@@ -2,10 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import cast
 
-from cranelab.core.camera import Lens, SpreaderCamera
+import numpy as np
+
+from cranelab.core.camera import Lens, Mount, SpreaderCamera
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Job
+from cranelab.core.crane import AXIS_NAMES, SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Job, Splay
 from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
@@ -14,21 +19,28 @@ from cranelab.scenarios.controller import law
 from cranelab.scenarios.crane import Trolley
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.wind_file import read_wind
 from cranelab.sim import fog, rain, spreader
+from cranelab.sim.drive import Flaws
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.scene import Scene
-from cranelab.sim.shutter import Shutter, Timing
+from cranelab.sim.shutter import CameraFault, Shutter, Timing
 from cranelab.sim.traffic import draw_traffic
 from cranelab.sim.truth import Pose
-from cranelab.sim.wind import Sail, Wind
-from cranelab.sim.yard import Yard
+from cranelab.sim.wind import MeasuredWind, Sail, Wind
+from cranelab.sim.yard import Slot, Yard
+
+_SIDE_SHIFT = AxisSpec(
+    max_speed=0.15, max_accel=1.5, max_jerk=30.0, lag_s=0.02, encoder_step=1e-4, travel=(0.0, 0.0)
+)
 
 
 def yard(scenario: Scenario) -> Yard:
-    keys = scenario.yard
+    keys, to = scenario.yard, scenario.destination
+    bases = {"stack": Slot(0, 0, keys.tier), "cycle": Slot(to.row, to.bay, keys.tier)}
     return Yard(
         size=SIZES[keys.container],
         rows=keys.rows,
@@ -40,6 +52,10 @@ def yard(scenario: Scenario) -> Yard:
         offset_m=scenario.start.offset_m,
         skew_rad=math.radians(scenario.start.skew_deg),
         seed=scenario.seed,
+        base=bases.get(scenario.task),
+        askew_m=keys.askew_mm / 1000,
+        askew_rad=math.radians(keys.askew_deg),
+        tilt_m=keys.tilt_mm / 1000,
     )
 
 
@@ -48,6 +64,10 @@ def wind(scenario: Scenario) -> Wind:
     from_deg = weather.wind_from_deg
     if from_deg is None:
         from_deg = stream(scenario.seed, "wind direction").uniform(0, 360)
+    if weather.wind_file:
+        record = read_wind(weather.wind_file)
+        bearings_deg = record.get("from_deg", np.full_like(record["time_s"], from_deg))
+        return MeasuredWind(record["time_s"], record["wind_mps"], np.radians(bearings_deg))
     return Wind(weather.wind_mps, math.radians(from_deg), weather.turbulence, scenario.seed)
 
 
@@ -57,12 +77,18 @@ def shortest_rope_m(scenario: Scenario) -> float:
 
 
 def plant_spec(scenario: Scenario) -> PlantSpec:
+    """As its keys have it, with no errors."""
     crane, block = scenario.crane, yard(scenario)
-    trolley_height_m = block.top_m + scenario.start.height_m + SHEAVE_HEIGHT_M + crane.rope_length_m
-    skew = crane.skew
+    splay, skew = _splay(scenario), crane.skew
+    feet_m = block.top_m + scenario.start.height_m + block.size.height_m * block.starts_carried
+    drop_m = splay.height_m(crane.rope_length_m) if splay else crane.rope_length_m
+    trolley_height_m = feet_m + SHEAVE_HEIGHT_M + drop_m
+    reach_m = max(10.0, block.rows / 2 * block.pitch_m[0] + 1)
+    gross_kg, shift_m = block.size.tare_kg + scenario.yard.cargo_kg, crane.side_shift_mm / 1000
+    x_m, y_m = (off_m * scenario.yard.cargo_kg / gross_kg for off_m in scenario.yard.cargo_offset_m)
     return PlantSpec(
         axes=Axes(
-            trolley=_axis(crane.trolley, (-10.0, 10.0)),
+            trolley=_axis(crane.trolley, (-reach_m, reach_m)),
             gantry=_axis(crane.gantry, (-100.0, 100.0)),
             hoist=_axis(
                 crane.hoist, (shortest_rope_m(scenario), trolley_height_m - SHEAVE_HEIGHT_M)
@@ -72,6 +98,7 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
                 max_accel=math.radians(skew.accel_degps2),
                 max_jerk=math.radians(skew.jerk_degps3),
                 lag_s=skew.lag_ms / 1000,
+                delay_s=skew.delay_ms / 1000,
                 encoder_step=math.radians(skew.encoder_deg),
                 travel=(-math.radians(skew.range_deg), math.radians(skew.range_deg)),
             ),
@@ -80,10 +107,14 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
             sheaves_m=(crane.sheave_spacing_m[0] / 2, crane.sheave_spacing_m[1] / 2),
             stiffness_n=crane.rope_stiffness_mn * 1e6,
             damping_s=crane.rope_damping_ms / 1000,
+            upper_m=splay.upper_m if splay else None,
         ),
         trolley_height_m=trolley_height_m,
         spreader_mass_kg=crane.spreader_mass_kg,
-        target_mass_kg=block.size.tare_kg + scenario.yard.cargo_kg,
+        target_mass_kg=gross_kg,
+        target_centre_m=(x_m, y_m),
+        side_shift=replace(_SIDE_SHIFT, travel=(-shift_m, shift_m)) if shift_m else None,
+        flaws=(Flaws(), Flaws(), Flaws(), Flaws(encoder_offset=-crane.rope_offset_m)),
         sway_damping_ratio=crane.sway_damping_ratio,
         sail=Sail(
             side_m2=crane.wind_area_m2[0],
@@ -94,31 +125,71 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
     )
 
 
-def start_pose(scenario: Scenario) -> Pose:
+def true_plant_spec(scenario: Scenario) -> PlantSpec:
+    spec, error = plant_spec(scenario), partial(scenario.errors.of, seed=scenario.seed)
+    longer_m, heavier = error("rope_length_m"), 1 + error("mass_percent") / 100
+    arm_m = math.hypot(*yard(scenario).size.corner_hole_m((1, 1)))
+    dead_band_mps, backlash_m = error("dead_band_mps"), error("backlash_mm") / 1000
+    sideways = Flaws(dead_band=dead_band_mps, backlash=backlash_m)
+    skew = Flaws(dead_band=dead_band_mps / arm_m, backlash=backlash_m / arm_m)
+    offset_m = spec.flaws[3].encoder_offset - longer_m + error("height_mm") / 1000
+    late = (replace(axis, delay_s=axis.delay_s + error("delay_ms") / 1000) for axis in spec.axes)
+    axes = Axes(**dict(zip(AXIS_NAMES, late, strict=True)))
+    return replace(
+        spec,
+        axes=replace(axes, hoist=_moved(axes.hoist, longer_m)),
+        trolley_height_m=spec.trolley_height_m + longer_m,
+        spreader_mass_kg=heavier * spec.spreader_mass_kg,
+        target_mass_kg=heavier * spec.target_mass_kg,
+        flaws=(sideways, sideways, skew, Flaws(dead_band=dead_band_mps, encoder_offset=offset_m)),
+    )
+
+
+def start_pose(scenario: Scenario, spec: PlantSpec | None = None) -> Pose:
     x_rad, y_rad = map(math.radians, scenario.start.sway_deg)
-    rope_m = scenario.crane.rope_length_m
-    return plant_spec(scenario).hanging_pose(rope_m, (x_rad, y_rad), wind(scenario))
+    spec, block = spec or plant_spec(scenario), yard(scenario)
+    load = block.size if block.starts_carried else None
+    return spec.hanging_pose(start_rope_m(scenario, spec), (x_rad, y_rad), wind(scenario), load)
+
+
+def start_rope_m(scenario: Scenario, spec: PlantSpec) -> float:
+    """A longer pendulum hangs from a higher trolley."""
+    return scenario.crane.rope_length_m + (
+        spec.trolley_height_m - plant_spec(scenario).trolley_height_m
+    )
 
 
 def crane_spec(scenario: Scenario) -> CraneSpec:
-    """What the autopilot is told. It is told the crane's true values."""
+    """What the autopilot is told: the crane's keys, and none of the errors."""
     plant, size = plant_spec(scenario), SIZES[scenario.yard.container]
-    gyration_m = spreader.gyration_radii_m(size)[2]
+    gyration_m, offset_m = spreader.gyration_radii_m(size)[2], scenario.crane.rope_offset_m
+    axes = replace(plant.axes, hoist=_moved(plant.axes.hoist, -offset_m))
+    if shift := plant.side_shift:  # the two together answer as quickly as the shift does
+        trolley = replace(
+            axes.trolley,
+            lag_s=min(2 * shift.lag_s, axes.trolley.lag_s),
+            max_jerk=max(shift.max_jerk / 3, axes.trolley.max_jerk),
+        )
+        axes = replace(axes, trolley=trolley)
     return CraneSpec(
-        axes=plant.axes,
+        axes=axes,
         laden_hoist_speed_mps=min(scenario.crane.hoist.laden_speed_mps, plant.axes.hoist.max_speed),
-        trolley_height_m=plant.trolley_height_m,
+        trolley_height_m=plant.trolley_height_m - offset_m,
         spreader_mass_kg=plant.spreader_mass_kg,
         wind_area_m2=max(plant.sail.side_m2, plant.sail.end_m2),
         rope_stiffness_n=plant.reeving.stiffness_n,
         skew_frequency_ratio=math.hypot(*plant.reeving.sheaves_m) / gyration_m,
         cameras=cameras(scenario),
+        rope_offset_m=offset_m,
+        splay=_splay(scenario),
     )
 
 
 def job(scenario: Scenario) -> Job:
+    """The first of a cycle's two."""
     block = yard(scenario)
     hemmed_in = any(abs(top.row) == 1 and top.tier >= block.tier for top in block.stack_tops)
+    lower_side_m = min(block.top_beside_m(-1), block.top_beside_m(1))
     return Job(
         container=block.size,
         slot_m=(0.0, 0.0),
@@ -126,6 +197,22 @@ def job(scenario: Scenario) -> Job:
         neighbours_top_m=block.neighbours_top_m,
         gross_kg=block.size.tare_kg + scenario.yard.cargo_kg,
         clearance_m=block.row_gap_m if hemmed_in else math.inf,
+        sheltered=block.is_close_packed and lower_side_m >= block.top_m,
+        carrying=block.starts_carried,
+    )
+
+
+def last_job(scenario: Scenario) -> Job:
+    """A cycle's set-down."""
+    block, to = yard(scenario), scenario.destination
+    near = (
+        top for top in block.stack_tops if abs(top.row - to.row) <= 1 and abs(top.bay - to.bay) <= 1
+    )
+    return replace(
+        job(scenario),
+        slot_m=block.roof_m(Slot(to.row, to.bay, block.tier))[:2],
+        neighbours_top_m=max(top.tier for top in near) * block.size.height_m,
+        carrying=True,
     )
 
 
@@ -165,7 +252,9 @@ def lens(scenario: Scenario) -> Lens:
 
 
 def cameras(scenario: Scenario) -> tuple[SpreaderCamera, ...]:
-    return spreader.cameras(SIZES[scenario.yard.container], lens(scenario))
+    return spreader.cameras(
+        SIZES[scenario.yard.container], lens(scenario), yard(scenario).outrigger_m
+    )
 
 
 def sensor_spec(scenario: Scenario, camera: str = "spreader") -> SensorSpec:
@@ -182,9 +271,19 @@ def sensor_spec(scenario: Scenario, camera: str = "spreader") -> SensorSpec:
 
 
 def inject(fault: Fault, by_camera: Mapping[str, Shutter], began_s: float) -> None:
+    """Of a camera."""
+    amount = 1.0 if fault.by_ms is None else fault.by_ms / 1000
+    amount = amount if fault.by_deg is None else math.radians(fault.by_deg)
     for name, shutter in by_camera.items():
-        if fault.camera in (name.partition("-")[0], name):
-            shutter.inject(fault.kind, began_s, began_s + (fault.for_s or math.inf))
+        if fault.of_a_camera and fault.camera in (name.partition("-")[0], name):
+            kind = cast(CameraFault, fault.kind)
+            shutter.inject(kind, began_s, began_s + (fault.for_s or math.inf), amount)
+
+
+def true_mount(scenario: Scenario, believed: Mount) -> Mount:
+    if isinstance(believed, SpreaderCamera):
+        return scenario.errors.true_camera(believed, scenario.seed)
+    return believed
 
 
 def timing(scenario: Scenario, camera: str = "spreader") -> Timing:
@@ -218,6 +317,18 @@ def _axis(keys: Trolley, travel_m: Vec2) -> AxisSpec:
         max_accel=keys.accel_mps2,
         max_jerk=keys.jerk_mps3,
         lag_s=keys.lag_ms / 1000,
+        delay_s=keys.delay_ms / 1000,
         encoder_step=keys.encoder_mm / 1000,
         travel=travel_m,
     )
+
+
+def _moved(axis: AxisSpec, by: float) -> AxisSpec:
+    return replace(axis, travel=(axis.travel[0] + by, axis.travel[1] + by))
+
+
+def _splay(scenario: Scenario) -> Splay | None:
+    lower_m, upper_m = scenario.crane.sheave_spacing_m, scenario.crane.trolley_sheave_spacing_m
+    if upper_m is None or upper_m == lower_m:
+        return None
+    return Splay(lower_m=(lower_m[0] / 2, lower_m[1] / 2), upper_m=(upper_m[0] / 2, upper_m[1] / 2))

@@ -1,10 +1,10 @@
 """The `crane` section. Its defaults are those of a rubber-tyred gantry."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from cranelab.core.fields import Number, Pair, Section, Word
+from cranelab.core.fields import Number, Pair, Section, Word, lower_case, merged
 
 MAX_PHYSICS_HZ = 5000
 
@@ -16,6 +16,26 @@ Delay = Annotated[
     Number, Field(ge=0, le=1000, description="Dead time, which the controller is told.")
 ]
 Step = Annotated[Number, Field(ge=0.0001, le=50, description="The encoder's step.")]
+
+# Speeds are from makers' and buyers' documents. The rest is typical, and not measured.
+_PRESETS: dict[str, dict[str, Any]] = {
+    "rmg": {
+        "trolley_sheave_spacing_m": (1.4, 5.6),
+        "trolley": {"speed_mps": 0.8, "accel_mps2": 0.35},
+        "gantry": {"speed_mps": 4.0, "accel_mps2": 0.4},
+        "hoist": {"speed_mps": 1.0, "laden_speed_mps": 0.6, "accel_mps2": 0.4},
+    },
+    "sts": {
+        "rope_length_m": 35.0,
+        "spreader_mass_kg": 17_000.0,
+        "sheave_spacing_m": (0.8, 5.45),
+        "trolley_sheave_spacing_m": (1.3, 5.6),
+        "sway_damping_ratio": 0.004,
+        "trolley": {"speed_mps": 3.5, "accel_mps2": 0.78, "jerk_mps3": 3.0},
+        "gantry": {"speed_mps": 0.83, "accel_mps2": 0.14},
+        "hoist": {"speed_mps": 2.67, "laden_speed_mps": 1.33, "accel_mps2": 0.67, "jerk_mps3": 3.0},
+    },
+}
 
 
 class Trolley(Section):
@@ -53,8 +73,8 @@ class Skew(Section):
 
 
 class Crane(Section):
-    preset: Word[Literal["rtg"]] = "rtg"
-    """A rubber-tyred gantry."""
+    preset: Word[Literal["rtg", "rmg", "sts"]] = "rtg"
+    """Rubber-tyred, rail-mounted or ship-to-shore. It gives the other keys their defaults."""
     rope_length_m: Number = Field(default=12.0, ge=3, le=60)
     """At the start, as the ropes hang. The trolley is built as high as this needs."""
     rope_offset_m: Number = Field(default=0.0, ge=-2, le=5)
@@ -64,7 +84,13 @@ class Crane(Section):
     sheave_spacing_m: tuple[
         Annotated[Number, Field(ge=0.4, le=2)], Annotated[Number, Field(ge=2, le=5.8)]
     ] = (1.0, 5.0)
-    """In x and y, the same on the trolley and the spreader."""
+    """In x and y, on the spreader."""
+    trolley_sheave_spacing_m: (
+        tuple[Annotated[Number, Field(ge=0.4, le=3)], Annotated[Number, Field(ge=2, le=8)]] | None
+    ) = None
+    """The same on the trolley, for splayed ropes. By default, they are parallel."""
+    side_shift_mm: Number = Field(default=0.0, ge=0, le=250)
+    """How far the spreader can slide to each side under its sheaves."""
     rope_stiffness_mn: Number = Field(default=60.0, ge=5, le=150)
     """EA of the falls at one corner, in meganewtons."""
     rope_damping_ms: Number = Field(default=5.0, ge=0, le=100)
@@ -81,3 +107,13 @@ class Crane(Section):
     gantry: Gantry = Gantry()
     hoist: Hoist = Hoist()
     skew: Skew = Skew()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_preset(cls, keys: Any) -> Any:
+        preset = lower_case(keys.get("preset")) if isinstance(keys, dict) else None
+        return (
+            merged(_PRESETS[preset], keys)
+            if isinstance(preset, str) and preset in _PRESETS
+            else keys
+        )

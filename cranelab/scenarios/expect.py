@@ -27,6 +27,14 @@ class Expect(Section):
     """How the run must end."""
     corner_error_mm: Bounds | None = None
     """The worst of the four twistlocks at first contact."""
+    across_mm: Bounds | None = None
+    """Of a load that is set down: its worst corner, across the container."""
+    along_mm: Bounds | None = None
+    """And along it."""
+    travel_time_s: Bounds | None = None
+    """Of a cycle: how long the trolley and the gantry moved between the two stacks."""
+    travel_sway_mm: Bounds | None = None
+    """And the amplitude of the swing that they left."""
     time_s: Bounds | None = None
     """To first contact."""
     touchdown_speed_mps: Bounds | None = None

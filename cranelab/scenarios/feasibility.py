@@ -14,6 +14,7 @@ from cranelab.scenarios import build, site
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.site_checks import site_conflicts
+from cranelab.scenarios.wind_file import read_wind
 from cranelab.sim.spreader import gyration_radii_m
 from cranelab.sim.truth import Pose
 
@@ -22,6 +23,9 @@ _LAST_SIGHT_M = 0.3
 
 
 def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
+    if problems := list(_wind_conflicts(scenario)) + list(_task_conflicts(scenario)):
+        yield from problems
+        return
     yield from _start_conflicts(scenario)
     if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
         cure = f"set crane.physics_hz to {needed_hz}"
@@ -38,9 +42,32 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         yield from list(site_conflicts(scenario)) or _fault_conflicts(scenario)
 
 
+def _wind_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    if not (file := scenario.weather.wind_file):
+        return
+    if scenario.weather.wind_mps:
+        yield ("weather", "wind_mps"), "give wind_mps or wind_file, not both"
+    elif (length_s := read_wind(file)["time_s"][-1]) < scenario.timeout_s:
+        cause = f"its {length_s:g} s of wind end before timeout_s; lower that, or give a longer one"
+        yield ("weather", "wind_file"), f"{file}: {cause}"
+
+
+def _task_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    if scenario.task != "cycle":
+        return
+    yard, to = build.yard(scenario), scenario.destination
+    if yard.base not in yard.stack_tops or abs(to.row) + 2 * abs(to.bay) < 2:
+        cause = "a stack of the block, as high as the target's, and not it or the one beside it"
+        yield ("destination",), f"row {to.row}, bay {to.bay} must be {cause}"
+    if scenario.is_guarded:
+        yield ("task",), "the guard's cameras watch one slot, and cannot follow a cycle"
+
+
 def _fault_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     names = site.shutters(scenario)
     for index, fault in enumerate(scenario.faults):
+        if not fault.of_a_camera:
+            continue
         frame_s = 1 / build.timing(scenario, fault.camera).rate_hz
         if not any(name.startswith(fault.camera) for name in names):
             cause = f"there is no camera {fault.camera}; the cameras are {', '.join(names)}"
@@ -60,7 +87,8 @@ def _sees_the_hole_when_low(scenario: Scenario) -> bool:
 
 def _start_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     yard, start = build.yard(scenario), build.start_pose(scenario)
-    points_m = start.position_m[2] - TWISTLOCK_REACH_M - _START_CLEARANCE_M
+    under_m = yard.size.height_m if yard.starts_carried else TWISTLOCK_REACH_M
+    points_m = start.position_m[2] - under_m - _START_CLEARANCE_M
 
     def outline_m(pose: Pose) -> Floats:
         corners_m = np.column_stack((np.multiply(CORNER_SIGNS, yard.size.half_extent_m), [0] * 4))

@@ -1,8 +1,8 @@
 """The rig file: a real crane, or a bench on which some parts are real."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cranelab.core.fields import Number, Switch, Word
 from cranelab.hil.axis_keys import AxisKeys
@@ -19,6 +19,12 @@ class RigCrane(Crane):
     """Of the upper sheaves, above the ground."""
     sheave_height_m: Number | None = Field(default=None, ge=0, le=5)
     """Of the spreader's sheaves, above its feet."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_preset(cls, keys: Any) -> Any:
+        """A preset states nothing about a real crane."""
+        return keys
 
 
 class Rig(Wiring):

@@ -9,6 +9,7 @@ from cranelab.core.fields import Number, Pair, Section, Whole, Word, lower_case
 from cranelab.scenarios.cameras import Cameras
 from cranelab.scenarios.controller import AntiswayController, ControllerKeys
 from cranelab.scenarios.crane import Crane
+from cranelab.scenarios.errors import Errors
 from cranelab.scenarios.expect import Expect
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
@@ -20,7 +21,11 @@ class Yard(Section):
     """The size of every box in the block."""
     cargo_kg: Number = Field(default=10_000, ge=0, le=32_000)
     """In the target, on top of its tare."""
-    rows: Whole = Field(default=5, ge=1, le=9)
+    cargo_offset_m: tuple[
+        Annotated[Number, Field(ge=-0.3, le=0.3)], Annotated[Number, Field(ge=-1.5, le=1.5)]
+    ] = (0.0, 0.0)
+    """Of the cargo's centre of mass, across and along."""
+    rows: Whole = Field(default=5, ge=1, le=17)
     """The target's is the middle one."""
     bays: Whole = Field(default=2, ge=1, le=4)
     """The target's is the last, with open ground on its +y side."""
@@ -32,6 +37,12 @@ class Yard(Section):
     """Between rows. Any closer, and a neighbour's hole could pass for the target's."""
     bay_gap_m: Number = Field(default=0.4, ge=0.3, le=3)
     """End to end. The cameras reach 0.22 m into it."""
+    askew_mm: Number = Field(default=0.0, ge=0, le=50)
+    """The top box of each stack is shifted by up to this, across and along."""
+    askew_deg: Number = Field(default=0.0, ge=0, le=0.5)
+    """And turned by up to this."""
+    tilt_mm: Number = Field(default=0.0, ge=0, le=50)
+    """And tilted, so that one corner stands up to this much above another."""
     wear: Number | None = Field(default=None, ge=0, le=1)
     """From new paint to chalked and rusty. By default, drawn for each box."""
     water_in_holes: Number = Field(default=0.0, ge=0, le=1)
@@ -51,6 +62,13 @@ class Start(Section):
     """It is let go this far toward +x and +y from where it would hang at rest."""
 
 
+class Destination(Section):
+    row: Whole = Field(default=1, ge=-8, le=8)
+    """From the target's, toward +x."""
+    bay: Whole = Field(default=-1, ge=-3, le=0)
+    """From the target's, toward +y."""
+
+
 class Weather(Section):
     visibility_m: Number = Field(default=10_000, ge=0.5, le=100_000)
     """Meteorological optical range: 5% of the contrast is left at this distance."""
@@ -60,6 +78,8 @@ class Weather(Section):
     """A bearing: 0 blows from +y, and 90 from +x. By default, drawn from the seed."""
     turbulence: Number = Field(default=0.19, ge=0, le=0.5)
     """The gusts' standard deviation over the mean."""
+    wind_file: str | None = Field(default=None, max_length=4096)
+    """A CSV of `time_s`, `wind_mps` and perhaps `from_deg`, in place of the mean and the gusts."""
     light: Word[Literal["day", "dusk", "night"]] = "day"
     """The sun's place and the cloud are drawn from the seed."""
     rain_mmph: Number = Field(default=0.0, ge=0, le=150)
@@ -73,17 +93,21 @@ class Scenario(Section):
     """By default, the file's name."""
     seed: Whole = Field(default=1, ge=0, lt=2**63)
     """Every random draw comes from it."""
-    task: Word[Literal["pick"]] = "pick"
-    """Land, lock, and lift the target 0.3 m."""
+    task: Word[Literal["pick", "stack", "cycle"]] = "pick"
+    """Lock and lift the target; set a carried box on it; or take it to the `destination`."""
     timeout_s: Number = Field(default=120.0, gt=0, le=36_000)
     """Simulated time allowed."""
     crane: Crane = Crane()
     yard: Yard = Yard()
     start: Start = Start()
+    destination: Destination = Destination()
     weather: Weather = Weather()
     cameras: Cameras = Cameras()
     perception: Perception = Perception()
     controller: ControllerKeys = AntiswayController()
+    supervisor: Word[Literal["enforce", "observe"]] = "enforce"
+    """`observe` only counts what it would have changed in the controller's speeds."""
+    errors: Errors = Errors()
     workers: tuple[Worker, ...] = Field(default=(), max_length=50)
     traffic: Traffic = Traffic()
     zones: tuple[Zone, ...] = Field(default=(), max_length=20)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cranelab.control.autopilot import Autopilot
+from cranelab.control.cycle import Cycle
 from cranelab.core.camera import Lens, Mount, ZoneCamera, as_rows
 from cranelab.core.coverage import Coverage, coverage
 from cranelab.core.crane import CraneSpec, Job
-from cranelab.core.protocols import Controller
+from cranelab.core.protocols import Controller, Pilot
 from cranelab.core.sightlines import Obstacles
 from cranelab.core.units import TICK_S, Floats, Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, Zone, around_load_m
@@ -124,10 +125,18 @@ def briefing(scenario: Scenario) -> Briefing:
     return Briefing(spec=build.crane_spec(scenario), job=build.job(scenario), guard=guard)
 
 
-def autopilot(scenario: Scenario, controller: Controller | None = None) -> Autopilot:
+def autopilot(scenario: Scenario, controller: Controller | None = None) -> Pilot:
     """With its guard, if the scenario has one."""
     spec, job, guard = briefing(scenario)
-    return Autopilot(spec, job, controller or build.controller(scenario), TICK_S, guard)
+    law, enforces = controller or build.controller(scenario), scenario.supervisor == "enforce"
+
+    def pilot_for(job: Job) -> Pilot:
+        return Autopilot(spec, job, law, TICK_S, guard, enforces=enforces)
+
+    if scenario.task != "cycle":
+        return pilot_for(job)
+    highest_m = float(build.yard(scenario).stacks_m[:, 1, 2].max())
+    return Cycle(spec, job, build.last_job(scenario), highest_m, pilot_for)
 
 
 def shutters(scenario: Scenario) -> dict[str, Shutter]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,12 @@ _SPREADER_LINKS = range(-1, 4)  # the frame, and the four twistlocks
 _PAIR, _FORCE = slice(1, 3), 9  # in a contact point
 
 Cuboid = tuple[Vec3, Vec3]  # centre and half sizes
+
+
+class Contact(NamedTuple):
+    what: str
+    on_target: bool  # the spreader on the target, or the load on what it is to stand on
+    by_load: bool
 
 
 class Bodies:
@@ -45,20 +52,22 @@ class Bodies:
         )
         ground = self._add(self._cuboids([((0, 0, -1), (500, 500, 1))]), Pose((0, 0, 0)))
         self._names = {ground: "the ground"}
-        self._support = ground
+        self._support, self._base = ground, -1
         plain = self._cuboids([self._hull(yard.size)])
         for slot in yard.slots:
             if slot != yard.target:
                 body = self._add(plain, yard.pose(slot))
                 self._names[body] = str(slot)
-                if slot == Slot(0, 0, yard.tier - 1):
+                if slot == Slot(0, 0, yard.tier - 1) and not yard.starts_carried:
                     self._support = body
-        self._add_target(yard.pose(yard.target))
+                if slot == yard.base:
+                    self._base = body
+        self._add_target(start if yard.starts_carried else yard.pose(yard.target))
         self._cargo: int | None = None
         self.spreader = self._add_spreader(start, spreader_mass_kg, sheaves_m)
 
-    def contacts(self) -> list[tuple[str, bool]]:
-        """Each loaded contact in words, and whether it is the spreader on the target."""
+    def contacts(self) -> list[Contact]:
+        """Those that bear a load."""
         points = bullet.getContactPoints(physicsClientId=self.client)
         if not points:
             return []
@@ -66,21 +75,29 @@ class Bodies:
         for first, second in dict.fromkeys(point[_PAIR] for point in points if point[_FORCE] > 0):
             mover, other = (second, first) if first in self._names else (first, second)
             if mover == self.spreader:
-                found.append((f"the spreader touched {self._names[other]}", other == self._target))
+                found.append(
+                    Contact(
+                        f"the spreader touched {self._names[other]}", other == self._target, False
+                    )
+                )
             elif other != self._support:
-                found.append((f"the load touched {self._names[other]}", False))
+                found.append(
+                    Contact(f"the load touched {self._names[other]}", other == self._base, True)
+                )
         return found
 
-    def attach_target(self, mass_kg: float) -> None:
+    def attach_target(self, mass_kg: float, off_centre_m: Vec2 = (0.0, 0.0)) -> None:
         """Make the target a free body, held rigidly where it now is against the spreader."""
         if self._cargo is not None:
             self._stand_cargo()
         roof = self._standing
         centre_m, half_m = self._hull(self._yard.size)
-        middle = Pose(roof.point_m(*centre_m), roof.quaternion)
+        x_m, y_m = off_centre_m
+        self._from_centre_m = (-x_m, -y_m, -centre_m[2])
+        middle = Pose(roof.point_m(x_m, y_m, centre_m[2]), roof.quaternion)
         bullet.removeBody(self._target, physicsClientId=self.client)
         del self._names[self._target]  # Bullet hands its number out again
-        self._cargo = self._add(self._cuboids([((0, 0, 0), half_m)]), middle, mass_kg)
+        self._cargo = self._add(self._cuboids([((-x_m, -y_m, 0), half_m)]), middle, mass_kg)
         self._let_cargo_touch_spreader(False)
         from_world = bullet.invertTransform(
             *bullet.getBasePositionAndOrientation(self.spreader, physicsClientId=self.client)
@@ -114,7 +131,7 @@ class Bodies:
         if self._cargo is None:
             return self._standing
         middle = Pose(*bullet.getBasePositionAndOrientation(self._cargo, self.client))
-        return Pose(middle.point_m(0, 0, self._yard.size.height_m / 2), middle.quaternion)
+        return Pose(middle.point_m(*self._from_centre_m), middle.quaternion)
 
     def close(self) -> None:
         if self.client >= 0:
@@ -180,7 +197,10 @@ class Bodies:
     def _add_spreader(self, start: Pose, mass_kg: float, sheaves_m: tuple[float, float]) -> int:
         size, drop_m = self._yard.size, spreader.CENTRE_OF_MASS_HEIGHT_M
         frame = self._cuboids(
-            [((x, y, z - drop_m), half) for (x, y, z), half, _ in spreader.blocks(size, sheaves_m)]
+            [
+                ((x, y, z - drop_m), half)
+                for (x, y, z), half, _ in spreader.blocks(size, sheaves_m, self._yard.outrigger_m)
+            ]
         )
         corners_m = spreader.twistlock_rings_m().reshape(-1, 3)
         twistlock = bullet.createCollisionShape(

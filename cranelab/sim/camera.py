@@ -15,7 +15,7 @@ from cranelab.sim.rain import add_drops
 from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
-from cranelab.sim.truth import Truth
+from cranelab.sim.truth import Pose, Truth
 
 _COVER_LEAKS = 0.002  # of the sky's light: a rag over the lens is not quite black
 
@@ -32,12 +32,17 @@ class SimCamera:
         self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
         self._rain_rng = stream(seed, f"rain {mount.name}")
 
-    def picture(self, truth: Truth, covered: bool = False) -> Pixels:
-        return self.expose(truth, covered)()
+    def picture(self, truth: Truth, covered: bool = False, knock_rad: float = 0.0) -> Pixels:
+        return self.expose(truth, covered, knock_rad)()
 
-    def expose(self, truth: Truth, covered: bool) -> Callable[[], Pixels]:
+    def expose(self, truth: Truth, covered: bool, knock_rad: float = 0.0) -> Callable[[], Pixels]:
         """Start a picture, and return what develops it."""
         renderer, to_world, flow, near_m = self._renderer, self._mounting, Flow(), 0.5
+        if knock_rad:
+            half_rad = knock_rad / 2
+            to_world = (
+                to_world @ Pose((0, 0, 0), (0, math.sin(half_rad), 0, math.cos(half_rad))).matrix
+            )
         if not self._is_fixed:
             to_world = truth.spreader.matrix @ to_world
             flow, near_m = self._flow(truth, to_world), 0.04
@@ -63,7 +68,7 @@ class SimCamera:
                 self._optics.pinhole,
                 rain_mmph=rain_mmph,
                 down=-to_world[2, :3],
-                clear_m=to_world[2, 3] - (0 if self._is_fixed else truth.target.position_m[2]),
+                clear_m=to_world[2, 3] - (0 if self._is_fixed else truth.approach[1].position_m[2]),
                 exposure_s=exposure_s,
                 glow_counts=(0.7 * lighting.sky_lux + 0.3 * lighting.source_lux)
                 / self._renderer.lux_per_count,
@@ -81,7 +86,7 @@ class SimCamera:
         velocity_mps = truth.velocity_mps + np.cross(spin_radps, arm_m)
         right_mps, down_mps, ahead_mps = (velocity_mps @ to_world[:3, :3]).tolist()
         pitch_radps, yaw_radps, _ = (spin_radps @ to_world[:3, :3]).tolist()
-        range_m = max((truth.target.position_m[2] - to_world[2, 3]) / to_world[2, 2], 0.1)
+        range_m = max((truth.approach[1].position_m[2] - to_world[2, 3]) / to_world[2, 2], 0.1)
         focal_px = self._optics.pinhole.focal_px[0]
         return Flow(
             shift_pxps=(
@@ -122,7 +127,7 @@ class CameraFeed:
             return lambda: (
                 self._frame.image if self._frame else self._camera.picture(truth, covered)
             )
-        return self._camera.expose(truth, covered)
+        return self._camera.expose(truth, covered, self._shutter.amount("camera_knock", captured_s))
 
 
 class OverviewCamera:
@@ -137,13 +142,19 @@ class OverviewCamera:
         yard = scene.yard
         half_y_m = yard.size.half_extent_m[1]
         above_m = max(yard.neighbours_top_m - yard.top_m, 0.0)
-        eye_m = np.array((5.2, half_y_m + 7.0, yard.top_m + 4.6 + 1.5 * above_m))
-        aim_m = np.array((0.0, half_y_m - 4.2, yard.top_m + 1.5))
+        load_m = yard.size.height_m * (yard.base is not None)
+        eye_m = np.array(
+            (5.2, half_y_m + 7.0, yard.top_m + 4.6 + 1.5 * above_m)
+        ) + load_m * np.array((0.8, 1.2, 1))
+        aim_m = np.array((0.0, half_y_m - 4.2, yard.top_m + 1.5 + load_m / 2))
         self._to_world = np.eye(4)
         self._to_world[:3] = np.column_stack((looking_at(aim_m, eye_m), eye_m))
+        self._follows = yard.base is not None and not yard.starts_carried
 
     def picture(self, truth: Truth) -> Pixels:
-        light = self._renderer.order(truth, self._optics.pinhole, self._to_world, near_m=1.0)()
+        to_world = self._to_world.copy()
+        to_world[:2, 3] += np.multiply(self._follows, truth.trolley.position_m[:2])
+        light = self._renderer.order(truth, self._optics.pinhole, to_world, near_m=1.0)()
         return self._optics.develop(light, self._renderer.lux_per_count, truth.time_s, Flow())
 
 

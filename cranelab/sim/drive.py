@@ -1,7 +1,8 @@
-"""A speed-controlled drive: a jerk-limited ramp, then a first-order lag."""
+"""A speed-controlled drive: a delay, a jerk-limited ramp, a first-order lag, and backlash."""
 
 import math
-from dataclasses import replace
+from collections import deque
+from dataclasses import dataclass, replace
 
 import numba
 
@@ -11,15 +12,30 @@ from cranelab.core.units import Vec2, Vec3, clamp
 _REQUESTS_EVERY_S = 0.02
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flaws:
+    """In the axis's own unit."""
+
+    dead_band: float = 0.0
+    backlash: float = 0.0
+    encoder_offset: float = 0.0
+
+
 class Drive:
-    def __init__(self, spec: AxisSpec, position: float, dt_s: float) -> None:
+    def __init__(
+        self, spec: AxisSpec, position: float, dt_s: float, flaws: Flaws = Flaws()
+    ) -> None:
         self.spec = spec
-        self.position = position
+        self.position = self._motor = position
         self.speed = 0.0
-        self._dt_s = dt_s
+        self.drift = 0.0  # of the encoder, each second
+        self._dt_s, self._flaws, self._encoder_offset = dt_s, flaws, flaws.encoder_offset
+        self._play = flaws.backlash / 2
         self._catch_up = 1 - math.exp(-dt_s / spec.lag_s) if spec.lag_s > 0 else 1.0
         self._limits = (float(spec.max_accel), float(spec.max_jerk), dt_s)
-        self._ramp_spec = replace(spec, lag_s=0.0)
+        self._ramp_spec = replace(spec, lag_s=0.0, delay_s=0.0)
+        self._delay_steps, self._steps = round(spec.delay_s / dt_s), 0
+        self._on_the_way: deque[tuple[int, float]] = deque()
         self._reference = 0.0
         self._forced: float | None = None
         self._ramp_speed = 0.0
@@ -27,36 +43,49 @@ class Drive:
         self.step()  # compile before the loop; at rest it changes nothing
 
     def request(self, speed: float) -> None:
-        """Set the speed reference. Limit switches slow the axis before either end of travel."""
-        if math.isnan(speed):
-            speed = 0.0
-        # The axis follows the ramp, `lag_s` behind, so it is the ramp that must stop in time.
-        spec, sign = self._ramp_spec, math.copysign(1, speed)
-        room = sign * (spec.travel[speed > 0] - self.position - self.speed * self.spec.lag_s)
-        # Braking cannot begin until the next request, nor while it is still speeding up.
-        accel = max(sign * self._ramp_accel, 0.0)
-        delay_s = _REQUESTS_EVERY_S + accel / spec.max_jerk
-        room -= (max(sign * self._ramp_speed, 0.0) + accel * delay_s / 2) * delay_s
-        self._reference = clamp(speed, min(spec.max_speed, spec.stopping_speed(room)))
+        """Set the speed reference."""
+        heard = speed if abs(speed) >= self._flaws.dead_band else 0.0  # NaN is 0 too
+        self._on_the_way.append((self._steps + self._delay_steps, heard))
 
     def force(self, speed: float | None) -> None:
         """Move at this speed whatever is requested, until it is given None."""
         self._forced = speed
 
     def step(self) -> None:
-        if self._forced is not None:
+        while self._on_the_way and self._on_the_way[0][0] <= self._steps:
+            self._take(self._on_the_way.popleft()[1])
+        self._steps += 1
+        if self._forced is None:
+            self._ramp_speed, self._ramp_accel = _ramp(
+                self._reference, self._ramp_speed, self._ramp_accel, self._limits
+            )
+            self.speed += (self._ramp_speed - self.speed) * self._catch_up
+        else:
             self.speed = self._ramp_speed = self._forced
-            self.position += self.speed * self._dt_s
-            return
-        self._ramp_speed, self._ramp_accel = _ramp(
-            self._reference, self._ramp_speed, self._ramp_accel, self._limits
-        )
-        self.speed += (self._ramp_speed - self.speed) * self._catch_up
-        self.position += self.speed * self._dt_s
+        self._motor = motor = self._motor + self.speed * self._dt_s
+        if motor - self._play > self.position:
+            self.position = motor - self._play
+        elif motor + self._play < self.position:
+            self.position = motor + self._play
+        if self.drift:
+            self._encoder_offset += self.drift * self._dt_s
 
     @property
     def encoder(self) -> float:
-        return round(self.position / self.spec.encoder_step) * self.spec.encoder_step
+        """It is on the motor."""
+        step = self.spec.encoder_step
+        return round((self._motor + self._encoder_offset) / step) * step
+
+    def _take(self, speed: float) -> None:
+        """Limit switches slow the axis before either end of travel."""
+        # The axis follows the ramp, `lag_s` behind, so it is the ramp that must stop in time.
+        spec, sign = self._ramp_spec, math.copysign(1, speed)
+        room = sign * (spec.travel[speed > 0] - self._motor - self.speed * self.spec.lag_s)
+        # Braking cannot begin until the next request, nor while it is still speeding up.
+        accel = max(sign * self._ramp_accel, 0.0)
+        delay_s = _REQUESTS_EVERY_S + accel / spec.max_jerk
+        room -= (max(sign * self._ramp_speed, 0.0) + accel * delay_s / 2) * delay_s
+        self._reference = clamp(speed, min(spec.max_speed, spec.stopping_speed(room)))
 
 
 @numba.njit(cache=True)

@@ -1,11 +1,10 @@
 """The crane: four drives carrying a spreader on ropes, in wind, above a yard."""
 
 import math
-from dataclasses import replace
 
 from cranelab.core.signals import Command
-from cranelab.core.units import GRAVITY_MPS2, Vec2, Vec3
-from cranelab.sim.bodies import Bodies
+from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, Vec2, Vec3
+from cranelab.sim.bodies import Bodies, Contact
 from cranelab.sim.bullet import bullet
 from cranelab.sim.drive import Drive
 from cranelab.sim.plant_spec import PlantSpec
@@ -16,6 +15,7 @@ from cranelab.sim.twistlocks import Twistlocks
 from cranelab.sim.wind import Wind
 from cranelab.sim.yard import Yard
 
+_CENTRING_S = 2.0
 _CONTACT_ENDS_AFTER_S = 0.5  # so that a rattle counts as one touch
 
 
@@ -25,15 +25,20 @@ class Plant:
     ) -> None:
         """`rope_length_m` is as the ropes hang, stretched by the spreader."""
         self.spec = spec
-        self._yard, self._wind = yard, wind
-        strain = spec.spreader_mass_kg * GRAVITY_MPS2 / (4 * spec.reeving.stiffness_n)
-        self.trolley, self.gantry, self.skew = (
-            Drive(axis, 0.0, spec.step_s) for axis in spec.axes.horizontal
+        self._yard, self.wind = yard, wind
+        carried = yard.starts_carried
+        self._mass_kg = spec.spreader_mass_kg + spec.target_mass_kg * carried
+        strain = self._mass_kg * GRAVITY_MPS2 / (4 * spec.reeving.stiffness_n)
+        self.trolley, self.gantry, self.skew, self.hoist = (
+            Drive(axis, position, spec.step_s, flaws)
+            for axis, position, flaws in zip(
+                spec.axes, (0.0, 0.0, 0.0, rope_length_m / (1 + strain)), spec.flaws, strict=True
+            )
         )
-        self.hoist = Drive(spec.axes.hoist, rope_length_m / (1 + strain), spec.step_s)
+        self._shift = Drive(spec.side_shift, 0.0, spec.step_s) if spec.side_shift else None
         self.ropes = Ropes(spec.reeving, spec.step_s)
-        self.ropes.load_n = spec.spreader_mass_kg * GRAVITY_MPS2
-        self.twistlocks = Twistlocks(yard.size)
+        self.ropes.load_n = self._mass_kg * GRAVITY_MPS2
+        self.twistlocks = Twistlocks(yard.size, gripping=carried)
         self._bodies = Bodies(
             yard,
             start,
@@ -44,6 +49,11 @@ class Plant:
         # I ω for skew over m ω for sway, so that both decay with the same ratio.
         self._twist_m2 = gyration_radii_m(yard.size)[2] * math.hypot(*spec.reeving.sheaves_m)
         self._sail = spec.sail
+        self._base = yard.pose(yard.base) if yard.base else None
+        self._has_lifted = carried
+        if carried:
+            self._bodies.attach_target(spec.target_mass_kg, spec.target_centre_m)
+            self._sail = spec.sail.with_load(yard.size)
         self._steps = 0
         self._last_touched_s: dict[str, float] = {}
         self._read_state()
@@ -57,14 +67,27 @@ class Plant:
     def drives(self) -> tuple[Drive, Drive, Drive, Drive]:
         return self.trolley, self.gantry, self.skew, self.hoist
 
+    @property
+    def side_shift_m(self) -> float:
+        return self._shift.position if self._shift else 0.0
+
+    @property
+    def side_shift_mps(self) -> float:
+        return self._shift.speed if self._shift else 0.0
+
     def advance(self, command: Command, steps: int) -> Truth:
         """Follow `command` for some physics steps. An expired command brakes every axis."""
         if not self.time_s <= command.until_s:
             command = Command(until_s=self.time_s)
-        drives = self.drives
-        for drive, speed in zip(drives, command.all_speeds, strict=True):
+        drives, speeds = list(self.drives), list(command.all_speeds)
+        if self._shift:
+            # The shift makes up what the trolley lacks, and the trolley takes it back.
+            drives.append(self._shift)
+            speeds.append(speeds[0] - self.trolley.speed)
+            speeds[0] += self._shift.position / _CENTRING_S * bool(speeds[0])
+        for drive, speed in zip(drives, speeds, strict=True):
             drive.request(speed)
-        wind_mps = self._wind.velocity_mps(self.time_s)
+        wind_mps = self.wind.velocity_mps(self.time_s)
         touches: list[Touch] = []
         for _ in range(steps):
             self._apply_loads(wind_mps)
@@ -98,7 +121,12 @@ class Plant:
     def _apply_loads(self, wind_mps: Vec2) -> None:
         spec, length_m = self.spec, self.hoist.position
         force_n, torque_nm = self.ropes.pull(
-            self._trolley_m(), self.skew.position, length_m, self._centre_m, self._turn
+            self._trolley_m(),
+            self.skew.position,
+            length_m,
+            self._centre_m,
+            self._turn,
+            self.side_shift_m,
         )
         wind_x_n, wind_y_n, wind_nm = self._wind_load(wind_mps)
         # Friction in ropes and sheaves, as the viscous drag 2 ζ ω m that gives the stated ratio.
@@ -110,17 +138,20 @@ class Plant:
         bullet.applyExternalForce(body, -1, force_n, self._centre_m, bullet.WORLD_FRAME, client)
         bullet.applyExternalTorque(body, -1, torque_nm, bullet.WORLD_FRAME, client)
 
-    def _new_touches(self, contacts: list[tuple[str, bool]], wind_mps: Vec2) -> list[Touch]:
+    def _new_touches(self, contacts: list[Contact], wind_mps: Vec2) -> list[Touch]:
         """Called before the state is read again, so a touch holds the state from before impact."""
         touches = []
-        for what, on_target in contacts:
+        for what, on_target, by_load in contacts:
             if self.time_s - self._last_touched_s.get(what, -math.inf) > _CONTACT_ENDS_AFTER_S:
                 touches.append(
                     Touch(
                         time_s=self.time_s,
                         what=what,
                         on_target=on_target,
-                        spreader=self._spreader_pose(),
+                        by_load=by_load,
+                        spreader=self._underside(self._bodies.target_pose())
+                        if by_load
+                        else self._spreader_pose(),
                         descent_mps=-self._velocity_mps[2],
                         swing_m=self._swing_m(wind_mps),
                     )
@@ -131,9 +162,10 @@ class Plant:
     def _swing_m(self, wind_mps: Vec2) -> float:
         """The amplitude that would be left if the drives stopped now and the wind stayed."""
         squared_s2 = self.hoist.position / GRAVITY_MPS2
-        push_n, trolley_m = self._wind_load(wind_mps), self._trolley_m()
+        push_n = self._wind_load(wind_mps)
+        hanging_from_m = (self.trolley.position + self.side_shift_m, self.gantry.position)
         off_rest_m = (
-            self._centre_m[i] - trolley_m[i] - push_n[i] / self.spec.spreader_mass_kg * squared_s2
+            self._centre_m[i] - hanging_from_m[i] - push_n[i] / self._mass_kg * squared_s2
             for i in range(2)
         )
         return math.hypot(*off_rest_m, math.hypot(*self._velocity_mps[:2]) * math.sqrt(squared_s2))
@@ -142,11 +174,18 @@ class Plant:
         centre = Pose(self._centre_m, self._quaternion)
         return Pose(centre.point_m(0.0, 0.0, -CENTRE_OF_MASS_HEIGHT_M), self._quaternion)
 
+    def _underside(self, target: Pose) -> Pose:
+        return Pose(target.point_m(0.0, 0.0, -self._yard.size.height_m), target.quaternion)
+
     def _snapshot(self, wind_mps: Vec2, touches: list[Touch]) -> Truth:
+        target, base = self._bodies.target_pose(), self._base if self._has_lifted else None
         return Truth(
             time_s=self.time_s,
             spreader=self._spreader_pose(),
-            target=self._bodies.target_pose(),
+            target=target,
+            underside=self._underside(target) if base else None,
+            base=base,
+            swing_m=self._swing_m(wind_mps) if base else 0.0,
             trolley=Pose.level(self._trolley_m(), self.skew.position),
             velocity_mps=self._velocity_mps,
             spin_radps=self._spin_radps,
@@ -162,12 +201,20 @@ class Plant:
         was_gripping = self.twistlocks.gripping
         self.twistlocks.step(command.lock, self.truth.spreader, self.truth.target, dt_s)
         if self.twistlocks.gripping and not was_gripping:
-            self._bodies.attach_target(self.spec.target_mass_kg)
-            size, bare = self._yard.size, self.spec.sail
-            end_m2, side_m2 = (2 * half_m * size.height_m for half_m in size.half_extent_m)
-            self._sail = replace(bare, side_m2=bare.side_m2 + side_m2, end_m2=bare.end_m2 + end_m2)
+            self._bodies.attach_target(self.spec.target_mass_kg, self.spec.target_centre_m)
+            self._mass_kg, self._has_lifted = self._mass_kg + self.spec.target_mass_kg, True
         elif was_gripping and not self.twistlocks.gripping:
             self._bodies.release_target()
-            self._sail = self.spec.sail
+            self._mass_kg, self._sail = self.spec.spreader_mass_kg, self.spec.sail
         elif not self.twistlocks.gripping:
             self._bodies.settle_target()
+        if self.twistlocks.gripping:
+            self._sail = self.spec.sail.with_load(self._yard.size, self._exposure())
+
+    def _exposure(self) -> float:
+        """The stack on its windward side shelters what is below that stack's top."""
+        yard, roof_m = self._yard, self.truth.target.position_m
+        row = round((roof_m[0] - yard.offset_m[0]) / yard.pitch_m[0])
+        windward_m = yard.top_beside_m(row - 1 if self.truth.wind_mps[0] > 0 else row + 1)
+        above = min(max((roof_m[2] - windward_m) / yard.size.height_m, 0.0), 1.0)
+        return above + SHELTERED_SHARE * (1 - above) if yard.is_close_packed else 1.0

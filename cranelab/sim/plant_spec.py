@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes
+from cranelab.core.containers import ContainerSize
+from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, Splay
 from cranelab.core.units import GRAVITY_MPS2, Vec2
+from cranelab.sim.drive import Flaws
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.truth import Pose
 from cranelab.sim.wind import Sail, Wind
@@ -20,14 +22,29 @@ class PlantSpec:
     sway_damping_ratio: float
     sail: Sail
     step_s: float
+    flaws: tuple[Flaws, Flaws, Flaws, Flaws] = (Flaws(),) * 4
+    side_shift: AxisSpec | None = None
+    target_centre_m: Vec2 = (0.0, 0.0)  # of its mass, from its middle
 
-    def hanging_pose(self, rope_length_m: float, sway_rad: Vec2, wind: Wind) -> Pose:
+    def hanging_pose(
+        self, rope_length_m: float, sway_rad: Vec2, wind: Wind, load: ContainerSize | None = None
+    ) -> Pose:
         """A level spreader, `sway_rad` away from where the mean wind would hold it."""
-        weight_n = self.spreader_mass_kg * GRAVITY_MPS2
-        push_n = self.sail.load(wind.mean_mps, 0.0)
+        weight_n = (self.spreader_mass_kg + self.target_mass_kg * bool(load)) * GRAVITY_MPS2
+        push_n = (self.sail.with_load(load) if load else self.sail).load(wind.mean_mps, 0.0)
+        lower_m = self.reeving.sheaves_m
+        splay = Splay(lower_m=lower_m, upper_m=self.reeving.upper_m or lower_m)
         x_slope, y_slope = (
             math.tan(sway_rad[axis] + math.atan(push_n[axis] / weight_n)) for axis in range(2)
         )
-        drop_m = rope_length_m / math.hypot(x_slope, y_slope, 1)
+        drop_m = splay.height_m(rope_length_m) / math.hypot(x_slope, y_slope, 1)
         x_m, y_m = x_slope * drop_m, y_slope * drop_m
-        return Pose((x_m, y_m, self.trolley_height_m - drop_m - SHEAVE_HEIGHT_M))
+        # Splayed ropes tilt it as it swings: the side that leads goes down.
+        x_tilt, y_tilt = (
+            upper / lower - 1 for upper, lower in zip(splay.upper_m, lower_m, strict=True)
+        )
+        half_turn = (-y_tilt * y_slope / 2, x_tilt * x_slope / 2, 0.0, 1.0)
+        norm = math.hypot(*half_turn)
+        qx, qy, qz, qw = (part / norm + 0.0 for part in half_turn)
+        sheaves = Pose((x_m, y_m, self.trolley_height_m - drop_m), (qx, qy, qz, qw))
+        return Pose(sheaves.point_m(0.0, 0.0, -SHEAVE_HEIGHT_M), sheaves.quaternion)

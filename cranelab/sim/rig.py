@@ -13,7 +13,7 @@ from cranelab.sim.walks import Walk
 
 INCLINOMETER_NOISE_RAD = math.radians(0.01)
 LOAD_CELL_NOISE_N = 200.0
-HISTORY_S = 5.0  # longer than any camera's latency
+HISTORY_S = 7.5  # longer than any camera's latency
 
 
 class SimRig:
@@ -73,8 +73,16 @@ class SimRig:
         lock = plant.twistlocks.state
         return Telemetry(
             measured_s=self.now_s,
-            position=(plant.trolley.encoder, plant.gantry.encoder, plant.skew.encoder),
-            speed=(plant.trolley.speed, plant.gantry.speed, plant.skew.speed),
+            position=(
+                plant.trolley.encoder + plant.side_shift_m,
+                plant.gantry.encoder,
+                plant.skew.encoder,
+            ),
+            speed=(
+                plant.trolley.speed + plant.side_shift_mps,
+                plant.gantry.speed,
+                plant.skew.speed,
+            ),
             rope_length_m=plant.hoist.encoder,
             payout_mps=plant.hoist.speed,
             rope_load_n=plant.ropes.load_n + LOAD_CELL_NOISE_N * load_noise,

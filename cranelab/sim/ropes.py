@@ -1,4 +1,4 @@
-"""Four parallel elastic ropes that can only pull."""
+"""Four elastic ropes that can only pull."""
 
 import math
 from dataclasses import dataclass
@@ -18,14 +18,20 @@ Turn = tuple[float, ...]  # a rotation matrix, row by row
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reeving:
-    sheaves_m: Vec2  # half spacings in x and y, the same on the trolley and the spreader
+    sheaves_m: Vec2  # half spacings in x and y, on the spreader
     stiffness_n: float  # EA at one corner
     damping_s: float  # of stretch, as a multiple of the stiffness
+    upper_m: Vec2 | None = None  # the same on the trolley, if the ropes are splayed
 
 
 class Ropes:
     def __init__(self, reeving: Reeving, dt_s: float) -> None:
-        self._sheaves_m = np.multiply(CORNER_SIGNS, reeving.sheaves_m, dtype=float)
+        self._sheaves_m = np.hstack(
+            [
+                np.multiply(CORNER_SIGNS, half_m, dtype=float)
+                for half_m in (reeving.sheaves_m, reeving.upper_m or reeving.sheaves_m)
+            ]
+        )
         self._law = (float(reeving.stiffness_n), reeving.damping_s / dt_s)
         self._stretch_m = np.full(len(CORNER_SIGNS), np.nan)  # at the last step
         self.pull((0.0, 0.0, 0.0), 0.0, 1.0, (0.0, 0.0, 0.0), (0.0,) * 9)  # compile before the loop
@@ -33,12 +39,21 @@ class Ropes:
         self.load_n = 0.0
 
     def pull(
-        self, trolley_m: Vec3, skew_rad: float, length_m: float, centre_m: Vec3, turn: Turn
+        self,
+        trolley_m: Vec3,
+        skew_rad: float,
+        length_m: float,
+        centre_m: Vec3,
+        turn: Turn,
+        shift_m: float = 0.0,
     ) -> tuple[list[float], list[float]]:
-        """World force and torque on a spreader, given its centre of mass and rotation matrix."""
+        """World force and torque on a spreader, given its centre of mass and rotation matrix.
+
+        `shift_m` is how far it has been slid along its own x, under its sheaves.
+        """
         up_m = (trolley_m[0] - centre_m[0], trolley_m[1] - centre_m[1], trolley_m[2] - centre_m[2])
         fx, fy, fz, tx, ty, tz, self.load_n = _pull(
-            up_m, skew_rad, length_m, turn, self._sheaves_m, self._law, self._stretch_m
+            up_m, skew_rad, length_m, shift_m, turn, self._sheaves_m, self._law, self._stretch_m
         )
         return [fx, fy, fz], [tx, ty, tz]
 
@@ -48,6 +63,7 @@ def _pull(
     up_m: Vec3,
     skew_rad: float,
     length_m: float,
+    shift_m: float,
     turn: Turn,
     sheaves_m: Floats,
     law: Vec2,
@@ -58,12 +74,13 @@ def _pull(
     cos, sin = math.cos(skew_rad), math.sin(skew_rad)
     fx = fy = fz = tx = ty = tz = load_n = 0.0
     for rope in range(len(sheaves_m)):
-        x_m, y_m = sheaves_m[rope, 0], sheaves_m[rope, 1]
+        x_m, y_m = sheaves_m[rope, 0] - shift_m, sheaves_m[rope, 1]
+        top_x_m, top_y_m = sheaves_m[rope, 2], sheaves_m[rope, 3]
         arm_x = turn[0] * x_m + turn[1] * y_m + turn[2] * _LEVER_M
         arm_y = turn[3] * x_m + turn[4] * y_m + turn[5] * _LEVER_M
         arm_z = turn[6] * x_m + turn[7] * y_m + turn[8] * _LEVER_M
-        dx = up_m[0] + cos * x_m - sin * y_m - arm_x
-        dy = up_m[1] + sin * x_m + cos * y_m - arm_y
+        dx = up_m[0] + cos * top_x_m - sin * top_y_m - arm_x
+        dy = up_m[1] + sin * top_x_m + cos * top_y_m - arm_y
         dz = up_m[2] - arm_z
         span_m = math.sqrt(dx * dx + dy * dy + dz * dz)
         before_m, stretch_m[rope] = stretch_m[rope], span_m - length_m

@@ -38,7 +38,9 @@ class Outline:
 
 
 class Sight:
-    def __init__(self, yard: Yard, camera: SpreaderCamera, holes_m: Floats) -> None:
+    def __init__(
+        self, yard: Yard, camera: SpreaderCamera, holes_m: Floats, *, loaded: bool = False
+    ) -> None:
         self._lens = camera.lens
         self._mounting = mounting(camera)
         self._holes_m = holes_m
@@ -51,6 +53,8 @@ class Sight:
         solids = [(centre, half) for centre, half, part in blocks if part != "camera"]
         head_m = (*spreader.TWISTLOCK_HEAD_M, 0.04)
         solids.append(((*yard.size.corner_hole_m(camera.corner), -0.04), head_m))
+        half_z_m = yard.size.height_m / 2
+        solids += [((0, 0, -half_z_m), (*yard.size.half_extent_m, half_z_m))] * loaded
         self._spreader_m = boxes_around(solids)
         self.holes(Pose((0.0, 0.0, yard.top_m + 1)))  # compile now, not in the loop
 

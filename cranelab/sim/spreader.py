@@ -19,6 +19,7 @@ TWISTLOCK_SHOULDER_M = 0.055  # below the feet, where the taper starts
 
 # Beyond the spreader's end and leaning inward, the camera keeps its hole in view down to 0.25 m.
 CAMERA_OUTBOARD_M = 0.17
+OUTRIGGER_M = 0.2  # sideways from its twistlock, for a camera that must see past a load
 CAMERA_HEIGHT_M = 0.2
 CAMERA_LEAN_RAD = math.radians(15)
 CAMERA_CORNERS = {"spreader-a": (1, 1), "spreader-b": (-1, -1)}
@@ -30,7 +31,9 @@ class Block(NamedTuple):
     part: Literal["frame", "foot", "camera"]
 
 
-def blocks(size: ContainerSize, sheaves_m: tuple[float, float]) -> list[Block]:
+def blocks(
+    size: ContainerSize, sheaves_m: tuple[float, float], outrigger_m: float = 0.0
+) -> list[Block]:
     half_x_m, half_y_m = size.half_extent_m
     headblock_m = (sheaves_m[0] + 0.15, min(sheaves_m[1] + 0.4, half_y_m), 0.18)
     parts = [
@@ -44,7 +47,7 @@ def blocks(size: ContainerSize, sheaves_m: tuple[float, float]) -> list[Block]:
         centre_m = (sign_x * (half_x_m - 0.1), sign_y * (half_y_m - 0.11), 0.09)
         parts.append(Block(centre_m, (0.1, 0.11, 0.09), "foot"))
     for corner in CAMERA_CORNERS.values():
-        x_m, y_m, z_m = _camera_position_m(size, corner)
+        x_m, y_m, z_m = _camera_position_m(size, corner, outrigger_m)
         parts.append(Block((x_m, y_m - corner[1] * 0.06, z_m + 0.1), (0.05, 0.11, 0.07), "camera"))
     return parts
 
@@ -68,7 +71,9 @@ def twistlock_rings_m() -> Floats:
     )
 
 
-def cameras(size: ContainerSize, lens: Lens) -> tuple[SpreaderCamera, ...]:
+def cameras(
+    size: ContainerSize, lens: Lens, outrigger_m: float = 0.0
+) -> tuple[SpreaderCamera, ...]:
     """Two diagonal cameras. Each has its own side of the spreader to the right of its picture."""
     cos, sin = math.cos(CAMERA_LEAN_RAD), math.sin(CAMERA_LEAN_RAD)
     return tuple(
@@ -76,13 +81,13 @@ def cameras(size: ContainerSize, lens: Lens) -> tuple[SpreaderCamera, ...]:
             name=name,
             corner=corner,
             lens=lens,
-            position_m=_camera_position_m(size, corner),
+            position_m=_camera_position_m(size, corner, outrigger_m),
             rotation=((corner[1], 0, 0), (0, -corner[1] * cos, -corner[1] * sin), (0, sin, -cos)),
         )
         for name, corner in CAMERA_CORNERS.items()
     )
 
 
-def _camera_position_m(size: ContainerSize, corner: tuple[int, int]) -> Vec3:
+def _camera_position_m(size: ContainerSize, corner: tuple[int, int], outrigger_m: float) -> Vec3:
     y_m = corner[1] * (size.half_extent_m[1] + CAMERA_OUTBOARD_M)
-    return size.corner_hole_m(corner)[0], y_m, CAMERA_HEIGHT_M
+    return size.corner_hole_m(corner)[0] + corner[0] * outrigger_m, y_m, CAMERA_HEIGHT_M

@@ -74,9 +74,10 @@ class Touch:
     time_s: float
     what: str  # in words
     on_target: bool
-    spreader: Pose
+    spreader: Pose  # or the load's underside, if that is what touched
     descent_mps: float
     swing_m: float
+    by_load: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,6 +100,19 @@ class Truth:
     touches: tuple[Touch, ...] = ()  # those that began since the last snapshot
     drives_mps: float = 0.0  # how fast the fastest drive moves any part of the load
     workers: tuple[Worker, ...] = ()
+    # From when the target is carried toward the container that it is to stand on:
+    underside: Pose | None = None  # the target's
+    base: Pose | None = None  # that container's top
+    swing_m: float = 0.0  # the amplitude, if the drives stopped now
+
+    @property
+    def approach(self) -> tuple[Pose, Pose]:
+        """What is being landed, and what on."""
+        return (
+            (self.underside, self.base)
+            if self.underside and self.base
+            else (self.spreader, self.target)
+        )
 
 
 def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Truth:
@@ -113,5 +127,7 @@ def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Tru
         velocity_mps=later.velocity_mps,
         spin_radps=later.spin_radps,
         wind_mps=later.wind_mps,
+        underside=later.underside,
+        base=later.base,
         workers=history[-1 - round(ticks_ago)].workers,
     )

@@ -12,13 +12,13 @@ TURN_S = 1.5
 
 
 class Twistlocks:
-    def __init__(self, size: iso.ContainerSize) -> None:
+    def __init__(self, size: iso.ContainerSize, *, gripping: bool = False) -> None:
         self._corners_m = size.corner_holes_m
-        self._turned = 0.0  # 0 is open and 1 is locked
+        self._turned = float(gripping)  # 0 is open and 1 is locked
         self._direction = 0.0
-        self._turned_inside = False  # heads that were turned in the air cannot take hold
-        self.pins = (False, False, False, False)
-        self.gripping = False
+        self._turned_inside = gripping  # heads that were turned in the air cannot take hold
+        self.pins = (gripping, gripping, gripping, gripping)
+        self.gripping = gripping
 
     @property
     def state(self) -> Lock:

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from cranelab.core.containers import ContainerSize
 from cranelab.core.seeds import stream
-from cranelab.core.units import WIND_DRAG_KGPM3, Vec2
+from cranelab.core.units import WIND_DRAG_KGPM3, Floats, Vec2
 
 # 1.7 times the length scale of EN 1991-1-4, at 10 m over open land.
 KAIMAL_LENGTH_M = 1.7 * 63
@@ -31,17 +32,47 @@ class Wind:
         self._radps = 2 * np.pi * rng.uniform(_BAND_EDGES_HZ[:-1], _BAND_EDGES_HZ[1:], shape)
         self._phase_rad = rng.uniform(0, 2 * np.pi, shape)
         self._to_world = np.column_stack((along, ACROSS_SHARE * np.array([-along[1], along[0]])))
+        self._along = (float(along[0]), float(along[1]))
+        self._gusts: list[tuple[float, float, float]] = []
         self._sample = lru_cache(maxsize=2)(self._sample_mps)
+
+    def add_gust(self, start_s: float, for_s: float, peak_mps: float) -> None:
+        """One wave of 1 − cos, along the mean wind."""
+        self._gusts.append((start_s, for_s, peak_mps))
 
     def velocity_mps(self, time_s: float) -> Vec2:
         index, share = divmod(time_s / _SAMPLE_S, 1)
         (x0, y0), (x1, y1) = self._sample(index), self._sample(index + 1)
-        return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+        more_mps = sum(
+            peak_mps * math.sin(math.pi * (time_s - start_s) / for_s) ** 2
+            for start_s, for_s, peak_mps in self._gusts
+            if 0 < time_s - start_s < for_s
+        )
+        x_mps, y_mps = x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+        return x_mps + more_mps * self._along[0], y_mps + more_mps * self._along[1]
 
     def _sample_mps(self, index: float) -> Vec2:
         gust_mps = np.cos(self._radps * index * _SAMPLE_S + self._phase_rad) @ self._amplitude_mps
         x_mps, y_mps = (self._to_world @ gust_mps).tolist()
         return self.mean_mps[0] + x_mps, self.mean_mps[1] + y_mps
+
+
+class MeasuredWind(Wind):
+    """A record, with straight lines between its rows. No gusts are added to it."""
+
+    def __init__(self, times_s: Floats, speeds_mps: Floats, from_rad: Floats) -> None:
+        super().__init__(float(speeds_mps[0]), float(from_rad[0]), 0.0, 0)
+        self._times_s = times_s
+        self._record_mps = -speeds_mps * np.array((np.sin(from_rad), np.cos(from_rad)))
+
+    def _sample_mps(self, index: float) -> Vec2:
+        time_s = index * _SAMPLE_S
+        row = int(np.searchsorted(self._times_s, time_s))
+        near = slice(max(row - 1, 0), row + 1)
+        x_mps, y_mps = (
+            np.interp(time_s, self._times_s[near], own[near]) for own in self._record_mps
+        )
+        return float(x_mps), float(y_mps)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,6 +82,14 @@ class Sail:
     side_m2: float
     end_m2: float
     centre_offset_m: float  # of the pressure on the side, along the load's own y
+
+    def with_load(self, size: ContainerSize, exposed: float = 1.0) -> "Sail":
+        """`exposed` is the share of the push on its side that the container feels."""
+        end_m2 = 2 * size.half_extent_m[0] * size.height_m
+        side_m2 = self.side_m2 + exposed * size.side_m2
+        return Sail(
+            side_m2=side_m2, end_m2=self.end_m2 + end_m2, centre_offset_m=self.centre_offset_m
+        )
 
     def load(self, air_mps: Vec2, heading_rad: float) -> tuple[float, float, float]:
         """World x and y force in N, and yaw torque in N m, for air moving relative to the load."""

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from cranelab.core.containers import ContainerSize
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec2, Vec3
+from cranelab.sim.spreader import OUTRIGGER_M
 from cranelab.sim.truth import Pose
 
 
@@ -38,10 +40,28 @@ class Yard:
     offset_m: Vec2  # of the whole block, from where the job says
     skew_rad: float
     seed: int
+    base: Slot | None = None  # what the target is to be set on
+    askew_m: float = 0.0  # the most that the top of each stack is shifted, turned and tilted
+    askew_rad: float = 0.0
+    tilt_m: float = 0.0
+
+    @property
+    def starts_carried(self) -> bool:
+        return self.base == Slot(0, 0, self.tier)
 
     @property
     def target(self) -> Slot:
-        return Slot(0, 0, self.tier)
+        return Slot(0, 0, self.tier + self.starts_carried)
+
+    @property
+    def outrigger_m(self) -> float:
+        """Of the spreader's cameras, as this yard's task needs them."""
+        return OUTRIGGER_M if self.base else 0.0
+
+    @property
+    def is_close_packed(self) -> bool:
+        """Whether one row shelters the next."""
+        return self.row_gap_m <= 1.0
 
     @property
     def pitch_m(self) -> Vec2:
@@ -56,6 +76,8 @@ class Yard:
             for row in range(-(self.rows // 2), self.rows - self.rows // 2):
                 near = {-1: self.neighbour_tiers[0], 0: self.tier, 1: self.neighbour_tiers[1]}
                 drawn = int(rng.integers(max(self.tier - 1, 1), self.tier + 2))
+                if self.base and abs(row - self.base.row) <= 1 and abs(bay - self.base.bay) <= 1:
+                    drawn = self.tier
                 tops.append(Slot(row, bay, near.get(row, drawn)))
         return [top for top in tops if top.tier > 0]
 
@@ -65,7 +87,27 @@ class Yard:
             Slot(top.row, top.bay, tier)
             for top in self.stack_tops
             for tier in range(1, top.tier + 1)
-        ]
+        ] + [self.target] * self.starts_carried
+
+    @cached_property
+    def misplaced(self) -> dict[Slot, Pose]:
+        """Those that do not stand square, each from its own place."""
+        poses = {}
+        half_x_m, half_y_m = self.size.half_extent_m
+        for top in self.stack_tops if self.askew_m or self.askew_rad or self.tilt_m else ():
+            x, y, turn, side, end = stream(self.seed, f"askew {top}").uniform(-1, 1, 5).tolist()
+            tilts_rad = (end * self.tilt_m / (4 * half_y_m), side * self.tilt_m / (4 * half_x_m))
+            rise_m = (abs(side) + abs(end)) * self.tilt_m / 4  # its lowest corner stays down
+            quaternion = Rotation.from_rotvec((*tilts_rad, turn * self.askew_rad)).as_quat()
+            poses[top] = Pose(
+                (x * self.askew_m, y * self.askew_m, rise_m), tuple(quaternion.tolist())
+            )
+        return poses
+
+    def top_beside_m(self, row: int) -> float:
+        """Of a stack in the target's bay."""
+        tiers = [top.tier for top in self.stack_tops if (top.row, top.bay) == (row, 0)]
+        return sum(tiers) * self.size.height_m
 
     @property
     def top_m(self) -> float:
@@ -102,7 +144,11 @@ class Yard:
             self.offset_m[1] + sin * x_m + cos * y_m,
             z_m,
         )
-        return Pose.level(centre_m, self.skew_rad)
+        square = Pose.level(centre_m, self.skew_rad)
+        if (own := self.misplaced.get(slot)) is None:
+            return square
+        turn = Rotation.from_quat(square.quaternion) * Rotation.from_quat(own.quaternion)
+        return Pose(square.point_m(*own.position_m), tuple(turn.as_quat().tolist()))
 
     def holes_m(self, slots: list[Slot]) -> Floats:
         """World positions (n × 3) of these containers' top apertures."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from cranelab.core.fields import Number, Section, Whole, Word, require_keys
 from cranelab.hil.tags import MODBUS_AREAS, Address, Name, Tag
 
+_SECRET = re.compile("passw|pwd|secret|token")
 _MODBUS = ("address_base", "word_order")
 _CERTIFICATES = ("certificate", "private_key", "server_certificate")
 # For each protocol: the keys that it needs, and those that it may also have.
@@ -33,7 +34,7 @@ Variable = Annotated[str, AfterValidator(_is_a_variables_name)]
 
 
 class Heartbeat(Section):
-    out: Tag
+    out: Tag | None = None
     """Counts from 1 to 30000, a step with each command."""
     back: Tag
     """The PLC's own counter, which shows that its program runs."""
@@ -76,6 +77,8 @@ class LinkKeys(Section):
         if self.security not in (None, "none"):
             needed = (*needed, *_CERTIFICATES)
         require_keys(self, self.protocol, needed, (*allowed, *_OF_ANY))
+        if any(_SECRET.search(key) and not key.endswith("_env") for key in self.params or ()):
+            raise ValueError("params are stored with each run; pass a secret's variable, as …_env")
         if self.url is not None:
             _check_url(self.url)
         if (self.user is None) != (self.password_env is None):

@@ -160,11 +160,11 @@ class OpcuaLink:
     def _variant(self, address: Address, value: float) -> ua.Variant:
         kind = self._types[address]
         if kind == _TYPES.Float and abs(value) > _LARGEST_FLOAT:
-            raise LinkError(f"{address}: {value:g} does not fit in Float")
+            raise LinkError(f"{address}: the value does not fit in Float")
         if kind not in _WHOLE:
             return ua.Variant(bool(value) if kind == _TYPES.Boolean else float(value), kind)
         if round(value) not in _WHOLE[kind]:
-            raise LinkError(f"{address}: {value:g} does not fit in {kind.name}")
+            raise LinkError(f"{address}: the value does not fit in {kind.name}")
         return ua.Variant(round(value), kind)
 
 

@@ -37,7 +37,7 @@ class Plc:
         [link] = wiring.links.values()
         self.memory, self.desk = Memory(wiring), Desk()
         self._wiring, self._heartbeat, self._beat = wiring, link.heartbeat, 0
-        beat = link.heartbeat.out.address if link.heartbeat else None
+        beat = link.heartbeat.out.address if link.heartbeat and link.heartbeat.out else None
         self.drives = {
             name: EmulatedDrive(
                 keys,

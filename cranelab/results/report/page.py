@@ -126,7 +126,9 @@ def _twistlocks_mm(
         for touch in truth.touches
         if round(touch.time_s, 6) == landed_s
     )
-    offsets_m = corner_offsets_m(build.job(result.scenario).container, touch.spreader, truth.target)
+    offsets_m = corner_offsets_m(
+        build.job(result.scenario).container, touch.spreader, truth.approach[1]
+    )
     return {
         signs: (1000 * x_m, 1000 * y_m)
         for signs, (x_m, y_m) in zip(CORNER_SIGNS, offsets_m, strict=True)

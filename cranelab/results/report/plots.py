@@ -196,7 +196,7 @@ def _signals(job: Job, tick: Tick) -> dict[str, float]:
 
 
 def _true_signals(job: Job, truth: Truth) -> dict[str, float]:
-    spreader, target, trolley = truth.spreader, truth.target, truth.trolley
+    (spreader, target), trolley = truth.approach, truth.trolley
     load = (*spreader.position_m[:2], spreader.heading_rad)
     return {
         "person": _nearest_m(job, load, (worker.pose.position_m[:2] for worker in truth.workers)),

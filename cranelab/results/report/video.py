@@ -102,7 +102,10 @@ def _frames(
         drawn += [replace(mount, lens=mount.lens.scaled(0.5)) for mount in zone]
         cameras = {
             mount.name: SimCamera(
-                mount, build.sensor_spec(scenario, mount.name), renderer, scenario.seed
+                build.true_mount(scenario, mount),
+                build.sensor_spec(scenario, mount.name),
+                renderer,
+                scenario.seed,
             )
             for mount in drawn
         }

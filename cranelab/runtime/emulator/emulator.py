@@ -45,7 +45,10 @@ class Emulator:
         self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)
         self.plc = Plc(rig, job, self._note)
         self._shutters = site.shutters(scenario)
-        entries = [*fault_entries(scenario, self._shutters), *worker_entries(scenario, walks)]
+        entries = [
+            *fault_entries(scenario, self._shutters, self._plant),
+            *worker_entries(scenario, walks),
+        ]
         self._timeline = Timeline(entries)
         danger_m = site.unwatched_spec(scenario).danger_m(self._plant.spec.axes)
         watched = scenario.is_guarded or walks

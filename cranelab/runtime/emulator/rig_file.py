@@ -15,7 +15,7 @@ ServedProtocol = Literal["modbus", "opcua"]
 
 _LEAST_LATENCY_S = 0.04  # to draw and encode a picture
 _TRANSPORT_S = 0.002
-_NOBODY = "the emulator, in whose yard no real person stands"
+_NOBODY = "the emulator, in whose yard no one stands; this is never true of a real crane"
 
 
 def mounts(scenario: Scenario) -> dict[str, Mount]:
@@ -38,7 +38,7 @@ def sending_delay_s(scenario: Scenario, camera: str) -> float:
 def rig_keys(
     scenario: Scenario, protocol: ServedProtocol, host: str, port: int, rtsp_port: int
 ) -> dict[str, Any]:
-    plant, streamed = build.plant_spec(scenario), mounts(scenario)
+    plant, streamed = build.crane_spec(scenario), mounts(scenario)
     crane = scenario.crane.model_dump(mode="json", exclude={"rope_length_m"})
     crane |= {
         "trolley_height_m": round(plant.trolley_height_m, 6),

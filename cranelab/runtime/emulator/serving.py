@@ -40,6 +40,10 @@ def serve(
     loaded, out = load_scenario(scenario, overrides, seed=seed), Path(out)
     with folders.writing(out):
         folders.refuse_if_used(out)
+    if loaded.task != "pick" or any(
+        one.kind in ("camera_late", "camera_knock") for one in loaded.faults
+    ):
+        raise InputError(f"{scenario}: the emulator serves a pick, with no late or knocked camera")
     try:
         named = socket.gethostname() if ipaddress.IPv4Address(host).is_unspecified else host
     except ValueError:

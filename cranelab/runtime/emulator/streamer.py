@@ -45,7 +45,10 @@ def stream(channel: Channel) -> None:
         pictures: dict[str, Pixels] = {}
         for name, mount in streamed.items():
             cameras[name] = SimCamera(
-                mount, build.sensor_spec(scenario, name), renderer, scenario.seed
+                build.true_mount(scenario, mount),
+                build.sensor_spec(scenario, name),
+                renderer,
+                scenario.seed,
             )
             pictures[name] = cameras[name].picture(setup.first)  # it compiles
             periods_s[name] = 1 / build.timing(scenario, name).rate_hz
@@ -72,7 +75,7 @@ def stream(channel: Channel) -> None:
             while (newer := channel.receive(0)) is not None:
                 history.append((now := newer).truth)
             behind_s = time.monotonic() - now.start_s - due_s[name]
-            if behind_s < periods_s[name] + TICK_S:  # or else the frame is dropped
+            if behind_s < periods_s[name] + TICK_S and (name, "camera_drop") not in now.faults:
                 if (name, "camera_freeze") not in now.faults:
                     truth = between_ticks(history, TICK_S, due_s[name])
                     pictures[name] = cameras[name].picture(

@@ -121,6 +121,7 @@ def _fly(
         start_s=clock.start_s,
         clock=clock,
         twin=twin.sim if twin else None,
+        only=mission.first_motion,
     )
 
     def report(tick: Tick) -> None:

@@ -136,7 +136,11 @@ class _OnTheRunsClock:
 
     def latest(self, now_s: float) -> Frame | None:
         taken = self._stream.latest(now_s + self._eyes.start_s)
-        if taken is not None and taken is not self._taken:
+        if (
+            taken is not None
+            and taken is not self._taken
+            and not self._shutter.has("camera_drop", now_s)
+        ):
             self._taken, image = taken, taken.image
             captured_s = taken.captured_s - self._eyes.start_s
             if self._shutter.has("camera_cover", captured_s):

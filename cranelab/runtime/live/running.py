@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 
+from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.signals import Phase
 from cranelab.hil.findings import refuse
@@ -100,8 +101,6 @@ class _Tally:
         self._lateness.add(beat.late_s)
         for view in tick.observations:
             self._ages[view.camera].add(tick.now_s - view.captured_s)
-        if scorer.status and scorer.status.phase in (Phase.DONE, Phase.FAULT):
-            return ""
         self._failure = self._failure or tick.rig.fault
         if tick.rig.ending:
             self.interrupted = tick.rig.ending * tick.rig.ending.startswith("stopped by")
@@ -154,6 +153,7 @@ class _Tally:
             )
         if self._failure or self.interrupted:
             return "fault", self._failure or self.interrupted
-        if mission.until == "align" and status and status.phase is Phase.DONE:
+        aloft = status and status.phase is Phase.DONE and (status.height_m or 0) > TWISTLOCK_REACH_M
+        if mission.until == "align" and aloft:
             return "held", "aligned, and stopped there as asked"
         return None

@@ -24,7 +24,9 @@ _ROPE_RADIUS_M = 0.025  # of a corner's falls together
 
 def spreader(scene: Scene, rng: np.random.Generator) -> Mesh:
     mesh = Mesh(rng)
-    for centre_m, half_m, part in shape.blocks(scene.yard.size, scene.sheaves_m):
+    for centre_m, half_m, part in shape.blocks(
+        scene.yard.size, scene.sheaves_m, scene.yard.outrigger_m
+    ):
         mesh.box(centre_m, half_m, _FINISHES[part])
     for hole_m in scene.yard.size.corner_holes_m:
         rings_m = shape.twistlock_rings_m() + np.array((*hole_m, 0))

@@ -23,7 +23,10 @@ _FIGURE_M = np.array(((-0.9, -0.7, 0.0), (0.9, 0.7, 2.1)))
 
 
 class Carrier(IntEnum):
-    """What a piece moves with. After these come the workers, the trucks and the puffs."""
+    """What a piece moves with. After these come the workers, the trucks and the puffs.
+
+    Containers that stand askew come last, and are counted from the end.
+    """
 
     YARD = 0
     TARGET = 1
@@ -68,9 +71,10 @@ def pieces(scene: Scene) -> list[Piece]:
     ]
     tops: list[Piece] = []
     sides: list[Piece] = []
+    own = {slot: index - len(yard.misplaced) for index, slot in enumerate(yard.misplaced)}
     for slot in sorted(yard.slots, key=lambda slot: -slot.tier):
-        carrier = Carrier.TARGET if slot == yard.target else Carrier.YARD
-        origin_m = (0, 0, 0) if slot == yard.target else yard.roof_m(slot)
+        carrier = Carrier.TARGET if slot == yard.target else own.get(slot, Carrier.YARD)
+        origin_m = yard.roof_m(slot) if carrier == Carrier.YARD else (0, 0, 0)
         for group, mesh in zip((tops, sides), _container(scene, slot), strict=True):
             group += _cut(carrier, mesh, origin_m, (slot.row, slot.bay))
     tops.sort(key=lambda piece: piece.material.value)
@@ -135,6 +139,10 @@ def placements(scene: Scene, truth: Truth) -> Floats:
             *scene.yard.from_world @ in_world,
             *(truck.pose(truth.time_s).matrix for truck in scene.traffic.trucks),
             *(puff.matrix(truth.time_s) for puff in scene.traffic.puffs),
+            *(
+                scene.yard.from_world @ scene.yard.pose(slot).matrix
+                for slot in scene.yard.misplaced
+            ),
         )
     )
 
@@ -151,9 +159,10 @@ def _container(scene: Scene, slot: Slot) -> tuple[Mesh, Mesh]:
     for axis, sign in itertools.product((0, 1), (-1, 1)):
         beside = tiers.get((slot.row + sign * (axis == 0), slot.bay + sign * (axis == 1)))
         gap_m = (yard.row_gap_m, yard.bay_gap_m)[axis]
+        beside = None if slot == yard.target and yard.base else beside  # it leaves its place
         canyons_m[axis, sign] = (gap_m, beside * yard.size.height_m) if beside else OPEN_SKY
     uncovered = (
-        tiers[slot.row, slot.bay] == slot.tier
+        tiers[slot.row, slot.bay] <= slot.tier
         or Slot(slot.row, slot.bay, slot.tier + 1) == yard.target
     )
     return container(scene, slot, canyons_m, uncovered)

@@ -19,7 +19,13 @@ _LIFT_M = 0.035  # rays start this far off a surface, so that it does not shade 
 
 def spreader_boxes_m(scene: Scene) -> Floats:
     size, reach_m = scene.yard.size, 0.4 * TWISTLOCK_REACH_M
-    solids = [(centre_m, half_m) for centre_m, half_m, _ in spreader.blocks(size, scene.sheaves_m)]
+    solids = [
+        (centre_m, half_m)
+        for centre_m, half_m, _ in spreader.blocks(size, scene.sheaves_m, scene.yard.outrigger_m)
+    ]
+    if scene.yard.starts_carried:
+        half_m = (*np.subtract(size.half_extent_m, _LIFT_M), size.height_m / 2 - _LIFT_M)
+        return boxes_around([*solids, ((0, 0, -size.height_m / 2), half_m)])
     head_m = (*spreader.TWISTLOCK_HEAD_M, reach_m)
     solids += [((*hole_m, -reach_m), head_m) for hole_m in size.corner_holes_m]
     return boxes_around(solids)

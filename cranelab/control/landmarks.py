@@ -1,0 +1,114 @@
+"""Sees a hole that the load hides, by the holes around it.
+
+A carried container covers the one below it, but not that one's neighbours. Each camera keeps a
+map of the holes that it has seen together, and any one of them in view then places all the rest.
+"""
+
+import cmath
+import math
+import statistics
+from dataclasses import dataclass, replace
+
+from cranelab.core.signals import Health, Hole, Observation, Telemetry
+from cranelab.core.units import Vec2
+
+_SAME_HOLE_M = 0.15  # a quarter of the way to the nearest other
+_LOST_AFTER_S = 0.6  # by then a neighbour could have swung into the gate
+_SIGHTINGS = 4  # before a hole is believed
+_STRAY_M = 0.03
+_MOST_MARKS = 40
+_DOUBT_PER_M = 0.004  # of the scale and the heading, which count for more the further a mark is
+_MAP_SIGMA_M = 0.001
+
+
+@dataclass(slots=True)
+class _Mark:
+    at_m: complex
+    weight: float
+    seen_s: float
+    sightings: int = 1
+
+
+class Landmarks:
+    """The map's axes are the crane's, and its origin is wherever the spreader first was."""
+
+    def __init__(self, twistlock_m: Vec2, load_height_m: float) -> None:
+        self._twistlock_m, self._load_height_m = complex(*twistlock_m), load_height_m
+        self._marks: list[_Mark] = []
+        self._at_m = self._velocity_mps = 0j  # the spreader's
+        self._placed_s = -math.inf
+
+    def complete(self, view: Observation, telemetry: Telemetry) -> Observation:
+        """With every hole of the map, seen or not, measured from the load's underside."""
+        since_s = view.captured_s - self._placed_s
+        if view.health is not Health.OK or not view.holes or since_s <= 0:
+            return replace(view, holes=())
+        if since_s > _LOST_AFTER_S:
+            self._marks, self._velocity_mps, since_s = [], 0j, 0.0
+        heading = cmath.rect(1, telemetry.position[2])
+        seen = [(heading * complex(*hole.position_m), hole) for hole in view.holes]
+        placing = self._place(seen, self._at_m + self._velocity_mps * since_s)
+        if placing is None and self._marks:
+            return replace(view, holes=())
+        at_m, variance_m2, nearest = placing or (self._at_m, 0.0, view.holes[0])
+        if since_s:
+            self._velocity_mps += 0.5 * ((at_m - self._at_m) / since_s - self._velocity_mps)
+        self._at_m, self._placed_s = at_m, view.captured_s
+        self._learn(seen)
+        roll_rad, pitch_rad = telemetry.tilt_rad
+        underside_m = self._load_height_m * complex(-math.sin(pitch_rad), math.sin(roll_rad))
+        variance_m2 += _MAP_SIGMA_M**2
+        places_m = (
+            (mark.at_m - at_m) / heading - underside_m
+            for mark in self._marks
+            if mark.sightings >= _SIGHTINGS
+        )
+        like = replace(nearest, covariance_m2=((variance_m2, 0.0), (0.0, variance_m2)))
+        return replace(
+            view, holes=tuple(replace(like, position_m=(z.real, z.imag)) for z in places_m)
+        )
+
+    def _place(
+        self, seen: list[tuple[complex, Hole]], guess_m: complex
+    ) -> tuple[complex, float, Hole] | None:
+        """The spreader's place in the map, its variance, and the hole that counted most."""
+        votes = [
+            (mark.at_m - from_spreader_m, 1 / self._variance_m2(hole), hole, mark.sightings)
+            for from_spreader_m, hole in seen
+            if (mark := self._mark_near(guess_m + from_spreader_m))
+        ]
+        votes = [vote for vote in votes if vote[3] >= _SIGHTINGS] or votes
+        if not votes:
+            return None
+        # The one that agrees best with the others; of two, the one that agrees with the motion.
+        places_m = [vote[0] for vote in votes] + [guess_m]
+        best_m = min(places_m[:-1], key=lambda z: statistics.fmean(abs(z - it) for it in places_m))
+        votes = [vote for vote in votes if abs(vote[0] - best_m) < _STRAY_M]
+        total = sum(vote[1] for vote in votes)
+        at_m = sum(vote[0] * vote[1] for vote in votes) / total
+        return at_m, 1 / total, max(votes, key=lambda vote: vote[1])[2]
+
+    def _learn(self, seen: list[tuple[complex, Hole]]) -> None:
+        now_s = self._placed_s
+        for from_spreader_m, hole in seen:
+            at_m, weight = self._at_m + from_spreader_m, 1 / self._variance_m2(hole)
+            if (mark := self._mark_near(at_m)) is None:
+                if len(self._marks) < _MOST_MARKS:
+                    self._marks.append(_Mark(at_m, weight, now_s))
+            elif abs(at_m - mark.at_m) < _STRAY_M:
+                mark.weight += weight
+                mark.at_m += (at_m - mark.at_m) * weight / mark.weight
+                mark.seen_s, mark.sightings = now_s, mark.sightings + 1
+        self._marks = [
+            mark
+            for mark in self._marks
+            if mark.sightings >= _SIGHTINGS or now_s - mark.seen_s < _LOST_AFTER_S
+        ]
+
+    def _mark_near(self, at_m: complex) -> _Mark | None:
+        mark = min(self._marks, key=lambda mark: abs(mark.at_m - at_m), default=None)
+        return mark if mark and abs(mark.at_m - at_m) < _SAME_HOLE_M else None
+
+    def _variance_m2(self, hole: Hole) -> float:
+        away_m = abs(complex(*hole.position_m) - self._twistlock_m)
+        return hole.covariance_m2[0][0] + (_DOUBT_PER_M * away_m) ** 2 + 1e-9

@@ -1,0 +1,42 @@
+"""A jerk-limited move from rest to rest, shaped so that it leaves no swing."""
+
+import math
+from typing import Literal
+
+from ruckig import InputParameter, Ruckig, Trajectory
+
+from cranelab.core.crane import Axes
+from cranelab.core.signals import Speeds
+from cranelab.core.units import Vec2, Vec3
+
+# Copies of the move, half a swing apart. Three also forgive a frequency that is 8% off.
+_WEIGHTS = {"zv": (0.5, 0.5), "zvd": (0.25, 0.5, 0.25)}
+# Of each limit, so that a drive's own ramp has nothing to add.
+_SPEED_SHARE, _ACCEL_SHARE, _JERK_SHARE = 0.99, 0.9, 0.3
+
+
+class ShapedMove:
+    def __init__(
+        self, by_m: Vec2, axes: Axes, omega_radps: Vec3, shaper: Literal["zv", "zvd"]
+    ) -> None:
+        asked, drives = InputParameter(2), (axes.trolley, axes.gantry)
+        asked.target_position = list(by_m)
+        asked.max_velocity = [_SPEED_SHARE * drive.max_speed for drive in drives]
+        asked.max_acceleration = [_ACCEL_SHARE * drive.max_accel for drive in drives]
+        asked.max_jerk = [_JERK_SHARE * drive.max_jerk for drive in drives]
+        self._path = Trajectory(2)
+        Ruckig(2).calculate(asked, self._path)
+        self._weights = _WEIGHTS[shaper]
+        self._apart_s = [math.pi / omega for omega in omega_radps[:2]]
+        self.duration_s: float = self._path.duration + (len(self._weights) - 1) * max(self._apart_s)
+
+    def speeds(self, time_s: float) -> Speeds:
+        x_mps, y_mps = (
+            sum(
+                weight * self._path.at_time(own_s)[1][axis]
+                for copy, weight in enumerate(self._weights)
+                if 0 < (own_s := time_s - copy * apart_s) < self._path.duration
+            )
+            for axis, apart_s in enumerate(self._apart_s)
+        )
+        return Speeds(float(x_mps), float(y_mps))
