@@ -116,16 +116,20 @@ class Sensors:
         return IdealSensor(
             self._truth_at,
             build.yard(scenario),
-            cameras,
+            [scenario.errors.true_camera(one, scenario.seed) for one in cameras],
             {mount.name: self._shutters[mount.name] for mount in cameras},
             errors=build.ideal_errors(scenario),
             visibility_m=build.visibility_m(scenario),
             seed=scenario.seed,
+            believed=cameras,
+            height_error_m=scenario.errors.of("height_mm", scenario.seed) / 1000,
         )
 
     def _feed(self, mount: Mount) -> Camera:
         spec = build.sensor_spec(self._scenario, mount.name)
-        camera = SimCamera(mount, spec, self._renderer, self._scenario.seed)
+        camera = SimCamera(
+            build.true_mount(self._scenario, mount), spec, self._renderer, self._scenario.seed
+        )
         return CameraFeed(camera, self._shutters[mount.name], self._truth_at)
 
     @cached_property
