@@ -3,7 +3,7 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +86,8 @@ class FmuLaw:
         from fmpy import instantiate_fmu
 
         self._instance.close()
-        self._fmu = instantiate_fmu(self._folder, self._model, "CoSimulation")
+        with chdir("."):  # FMPy leaves the working folder, and stays away if the library fails
+            self._fmu = instantiate_fmu(self._folder, self._model, "CoSimulation")
         self._instance.callback(self._fmu.freeInstance)
         if self._model.fmiVersion.startswith("2"):
             self._fmu.setupExperiment(startTime=0.0)
@@ -109,7 +110,7 @@ class FmuLaw:
 
     def _wired(self, signals: Mapping[str, str]) -> tuple[list[tuple[int, Any]], list[Any]]:
         """Each input with its place in `INPUTS`, and the three outputs."""
-        found = {}
+        found: dict[str, Any] = {}
         for side, ours in (("input", INPUTS), ("output", OUTPUTS)):
             theirs = self._variables(side)
             for signal in ours:
@@ -148,7 +149,7 @@ class FmuLaw:
             raise InputError(f"{place} could be {' or '.join(one.name for one in found)}")
         variable, elements = found[0], list(_elements(value))
         shape, kind = tuple(variable.shape or ()), variable.type
-        kinds = {"Boolean": (bool,), "String": (str,)}.get(kind, (int,))
+        kinds: tuple[type, ...] = {"Boolean": (bool,), "String": (str,)}.get(kind, (int,))
         kinds = (int, float) if kind in _REALS else kinds
         if not elements or elements[-1][0] != shape:
             raise InputError(f"{place} should be {'×'.join(map(str, shape)) or 'one'} of {kind}")

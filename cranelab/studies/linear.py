@@ -97,7 +97,7 @@ def axes(scenario: Scenario, rope_m: float | None = None) -> list[Axis]:
             omega_radps=omega_radps,
             damping_ratio=scenario.crane.sway_damping_ratio,
             lag_s=drive.lag_s,
-            delay_s=getattr(drive, "delay_s", 0.0),
+            delay_s=drive.delay_s,
         )
         for name, omega_radps, drive in zip(
             AXES, frequencies_radps(spec, rope_m), spec.axes.horizontal, strict=True

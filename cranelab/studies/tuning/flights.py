@@ -77,7 +77,7 @@ class Fleet:
 
     def __init__(self, jobs: int, on_flight: Callable[[], None]) -> None:
         # Spawned, because an OpenGL context does not survive a fork.
-        self._pool = ProcessPool(jobs, context=multiprocessing.get_context("spawn"))  # type: ignore[arg-type]
+        self._pool = ProcessPool(jobs, context=multiprocessing.get_context("spawn"))
         self._on_flight = on_flight
 
     def close(self) -> None:

@@ -54,7 +54,7 @@ class Bench:
         def speed(inputs: Floats) -> float:
             table = np.zeros((4, 3))
             table[:, self.index] = inputs
-            error, rate, sway, applied = map(tuple, table.tolist())
+            error, rate, sway, applied = ((a, b, c) for a, b, c in table.tolist())
             estimate = Estimate(
                 error=error,
                 error_rate=rate,

@@ -38,7 +38,8 @@ class Tuning:
         if self.objection:
             return f"The tuned gains are no better, so the old are kept: {self.objection}"
         old, new = self.trials["cameras"].tallies
-        return f"The tuned gains are better: with cameras they cost {1 - new.cost_s / old.cost_s:.0%} less."
+        saved = 1 - new.cost_s / old.cost_s
+        return f"The tuned gains are better: with cameras they cost {saved:.1%} less"
 
     @property
     def gains(self) -> dict[str, tuple[float | None, float | None]]:

@@ -1,0 +1,156 @@
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from cranelab.cli.main import app
+from cranelab.scenarios import build, load_scenario
+from cranelab.studies.tuning import study
+from cranelab.studies.tuning.analysis import analyse
+from cranelab.studies.tuning.flights import Fleet, Flight, fly
+from cranelab.studies.tuning.search import Search
+from cranelab.studies.tuning.space import Range
+from cranelab.studies.tuning.verdict import Trial, objection
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+SLOW = ["controller.params.approach_per_s=0.05", "name=<b>mine</b>"]
+VARY = ["approach_per_s=[0.15, 0.3]"]
+
+
+class Bowl(Fleet):
+    """Flies nothing. The cost is least at an approach of 0.25, or with cameras at `best`."""
+
+    best = 0.25
+
+    def __init__(self, jobs, on_flight):
+        self.on_flight = on_flight
+
+    def close(self):
+        pass
+
+    def analyse(self, scenario):
+        return analyse(scenario)
+
+    def fly(self, scenarios, seeds):
+        self.on_flight()
+        return [[self.flight(one, seed) for seed in seeds] for one in scenarios]
+
+    def flight(self, scenario, seed):
+        best = 0.25 if scenario.perception.holes == "ideal" else self.best
+        cost_s = 20 + seed % 3 + 50 * abs(scenario.controller.params["approach_per_s"] - best)
+        return Flight("landed", "", cost_s, cost_s, 0.0)
+
+
+@pytest.fixture
+def mine(tmp_path):
+    shutil.copy(EXAMPLES / "my_law.py", tmp_path)
+    return Path(shutil.copy(EXAMPLES / "my-law.yaml", tmp_path))
+
+
+def written_gain(folder, name="controller.yaml"):
+    (user := folder / "user.yaml").write_text(f"controller: out/{name}")
+    return build.controller(load_scenario(user)).approach_per_s
+
+
+@pytest.mark.parametrize(("best", "kept"), [(0.25, 0.25), (0.05, 0.05)], ids=["agree", "disagree"])
+def test_the_new_gains_are_written_only_if_the_cameras_agree(mine, monkeypatch, best, kept):
+    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(Bowl, "best", best)
+    tuning = study.tune(mine, SLOW, out=mine.parent / "out", vary=VARY)
+    assert written_gain(mine.parent) == pytest.approx(kept, abs=0.005)
+    assert ("no better" in tuning.verdict) == (kept == 0.05)
+    page = (mine.parent / "out" / "tuning.html").read_text()
+    assert tuning.verdict in page
+    assert "&lt;b&gt;mine" in page
+    assert "<b>mine" not in page
+
+
+def test_gains_that_cost_less_but_are_unstable_are_turned_down(mine, monkeypatch):
+    monkeypatch.setattr(study, "Fleet", Bowl)
+    keys = [*SLOW, "controller.params.chase_per_s=0.1"]  # it must exceed the approach
+    assert "unstable" in study.tune(mine, keys, out=mine.parent / "out", vary=VARY).verdict
+
+
+def test_ctrl_c_keeps_the_best_so_far_apart(mine, monkeypatch):
+    def interrupt(stage):
+        if stage == "Confirming":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(study, "Fleet", Bowl)
+    with pytest.raises(KeyboardInterrupt, match=r"unconfirmed\.yaml"):
+        study.tune(mine, SLOW, out=mine.parent / "out", vary=VARY, on_flight=interrupt)
+    assert written_gain(mine.parent, "unconfirmed.yaml") == pytest.approx(0.25, abs=0.005)
+    assert not (mine.parent / "out" / "controller.yaml").exists()
+
+
+def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
+    def costs(gains, seeds):
+        def cost(a=0.001, b=-1):
+            return 1 + abs(a / 0.1 - 1) / (1 + a / 0.1) + abs(b - 0.5)
+
+        return [[cost(**one)] * len(seeds) for one in gains]
+
+    search = Search({"a": Range(0.001, 1), "b": Range(-1, 1)}, costs, [1, 2, 3])
+    search.run([0, 0], rounds=6, seed=1)
+    assert search.ranked[0].gains == pytest.approx({"a": 0.1, "b": 0.5}, rel=0.2)
+
+
+def landings(*costs_s):
+    return [Flight("landed", "", cost_s, cost_s, 0.0) for cost_s in costs_s]
+
+
+@pytest.mark.parametrize(
+    ("after", "why"),
+    [
+        (landings(18, 19, 20), ""),
+        (landings(12, 26, 20), "beyond chance"),
+        ([*landings(1, 1), Flight("held", "", 1)], "less often"),
+    ],
+)
+def test_a_gain_must_be_beyond_chance_and_lose_no_landing(after, why):
+    found = objection(Trial(landings(20, 21, 22), after), Trial(landings(20), landings(19)))
+    assert why in found
+    assert bool(found) == bool(why)
+
+
+def test_a_law_that_kills_its_process_loses_only_its_own_run(mine):
+    fatal = "import os\nclass MyLaw:\n  reset = step = __init__ = lambda *_, **__: os._exit(1)"
+    (mine.parent / "fatal.py").write_text(fatal)
+    good = load_scenario(mine, ["perception.holes=ideal"], seed=4)
+    bad = load_scenario(mine, ["perception.holes=ideal", f"controller.file={mine.parent}/fatal.py"])
+    with closing(Fleet(1, lambda: None)) as fleet:
+        [died], [landed] = fleet.fly([bad, good], [4])
+    assert (died.outcome, landed) == ("fault", fly(good))
+    assert landed.cost_s == landed.time_s + landed.corner_error_mm / 2
+
+
+def test_the_command_says_so_when_nothing_lands(tmp_path):
+    words = "tune pick --set timeout_s=0.1 --set controller=pid --rounds 1 --seeds 2 --jobs 1"
+    done = CliRunner().invoke(app, [*words.split(), "--out", str(tmp_path)])
+    assert done.exit_code == 0
+    assert "no better" in done.output
+    assert "never landed" in done.output
+    tuned = load_scenario("pick", [f"controller={json.dumps(str(tmp_path / 'controller.yaml'))}"])
+    assert tuned.controller == load_scenario("pick", ["controller=pid"]).controller
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["pick", "--vary", "effort=[1, 0.5]"], "LOW under HIGH"),
+        (["pick", "--vary", "effort"], "KEY=[LOW, HIGH]"),
+        (["pick", "--vary", "controller.params.effort=[0.5, 2]"], "--vary effort=2.0"),
+        (["pick", "--vary", "efort=[0.5, 1]"], "did you mean 'effort'"),
+        (["pick", "--seeds", "1"], "seeds"),
+        ([str(EXAMPLES / "my-law.yaml")], "say which params of MyLaw"),
+        ([str(EXAMPLES / "my-law.yaml"), "--vary", "k=[0, 1]"], "controller.params.k is unknown"),
+    ],
+)
+def test_bad_input_is_refused_before_any_run(tmp_path, words, message):
+    done = CliRunner().invoke(app, ["tune", *words, "--out", str(tmp_path / "out")])
+    assert done.exit_code == 2
+    assert message in done.output
+    assert not (tmp_path / "out").exists()
