@@ -96,16 +96,20 @@ def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
     rig.write_text(as_yaml(keys))
     emulator, ready = Emulator(scenario, Rig.model_validate(keys)), threading.Event()
 
-    favour_this_process()  # a real crane does not wait for this computer's other work
-    thread = threading.Thread(target=asyncio.run, args=[emulator.run(HOST, 0, "mesa", ready.set)])
+    def on_ready() -> None:
+        favour_this_process()
+        ready.set()
+
+    thread = threading.Thread(target=asyncio.run, args=[emulator.run(HOST, 0, "mesa", on_ready)])
     thread.start()
     try:
         ready.wait(300)
+        favour_this_process()  # a real crane does not wait for this computer's other work
         yield emulator, rig
     finally:
+        _as_any_other()
         emulator.ending = True
         thread.join()
-        _as_any_other()
 
 
 def _as_any_other() -> None:
@@ -146,8 +150,19 @@ def _trial(name: str, seed: int) -> dict[str, Any]:
         run.until(lambda: _fastest(emulator)[0] > 0.02, "motion")
         time.sleep(stream(seed, name).uniform(0, 3))
         run.until(lambda: _fastest(emulator)[0] > 0.08, "speed")
-        fault_s = time.monotonic()
-        (OURS_TO_STOP | THE_DRIVES_TO_STOP)[name](emulator, cable, run)
+        shown: list[float] = []
+
+        def step_with_the_fault() -> None:
+            """In the PLC's cycle that first shows it."""
+            del emulator.step
+            shown.append(time.monotonic())
+            (OURS_TO_STOP | THE_DRIVES_TO_STOP)[name](emulator, cable, run)
+            emulator.step()
+
+        emulator.step = step_with_the_fault
+        while not shown:
+            time.sleep(0.001)
+        [fault_s] = shown
 
         def stopped() -> bool:
             ours = name in OURS_TO_STOP

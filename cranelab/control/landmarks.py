@@ -9,7 +9,7 @@ import math
 import statistics
 from dataclasses import dataclass, replace
 
-from cranelab.core.signals import Health, Hole, Observation, Telemetry
+from cranelab.core.signals import Health, Hole, Observation
 from cranelab.core.units import Vec2
 
 _SAME_HOLE_M = 0.15  # a quarter of the way to the nearest other
@@ -18,7 +18,7 @@ _SIGHTINGS = 4  # before a hole is believed
 _STRAY_M = 0.03
 _MOST_MARKS = 40
 _DOUBT_PER_M = 0.004  # of the scale and the heading, which count for more the further a mark is
-_MAP_SIGMA_M = 0.001
+_MAP_SIGMA_M = 0.002
 
 
 @dataclass(slots=True)
@@ -38,14 +38,14 @@ class Landmarks:
         self._at_m = self._velocity_mps = 0j  # the spreader's
         self._placed_s = -math.inf
 
-    def complete(self, view: Observation, telemetry: Telemetry) -> Observation:
+    def complete(self, view: Observation, heading_rad: float, tilt_rad: Vec2) -> Observation:
         """With every hole of the map, seen or not, measured from the load's underside."""
         since_s = view.captured_s - self._placed_s
         if view.health is not Health.OK or not view.holes or since_s <= 0:
             return replace(view, holes=())
         if since_s > _LOST_AFTER_S:
             self._marks, self._velocity_mps, since_s = [], 0j, 0.0
-        heading = cmath.rect(1, telemetry.position[2])
+        heading = cmath.rect(1, heading_rad)
         seen = [(heading * complex(*hole.position_m), hole) for hole in view.holes]
         placing = self._place(seen, self._at_m + self._velocity_mps * since_s)
         if placing is None and self._marks:
@@ -55,7 +55,7 @@ class Landmarks:
             self._velocity_mps += 0.5 * ((at_m - self._at_m) / since_s - self._velocity_mps)
         self._at_m, self._placed_s = at_m, view.captured_s
         self._learn(seen)
-        roll_rad, pitch_rad = telemetry.tilt_rad
+        roll_rad, pitch_rad = tilt_rad
         underside_m = self._load_height_m * complex(-math.sin(pitch_rad), math.sin(roll_rad))
         variance_m2 += _MAP_SIGMA_M**2
         places_m = (

@@ -82,8 +82,13 @@ class Track:
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
     ) -> dict[str, Hole]:
         """Returns the holes taken for the target's, by camera."""
+        heading_rad = telemetry.position[2]
+        if self._landmarks and self.estimator:  # the skew drive's own motion is not the spreader's
+            heading_rad = self.estimator.estimate.error[2] + self.estimator.rest[2]
         observations = [
-            own.complete(view, telemetry) if (own := self._landmarks.get(view.camera)) else view
+            own.complete(view, heading_rad, telemetry.tilt_rad)
+            if (own := self._landmarks.get(view.camera))
+            else view
             for view in observations
         ]
         views = [view for view in observations if self._receive(now_s, view)]

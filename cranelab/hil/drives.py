@@ -81,7 +81,7 @@ class RigDrives:
 
     @property
     def has_let_go(self) -> bool:
-        """Whether each drive has had its stop. If one goes on, silence leaves it to its watchdog."""
+        """Whether each drive has had its stop. One that goes on is left to its watchdog."""
         return time.monotonic() - self._busy_s > _LET_GO_S
 
     def read(self) -> Telemetry | None:

@@ -8,6 +8,7 @@ from cranelab.core.units import TICK_S, clamp
 
 _CREEP_S = 0.8  # a small departure trips once it has made up this long at the tolerance
 _MEMORY_S = 5.0
+_HARDEST_SHARE = 2.0  # of its acceleration
 _NO_ROUNDING = 1e6
 
 
@@ -34,6 +35,7 @@ class Following:
     """The speed must lie among the recent commands and what a drive would make of them."""
 
     def __init__(self, spec: AxisSpec, tolerance: float, delay_s: float) -> None:
+        self._most_accel = _HARDEST_SHARE * spec.max_accel
         self._tolerance, self._window_s = tolerance, delay_s + spec.behind_s
         # A drive's rounding of its ramps is seldom known, so it may have any up to the stated one.
         self._models = [_Model(spec, spec.max_jerk), _Model(spec, _NO_ROUNDING)]
@@ -57,6 +59,8 @@ class Following:
         kept = math.exp(-dt_s / _MEMORY_S)
         self._crept = kept * self._crept + beyond * dt_s
         self._slipped = kept * self._slipped + position - last[1] - (speed + last[2]) / 2 * dt_s
+        if abs(speed - last[2]) > self._tolerance + self._most_accel * max(dt_s, TICK_S):
+            return "its speed departs from its command, with a jolt"
         if abs(beyond) > self._tolerance or abs(self._crept) > _CREEP_S * self._tolerance:
             return "its speed departs from its command"
         # A reading's time is uncertain by about a tick, which is a distance when it moves fast.

@@ -86,6 +86,7 @@ def command(channel: Channel, inbox: Inbox) -> None:
         twin = Twin(go.scenario, connect.rig) if needs_twin(go.scenario, connect.rig) else None
         autopilot = pilot(*go)
         spare_the_loop_from_collection()
+        favour_this_process()
         # Afresh: getting ready stalls the links' threads, and the rig may have changed meanwhile.
         bus = held.enter_context(Bus(connect.rig, to_command=connect.with_outputs))
         refuse(_survey(connect, bus).findings, connect.armed, MachineError)
@@ -158,7 +159,6 @@ def _fly(
 def main() -> None:
     channel = to_parent()
     inbox = Inbox(channel)
-    favour_this_process()
     with on_signals(lambda name: inbox.end(f"stopped by {name}")):
         try:
             command(channel, inbox)
