@@ -114,14 +114,15 @@ def _of_estimate(estimate: Estimate | None) -> list[Cell]:
 def _of_truth(truth: Truth | None) -> list[Cell]:
     if truth is None:
         return [None] * len(_TRUTH)
-    spreader, target, trolley = (
+    landing, base = truth.approach
+    spreader, trolley, landed, target = (
         (*pose.position_m[:2], pose.heading_rad)
-        for pose in (truth.spreader, truth.target, truth.trolley)
+        for pose in (truth.spreader, truth.trolley, landing, base)
     )
     return [
         *_in_degrees(spreader),
-        *_in_degrees(a - b for a, b in zip(spreader, target, strict=True)),
+        *_in_degrees(a - b for a, b in zip(landed, target, strict=True)),
         *_in_degrees(a - b for a, b in zip(spreader, trolley, strict=True)),
-        truth.spreader.position_m[2] - truth.target.position_m[2],
+        landing.position_m[2] - base.position_m[2],
         *truth.wind_mps,
     ]

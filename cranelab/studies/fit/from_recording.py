@@ -37,7 +37,8 @@ def read_recording(recording: Recording) -> Log:
     commands, readings = [], {}
     sightings: dict[str, list[Sighting]] = defaultdict(list)
     notes: tuple[str, ...] = ()
-    touched = False
+    touched = hidden = recording.scenario.task == "stack"
+    unseen = "the load hid the target's holes" if hidden else "the cameras hardly saw the target"
     for tick, _ in recording:
         if tick.now_s > MAX_DURATION_S:
             notes = (f"Only the first {MAX_DURATION_S:.0f} s were used.",)
@@ -66,7 +67,7 @@ def read_recording(recording: Recording) -> Log:
             command_mps=_unsent(recording.mission, axis) or Series(sent_s, speeds_mps[index]),
             sway=Series(seen_s, load_m[index] - position_m.at(seen_s))
             if len(seen_s) >= LEAST_ROWS
-            else "the two cameras hardly saw the target's holes",
+            else unseen,
         )
     return Log(axes=axes, rope_m=Series(time_s, rope_m), doubts=_CALIBRATED, notes=(*notes, *gaps))
 

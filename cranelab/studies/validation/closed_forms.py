@@ -7,7 +7,9 @@ from scipy.signal import find_peaks
 from scipy.special import ellipk
 
 from cranelab.core.containers import SIZES
+from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.core.units import GRAVITY_MPS2 as G
+from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M
 from cranelab.studies.validation.rows import Group, Row, compared
 from cranelab.studies.validation.trials import FRICTIONLESS, Leg, nominal, period_s, trial
 
@@ -44,7 +46,7 @@ def closed_forms() -> list[Group]:
         Group(
             "Splayed ropes",
             "Half-spacings b below and t above. Skew: 2π√(I/κ), κ = mg(b·t)/h + 4(k − P/l)(t×b/l)²."
-            " Tilt: θ(t − b)/b",
+            " Tilt: θ[(t − b)/b − (t/b)·mgd/(4kb²)], with the centre of mass d below the sheaves",
             [splayed_skew_period(), splayed_tilt()],
         ),
     ]
@@ -151,6 +153,9 @@ def splayed_tilt() -> Row:
     trace = trial(nominal(crane=_splayed()), [Leg(2, x_mps=0.1), Leg(20)])
     angle_rad = trace.angle_rad
     simulated = abs(float(angle_rad @ trace.tilt_rad / (angle_rad @ angle_rad)))
-    # The formula has ropes that do not stretch.
-    expected = (_ABOVE_M[0] - _BELOW_M[0]) / _BELOW_M[0]
-    return compared("Tilt over sway, the same sheaves", "", expected, simulated, 2.0)
+    rigid = (_ABOVE_M[0] - _BELOW_M[0]) / _BELOW_M[0]
+    # The weight hangs below the sheaves, so it stretches the ropes unevenly and takes 7% back.
+    roll_stiffness_nm = 4 * _STIFFNESS_N / _ROPE_M * _BELOW_M[0] ** 2
+    give = _MASS_KG * G * (SHEAVE_HEIGHT_M - CENTRE_OF_MASS_HEIGHT_M) / roll_stiffness_nm
+    expected = rigid - (1 + rigid) * give  # to first order in `give`
+    return compared("Tilt over sway, the same sheaves", "", expected, simulated, 1.0)
