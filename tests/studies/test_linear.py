@@ -21,7 +21,7 @@ def test_its_step_response_is_the_simulated_cranes(index, speed):
     quick = [f"crane.{axis}.jerk_mps3=100" for axis in ("trolley", "gantry")]
     quick += [f"crane.{axis}.accel_mps2=10" for axis in ("trolley", "gantry")]
     quick += ["crane.skew.jerk_degps3=100", "crane.skew.accel_degps2=10"]
-    scenario = load_scenario("pick", ["start={}", *quick])
+    scenario = load_scenario("pick", ["start={}", "errors=none", *quick])
     plant, speeds, moved = new_plant(scenario), np.eye(4)[index] * speed, []
     for _ in range(400):
         spreader = plant.truth.spreader

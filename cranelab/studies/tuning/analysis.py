@@ -1,6 +1,6 @@
 """A scenario's law on the linear crane: what the page shows of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cranelab.core.units import Floats
@@ -23,8 +23,14 @@ class AxisAnalysis:
 Analysis = dict[str, AxisAnalysis]
 
 
+def delayed_axes(scenario: Scenario) -> list[linear.Axis]:
+    """With the delay that the controller is not told of, since it uses up margin all the same."""
+    more_s = scenario.errors.of("delay_ms", scenario.seed) / 1000
+    return [replace(axis, delay_s=axis.delay_s + more_s) for axis in linear.axes(scenario)]
+
+
 def analyse(scenario: Scenario) -> Analysis:
-    told, axes, found = site.briefing(scenario), linear.axes(scenario), {}
+    told, axes, found = site.briefing(scenario), delayed_axes(scenario), {}
     arms_m = (1.0, 1.0, told.job.container.hole_spacing_along_m / 2)
     for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
         bench = Bench(

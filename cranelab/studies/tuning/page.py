@@ -13,7 +13,7 @@ from cranelab.results.templates import page_template
 from cranelab.scenarios import build
 from cranelab.scenarios.document import as_yaml
 from cranelab.studies import linear
-from cranelab.studies.tuning.analysis import OFFSETS_MM, STEP_M, Analysis
+from cranelab.studies.tuning.analysis import OFFSETS_MM, STEP_M, Analysis, delayed_axes
 from cranelab.studies.tuning.flights import COST_S_PER_MM
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def page_html(tuning: "Tuning") -> str:
         scenario=scenario,
         analyses=analyses,
         failures={side: one for side, one in sides.items() if isinstance(one, str)},
-        axes=linear.axes(scenario),
+        axes=delayed_axes(scenario),
         offsets_mm=OFFSETS_MM,
         rope_m=linear.landing_rope_m(scenario),
         step_mm=1000 * STEP_M,

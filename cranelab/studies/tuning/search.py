@@ -1,5 +1,6 @@
 """Rounds of Sobol points, in a box that shrinks around the best so far."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -14,8 +15,10 @@ ROUND = 8
 _WIDEST, _NARROWEST = 1.0, 0.15  # the box's side, as a share of each range
 _FIRST_LOOK = 2  # seeds
 _HOPELESS = 1.3  # times the best one's cost on those seeds
+_MOST_HOPEFUL = 4  # of a round
 
-Costs = Callable[[Sequence[Gains], Sequence[int]], list[list[float]]]
+# For sets of gains on these seeds, with no run flown for longer than this.
+Costs = Callable[[Sequence[Gains], Sequence[int], float], list[list[float]]]
 
 
 class Candidate(NamedTuple):
@@ -31,7 +34,7 @@ class Search:
 
     def run(self, start: Sequence[float], rounds: int, seed: int) -> None:
         """`start` is where the scenario's own gains lie in their ranges."""
-        self.ranked = [Candidate({}, start, self._costs([{}], self._seeds)[0])]
+        self.ranked = [Candidate({}, start, self._costs([{}], self._seeds, math.inf)[0])]
         points = qmc.Sobol(len(self._ranges), seed=stream(seed, "tuning"))
         whole = max(rounds // 3, 1)
         narrowing = np.geomspace(_WIDEST, _NARROWEST, rounds - whole + 1)[1:]
@@ -49,11 +52,14 @@ class Search:
             }
             for at in points
         ]
-        tried = list(map(Candidate, gains, points, self._costs(gains, first)))
+        # One run that lasts this long is enough to rule its gains out.
+        longest_s = _HOPELESS * sum(self.ranked[0].costs_s[:_FIRST_LOOK])
+        tried = list(map(Candidate, gains, points, self._costs(gains, first, longest_s)))
+        tried = sorted(tried, key=lambda one: fmean(one.costs_s))[:_MOST_HOPEFUL]
         best_s = min(fmean(one.costs_s[:_FIRST_LOOK]) for one in (self.ranked[0], *tried))
         hopeful = [one for one in tried if fmean(one.costs_s) <= _HOPELESS * best_s]
         for one, more in zip(
-            hopeful, self._costs([one.gains for one in hopeful], rest), strict=True
+            hopeful, self._costs([one.gains for one in hopeful], rest, math.inf), strict=True
         ):
             one.costs_s.extend(more)
         self.ranked = sorted([*self.ranked, *hopeful], key=lambda one: fmean(one.costs_s))

@@ -68,7 +68,10 @@ def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
 
 
 def with_gains(scenario: Scenario, gains: Gains) -> Scenario:
-    changed = changed_scenario(scenario, [f"{_PREFIX}{key}={gains[key]!r}" for key in gains])
+    changed = changed_scenario(
+        Scenario(controller=scenario.controller),
+        [f"{_PREFIX}{key}={gains[key]!r}" for key in gains],
+    )
     return scenario.model_copy(update={"controller": changed.controller})
 
 

@@ -75,8 +75,9 @@ def tune(
         folders.make(before, out)
     stage = "Searching"
 
-    def costs(gains: Sequence[Gains], on_seeds: Sequence[int]) -> list[list[float]]:
-        flown = fleet.fly([_ideal(with_gains(before, one)) for one in gains], on_seeds)
+    def costs(gains: Sequence[Gains], on_seeds: Sequence[int], most_s: float) -> list[list[float]]:
+        quick = _ideal(before).model_copy(update={"timeout_s": min(before.timeout_s, most_s)})
+        flown = fleet.fly([with_gains(quick, one) for one in gains], on_seeds)
         return [[flight.cost_s for flight in flights] for flights in flown]
 
     search = Search(ranges, costs, range(1, seeds + 1))

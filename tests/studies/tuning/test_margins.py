@@ -11,7 +11,7 @@ from cranelab.scenarios import build, load_scenario
 from cranelab.studies import linear
 from cranelab.studies.tuning.margins import Bench, OpenLoop
 
-SCENARIO = load_scenario("pick", ["start={}", "crane.trolley.jerk_mps3=100"])
+SCENARIO = load_scenario("pick", ["start={}", "errors=none", "crane.trolley.jerk_mps3=100"])
 AXES = linear.axes(SCENARIO, 12)
 
 

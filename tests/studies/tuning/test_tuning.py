@@ -87,7 +87,7 @@ def test_ctrl_c_keeps_the_best_so_far_apart(mine, monkeypatch):
 
 
 def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
-    def costs(gains, seeds):
+    def costs(gains, seeds, most_s):
         def cost(a=0.001, b=-1):
             return 1 + abs(a / 0.1 - 1) / (1 + a / 0.1) + abs(b - 0.5)
 
