@@ -4,9 +4,11 @@ from cranelab.control.limits import COMMIT_HEIGHT_M, MAX_UNSEEN_S, TOUCHDOWN_MPS
 from cranelab.control.situation import Situation
 from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M
 
-COMMIT_WITHIN_M = 0.010
-COMMIT_SIGMAS = 2.5
-ABORT_SIGMAS = 1.5  # fewer, so that a marginal commitment does not dither
+# It sets off hopefully, and decides at the last chance to stop, when the forecast is sharpest.
+COMMIT_WITHIN_M = 0.014
+COMMIT_SIGMAS = 1.2
+ABORT_SIGMAS = 2.2
+_DECIDING_M = 0.02  # the last of the height from which it can stop
 # A container shows the wind five times the spreader's side. In gusts stronger than this, an empty
 # one can swing across a 0.4 m gap as it is lifted, however well the landing went.
 MAX_GUSTS_M = 0.021
@@ -15,7 +17,7 @@ _GUST_GRACE_SAMPLES = 16  # it may go down to the gate while the first of these 
 MAX_LATENCY_S = 0.65
 MAX_SKEW_EXCESS_RAD = 0.002
 LOST_AFTER_S = 0.25
-_CLEAR_M = 0.01  # a stop must leave the points this far above the castings
+_CLEAR_M = 0.025  # a stop must leave the points this far above the castings, errors and all
 
 TOO_MUCH_SWAY = "wind or sway: the error predicted at contact is outside tolerance"
 TOO_GUSTY = "wind: the gusts could swing a lifted container into its neighbours"
@@ -37,23 +39,24 @@ def obstacle(now: Situation) -> str:
     if now.too_windy_to_lift:
         return TOO_GUSTY
     samples = max(now.gust_samples, _GUST_GRACE_SAMPLES)
-    return TOO_GUSTY if now.gusts_m > _gust_limit_m(samples) else ""
+    return TOO_GUSTY if _is_gusty(now, samples) else ""
 
 
 def has_a_chance(now: Situation) -> bool:
     """Whether the forecast is sharp enough ever to allow it. If not, why go lower?"""
-    margin_m = PICK_TOLERANCE_M + 0.01 * max(now.height_m - 1, 0)  # far views are noisier
-    return now.at_contact is not None and COMMIT_SIGMAS * now.at_contact.sigma_m < margin_m
+    margin_m = PICK_TOLERANCE_M + 0.005 + 0.01 * max(now.height_m - 1, 0)  # far views are noisier
+    return now.at_contact is not None and ABORT_SIGMAS * now.at_contact.sigma_m < margin_m
 
 
 def may_commit(now: Situation) -> bool:
     return (
         now.height_m <= COMMIT_HEIGHT_M
+        and _spare_m(now) > 3 * _DECIDING_M
         and now.permit.may_commit
         and now.at_contact is not None
         and now.at_contact.expected_m <= COMMIT_WITHIN_M
         and now.at_contact.bound_m(COMMIT_SIGMAS) <= PICK_TOLERANCE_M
-        and now.gusts_m <= _gust_limit_m(now.gust_samples)
+        and not _is_gusty(now, now.gust_samples)
         and not (_is_lost(now) or now.sight.missed or obstacle(now))
     )
 
@@ -71,19 +74,21 @@ def abort_reason(now: Situation) -> str:
     """Why a committed landing must be given up; empty if it may go on."""
     if not is_seen_to_contact(now):
         # A few frames without the hole are waited out, but not past the last chance to stop.
-        last_chance = 0 <= _spare_m(now) <= _CLEAR_M
+        last_chance = 0 <= _spare_m(now) <= _DECIDING_M / 2
         if _is_lost(now) or (last_chance and now.sight.missed) or now.sight.unseen_s > MAX_UNSEEN_S:
             return now.sight.why_blind
     if now.at_contact is None:
         return now.sight.why_blind
-    if can_stop(now) and now.at_contact.bound_m(ABORT_SIGMAS) > PICK_TOLERANCE_M:
+    sigmas = ABORT_SIGMAS * (_spare_m(now) <= _DECIDING_M)
+    if can_stop(now) and now.at_contact.bound_m(sigmas) > PICK_TOLERANCE_M:
         return TOO_MUCH_SWAY
     return ""
 
 
-def _gust_limit_m(samples: int) -> float:
+def _is_gusty(now: Situation, samples: int) -> bool:
     """A short record may be a lull, so it must show less."""
-    return MAX_GUSTS_M * (1 - _GUST_DOUBT_SAMPLES / max(samples, 1))
+    limit_m = MAX_GUSTS_M * (1 - _GUST_DOUBT_SAMPLES / max(samples, 1))
+    return now.lifts_into_the_wind and now.gusts_m > limit_m
 
 
 def _is_lost(now: Situation) -> bool:

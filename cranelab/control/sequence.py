@@ -18,9 +18,9 @@ SEARCH_DWELL_S = 8.0  # about one swing
 FIRST_LOOK_S = 2.0  # it stays put this long, in case the target is already in view
 FUNNEL_SLOPE = 2.5  # height kept for each metre that the spreader may yet swing, to keep the view
 FUNNEL_FOOT_M = 0.6
-DESCEND_WITHIN_M = 0.06
-RETREAT_BEYOND_M = 0.15
-PATIENCE_AT_GATE_S = 8.0
+DESCEND_WITHIN_M = 0.1
+RETREAT_BEYOND_M = 0.25
+PATIENCE_AT_GATE_S = 20.0
 PATIENCE_ALOFT_S = 20.0
 SETTLE_S = 0.4
 LOCK_TIMEOUT_S = 6.0
@@ -176,6 +176,8 @@ class Sequence:
             # Decided once: a late change of mind would only stop the points inside the holes.
             self._past_return = True
         reason = "" if self._past_return else commit.abort_reason(now)
+        if reason == TOO_MUCH_SWAY:
+            return Phase.DESCEND, ""  # the holes are still in view, so back to the gate is enough
         return Phase.HOLD if reason else Phase.LAND, reason
 
     def _seated_badly(self, reason: str) -> tuple[Phase, str]:
@@ -213,7 +215,10 @@ class Sequence:
             case Phase.ALIGN:
                 self._hover_m = min(self._hover_m, FUNNEL_SLOPE * now.reach_m + FUNNEL_FOOT_M)
                 return Intent(steer=free, height_m=max(self._hover_m, self._safe_m), may_lower=True)
-            case Phase.DESCEND if now.sight.trouble:
+            case Phase.DESCEND if now.sight.trouble or (
+                for_s == 0 and now.height_m < GATE_HEIGHT_M
+            ):
+                # After an abort too: nothing stops the hoist sooner than its own ramp.
                 return Intent(steer=free)
             case Phase.DESCEND:
                 return Intent(steer=free, height_m=GATE_HEIGHT_M, may_lower=True)

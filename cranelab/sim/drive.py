@@ -56,7 +56,7 @@ class Drive:
             self._take(self._on_the_way.popleft()[1])
         self._steps += 1
         if self._forced is None:
-            self._ramp_speed, self._ramp_accel = _ramp(
+            self._ramp_speed, self._ramp_accel = ramp(
                 self._reference, self._ramp_speed, self._ramp_accel, self._limits
             )
             self.speed += (self._ramp_speed - self.speed) * self._catch_up
@@ -89,7 +89,7 @@ class Drive:
 
 
 @numba.njit(cache=True)
-def _ramp(reference: float, speed: float, accel: float, limits: Vec3) -> Vec2:
+def ramp(reference: float, speed: float, accel: float, limits: Vec3) -> Vec2:
     """The ramp's speed and acceleration one step on."""
     max_accel, max_jerk, dt_s = limits
     gap, jerk_step = reference - speed, max_jerk * dt_s
