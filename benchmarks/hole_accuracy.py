@@ -4,6 +4,7 @@ Give `lbp` as an argument to start the fit from that detector.
 """
 
 import sys
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -30,12 +31,14 @@ _SAME_HOLE_M = 0.05
 _ENCODER_M = 0.001
 
 
-def measure(name: str, condition: str, seed: int) -> list[dict[str, float | None]]:
+def measure(
+    name: str, condition: Sequence[str], seed: int, heights_m: Sequence[float] = HEIGHTS_M
+) -> list[dict[str, float | None]]:
     """A row for each hole at the target's level that is in plain view, and for each false one."""
     detector, rng = load_detector(name, threads=1, lenient=True), stream(seed, "telemetry")
-    scenario = load_scenario("pick", CONDITIONS[condition], seed=seed)
+    scenario = load_scenario("pick", condition, seed=seed)
     rows: list[dict[str, float | None]] = []
-    for height_m in HEIGHTS_M:
+    for height_m in heights_m:
         for view in views(scenario, 4, "mesa", (height_m, height_m)):
             pose, top_m = view.truth.spreader, view.truth.target.position_m[2]
             roll, pitch, heading = Rotation.from_quat(pose.quaternion).as_euler("xyz")
@@ -52,7 +55,14 @@ def measure(name: str, condition: str, seed: int) -> list[dict[str, float | None
                 if hole.whole:
                     error_m = float(np.hypot(*(near[0].position_m - at_m))) if near else None
                     claimed_m = float(np.trace(near[0].covariance_m2) ** 0.5) if near else None
-                    rows.append({"height_m": height_m, "error_m": error_m, "claimed_m": claimed_m})
+                    rows.append(
+                        {
+                            "height_m": height_m,
+                            "error_m": error_m,
+                            "claimed_m": claimed_m,
+                            "range_m": hole.range_m,
+                        }
+                    )
             rows += [{"height_m": height_m, "false": 1.0}] * len(found)
     return rows
 
@@ -62,7 +72,9 @@ def main(name: str = "yolo") -> None:
     print("|---|---|---|---|---|---|---|---|")
     for index, condition in enumerate(CONDITIONS):
         seeds = range(FIRST_SEED + index * SCENES, FIRST_SEED + (index + 1) * SCENES)
-        scenes = resumed(f"holes-{name}-{condition}", partial(measure, name, condition), seeds)
+        scenes = resumed(
+            f"holes-{name}-{condition}", partial(measure, name, CONDITIONS[condition]), seeds
+        )
         for height_m in HEIGHTS_M:
             rows = [row for scene in scenes for row in scene if row["height_m"] == height_m]
             holes = [row for row in rows if "false" not in row]

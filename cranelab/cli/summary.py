@@ -22,7 +22,8 @@ def summarise(result: "Result", folder: Path) -> None:
     if result.outcome == "open_loop" and not result.passed:
         verdict = Text("NO VERDICT", "bold yellow")
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
-    console.print(f"{result.outcome}: {printable(result.reason)}", soft_wrap=True)
+    reason = "\n".join(map(printable, result.reason.split("\n")))
+    console.print(f"{result.outcome}: {reason}", soft_wrap=True)
     if scenario.perception.is_ideal:
         console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
 

@@ -27,6 +27,7 @@ from cranelab.core.signals import (
     Status,
     Telemetry,
 )
+from cranelab.core.units import GRAVITY_MPS2
 from cranelab.core.zones import GuardSpec, axis_speeds
 
 NO_TELEMETRY = "no fresh telemetry from the drives"
@@ -177,7 +178,9 @@ class Autopilot:
         height_m = spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
         height_m -= self._job.top_m
         height_m += self._lead_m - self._job.container.height_m * self._job.carrying
-        braking_m = braking_distance_m(spec.axes.hoist, max(telemetry.payout_mps, 0), self._tick_s)
+        # While it gathers speed, the drive has yet to reach what it was last told.
+        payout_mps = max(telemetry.payout_mps, self._last.payout_mps, 0)
+        braking_m = braking_distance_m(spec.axes.hoist, payout_mps, self._tick_s)
         sight, estimator = (track.sight(now_s), track.estimator) if looking else (Sight(), None)
         estimate, forecast, reach, excess_rad = None, None, math.inf, 0.0
         if estimator is not None:
@@ -201,6 +204,8 @@ class Autopilot:
             too_windy_to_lift=track.wind.forbids_the_lift(),
             skew_excess_rad=excess_rad,
             reach_m=reach,
+            kick_m=math.hypot(self._last.x_mps, self._last.y_mps)
+            * math.sqrt(telemetry.rope_length_m / GRAVITY_MPS2),
             error_m=worst_corner_m(self._job.container, estimate.error) if estimate else math.inf,
             at_contact=forecast,
             permit=permit,

@@ -8,6 +8,7 @@ from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M
 COMMIT_WITHIN_M = 0.014
 COMMIT_SIGMAS = 1.2
 ABORT_SIGMAS = 2.2
+_LOWEST_START_M = 0.31  # from lower down, it would still be gathering speed as it decides
 _DECIDING_M = 0.02  # the last of the height from which it can stop
 # A container shows the wind five times the spreader's side. In gusts stronger than this, an empty
 # one can swing across a 0.4 m gap as it is lifted, however well the landing went.
@@ -50,8 +51,8 @@ def has_a_chance(now: Situation) -> bool:
 
 def may_commit(now: Situation) -> bool:
     return (
-        now.height_m <= COMMIT_HEIGHT_M
-        and _spare_m(now) > 3 * _DECIDING_M
+        _LOWEST_START_M <= now.height_m <= COMMIT_HEIGHT_M
+        and can_stop(now)
         and now.permit.may_commit
         and now.at_contact is not None
         and now.at_contact.expected_m <= COMMIT_WITHIN_M

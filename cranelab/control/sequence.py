@@ -18,9 +18,10 @@ SEARCH_DWELL_S = 8.0  # about one swing
 FIRST_LOOK_S = 2.0  # it stays put this long, in case the target is already in view
 FUNNEL_SLOPE = 2.5  # height kept for each metre that the spreader may yet swing, to keep the view
 FUNNEL_FOOT_M = 0.6
-DESCEND_WITHIN_M = 0.1
-RETREAT_BEYOND_M = 0.25
-PATIENCE_AT_GATE_S = 20.0
+# How far it may yet swing, to go down and to stay down. Higher stacks leave less room.
+IN_THE_OPEN_M = (0.1, 0.25)
+BETWEEN_STACKS_M = (0.06, 0.15)
+PATIENCE_AT_GATE_S = 30.0
 PATIENCE_ALOFT_S = 20.0
 SETTLE_S = 0.4
 LOCK_TIMEOUT_S = 6.0
@@ -39,6 +40,8 @@ class Sequence:
         self._manual = mandate.manual if mandate else frozenset()
         self._stop_at = mandate.stop_at if mandate else None
         self._safe_m = safe_height_m(job)
+        self._hemmed_in = job.neighbours_top_m > job.top_m + TWISTLOCK_REACH_M
+        self._descend_m, self._retreat_m = BETWEEN_STACKS_M if self._hemmed_in else IN_THE_OPEN_M
         self._weight_n = spec.spreader_mass_kg * GRAVITY_MPS2
         self._ceiling_m = spec.feet_height_m(spec.axes.hoist.travel[0], self._weight_n) - job.top_m
         self.phase = Phase.SEARCH
@@ -140,17 +143,19 @@ class Sequence:
     def _next_while_aligning(self, now: Situation, for_s: float) -> tuple[Phase, str]:
         if obstacle := commit.obstacle(now):
             return Phase.ALIGN, obstacle
-        if now.reach_m <= DESCEND_WITHIN_M and commit.has_a_chance(now):
+        if now.reach_m <= self._descend_m and commit.has_a_chance(now):
             return Phase.DESCEND, ""
         waiting = for_s > PATIENCE_ALOFT_S or self.reason == TOO_MUCH_SWAY
         return Phase.ALIGN, TOO_MUCH_SWAY if waiting else ""
 
     def _next_while_descending(self, now: Situation, for_s: float) -> tuple[Phase, str]:
+        if self._hemmed_in and now.kick_m > self._retreat_m:
+            return Phase.HOLD, TOO_MUCH_SWAY  # by the time the cameras saw it, it would be too late
         if commit.may_commit(now):
             return Phase.LAND, ""
         if now.height_m > COMMIT_HEIGHT_M:
             self._entered_s = now.now_s  # patience counts from the gate
-        if now.reach_m > RETREAT_BEYOND_M or for_s > PATIENCE_AT_GATE_S or commit.obstacle(now):
+        if now.reach_m > self._retreat_m or for_s > PATIENCE_AT_GATE_S or commit.obstacle(now):
             return Phase.HOLD, commit.obstacle(now) or TOO_MUCH_SWAY
         return Phase.DESCEND, ""
 
@@ -170,6 +175,8 @@ class Sequence:
             return Phase.LAND, ""
         if commit.can_stop(now):
             self._past_return = False
+            if self._hemmed_in and now.kick_m > self._retreat_m:
+                return Phase.HOLD, TOO_MUCH_SWAY
             if self.failure:
                 return Phase.HOLD, self.failure
         elif commit.is_seen_to_contact(now):

@@ -18,6 +18,7 @@ class Situation:
     sight: Sight
     gusts_m: float = 0.0  # see `Gusts.level_m`
     gust_samples: int = 0
+    kick_m: float = 0.0  # the swing that the speeds last commanded would start
     lifts_into_the_wind: bool = True  # no stacks shelter the box that it is to lift
     too_windy_to_lift: bool = False
     skew_excess_rad: float = 0.0  # how far the target is turned beyond the skew drive's travel

@@ -74,6 +74,15 @@ def fit_aperture(grey: Pixels, box: Box, roof: Roof) -> Hole | None:
     )
 
 
+def compile_fit(roof: Roof) -> None:
+    """On a drawn hole, so that the first real one does not stall a running crane's sight."""
+    grey = np.full((roof.lens.height_px, roof.lens.width_px), 180, np.uint8)
+    centre_m = roof.to_metres(np.array([roof.lens.centre_px]))[0]
+    outline_px = cv2.convexHull(np.round(roof.to_pixels(centre_m + _POINTS_M)).astype(np.int32))
+    cv2.fillConvexPoly(grey, outline_px, (20,))
+    fit_aperture(grey, Box(*cv2.boundingRect(outline_px)), roof)
+
+
 def _match(
     grey: Pixels, roof: Roof, points_m: Floats, normals: Floats, pixel_m: float, step_m: float
 ) -> tuple[Floats, Floats] | None:

@@ -8,6 +8,7 @@ from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.protocols import Camera, Detector
 from cranelab.core.signals import Frame, Health, Hole, Observation, Telemetry
 from cranelab.core.units import Pixels
+from cranelab.perception.aperture import compile_fit
 from cranelab.perception.health import Parallax, health
 from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.roof import Roof
@@ -31,6 +32,7 @@ class CameraSensor:
         self._cameras, self._spec, self._job = cameras, spec, job
         self._trackers = {name: Tracker(detector, margin) for name in cameras}
         self._parallax = {name: Parallax() for name in cameras}
+        compile_fit(Roof(spec.cameras[0], 1.0, (0.0, 0.0)))
         self._last_captured_s: dict[str, float] = {}
         self._last_grey: dict[str, Pixels] = {}
         self._readings: deque[Telemetry] = deque()

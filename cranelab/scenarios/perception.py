@@ -12,12 +12,12 @@ _BUILT_IN = {"holes": ("yolo", "lbp", "ideal"), "people": ("hog", "ideal", "none
 
 
 class IdealSensor(Section):
-    noise_mm: Number = Field(default=0.3, ge=0, le=50)
+    noise_mm: Number = Field(default=0.55, ge=0, le=50)
     """Standard deviation on each axis, at no range."""
-    noise_mm_per_m: Number = Field(default=0.7, ge=0, le=50)
-    """More for each metre of range, divided by the fog's transmission."""
-    dropout: Number = Field(default=0.03, ge=0, le=1)
-    """The chance that a hole is missed in a frame."""
+    noise_mm_per_m: Number = Field(default=0.25, ge=0, le=50)
+    """More for each metre of range."""
+    dropout: Number = Field(default=0.0, ge=0, le=1)
+    """The chance that a hole is missed in a frame, besides those that fog hides."""
 
 
 class Perception(Section):

@@ -17,14 +17,22 @@ from cranelab.sim.sight import Sight
 from cranelab.sim.truth import Truth
 from cranelab.sim.yard import Yard
 
-LEAST_CONTRAST = 0.15
+_FADE_STEEPNESS = 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class IdealErrors:
     noise_m: float  # on each axis, at no range
-    noise_per_m: float  # and this much more for each metre of range, in clear air
+    noise_per_m: float  # and this much more for each metre of range
     dropout: float  # the chance that a hole is missed in a frame
+    faintest: float = 0.29  # the fog's transmission at which half of the holes are lost
+
+    def found(self, contrast: float) -> float:
+        return (1 - self.dropout) / (1 + (self.faintest / max(contrast, 1e-6)) ** _FADE_STEEPNESS)
+
+    def sigma_m(self, range_m: float) -> float:
+        """Fog takes holes away, and does not blur those that it leaves."""
+        return self.noise_m + self.noise_per_m * range_m
 
 
 class IdealSensor:
@@ -85,10 +93,10 @@ class IdealSensor:
         holes = []
         for hole in self._sights[name, truth.base is not None].holes(spreader):
             contrast = transmission(hole.range_m, self._visibility_m)
-            legible = hole.box.height_px >= SMALLEST_APERTURE_PX and contrast >= LEAST_CONTRAST
-            if not (hole.whole and legible) or self._rng.random() < self._errors.dropout:
+            legible = hole.whole and hole.box.height_px >= SMALLEST_APERTURE_PX
+            if not legible or self._rng.random() >= self._errors.found(contrast):
                 continue
-            sigma_m = self._errors.noise_m + self._errors.noise_per_m * hole.range_m / contrast
+            sigma_m = self._errors.sigma_m(hole.range_m)
             noise_x_m, noise_y_m = self._rng.normal(0, sigma_m, 2).tolist()
             x_m, y_m, z_m = map(operator.sub, hole.world_m.tolist(), spreader.position_m)
             true_m = (cos * x_m + sin * y_m, cos * y_m - sin * x_m, z_m)

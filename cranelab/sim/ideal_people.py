@@ -13,12 +13,12 @@ from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
 from cranelab.core.units import Floats
 from cranelab.sim import obstacles
 from cranelab.sim.fog import transmission
-from cranelab.sim.ideal import LEAST_CONTRAST
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
 
 _NOISE_PER_M = 0.008  # on each axis, for each metre of range
+LEAST_CONTRAST = 0.15
 _DROPOUT = 0.05
 
 

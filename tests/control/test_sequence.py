@@ -63,9 +63,10 @@ def test_a_pick_goes_through_its_phases_in_order_and_ends_at_rest():
     "changes",
     [
         {"height_m": 0.45},
-        {"at_contact": Forecast(expected_m=0.011, sigma_m=0.001)},
-        {"at_contact": Forecast(expected_m=0.003, sigma_m=0.009)},
-        {"at_contact": Forecast(expected_m=0.009, sigma_m=0.003, misfit_m=0.009)},
+        {"height_m": 0.3},
+        {"at_contact": Forecast(expected_m=0.015, sigma_m=0.001)},
+        {"at_contact": Forecast(expected_m=0.003, sigma_m=0.019)},
+        {"at_contact": Forecast(expected_m=0.009, sigma_m=0.003, misfit_m=0.014)},
         {"at_contact": Forecast(expected_m=math.nan, sigma_m=0.001)},
         {"sight": Sight(silent_s=0.3, unseen_s=0.4)},
         {"sight": Sight(silent_s=0.1, unseen_s=0.2, missed=True)},
@@ -82,7 +83,7 @@ def test_it_waits_at_the_gate_rather_than_commit_on_doubt(changes):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"reach_m": 0.1}, commit.TOO_MUCH_SWAY),
+        ({"reach_m": 0.11}, commit.TOO_MUCH_SWAY),
         ({"at_contact": Forecast(expected_m=0, sigma_m=0.02)}, commit.TOO_MUCH_SWAY),
         ({"gusts_m": 0.025, "gust_samples": 100}, commit.TOO_GUSTY),
         ({"skew_excess_rad": -0.01}, commit.TOO_SKEWED),
@@ -98,7 +99,7 @@ def test_it_waits_at_a_safe_height_and_says_why(changes, reason):
 def test_after_too_long_at_the_gate_it_climbs_and_tries_again():
     pick = Pick(Phase.DESCEND)
     swinging = {"height_m": 0.34, "at_contact": Forecast(expected_m=0.02, sigma_m=0.002)}
-    assert pick.step(7, **swinging) is Phase.DESCEND
+    assert pick.step(29, **swinging) is Phase.DESCEND
     assert pick.step(2, **swinging) is Phase.HOLD
     assert pick.step(height_m=0.9) is Phase.HOLD
     pick.go_on(Phase.DONE)
@@ -115,15 +116,19 @@ def test_blind_it_stops_steering_and_goes_up(phase):
 @pytest.mark.parametrize(
     ("height_m", "changes", "phase"),
     [
-        (0.30, {"at_contact": Forecast(expected_m=0.024, sigma_m=0.002)}, Phase.HOLD),
+        (0.30, {"at_contact": Forecast(expected_m=0.026, sigma_m=0.002)}, Phase.DESCEND),
+        (0.30, {"at_contact": Forecast(expected_m=0.024, sigma_m=0.002)}, Phase.LAND),
+        (0.255, {"at_contact": Forecast(expected_m=0.024, sigma_m=0.002)}, Phase.DESCEND),
         (0.20, {"at_contact": Forecast(expected_m=0.024, sigma_m=0.002)}, Phase.LAND),
         (0.30, {"sight": ONE_FRAME_MISSED}, Phase.LAND),
-        (0.235, {"sight": ONE_FRAME_MISSED}, Phase.HOLD),
+        (0.25, {"sight": ONE_FRAME_MISSED}, Phase.HOLD),
         (0.15, {"sight": COVERED}, Phase.LAND),
         (0.15, {"sight": Sight(silent_s=0.1, unseen_s=1.01)}, Phase.HOLD),
     ],
     ids=[
-        "a gust while it can stop",
+        "a sure miss while it can stop",
+        "a doubt with room to wait",
+        "a doubt at the last chance",
         "a gust when it cannot",
         "a missed frame with room to wait",
         "a missed frame at the last chance",
@@ -162,3 +167,11 @@ def test_a_lock_that_opens_during_the_lift_stops_the_hoist():
 def test_it_refuses_to_start_locked_or_without_headroom():
     assert Pick().step(telemetry=LADEN) is Phase.FAULT
     assert Pick(job=replace(JOB, neighbours_top_m=JOB.top_m + 12)).step() is Phase.FAULT
+
+
+def test_between_higher_stacks_it_allows_less_swing():
+    hemmed_in = replace(JOB, neighbours_top_m=JOB.top_m + 0.3)
+    assert Pick(Phase.ALIGN).step(reach_m=0.08) is Phase.DESCEND
+    assert Pick(Phase.ALIGN, hemmed_in).step(reach_m=0.08) is Phase.ALIGN
+    assert Pick(Phase.DESCEND).step(reach_m=0.2) is Phase.DESCEND
+    assert Pick(Phase.DESCEND, hemmed_in).step(reach_m=0.2) is Phase.HOLD

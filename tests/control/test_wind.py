@@ -36,9 +36,14 @@ def test_a_steady_wind_that_pushes_it_over_the_next_row_makes_it_hold(rope_m, wi
     ("wind_mps", "turbulence", "seed"), [(10, 0.19, 2), (14, 0.05, 1), (10, 0, 1)]
 )
 def test_an_empty_box_is_not_lifted_into_the_next_row(wind_mps, turbulence, seed):
-    result = fly("yard.cargo_kg=0", side_wind(wind_mps, turbulence), "timeout_s=25", seed=seed)
+    exposed = "yard={cargo_kg: 0, neighbour_tiers: [1, 2]}"
+    result = fly(exposed, side_wind(wind_mps, turbulence), "timeout_s=25", seed=seed)
     assert result.outcome == "held"
     assert "lifted container" in result.reason
+
+
+def test_an_empty_box_is_lifted_where_the_windward_stack_shelters_it():
+    assert fly("yard.cargo_kg=0", side_wind(10, 0)).passed
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def test_with_no_neighbour_to_see_by_it_holds_its_load():
 
 
 def test_a_stack_with_turned_cameras_is_missed_and_says_by_how_much():
-    result, _ = fly("stack", "errors={drawn: false, camera_turn_deg: [0, 0.7, 0]}", "timeout_s=40")
+    turned = "errors={drawn: false, camera_turn_deg: [0, 0.7, 0]}"
+    result, _ = fly("stack", turned, "yard={askew_deg: 0, tilt_mm: 0, askew_mm: 0}", "timeout_s=40")
     assert result.outcome == "missed"
     assert result.metrics["across_mm"] == pytest.approx(2790 * math.radians(0.7), abs=8)
 

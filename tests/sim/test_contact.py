@@ -101,14 +101,18 @@ def test_a_locked_container_rises_and_its_weight_stretches_the_ropes():
     assert all(touch.on_target for touch in touches(trace))
 
 
-def test_a_lifted_container_adds_its_own_side_to_the_wind():
+@pytest.mark.parametrize("windward_tiers", [1, 2], ids=["open", "sheltered"])
+def test_a_lifted_container_adds_its_own_side_to_the_wind(windward_tiers):
+    yard = {"neighbour_tiers": [windward_tiers, 2]}
     weather = {"wind_mps": 3, "wind_from_deg": 270, "turbulence": 0}
     crane = {"sway_damping_ratio": 0.3, "wind_centre_m": 0}
-    with plant_of(crane=crane, weather=weather, start={"height_m": 0.3}) as plant:
+    with plant_of(crane=crane, weather=weather, yard=yard, start={"height_m": 0.3}) as plant:
         pick(plant)
         run(plant, 30)
         x_m, rope_m = plant.truth.spreader.position_m[0], plant.hoist.position
-    force_n = 0.5 * 1.225 * 1.2 * (8 + 31.6) * 3**2
+        risen = min((plant.truth.target.position_m[2] - windward_tiers * 2.591) / 2.591, 1)
+    exposed = risen + 0.3 * (1 - risen)
+    force_n = 0.5 * 1.225 * 1.2 * (8 + 31.6 * exposed) * 3**2
     assert x_m == pytest.approx(rope_m * force_n / (SPREADER_N + TARGET_N), rel=0.01)
 
 

@@ -70,14 +70,17 @@ def test_a_frame_shows_the_moment_of_capture_and_arrives_late():
         assert near(seen)[0].position_m[0] == pytest.approx(HOLE_M[0] - 0.1 * seen.captured_s)
 
 
-@pytest.mark.parametrize(("height_m", "visibility_m"), [(1, 10_000), (3, 10_000), (3, 10)])
-def test_noise_grows_with_range_and_fog_and_is_what_the_covariance_says(height_m, visibility_m):
+@pytest.mark.parametrize(("height_m", "visibility_m"), [(1, 10_000), (3, 10_000), (3, 30)])
+def test_noise_grows_with_range_and_is_what_the_covariance_says(height_m, visibility_m):
     frames = observe(
-        at_height(height_m), 100, perception={}, weather={"visibility_m": visibility_m}
+        at_height(height_m),
+        100,
+        perception={"ideal": {"dropout": 0.03}},
+        weather={"visibility_m": visibility_m},
     )
     holes = [hole for _, seen in frames for hole in near(seen)]
     range_m = math.hypot(height_m + 0.2, 0.17 + 0.1015)
-    sigma_m = 0.0003 + 0.0007 * range_m / 0.05 ** (range_m / visibility_m)
+    sigma_m = 0.00055 + 0.00025 * range_m
     errors_m = np.array([hole.position_m for hole in holes]) - HOLE_M
     assert errors_m.std(axis=0) == pytest.approx([sigma_m] * 2, rel=0.06)
     assert errors_m.mean(axis=0) == pytest.approx([0, 0], abs=0.1 * sigma_m)
@@ -92,8 +95,8 @@ def test_noise_grows_with_range_and_fog_and_is_what_the_covariance_says(height_m
         (0.25, 10_000, True),
         (4.5, 10_000, True),
         (5.5, 10_000, False),  # under 11 pixels long
-        (2.7, 5, True),
-        (3.2, 5, False),  # under 15% of its contrast
+        (1.0, 5, True),
+        (2.7, 5, False),  # well under 29% of its contrast
     ],
 )
 def test_the_hole_is_lost_where_a_camera_would_lose_it(height_m, visibility_m, seen):

@@ -153,6 +153,10 @@ def test_slow_hoisting_grows_the_swing_angle_as_length_to_the_minus_three_quarte
     assert math.degrees(math.asin(amplitude_m / 6)) == pytest.approx(2 * 2**0.75, rel=0.01)
 
 
+def turn_skew(plant, angle_rad):
+    plant.skew.position = plant.skew._motor = angle_rad  # past its travel, so it cannot be driven
+
+
 def test_wind_on_a_spreader_turned_by_a_right_angle():
     # Its own +x side faces world +y, and its own +y end, where the wind pushes, is at world -x.
     weather = {"wind_mps": 10, "wind_from_deg": 180, "turbulence": 0}
@@ -161,7 +165,7 @@ def test_wind_on_a_spreader_turned_by_a_right_angle():
         return Pose.level((0.0, 0.0, start.position_m[2]), math.pi / 2)
 
     with plant_of(crane={"sway_damping_ratio": 0}, weather=weather, pose=pose) as plant:
-        plant.skew.position = math.pi / 2
+        turn_skew(plant, math.pi / 2)
         after = run(plant, 0.02)[-1]
     force_n = 0.5 * 1.225 * 1.2 * 8 * 10**2
     expected_mps = (0, force_n / MASS_KG * 0.02)
@@ -172,7 +176,7 @@ def test_wind_on_a_spreader_turned_by_a_right_angle():
 
 def test_skew_torque_on_a_spreader_turned_by_a_right_angle():
     with plant_of(crane=FRICTIONLESS, pose=turned(math.pi / 2)) as plant:
-        plant.skew.position = math.pi / 2 + 0.001
+        turn_skew(plant, math.pi / 2 + 0.001)
         after = run(plant, 0.02)[-1]
     torque_nm = MASS_KG * G * (0.5**2 + 2.5**2) / 12 * 0.001
     expected_radps = (0, 0, torque_nm / (MASS_KG * GYRATION_M**2) * 0.02)
@@ -188,7 +192,7 @@ def test_ropes_right_a_turned_spreader_about_the_axis_of_its_tilt(about):
         return Pose((0.0, 0.0, start.position_m[2]), (*tilt, root, root))
 
     with plant_of(crane=FRICTIONLESS, pose=pose) as plant:
-        plant.skew.position = math.pi / 2
+        turn_skew(plant, math.pi / 2)
         spin_radps = run(plant, 0.004, every_s=0)[-1].spin_radps
     assert spin_radps[about] < 0
     assert abs(spin_radps[1 - about]) < 0.01 * abs(spin_radps[about])

@@ -47,7 +47,8 @@ def test_a_data_set():
 def test_a_guarded_run_and_its_person_detector():
     folder = STORED / "guarded"
     result = Result.model_validate_json((folder / "result.json").read_bytes())
-    assert result.scenario == load_scenario(folder / "scenario.yaml")
+    then = ["errors=none", "perception.ideal={noise_mm: 0.3, noise_mm_per_m: 0.7, dropout: 0.03}"]
+    assert result.scenario == load_scenario(folder / "scenario.yaml", then)
     tick, truth = list(Recording(folder / "run.mcap"))[-1]
     assert (tick.status.guard.state, len(truth.workers)) == ("danger", 1)
     assert load_people_detector(folder / "people.npz").threshold == pytest.approx(0.353, abs=1e-3)

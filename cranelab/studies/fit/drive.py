@@ -10,7 +10,7 @@ from scipy.optimize import OptimizeResult, least_squares
 
 from cranelab.core.units import Floats, Vec3
 from cranelab.scenarios.crane import Trolley
-from cranelab.sim.drive import _ramp
+from cranelab.sim.drive import ramp
 from cranelab.studies.fit.findings import Comparison, Finding, NotShown, covariance
 from cranelab.studies.fit.log import Axis, Series
 
@@ -161,7 +161,7 @@ def _position_m(reference_mps: Floats, start_mps: float, lag_s: float, limits: V
     position_m = np.zeros(len(reference_mps))
     speed_mps, ramp_mps, ramp_mps2 = start_mps, start_mps, 0.0
     for i in range(1, len(position_m)):
-        ramp_mps, ramp_mps2 = _ramp(reference_mps[i - 1], ramp_mps, ramp_mps2, limits)
+        ramp_mps, ramp_mps2 = ramp(reference_mps[i - 1], ramp_mps, ramp_mps2, limits)
         speed_mps += (ramp_mps - speed_mps) * catch_up
         position_m[i] = position_m[i - 1] + speed_mps * dt_s
     return position_m

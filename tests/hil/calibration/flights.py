@@ -86,7 +86,8 @@ def jog(time_s):
 
 
 def scenario_at(height_m, *overrides, seed=1):
-    return load_scenario("pick", [f"start={{height_m: {height_m}}}", *overrides], seed=seed)
+    keys = [f"start={{height_m: {height_m}}}", "errors=none", *overrides]  # it plants its own
+    return load_scenario("pick", keys, seed=seed)
 
 
 def rig_text(scenario, wrong):
