@@ -53,6 +53,8 @@ class Autopilot:
 
         Unless it `enforces`, the controller's speeds go out as they are, and are only judged.
         """
+        if mandate:
+            job = replace(job, sheltered=False)  # nobody has shown that the real stacks stand so
         self._bare, self._job, self._tick_s, self._enforces = spec, job, tick_s, enforces
         self._sequence = SetDown(spec, job) if job.carrying else Sequence(spec, job, mandate)
         self._spec = spec = spec.laden(job) if job.carrying else spec

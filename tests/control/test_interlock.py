@@ -149,3 +149,16 @@ def test_shadow_mode_follows_a_driver_through_the_whole_move():
     assert any(command.payout_mps > 0.1 for _, command, *_ in answers)
     assert not any(command.power for _, command, *_ in answers)
     assert result.outcome == "landed"
+
+
+def test_a_camera_that_fails_during_the_landing_latches_once_it_is_clear():
+    result, answers = fly("faults=[{kind: camera_freeze, at_phase: land, for_s: 1}]")
+    assert (result.outcome, "acknowledge" in result.reason) == ("held", True)
+    assert answers[-1][2].height_m > 0.4
+
+
+def test_on_a_rig_it_counts_on_no_shelter_from_the_wind():
+    keys = ("yard.cargo_kg=0", "weather={wind_mps: 10, wind_from_deg: 270, turbulence: 0}")
+    assert fly(*keys, mandate=None)[0].outcome == "landed"
+    result, _ = fly(*keys)
+    assert (result.outcome, "lifted container" in result.reason) == ("held", True)

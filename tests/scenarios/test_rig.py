@@ -192,6 +192,8 @@ def test_real_drives_follow_what_is_not_real_only_on_a_bench(write, changes, ove
     ("changes", "scenario", "said"),
     [
         ({"guarded_by": GONE, "bench": True}, PICK, "nothing keeps people out"),
+        ({"operator.emergency_stop": GONE}, PICK, "give operator.emergency_stop"),
+        ({"links.crane.heartbeat": GONE}, PICK, "give it a heartbeat.back"),
         ({"cameras.spreader-b.right": [-1, 0, 0]}, PICK, "were swapped"),
         ({"axes.gantry.command_mps.scale": 1e-6}, PICK, "does not fit in int16"),
         ({"cameras.zone-b": GONE}, GUARDED, "unseen"),

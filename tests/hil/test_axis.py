@@ -1,0 +1,56 @@
+"""One ABB drive, fed the words that it would show."""
+
+from cranelab.hil.axis import DrivenAxis
+from cranelab.hil.profiles import Abb
+from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios.rig import Rig
+
+PICK = load_scenario("pick")
+KEYS = Rig.model_validate(rig_keys(PICK, "modbus", "127.0.0.1", 1502, 8554)).by_axis["trolley"]
+READY, RUNNING, HELD_OFF = 0x0231, 0x0237, 0x0210
+TICK_S = 0.02
+
+
+class Bench:
+    def __init__(self):
+        self.axis = DrivenAxis(KEYS, build.crane_spec(PICK).axes.trolley, 0.0)
+        self.now_s = self.position_m = 0.0
+
+    def run(self, for_s, status, speed_mps=0.0, *, power):
+        """The first fault, and the last control word."""
+        faults = []
+        for _ in range(round(for_s / TICK_S)):
+            self.now_s += TICK_S
+            self.position_m += speed_mps * TICK_S
+            values = {
+                KEYS.status.address: status,
+                KEYS.brake_open.address: status == RUNNING,
+                KEYS.speed.address: speed_mps / KEYS.speed.scale,
+                KEYS.position.address: self.position_m / KEYS.position.scale,
+            }
+            faults.append(self.axis.observe(self.now_s, self.now_s, values))
+            outputs = self.axis.command(self.now_s, 0.0, power=power)
+        word = next(value for tag, value in outputs if tag is KEYS.control)
+        return next(filter(None, faults), ""), word
+
+
+def test_an_axis_that_runs_away_is_not_kept_running():
+    bench = Bench()
+    assert bench.run(0.5, RUNNING, power=True) == ("", Abb.RUN)
+    fault, _ = bench.run(0.3, RUNNING, 0.5, power=True)
+    assert "departs from its command" in fault
+    assert bench.run(TICK_S, RUNNING, 0.5, power=False)[1] == Abb.RAMP_STOP
+    assert not bench.axis.stopping
+
+
+def test_an_axis_that_moves_unasked_is_a_fault():
+    assert "not asked to" in Bench().run(0.5, RUNNING, 0.5, power=False)[0]
+
+
+def test_an_emergency_stop_at_rest_is_seen_once_the_drive_has_heard_us():
+    bench = Bench()
+    assert bench.run(0.2, HELD_OFF, power=False) == ("", Abb.RAMP_STOP)
+    assert bench.run(0.5, READY, power=False) == ("", Abb.RAMP_STOP)
+    fault, word = bench.run(TICK_S, HELD_OFF, power=True)
+    assert ("emergency" in fault, word) == (True, Abb.RAMP_STOP)
