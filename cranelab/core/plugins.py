@@ -3,6 +3,7 @@
 import copy
 import importlib
 import inspect
+import pkgutil
 import runpy
 import sys
 import traceback
@@ -14,6 +15,8 @@ from typing import Any
 
 from cranelab.core.errors import InputError, MachineError
 
+_folders: list[str] = []  # of the files that were loaded, the newest first
+
 
 def load_class(kind: str, file: str | None = None) -> Any:
     """`kind` is a name in `file`, or else `package.module:Name`. Raises `InputError`."""
@@ -23,8 +26,8 @@ def load_class(kind: str, file: str | None = None) -> Any:
         raise InputError(f"{kind}: give the file that defines it, or write it as module:{kind}")
     if file and not Path(file).is_file():
         raise InputError(f"{file}: no such file")
-    if file and (folder := str(Path(file).absolute().parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it; last, so that they shadow nothing
+    if file:
+        _import_from(Path(file).absolute().parent)
     try:
         names = runpy.run_path(file) if file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -33,6 +36,19 @@ def load_class(kind: str, file: str | None = None) -> Any:
         classes = [key for key, value in names.items() if isinstance(value, type)]
         raise InputError(f"{source}: has no {name}; its classes are {', '.join(classes) or 'none'}")
     return names[name]
+
+
+def _import_from(folder: Path) -> None:
+    """A file's helpers shadow nothing installed, but do replace another folder's namesakes."""
+    others = [one for one in _folders if one != str(folder)]
+    if str(folder) in _folders or str(folder) not in sys.path:
+        _folders[:] = [str(folder), *others]
+        sys.path[:] = [*(one for one in sys.path if one not in _folders), *_folders]
+    for helper in pkgutil.iter_modules([str(folder)]):
+        loaded = Path(getattr(sys.modules.get(helper.name), "__file__", None) or "")
+        if str(loaded.parent.parent if loaded.stem == "__init__" else loaded.parent) in others:
+            for name in [name for name in sys.modules if name.partition(".")[0] == helper.name]:
+                del sys.modules[name]
 
 
 def construct(

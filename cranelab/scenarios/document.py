@@ -93,11 +93,12 @@ class Document:
         tree = _parse(text.encode(errors="replace"), source, numbered=False)
         holder[path[-1]] = self._plain(tree, path, source, numbered=False)
 
-    def underlay(self, section: str, other: "Document") -> None:
-        """Take the keys of `other`'s section that this one's does not give."""
-        self.data[section] = merged(other.data[section], self.data[section])
+    def take_in(self, section: str, other: "Document", *, on_top: bool) -> None:
+        """Add the keys of `other`'s section. Where both give one, `on_top` makes `other` win."""
+        under, over = (self, other) if on_top else (other, self)
+        self.data[section] = merged(under.data[section], over.data[section])
         theirs = {path: place for path, place in other._places.items() if path[:1] == (section,)}
-        self._places = theirs | self._places
+        self._places = self._places | theirs if on_top else theirs | self._places
 
     def refuse(self, problems: Iterable[tuple[KeyPath, str]]) -> None:
         """Raises `InputError` with each problem at its place, if there is one."""

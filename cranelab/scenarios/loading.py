@@ -17,6 +17,7 @@ from cranelab.scenarios.schema import Scenario
 
 _FROM_FILES = ("crane", "controller")
 _PATHS = (
+    *((section, "from") for section in _FROM_FILES),
     ("perception", "model"),
     ("perception", "people_model"),
     ("perception", "file"),
@@ -44,7 +45,7 @@ def load_scenario(
     path = _locate(source)
     document = Document.read(path)
     document.data.setdefault("name", path.stem[:200])
-    _complete(document, path.parent)
+    _anchor_files(document, path.parent)
     return _validated(
         document,
         [*overrides, *([] if seed is None else [f"seed={seed}"])],
@@ -55,6 +56,8 @@ def load_scenario(
 def changed_scenario(scenario: Scenario, overrides: Sequence[str]) -> Scenario:
     """For one that has already been flown, so only its keys are checked."""
     keys = scenario.model_dump(mode="json", exclude_none=True)
+    if any(one.strip().lower().startswith("crane.preset") for one in overrides):
+        raise InputError("--set crane.preset: a recording states every key, so add --scenario pick")
     if any(one.strip().lower().startswith("controller.kind") for one in overrides):
         del keys["controller"]["params"]  # they are the old kind's
     return _validated(Document(keys, {(): "the recorded scenario"}), overrides, lambda _: ())
@@ -69,7 +72,12 @@ def _validated(
         if isinstance(kind := document.data.get("controller"), str):
             document.data["controller"] = {"kind": kind}  # so that its params can be set
         document.override(assignment)
-        _complete(document, Path.cwd())
+        _anchor_files(document, Path.cwd())
+        section, _, key = assignment.partition("=")[0].strip().lower().partition(".")
+        if section in _FROM_FILES and key == "from":
+            _take_in(document, section, on_top=True)  # as any other override does, it wins
+    for section in _FROM_FILES:
+        _take_in(document, section, on_top=False)
     try:
         scenario = Scenario.model_validate(document.data)
         problems = list(find_conflicts(scenario))
@@ -90,24 +98,28 @@ def _locate(source: str | Path) -> Path:
     raise InputError(f"{source}: no such file or built-in scenario; {hint}")
 
 
-def _complete(document: Document, folder: Path) -> None:
-    """Takes in the files that sections come from, and makes each path absolute."""
-    for name in _FROM_FILES:
-        keys = document.data.get(name)
-        if isinstance(keys, str) and keys.lower().endswith((".yaml", ".yml")):
-            keys = document.data[name] = {"from": keys}
-        if isinstance(keys, dict) and isinstance(keys.get("from"), str):
-            other = Document.read(path := folder / keys.pop("from"))
-            if not isinstance(other.data.get(name), dict) or "from" in other.data[name]:
-                raise InputError(f"{path}:1: it needs a {name} section, with keys of its own")
-            if other.data.get("format", 1) != 1:
-                raise InputError(f"{other.place(('format',))}: this release reads format 1")
-            _anchor_files(other, path.parent)
-            document.underlay(name, other)
-    _anchor_files(document, folder)
+def _take_in(document: Document, section: str, *, on_top: bool) -> None:
+    """The file that a section comes from, if it names one."""
+    keys = document.data.get(section)
+    if not (isinstance(keys, dict) and isinstance(keys.get("from"), str)):
+        return
+    other = Document.read(path := Path(keys.pop("from")))
+    if not isinstance(theirs := other.data.get(section), dict) or "from" in theirs:
+        raise InputError(f"{path}:1: it needs a {section} section, with keys of its own")
+    if other.data.get("format", 1) != 1:
+        raise InputError(f"{other.place(('format',))}: this release reads format 1")
+    if on_top and theirs.get("kind", keys.get("kind")) != keys.get("kind"):
+        keys.clear()  # they are another controller's
+    _anchor_files(other, path.parent)
+    document.take_in(section, other, on_top=on_top)
 
 
 def _anchor_files(document: Document, folder: Path) -> None:
+    """Makes each path absolute."""
+    for section in _FROM_FILES:
+        keys = document.data.get(section)
+        if isinstance(keys, str) and keys.lower().endswith((".yaml", ".yml")):
+            document.data[section] = {"from": keys}
     for section, key in _PATHS:
         keys = document.data.get(section)
         if isinstance(keys, dict) and isinstance(keys.get(key), str):

@@ -9,7 +9,7 @@ from cranelab.core.errors import InputError
 from cranelab.core.tables import read_columns
 from cranelab.core.units import Floats
 
-_FASTEST_MPS = 60.0
+_RANGES = {"wind_mps": (0, 60), "from_deg": (-360, 360)}
 
 
 def read_wind(file: str) -> dict[str, Floats]:
@@ -20,11 +20,17 @@ def read_wind(file: str) -> dict[str, Floats]:
 
 @lru_cache(maxsize=2)
 def _read(path: Path, version: int) -> dict[str, Floats]:
-    columns = read_columns(path, ("time_s", "wind_mps"), ("from_deg",))
-    times_s, speeds_mps = columns["time_s"], columns["wind_mps"]
+    columns = read_columns(path, ("time_s", "wind_mps"), ("from_deg", "wind_from_deg"))
+    if "wind_from_deg" in columns:  # as the scenario's key is named
+        if "from_deg" in columns:
+            raise InputError(f"{path}: it has both from_deg and wind_from_deg; keep one")
+        columns["from_deg"] = columns.pop("wind_from_deg")
+    times_s = columns["time_s"]
     if (back := np.flatnonzero(np.diff(times_s) <= 0)).size:
         raise InputError(f"{path}: time_s does not rise after {times_s[back[0]]:g}")
-    if (odd := np.flatnonzero((speeds_mps < 0) | (speeds_mps > _FASTEST_MPS))).size:
-        found = f"wind_mps is {speeds_mps[odd[0]]:g} at time_s {times_s[odd[0]]:g}"
-        raise InputError(f"{path}: {found}, and must be 0 to {_FASTEST_MPS:g}")
+    for name, (least, most) in _RANGES.items():
+        values = columns.get(name, np.empty(0))
+        if (odd := np.flatnonzero((values < least) | (values > most))).size:
+            found = f"{name} is {values[odd[0]]:g} at time_s {times_s[odd[0]]:g}"
+            raise InputError(f"{path}: {found}, and must be {least} to {most}")
     return columns | {"time_s": times_s - times_s[0]}

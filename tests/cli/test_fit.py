@@ -23,6 +23,7 @@ def test_it_writes_a_crane_that_scenarios_load_and_a_page(tmp_path):
     crane = load_scenario(tmp_path / "mine.yaml").crane
     assert crane.rope_offset_m == pytest.approx(OFFSET_M, abs=0.01)
     assert crane.trolley.delay_ms == written["crane"]["trolley"]["delay_ms"] > 0
+    assert crane.trolley.jerk_mps3 == 100  # the lag was fitted under it
     page = (tmp_path / "fitted/fit.html").read_text()
     assert "Fit to &lt;b&gt;log.csv" in page
     assert page.count('class="plotly-graph-div"') == 2

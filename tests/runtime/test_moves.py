@@ -145,12 +145,17 @@ def test_an_observing_supervisor_lets_a_law_fail_by_itself():
     assert any("drove the crane away" in event.detail for event in stopped.events)
 
 
-def test_a_measured_wind_blows_as_its_file_says(tmp_path):
-    (path := tmp_path / "mast.csv").write_text("time_s;wind_mps;from_deg\n100;0;90\n104;8,5;90\n")
+@pytest.mark.parametrize("bearing", ["from_deg", "Wind_From_Deg"])
+def test_a_measured_wind_blows_as_its_file_says(tmp_path, bearing):
+    rows = f"time_s;wind_mps;{bearing}\n100;0;90\n104;8,5;90\n"
+    (path := tmp_path / "mast.csv").write_text(rows)
     _, steps = fly("pick", f"weather.wind_file={path}", "timeout_s=4")
     assert steps[101][1].wind_mps == pytest.approx((-4.25, 0), abs=1e-6)
     with pytest.raises(InputError, match="its 4 s of wind end before timeout_s"):
         load_scenario("pick", [f"weather.wind_file={path}"])
+    (path := tmp_path / "gap.csv").write_text(f"{rows}105;8;9999\n")
+    with pytest.raises(InputError, match="from_deg is 9999 at time_s 105"):
+        load_scenario("pick", [f"weather.wind_file={path}", "timeout_s=4"])
 
 
 @pytest.mark.parametrize(

@@ -234,3 +234,13 @@ def test_a_model_is_relative_to_the_file_or_to_where_the_command_ran(load, tmp_p
 def test_every_built_in_loads_and_uses_pixels(name):
     scenario = load_scenario(name.upper())
     assert (scenario.name, scenario.perception.holes) == (name, "yolo")
+
+
+def test_a_file_named_on_the_command_line_replaces_the_scenarios_and_wins(load, tmp_path):
+    (tmp_path / "a.yaml").write_text("crane: {rope_offset_m: 1, trolley: {lag_ms: 111}}")
+    (tmp_path / "b.yaml").write_text("crane: {rope_length_m: 15, trolley: {lag_ms: 222}}")
+    mine = "crane: {from: a.yaml, rope_length_m: 20, wind_centre_m: 0.1}"
+    crane = load(mine, f"crane.from={tmp_path / 'b.yaml'}").crane
+    assert (crane.trolley.lag_ms, crane.rope_length_m) == (222, 15)
+    assert (crane.rope_offset_m, crane.wind_centre_m) == (0, 0.1)
+    assert load("crane: a.yaml", "crane.rope_offset_m=2").crane.rope_offset_m == 2

@@ -32,7 +32,7 @@ class Fit:
         return {one.key: round(one.value, one.decimals) for one in self.findings}
 
 
-def crane_keys(values: dict[str, float]) -> dict[str, Any]:
+def crane_keys(values: dict[str, Any]) -> dict[str, Any]:
     """Dotted keys as a scenario's nested `crane` section."""
     keys: dict[str, Any] = {}
     for key, value in values.items():
@@ -100,6 +100,12 @@ def _add_drive(fit: Fit, axis: Axis, signals: AxisLog, crane: Crane, timing_ms: 
         raise NotShown(
             f"it answers {-delay.value:.0f} ms sooner than its ramp allows; raise "
             f"crane.{axis}.jerk_mps3, or check that commands and positions share a clock"
+        )
+    if not drive.ramps:
+        fit.notes.append(
+            f"The {axis}'s lag and delay come on top of the stated rounding of its ramps, which is "
+            f"worth up to {500 * stated.accel_mps2 / stated.jerk_mps3:.0f} ms. If its ramps are "
+            f"straight, fit again with --set crane.{axis}.jerk_mps3=100."
         )
     if _is_vague(lag) or _is_vague(delay):
         # Any pair with this sum fits the log, and so serves better than the defaults would.

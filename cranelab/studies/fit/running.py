@@ -1,13 +1,16 @@
 """`fit`: from a log's file to a crane file and a page."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 from cranelab.core.errors import InputError
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recording
 from cranelab.results.templates import page_template
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.loading import changed_scenario
 from cranelab.studies.fit.findings import Comparison
@@ -45,11 +48,12 @@ def fit(
         )
         found = fit_log(read_recording(recording), stated.crane)
     else:
-        found = fit_log(read_csv(log, rope_m), load_scenario(scenario or "pick", overrides).crane)
+        stated = load_scenario(scenario or "pick", overrides)
+        found = fit_log(read_csv(log, rope_m), stated.crane)
     if not found.findings:
         reasons = "".join(f"\n  {one.what}: {one.why}" for one in found.omissions)
         raise InputError(f"{log}: nothing can be fitted{reasons}")
-    crane_yaml = as_yaml({"format": 1, "crane": crane_keys(found.values)})
+    crane_yaml = as_yaml({"format": 1, "crane": crane_keys(_premises(stated.crane) | found.values)})
     page = page_template(__package__, chart=_chart).render(
         name=log.name, fit=found, crane_yaml=crane_yaml, **charts.page_parts()
     )
@@ -58,6 +62,18 @@ def fit(
         folders.write_new(out / CRANE, crane_yaml)
         folders.write_new(out / PAGE, page)
     return found
+
+
+def _premises(crane: Crane) -> dict[str, Any]:
+    """A lag holds only with the limits that it was fitted under."""
+    keys: dict[str, Any] = {} if crane.preset == Crane().preset else {"preset": crane.preset}
+    usual, stated = Crane.model_validate(keys).model_dump(), crane.model_dump()
+    limits = product(("trolley", "gantry"), ("speed_mps", "accel_mps2", "jerk_mps3"))
+    return keys | {
+        f"{axis}.{key}": stated[axis][key]
+        for axis, key in limits
+        if stated[axis][key] != usual[axis][key]
+    }
 
 
 def _chart(comparison: Comparison) -> str:
