@@ -12,6 +12,7 @@ from cranelab.perception.people.detector import load_people_detector
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.rig import load_rig
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -52,3 +53,14 @@ def test_a_guarded_run_and_its_person_detector():
     tick, truth = list(Recording(folder / "run.mcap"))[-1]
     assert (tick.status.guard.state, len(truth.workers)) == ("danger", 1)
     assert load_people_detector(folder / "people.npz").threshold == pytest.approx(0.353, abs=1e-3)
+
+
+def test_a_rig_and_a_shadow_run_on_it():
+    folder = STORED / "rig"
+    rig = load_rig(folder / "rig.yaml")
+    result = Result.model_validate_json((folder / "result.json").read_bytes())
+    assert (rig.by_axis["skew"].profile, result.outcome) == ("cia402", "open_loop")
+    assert result.rig.mission.rig == rig
+    ticks = [tick for tick, _ in Recording(folder / "run.mcap")]
+    assert len(ticks) == result.rig.lateness.count
+    assert any(view.holes for tick in ticks for view in tick.observations)
