@@ -12,7 +12,7 @@ from cranelab.perception.people.detector import load_people_detector
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.scenarios import load_scenario
-from cranelab.scenarios.rig import load_rig
+from cranelab.scenarios.rig_loading import load_rig
 
 STORED = Path(__file__).parent / "format-1"
 
