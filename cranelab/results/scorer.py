@@ -83,8 +83,11 @@ class Scorer(Chronicle):
             "residual_sway_mm": 1000 * touch.swing_m if touch else None,
         }
 
-    def _note_touch(
-        self, touch: Touch, truth: Truth, *, scored: bool = True, detail: str = TOUCHDOWN
+    def _note_touch(self, touch: Touch, truth: Truth) -> None:
+        self._note_spreaders_touch(touch, truth, TOUCHDOWN, scored=True)
+
+    def _note_spreaders_touch(
+        self, touch: Touch, truth: Truth, detail: str, *, scored: bool
     ) -> None:
         # The pins close just before the feet bear, so contact can come in the lock phase.
         landing = self.status is not None and self.status.phase in (

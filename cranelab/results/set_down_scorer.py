@@ -60,7 +60,7 @@ class SetDownScorer(Scorer):
         planned = phase in (Phase.LAND, Phase.UNLOCK) or self._set_down is not None
         if not (touch.by_load and touch.on_target and planned):
             by_spreader = replace(touch, on_target=touch.on_target and not touch.by_load)
-            super()._note_touch(by_spreader, truth, scored=truth.base is None, detail="pick")
+            self._note_spreaders_touch(by_spreader, truth, "pick", scored=truth.base is None)
             return
         first = self._set_down is None
         if first and truth.base:
