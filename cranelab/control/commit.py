@@ -18,6 +18,7 @@ _GUST_GRACE_SAMPLES = 16  # it may go down to the gate while the first of these 
 MAX_LATENCY_S = 0.65
 MAX_SKEW_EXCESS_RAD = 0.002
 LOST_AFTER_S = 0.25
+_HEIGHT_DOUBT_M = 0.012  # it may be this much higher than the hoist says
 _CLEAR_M = 0.025  # a stop must leave the points this far above the castings, errors and all
 
 TOO_MUCH_SWAY = "wind or sway: the error predicted at contact is outside tolerance"
@@ -68,7 +69,8 @@ def can_stop(now: Situation) -> bool:
 
 def is_seen_to_contact(now: Situation) -> bool:
     """Whether the frames so far are enough to finish on."""
-    return now.sight.unseen_s + time_to_contact_s(now.height_m) <= MAX_UNSEEN_S
+    ahead_s = time_to_contact_s(now.height_m + _HEIGHT_DOUBT_M)
+    return now.sight.unseen_s + ahead_s <= MAX_UNSEEN_S
 
 
 def abort_reason(now: Situation) -> str:

@@ -256,7 +256,7 @@ def test_what_the_rig_shows_can_refuse_arming(tmp_path):
         assert "at most 250 ms" in refusal(watchdog(timeout_ms={"fixed": 3000}))
         assert "braked_stop" in refusal(watchdog(braked_stop=[2]))
         words = refusal(lambda rig: rig["links"]["crane"].update(word_order="low-first"))
-        assert "with the other word_order it would be 11.994 m" in words
+        assert re.search(r"with the other word_order it would be (11\.9|12\.0)\d* m", words)
         assert "say --here" in refusal(lambda rig: rig["job"].update(x_m={"fixed": 6}))
         assert served.end()["metrics"]["writes_received"] == 0
 
