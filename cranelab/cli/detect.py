@@ -1,16 +1,15 @@
 """`cranelab detect`, and what `cranelab eval` shares with it."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from cranelab.cli.stages import terminal_bars
 from cranelab.cli.terminal import plain_console, printable
 from cranelab.core.errors import InputError
 
@@ -92,12 +91,9 @@ def _counted(count: int, noun: str) -> str:
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
-    with Progress(
+    with terminal_bars(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,17 +1,16 @@
 """`cranelab run`. The simulator is imported only once it is needed, so that `--help` is quick."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 
 from cranelab.cli.operator import commentary, enter_key
 from cranelab.cli.options import Here, Overrides, Renderer, RendererOption, ScenarioArgument, Seed
+from cranelab.cli.stages import terminal_bars
 from cranelab.cli.summary import summarise
 
 if TYPE_CHECKING:
@@ -67,14 +66,11 @@ def run(
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[["runtime.Progress"], None]]:
-    with Progress(
+    with terminal_bars(
         TextColumn("{task.description:<20}"),
         BarColumn(),
         TextColumn("{task.fields[clock]}"),
         TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task("Starting", total=None, clock="")
 

@@ -5,9 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import Progress, TaskID, TextColumn
+from rich.progress import Progress, ProgressColumn, TaskID, TextColumn
 
 _LINES_PER_STAGE = 10
+
+
+def terminal_bars(*columns: ProgressColumn, transient: bool = True) -> Progress:
+    """Nothing is drawn into a log."""
+    hidden = not sys.stderr.isatty()
+    return Progress(*columns, console=Console(stderr=True), transient=transient, disable=hidden)
 
 
 @contextmanager
@@ -15,7 +21,7 @@ def stages() -> Iterator[Callable[[str, int, int, str], None]]:
     tasks: dict[str, TaskID] = {}
     logged: set[tuple[str, int]] = set()
     columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}"))
-    with Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty()) as bars:
+    with terminal_bars(*columns, transient=False) as bars:
 
         def show(stage: str, done: int, total: int, note: str) -> None:
             if stage not in tasks:

@@ -1,15 +1,14 @@
 """`cranelab tune`, and `cranelab linearise` for those who design their gains elsewhere."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from cranelab.cli.options import Overrides, ScenarioArgument
+from cranelab.cli.stages import terminal_bars
 from cranelab.cli.terminal import plain_console, printable
 
 if TYPE_CHECKING:
@@ -37,13 +36,10 @@ def tune(
     """Search a controller's gains, confirm them with cameras, and show its margins."""
     from cranelab.studies.tuning import study
 
-    with Progress(
+    with terminal_bars(
         SpinnerColumn(),
         TextColumn("{task.description}: {task.completed} runs"),
         TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task("Starting", total=None)
         tuning = study.tune(

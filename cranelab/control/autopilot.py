@@ -83,9 +83,9 @@ class Autopilot:
         telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), Permit()
         if self._guard is not None:
             # It watches on through a fault, so that nobody comes or goes unnoticed.
-            if rig.acknowledged:
-                self._guard.acknowledge(now_s)
-            permit = self._guard.step(now_s, telemetry, observations, self._last)
+            permit = self._guard.step(
+                now_s, telemetry, observations, self._last, acknowledged=rig.acknowledged
+            )
         if rig.fault or (self._interlock and telemetry is None):
             self._sequence.abort(rig.fault or NO_TELEMETRY)
         command, status = self._fly(now_s, telemetry, observations, permit, rig)

@@ -97,9 +97,8 @@ class Cycle:
         goal_m = min(self._highest_m + (ARRIVES_M if self._past_half_way else CRUISES_M), ceiling_m)
         is_clear = underside_m > self._highest_m + SETS_OFF_M
         # Between the stacks it climbs on, since the cameras see only walls there.
-        trouble = (
-            self._watch.sight(now_s).why_blind * bool(self._watch.sight(now_s).trouble) * is_clear
-        )
+        sight = self._watch.sight(now_s)
+        trouble = sight.why_blind if sight.trouble and is_clear else ""
         speeds = Speeds()
         if trouble:
             self._move, payout_mps = None, self._hoist.stop()

@@ -39,9 +39,9 @@ class FirstMotion:
     ) -> tuple[Command, Status]:
         telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), Permit()
         if self._guard is not None:
-            if rig.acknowledged:
-                self._guard.acknowledge(now_s)
-            permit = self._guard.step(now_s, telemetry, observations, self._last)
+            permit = self._guard.step(
+                now_s, telemetry, observations, self._last, acknowledged=rig.acknowledged
+            )
         halt, for_s = self._interlock.halt(rig, permit.status), now_s - self._began_s
         done = for_s > STEP_S + _SETTLE_S
         if done:

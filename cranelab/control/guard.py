@@ -68,8 +68,12 @@ class Guard:
         telemetry: Telemetry | None,
         observations: Sequence[Observation],
         last: Command,
+        *,
+        acknowledged: bool = False,
     ) -> Permit:
         """`telemetry` is None unless it is fresh. `last` is what the drives were last sent."""
+        if acknowledged:  # the operator has looked, and vouches that whoever vanished is gone
+            self._people.forget_unseen_since(now_s - _VANISHED_AFTER_S)
         if telemetry is not None:
             self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
             x, y, skew, hoist = map(abs, telemetry.speeds)
@@ -93,10 +97,6 @@ class Guard:
             hoist_goal_mps=min(self._limits[3].to_mps, hoist_mps),
             may_commit=not coming,
         )
-
-    def acknowledge(self, now_s: float) -> None:
-        """The operator has looked, and vouches that whoever vanished is gone."""
-        self._people.forget_unseen_since(now_s - _VANISHED_AFTER_S)
 
     def _locate(self, track: Followed, now_s: float) -> Tracked:
         """Where it seems to be, unless it was last surely seen somewhere worse."""

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from cranelab.core.errors import InputError
+from cranelab.core.files import read_just_past
 from cranelab.core.units import Floats
 
 MAX_BYTES = 100 * 2**20
@@ -54,11 +55,7 @@ def read_columns(
 
 
 def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    content = read_just_past(path, MAX_BYTES)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
     # Only headings and numbers are read, so the code page of any other text does not matter.

@@ -7,7 +7,7 @@ from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
 from cranelab.core.signals import GuardState, Lock, Phase, Status, Tick
 from cranelab.core.zones import from_load_m
 from cranelab.results.chronicle import TOUCHDOWN, Chronicle
-from cranelab.results.guard_scorer import MOVING_MPS
+from cranelab.results.guard_scorer import COUNTED_STOPS, MOVING_MPS
 from cranelab.scenarios.expect import Outcome
 
 ESTIMATED = (
@@ -74,10 +74,7 @@ class Estimates(Chronicle):
         if status.guard is None:
             return
         state, was = status.guard.state, before.guard.state if before and before.guard else None
-        new = state in (GuardState.DANGER, GuardState.BLIND) and was not in (
-            GuardState.DANGER,
-            GuardState.BLIND,
-        )
+        new = state in COUNTED_STOPS and was not in COUNTED_STOPS
         for name, counts in (
             ("guard_stops", new),
             ("blind_stops", new and state is GuardState.BLIND),

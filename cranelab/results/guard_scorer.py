@@ -11,7 +11,7 @@ from cranelab.sim.truth import Pose, Truth
 
 MOVING_MPS = 0.005
 _COUNTED = ("guard_stops", "blind_stops", "false_stops", "missed_intrusions")
-_STOPS = (GuardState.DANGER, GuardState.BLIND)
+COUNTED_STOPS = (GuardState.DANGER, GuardState.BLIND)
 _NOBODY_WITHIN_M = 2.0  # of a danger zone: a stop is then a false one
 
 
@@ -57,7 +57,7 @@ class GuardScorer:
         self, state: GuardState, truth: Truth, places_m: list[Vec2], reach_m: float
     ) -> None:
         before, self._state = self._state, state
-        if state in _STOPS and before not in _STOPS:
+        if state in COUNTED_STOPS and before not in COUNTED_STOPS:
             self._counts["guard_stops"] += 1
             self._counts["blind_stops"] += state is GuardState.BLIND
         if state is GuardState.DANGER and before is not state:

@@ -16,6 +16,7 @@ from ruamel.yaml.scalarbool import ScalarBoolean
 
 from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath, dotted, merged
+from cranelab.core.files import read_just_past
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
@@ -46,11 +47,7 @@ class Document:
         quotes_text: bool = True,
     ) -> "Document":
         """Without `quotes_text`, a message never repeats what the file says."""
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
+        content = read_just_past(path, MAX_BYTES)
         document = cls()
         document._places[()] = f"{path}:1"
         try:

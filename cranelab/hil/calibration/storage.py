@@ -14,6 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from cranelab.core.errors import InputError
+from cranelab.core.files import read_just_past
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 12
@@ -37,11 +38,7 @@ def read_tree(path: Path) -> dict[str, Any]:
 def _text(path: Path) -> str:
     if not os.path.isfile(path):  # opening a pipe would wait for ever
         raise InputError(f"{path}: no such calibration file")
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    content = read_just_past(path, MAX_BYTES)
     if len(content) > MAX_BYTES:
         cause = f"larger than the limit of {MAX_BYTES // 2**20} MiB"
         raise InputError(f"{path}: {cause}; save it without the boards' points")

@@ -50,12 +50,13 @@ def _values(tick: Tick) -> tuple[float, ...]:
 
 def _page(pairs: list[tuple[Tick, Tick]], differences: list[Difference]) -> str:
     times_s = [then.now_s for then, _ in pairs]
+    sides = [[_values(pair[side]) for pair in pairs] for side in range(len(_LINES))]
     figure = make_subplots(
         len(_ROWS), 1, shared_xaxes=True, subplot_titles=_ROWS, vertical_spacing=0.05
     )
     for number, row in enumerate(_ROWS, 1):
-        for side, (line, style) in enumerate(_LINES.items()):
-            values = [_values(pair[side])[number - 1] for pair in pairs]
+        for ticks, (line, style) in zip(sides, _LINES.items(), strict=True):
+            values = [tick[number - 1] for tick in ticks]
             trace = Scatter(
                 x=times_s, y=values, name=line, line=style, legendgroup=line, showlegend=number == 1
             )
