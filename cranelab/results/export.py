@@ -45,7 +45,7 @@ _TRUTH = (
 def export(recording: str | Path, out: str | Path) -> int:
     """Returns the number of rows. It writes all of the file or none, and never over another."""
     source, out = Path(recording), Path(out)
-    ticks = iter(Recording(source / folders.RECORDING if source.is_dir() else source))
+    ticks = iter(Recording(folders.recording_at(source)))
     first = list(itertools.islice(ticks, 1))
     has_truth = any(truth is not None for _, truth in first)
     count = 0

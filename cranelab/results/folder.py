@@ -60,3 +60,8 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"{error.filename}: already there, and will not be overwritten") from None
     except OSError as error:
         raise MachineError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def recording_at(path: Path) -> Path:
+    """Users may name a recording, or the folder that holds it."""
+    return path / RECORDING if path.is_dir() else path

@@ -15,6 +15,7 @@ from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.camera_keys import CameraKeys
 from cranelab.perception.roof import Roof
+from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived
 from cranelab.scenarios.mission import briefing
@@ -48,7 +49,7 @@ class Take:
     """Raises `InputError` for a recording that no calibration can use."""
 
     def __init__(self, path: Path) -> None:
-        self.recording = _WithoutZones(path / "run.mcap" if path.is_dir() else path)
+        self.recording = _WithoutZones(recording_at(path))
         if self.recording.mission is None:
             raise InputError(f"{path}: a simulated run; record one with `cranelab run --rig`")
         self.mission = self.recording.mission

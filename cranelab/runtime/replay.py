@@ -80,7 +80,7 @@ def replay(
 ) -> tuple[int, list[Difference]]:
     """The number of ticks, and what differs. `out` is a page of plots. Raises `InputError`."""
     source = Path(source)
-    recording = Recording(source / folders.RECORDING if source.is_dir() else source)
+    recording = Recording(folders.recording_at(source))
     scenario, mission = _changed(recording, overrides), recording.mission
     if rig is not None:
         new = load_rig(rig)

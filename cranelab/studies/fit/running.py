@@ -40,7 +40,7 @@ def fit(
     if log.is_dir() or log.suffix.lower() == ".mcap":
         if rope_m is not None:
             raise InputError(f"{log}: a recording has its own rope lengths, so leave out --rope-m")
-        recording = Recording(log / folders.RECORDING if log.is_dir() else log)
+        recording = Recording(folders.recording_at(log))
         stated = (
             load_scenario(scenario, overrides)
             if scenario
