@@ -227,3 +227,19 @@ def test_the_thread_count_holds_for_opencv_during_the_run_only(run):
     before, during = cv2.getNumThreads(), set()
     run(".", threads=before + 1, on_progress=lambda *_: during.add(cv2.getNumThreads()))
     assert (during, cv2.getNumThreads()) == ({before + 1}, before)
+
+
+def test_an_image_named_through_a_parent_folder_is_read_and_never_written_beside():
+    Path("set").mkdir()
+    save("up.png")
+    labels = {
+        "images": [{"id": 0, "file_name": "../up.png"}, {"id": 1, "file_name": f"../{TAG}.png"}],
+        "annotations": [{"image_id": 0, "category_id": 1, "bbox": [60, 5, 16, 16]}],
+        "categories": [{"id": 1, "name": f"../{TAG}"}],
+    }
+    Path("set/labels.json").write_text(json.dumps(labels))
+    before = set(Path().rglob("*"))
+    assert "1 file could not be read" in cranelab("eval holes set --out out/eval.json").stderr
+    written = {str(path) for path in set(Path().rglob("*")) - before}
+    assert written == {"out", "out/eval.json", "out/eval.html"}
+    assert "<img src=x" not in Path("out/eval.html").read_text("utf-8")

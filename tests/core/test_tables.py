@@ -22,10 +22,26 @@ def read(tmp_path, text, encoding="utf-8"):
         (CLEAN.replace(",", ";").replace(".", ","), "utf-8"),
         ("Grúa 7, enero\n\n" + CLEAN.replace("\n", "\n,,\n"), "cp1252"),
         ('"speed_mps", "time_s"\n"1,5", 0\n-2, "0,25"', "utf-8"),
+        ("time_s;speed_mps\n0;1,500\n0,250;-2\n", "utf-8"),
+        ("# Time (s),Speed [mps]\n0,1.5\n0.25,−2\n", "utf-8"),
+        ("Time (s),Speed (mps)\n" + CLEAN, "utf-8"),
+        ("time (s),time_s,speed_mps\n7,0,1.5\n8,0.25,-2\n", "utf-8"),
+        (CLEAN + "0.25,-0.5,Total:\n", "utf-8"),
+        (CLEAN.replace(",a", ",sum").replace(",b", ",sum"), "utf-8"),
+        (CLEAN.replace(",a", ',"gusts,\n3, perhaps 4"'), "utf-8"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     assert read(tmp_path, text, encoding) == {"time_s": [0, 0.25], "speed_mps": [1.5, -2]}
+
+
+@pytest.mark.parametrize("heading", ["From deg", "from (deg)", "# from_deg"])
+def test_an_optional_column_is_not_lost_to_its_spelling(tmp_path, heading):
+    assert read(tmp_path, f"{heading},time_s,speed_mps\n270,0,1\n")["from_deg"] == [270]
+
+
+def test_a_semicolon_settles_that_a_comma_marks_decimals(tmp_path):
+    assert read(tmp_path, "time_s;speed_mps\n0;5,250\n")["speed_mps"] == [5.25]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +49,11 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     [
         ("time_s,speed\n0,1\n", ":1: no column is headed speed_mps"),
         ("time_s,speed_mps\n0,1\n0,5,1,5\n", ":3: 4 values under 2 headings"),
-        ("time_s;speed_mps\n1,250;3\n", ":2: a comma here could mark decimals or thousands"),
+        ("time_s\tspeed_mps\n1,250\t3\n", ":2: a comma here could mark decimals or thousands"),
+        ("time_s;speed_mps\n1,250;3.5\n", ":2: a comma here could mark decimals or thousands"),
+        ("time_s;speed_mps\n1.250,5;3\n", ":2: time_s .* leave out the mark between thousands"),
+        (CLEAN.replace(",a", ',"a'), ":2: a quote here is not closed"),
+        (CLEAN.replace(",a", ',"').replace(",b", ',"'), ":2: a quote here is not closed"),
         ("time_s,speed_mps\n0,nan\n", ":2: speed_mps should be a number"),
         ("time_s,speed_mps\n0\n", ":2: speed_mps should be a number, not empty"),
         ("time_s,speed_mps\n", "no rows"),

@@ -69,6 +69,8 @@ LAYOUTS = {
     "labelimg": {"a.txt": "\ufeff" + YOLO + "\r\n", "classes.txt": "x\r\n", "a.png": None},
     "dotted name": {"labels/val/a.b.txt": YOLO, "images/val/a.b.png": None, "images/a.png": None},
     "polygon": {"a.txt": "0 0.125 0.125 0.375 0.25 0.25 0.375", "a.png": None},
+    "accents apart": {"a.json": coco({"file_name": "gr\u00faa.png"}), "gru\u0301a.png": None},
+    "long folder": {"a.json": coco({"file_name": "x" * 300 + "/a.png"}), "a.png": None},
     "plain class": {
         "data.yaml": "# 锁孔\nnames: {0: Lock-Hole, 1: person}".encode("gbk"),
         "labels/a.txt": YOLO + "1 0.5 0.5 0.1 0.1",
@@ -82,6 +84,32 @@ def test_every_layout_gives_the_same_box(tmp_path, files):
     (image,) = load_labels(write(tmp_path, files))
     assert image.path == tmp_path / next(name for name, text in files.items() if text is None)
     assert image.labels == (Label(BOX),)
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"Classes.TXT": "hole\nperson\n"},
+        {"data.YAML": "nc: 2\rnames: [hole, person]\r"},
+        {"data.yaml": '"names": [hole, person]'},
+        {"._obj.names": b"\0\5\26\7", "obj.names": "hole\nperson\n"},
+    ],
+)
+def test_a_list_of_classes_is_found_however_it_was_saved(tmp_path, lists):
+    files = {"a.txt": YOLO + "1 0.5 0.5 0.1 0.1", "a.png": None} | lists
+    assert load_labels(write(tmp_path, files))[0].labels == (Label(BOX),)
+
+
+@pytest.mark.parametrize("names", ["crane\n\nhole\n", "crane\r\nhole\r\n".encode("utf-16")])
+def test_an_empty_line_does_not_silently_shift_the_classes(tmp_path, names):
+    write(tmp_path, {"a.txt": "1 0.5 0.5 0.1 0.1", "classes.txt": names, "a.png": None})
+    with pytest.raises(InputError, match=r"a\.txt:1: class 1 has no name"):
+        load_labels(tmp_path)
+
+
+def test_spaces_around_a_condition_do_not_make_another(tmp_path):
+    write(tmp_path, {"a.json": coco({"conditions": ["fog", " fog "]}), "a.png": None})
+    assert load_labels(tmp_path)[0].conditions == ("fog",)
 
 
 def test_a_difficult_object_is_an_ignore_region(tmp_path):

@@ -1,6 +1,5 @@
 """The lens in a calibration file of OpenCV, ROS or Kalibr."""
 
-import math
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from cranelab.core.camera import Lens
 from cranelab.core.errors import InputError
+from cranelab.core.numerals import finite_number
 from cranelab.hil.calibration.storage import read_tree
 
 MOST_ERROR_PX = 2.0
@@ -191,10 +191,6 @@ def _words(value: Any) -> list[str]:
 
 
 def _number(word: str, name: str) -> float:
-    try:
-        number = float(word)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := finite_number(word)) is None:
         raise ValueError(f"{name} has {word[:40]!r} where a number should be")
     return number

@@ -63,7 +63,7 @@ def read_coco(path: Path) -> Records:
             source=path,
             names=(image.file_name,),
             size_px=stated_size_px(image.width, image.height),
-            conditions=tuple(dict.fromkeys(image.conditions or ())),
+            conditions=tuple(dict.fromkeys(name.strip() for name in image.conditions or ())),
             scene=image.scene,
             camera=_camera(image, f"{path}: images[{index}].camera"),
         )

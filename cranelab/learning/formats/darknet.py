@@ -1,6 +1,8 @@
 """YOLO txt labels: a file for each image, a line for each box, and a list of classes nearby."""
 
+import re
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -14,6 +16,8 @@ from cranelab.learning.images import image_paths
 
 _CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _NOT_LABELS = ("classes", "labels", "train", "val", "valid", "test", "trainval", "license")
+_YAML = (".yaml", ".yml")
+_NAMES_KEY = re.compile(r"""(?:^|[\r\n])["']?names["']? *:""")
 _LEVELS = 4  # from labels/train/ up to the data set's own folder, and one to spare
 _MAX_CLASS_LIST_BYTES = 1_000_000
 _MAX_SHARE = 1.5  # boxes may overhang the image, but more than this must be pixels
@@ -69,10 +73,19 @@ def _marks(path: Path, classes: dict[int, str]) -> Iterator[Mark]:
         if index < 0 or not index.is_integer() or (classes and index not in classes):
             known = f"one of the {len(classes)} listed" if classes else "a whole number"
             raise InputError(f"{place}: class {words[0]} is not {known}, counted from 0")
+        if _is_blank(classes.get(int(index), "-")) and not all(map(_is_blank, classes.values())):
+            raise InputError(
+                f"{place}: class {words[0]} has no name; "
+                "the list of classes must be UTF-8, with no empty lines"
+            )
         shares = [number(word, place, "a coordinate") for word in words[1:]]
         if max(shares) > _MAX_SHARE:
             raise InputError(f"{place}: {max(shares):g} is not a share of the image, from 0 to 1")
         yield Mark(place=place, category=classes.get(int(index), f"{index:.0f}"), box=_box(shares))
+
+
+def _is_blank(name: str) -> bool:
+    return not name.strip("\0")  # UTF-16 leaves a NUL between the CR and the LF
 
 
 def _box(shares: list[float]) -> Box:
@@ -86,17 +99,23 @@ def _box(shares: list[float]) -> Box:
 def _classes_near(folder: Path) -> dict[int, str]:
     """The nearest list. With none, classes go by their numbers."""
     for parent in [folder, *folder.parents][:_LEVELS]:
-        named = [parent / name for name in _CLASS_LISTS]
-        for path in [*sorted(parent.glob("*.names")), *named, *sorted(parent.glob("*.y*ml"))]:
+        for path in _lists_in(parent):
             if not path.is_file() or path.stat().st_size > _MAX_CLASS_LIST_BYTES:
                 continue
-            if path.suffix not in (".yaml", ".yml") or "\nnames:" in f"\n{_text(path)}":
+            if path.suffix.lower() not in _YAML or _NAMES_KEY.search(_text(path)):
                 return _classes(path)
     return {}
 
 
+def _lists_in(folder: Path) -> Iterator[Path]:
+    """In any letter case, as on Windows, and without the ._classes.names that macOS adds."""
+    paths = sorted(path for path in folder.glob("*") if not path.name.startswith("._"))
+    for pattern in ("*.names", *_CLASS_LISTS, *(f"*{suffix}" for suffix in _YAML)):
+        yield from (path for path in paths if fnmatch(path.name.lower(), pattern))
+
+
 def _classes(path: Path) -> dict[int, str]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if path.suffix.lower() not in _YAML:
         return dict(enumerate(line.strip() for line in _text(path).rstrip().splitlines()))
     try:
         document = YAML(typ="base").load(_text(path))  # "base" keeps a class called 1.10 as text

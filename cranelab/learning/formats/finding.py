@@ -1,6 +1,7 @@
 """Where the image is that a label file means. Exports rarely keep their paths true."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from pathlib import Path, PurePath, PureWindowsPath
 
@@ -48,13 +49,13 @@ class ImageFinder:
         if folder not in self._by_stem:
             self._by_stem[folder] = defaultdict(list)
             for path in image_paths(folder):
-                self._by_stem[folder][path.stem].append(path)
+                self._by_stem[folder][_composed(path.stem)].append(path)
         has_suffix = name.suffix.lower() in SUFFIXES
-        found = self._by_stem[folder].get(name.stem if has_suffix else name.name, [])
+        found = self._by_stem[folder].get(_composed(name.stem if has_suffix else name.name), [])
         if has_suffix:
             found = [path for path in found if path.suffix.lower() == name.suffix.lower()]
         # A name that says cam1/a.jpg must not be given cam2/a.jpg while there is a cam1/.
-        if name.parent.name and (folder / name.parent).is_dir():
+        if name.parent.name and os.path.isdir(folder / name.parent):
             found = [path for path in found if path.parent == folder / name.parent]
         if len(found) > 1:
             wanted = name.parent.name or record.source.parent.name
@@ -77,6 +78,11 @@ def paired_folder(labels: Path) -> Path | None:
     else:
         return None
     return paired if paired.is_dir() else None
+
+
+def _composed(name: str) -> str:
+    """macOS stores a file name's accents as separate characters, and a label file does not."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _as_path(name: str) -> PurePath:

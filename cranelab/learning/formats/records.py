@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
+from cranelab.core.numerals import finite_number
 from cranelab.core.signals import Box
 from cranelab.core.units import Vec2
 
@@ -61,11 +62,7 @@ def read_bytes(path: Path) -> bytes:
 def number(text: str | None, place: str, name: str) -> float:
     if text is None:
         raise InputError(f"{place}: {name} is missing")
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    if (value := finite_number(text)) is None:
         raise InputError(f"{place}: {name} must be a number such as 0.25, not {text[:40]!r}")
     return value
 
