@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from cranelab.hil.links.link import Values
 from cranelab.hil.tags import Address
@@ -9,9 +10,10 @@ from cranelab.hil.wiring import Wiring
 
 
 class Memory:
-    """Times are on the monotonic clock."""
+    """Times are on `clock`."""
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         wires = [wire for wire in wiring.wires() if wire.tag.fixed is None]
         self.values: dict[Address, float] = {wire.tag.address: 0.0 for wire in wires}
         self.writable = {wire.tag.address for wire in wires if wire.written}
@@ -20,7 +22,7 @@ class Memory:
         self.requests = 0  # to write, refused ones too
 
     def receive(self, values: Values) -> None:
-        now_s = time.monotonic()
+        now_s = self._clock()
         for address, value in values.items():
             self.written_s[address] = now_s
             if value != self.values[address]:

@@ -1,9 +1,10 @@
 """A `Memory` as holding registers, over Modbus TCP."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
@@ -20,7 +21,10 @@ _OF_HOLDING_REGISTERS = (3, 6, 16, 23)
 
 
 @asynccontextmanager
-async def serve_modbus(keys: LinkKeys, memory: Memory, host: str) -> AsyncIterator[None]:
+async def serve_modbus(
+    keys: LinkKeys, memory: Memory, host: str, *, any_port: bool = False
+) -> AsyncIterator[int]:
+    """Yields the port that it listens on: that of `keys`, or with `any_port` a free one."""
     units: dict[int, dict[int, Address]] = {}
     for address in memory.values:
         units.setdefault(address.unit or 0, {})[keys.on_the_wire(address)] = address
@@ -37,13 +41,14 @@ async def serve_modbus(keys: LinkKeys, memory: Memory, host: str) -> AsyncIterat
         )
         for unit, tags in units.items()
     ]
-    server = ModbusTcpServer(devices, address=(host, keys.port or 0), trace_pdu=count)
+    port = 0 if any_port else keys.port or 0
+    server = ModbusTcpServer(devices, address=(host, port), trace_pdu=count)
     try:
         await server.serve_forever(background=True)
     except RuntimeError:
-        raise MachineError(f"cannot listen on {host}:{keys.port}; is it in use?") from None
+        raise MachineError(f"cannot listen on {host}:{port}; is it in use?") from None
     try:
-        yield
+        yield cast(asyncio.Server, server.transport).sockets[0].getsockname()[1]
     finally:
         await server.shutdown()
 

@@ -24,12 +24,13 @@ logging.getLogger("asyncua").addHandler(logging.NullHandler())
 
 @asynccontextmanager
 async def serve_opcua(
-    keys: LinkKeys, wiring: Wiring, memory: Memory, host: str
-) -> AsyncIterator[None]:
+    keys: LinkKeys, wiring: Wiring, memory: Memory, host: str, *, any_port: bool = False
+) -> AsyncIterator[int]:
+    """Yields the port that it listens on: that of `keys`, or with `any_port` a free one."""
     server = Server()
     await server.init()
     server.set_server_name("cranelab emulator")
-    server.set_endpoint(f"opc.tcp://{host}:{urlsplit(keys.url or '').port}")
+    server.set_endpoint(f"opc.tcp://{host}:{0 if any_port else urlsplit(keys.url or '').port}")
     server.set_security_policy([ua.SecurityPolicyType.NoSecurity])
     server.allow_remote_admin(False)
     nodes = await _add_variables(server, wiring, memory)
@@ -52,7 +53,9 @@ async def serve_opcua(
     except OSError as error:
         raise MachineError(f"cannot listen on {keys.url}: {error.strerror}") from None
     try:
-        yield
+        for endpoint in server.iserver.endpoints:  # they were described before it had a port
+            endpoint.EndpointUrl = f"opc.tcp://{host}:{server.bserver.port}"
+        yield server.bserver.port
     finally:
         await server.stop()
 

@@ -32,10 +32,16 @@ class Desk:
 
 
 class Plc:
-    def __init__(self, wiring: Wiring, job: Job, on_event: Callable[[str, str], None]) -> None:
-        """`wiring` has one link, and every part on it."""
+    def __init__(
+        self,
+        wiring: Wiring,
+        job: Job,
+        on_event: Callable[[str, str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`wiring` has one link, and every part on it. Every timer runs on `clock`."""
         [link] = wiring.links.values()
-        self.memory, self.desk = Memory(wiring), Desk()
+        self.memory, self.desk, self._clock = Memory(wiring, clock), Desk(), clock
         self._wiring, self._heartbeat, self._beat = wiring, link.heartbeat, 0
         beat = link.heartbeat.out.address if link.heartbeat and link.heartbeat.out else None
         self.drives = {
@@ -68,7 +74,7 @@ class Plc:
 
     def command(self, telemetry: Telemetry) -> Command:
         """What the commander's tags now ask of the crane."""
-        now_s, desk, wiring, values = time.monotonic(), self.desk, self._wiring, self.memory.values
+        now_s, desk, wiring, values = self._clock(), self.desk, self._wiring, self.memory.values
         speeds = [
             drive.step(now_s, speed, emergency=desk.emergency_stop, enabled=desk.enable)
             for drive, speed in zip(self.drives.values(), telemetry.speeds, strict=True)
@@ -98,7 +104,7 @@ class Plc:
                 (spreader.rope_load_n, math.nan if desk.not_a_number else telemetry.rope_load_n),
                 (spreader.wind_mps, telemetry.wind_mps),
                 (operator.enable, desk.enable),
-                (operator.acknowledge, time.monotonic() < desk.acknowledge_until_s),
+                (operator.acknowledge, self._clock() < desk.acknowledge_until_s),
                 (operator.emergency_stop, desk.emergency_stop),
                 (self._heartbeat.back if self._heartbeat else None, self._beat),
             ]

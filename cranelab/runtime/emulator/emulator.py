@@ -4,24 +4,20 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AsyncExitStack
 from typing import get_args
 
 from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.units import TICK_S
-from cranelab.hil.servers.drive import TORQUE_LOST
-from cranelab.hil.servers.plc import Desk, Plc
-from cranelab.results.result import Result, equals, judge
+from cranelab.hil.servers.plc import Desk
+from cranelab.results.result import Result
 from cranelab.runtime.child import Channel, child
-from cranelab.runtime.emulator.onlooker import Onlooker
+from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.rig_file import mounts
 from cranelab.runtime.emulator.streamer import Setup, Snapshot
-from cranelab.runtime.simulation import new_plant, new_scorer
-from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
-from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import CameraFault
 
@@ -34,47 +30,28 @@ _LINGER_S = (
 _TO_COMPILE_S = 600.0
 
 
-class Emulator:
-    """The world runs from the start. The move, with its workers, faults and timeout, begins with
-    the first write that a commander makes.
-    """
+class Emulator(ServedCrane):
+    """The world runs from the start. The move begins with a commander's first write."""
 
     def __init__(self, scenario: Scenario, rig: Rig) -> None:
-        self._scenario, self._rig = scenario, rig
-        self._plant, walks, job = new_plant(scenario), site.walks(scenario), build.job(scenario)
-        self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)
-        self.plc = Plc(rig, job, self._note)
-        self._shutters = site.shutters(scenario)
-        entries = [
-            *fault_entries(scenario, self._shutters, self._plant),
-            *worker_entries(scenario, walks),
-        ]
-        self._timeline = Timeline(entries)
-        danger_m = site.unwatched_spec(scenario).danger_m(self._plant.spec.axes)
-        watched = scenario.is_guarded or walks
-        self.onlooker = Onlooker(job, new_scorer(scenario, walks), danger_m if watched else None)
-        self._began_s, self._over_s, self._written_s = math.inf, math.inf, 0.0
+        super().__init__(scenario, rig, time.monotonic)
+        self._over_s, self._written_s = math.inf, 0.0
         self._requests = 0
-        self._torque_lost = False
         self._renderer: str | None = None
         self.ending = False
-
-    @property
-    def move_s(self) -> float:
-        return max(self.sim.now_s - self._began_s, 0.0)
 
     async def run(
         self, host: str, rtsp_port: int, renderer: RendererChoice, on_ready: Callable[[], None]
     ) -> None:
         """Until the move is over, or `ending` is set."""
         async with AsyncExitStack() as held:
-            held.callback(self._plant.close)
+            held.callback(self.sim.close)
             cameras = None
             if mounts(self._scenario):
                 cameras = held.enter_context(child("cranelab.runtime.emulator.streamer", 10.0))
                 cameras.send(Setup(self._scenario, renderer, host, rtsp_port, self.sim.truth))
             self.step()  # it compiles
-            await held.enter_async_context(self._server(host))
+            await held.enter_async_context(self.server(host))
             until_s = time.monotonic() + _TO_COMPILE_S
             while cameras and not (self._renderer or self.ending or time.monotonic() > until_s):
                 await asyncio.sleep(0.05)
@@ -93,16 +70,14 @@ class Emulator:
         sim, memory = self.sim, self.plc.memory
         if memory.requests > self._requests:
             self._requests, self._written_s = memory.requests, sim.now_s
-            if math.isinf(self._began_s):
-                self._began_s = sim.now_s
-                self._timeline.delay(sim.now_s)
-        if math.isfinite(self._began_s):
-            self._timeline.begin_due(sim.now_s, self.onlooker.phase)
+            self.begin_move()
+        self.begin_due()
         sim.advance()
-        command = self.plc.command(sim.read())
-        sim.write(command)
-        self.plc.show(sim.read())
-        self.onlooker.observe(self.move_s, sim.truth, sim.read(), command)
+        self.obey()
+        self.show()
+
+    def result(self) -> Result:
+        return self.judged(realtime_factor=1.0, renderer=self._renderer)
 
     def drill(self, words: str) -> None:
         """What an operator could do, or what could break. Raises `InputError`."""
@@ -133,45 +108,9 @@ class Emulator:
                 raise InputError(f"{words[:40]}: a drill is {DRILLS}")
         self._note("drill", " ".join(words.split()))
 
-    def result(self) -> Result:
-        began = [
-            (key, label, None if at_s is None else at_s - self._began_s)
-            for key, label, at_s in self._timeline.history
-        ]
-        result = judge(
-            self._scenario,
-            self.onlooker.scorer,
-            injected=began,
-            realtime_factor=1.0,
-            renderer=self._renderer,
-            model_hashes={},
-        )
-        if result.outcome == "timeout" and self.move_s < self._scenario.timeout_s:
-            result.reason = f"it was ended after {self.move_s:.1f} s, before a touchdown"
-        result.metrics |= {
-            "writes_received": self.plc.memory.requests,
-            "max_speed_mps": self.onlooker.max_speed_mps,
-            "final_speed_mps": self.onlooker.speed_mps,
-        }
-        result.checks.append(
-            equals("drives' torque", "lost" if self._torque_lost else "kept", "kept")
-        )
-        result.passed = result.passed and not self._torque_lost
-        return result
-
-    def _server(self, host: str) -> AbstractAsyncContextManager[None]:
-        [link] = self._rig.links.values()
-        if link.protocol == "opcua":
-            from cranelab.hil.servers.opcua import serve_opcua
-
-            return serve_opcua(link, self._rig, self.plc.memory, host)
-        from cranelab.hil.servers.modbus import serve_modbus
-
-        return serve_modbus(link, self.plc.memory, host)
-
     def _is_over(self) -> bool:
         now_s = self.sim.now_s
-        if self.onlooker.scorer.ended or self.move_s >= self._scenario.timeout_s:
+        if self.move_is_over:
             self._over_s = min(self._over_s, now_s)
         silent = now_s - self._written_s > _LINGER_S[0]
         return now_s >= self._over_s and (silent or now_s > self._over_s + _LINGER_S[1])
@@ -179,14 +118,10 @@ class Emulator:
     def _camera_faults(self) -> frozenset[tuple[str, str]]:
         return frozenset(
             (name, kind)
-            for name, shutter in self._shutters.items()
+            for name, shutter in self.shutters.items()
             for kind in get_args(CameraFault)
             if shutter.has(kind, self.sim.now_s)
         )
-
-    def _note(self, part: str, what: str) -> None:
-        self._torque_lost = self._torque_lost or what == TORQUE_LOST
-        self.onlooker.scorer.log(self.move_s, "rig", part, what)
 
 
 def _from_streamer(cameras: Channel) -> str | None:

@@ -11,6 +11,7 @@ from cranelab.core.signals import (
     GuardState,
     GuardStatus,
     Lock,
+    Observation,
     Phase,
     Status,
     Telemetry,
@@ -30,12 +31,19 @@ class Onlooker:
         self.phase = Phase.SEARCH
         self.max_speed_mps = self.speed_mps = 0.0
 
-    def observe(self, now_s: float, truth: Truth, telemetry: Telemetry, command: Command) -> None:
-        """`now_s` counts from the start of the move."""
+    def observe(
+        self,
+        now_s: float,
+        truth: Truth,
+        telemetry: Telemetry,
+        command: Command,
+        observations: tuple[Observation, ...],
+    ) -> Tick | None:
+        """The tick as it was scored, until the move has ended. `now_s` counts from its start."""
         self.speed_mps = max(map(abs, (*telemetry.speed[:2], telemetry.payout_mps)))
         self.max_speed_mps = max(self.max_speed_mps, self.speed_mps)
         if self.scorer.ended:
-            return
+            return None
         height_m = truth.spreader.position_m[2] - self._job.top_m
         self.phase, guard = self._phase(height_m, telemetry, command), None
         if self._danger_m is not None:
@@ -48,12 +56,17 @@ class Onlooker:
         reason = "its commander's alarm is on" if command.alarm is Alarm.DANGER else reason
         status = Status(phase=self.phase, reason=reason, guard=guard)
         touches = tuple(
-            replace(it, time_s=it.time_s - truth.time_s + now_s) for it in truth.touches
+            replace(it, time_s=it.time_s - (truth.time_s - now_s)) for it in truth.touches
         )
         tick = Tick(
-            now_s=now_s, telemetry=telemetry, observations=(), command=command, status=status
+            now_s=now_s,
+            telemetry=telemetry,
+            observations=observations,
+            command=command,
+            status=status,
         )
         self.scorer.observe(tick, replace(truth, touches=touches))
+        return tick
 
     def _phase(self, height_m: float, drives: Telemetry, command: Command) -> Phase:
         if drives.all_locks(Lock.LOCKED):

@@ -11,7 +11,7 @@ from cranelab.hil.servers.rtsp import find_mediamtx, free_port
 from cranelab.results import folder as folders
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.emulator import Emulator
-from cranelab.runtime.emulator.rig_file import ServedProtocol, mounts, rig_keys
+from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol, mounts, rig_keys
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import spare_the_loop_from_collection
 from cranelab.scenarios import load_scenario
@@ -19,8 +19,7 @@ from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice
 
-RIG = "rig.yaml"
-LOOPBACK = "127.0.0.1"
+__all__ = ["RIG", "serve"]
 
 
 def serve(
