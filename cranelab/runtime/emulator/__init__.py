@@ -1,1 +1,1 @@
-"""The simulated crane in real time, behind a real one's protocols."""
+"""The simulated crane behind a real one's protocols, in real time or in lockstep."""

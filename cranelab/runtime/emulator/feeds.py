@@ -1,0 +1,76 @@
+"""What the cameras give a stack in lockstep: frames as files, or an ideal sensor's findings."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from PIL import Image
+
+from cranelab.core.signals import Health, Observation
+from cranelab.results import folder as folders
+from cranelab.runtime.emulator.crane import ServedCrane
+from cranelab.runtime.emulator.rig_file import frame_file, pictured
+from cranelab.runtime.sensors import Sensors
+from cranelab.scenarios import Scenario, site
+from cranelab.sim.scene import RendererChoice
+
+
+class Feeds(Sensors):
+    """Of the scenario's sensors it has only the ideal ones: searching frames is the stack's job."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        crane: ServedCrane,
+        folder: Path,
+        renderer: RendererChoice,
+        resources: ExitStack,
+    ) -> None:
+        told, keys = site.briefing(scenario), scenario.perception
+        super().__init__(
+            scenario,
+            told if keys.people == "ideal" else told._replace(guard=None),
+            crane.sim.truth_at,
+            crane.shutters,
+            renderer,
+            resources,
+            holes=keys.holes == "ideal",
+        )
+        self._folder = folder
+        self._cameras = {name: self._feed(mount) for name, mount in pictured(scenario).items()}
+        self._given_s = dict.fromkeys(self._cameras, -math.inf)
+
+    def arrivals(self, now_s: float) -> tuple[list[str], tuple[Observation, ...]]:
+        """The lines for the stack, and the same for the recording."""
+        seen = self.poll(now_s, None)
+        lines = [line for view in seen for line in _ideal_lines(view)]
+        for name, camera in self._cameras.items():
+            frame = camera.latest(now_s)
+            if frame is None or frame.captured_s == self._given_s[name]:
+                continue
+            self._given_s[name] = captured_s = frame.captured_s
+            with folders.writing(path := self._folder / frame_file(name)):
+                Image.fromarray(frame.image).save(path)
+            lines.append(f"frame {name} {captured_s:.6f} {path}")
+            health = self._true_health(name, captured_s)
+            seen.append(Observation(camera=name, captured_s=captured_s, health=health))
+        return lines, tuple(seen)
+
+    def _true_health(self, camera: str, captured_s: float) -> Health:
+        shutter = self._shutters[camera]
+        if shutter.has("camera_freeze", captured_s):
+            return Health.FROZEN
+        return Health.BLIND if shutter.has("camera_cover", captured_s) else Health.OK
+
+
+def _ideal_lines(view: Observation) -> Iterator[str]:
+    def line(kind: str, *figures_m: float) -> str:
+        return f"{kind} {source} " + " ".join(f"{figure_m:.6f}" for figure_m in figures_m)
+
+    source = f"{view.camera} {view.captured_s:.6f}"
+    yield f"ideal-view {source} {view.health}"
+    for hole in view.holes:
+        yield line("ideal-hole", *hole.position_m, math.sqrt(hole.covariance_m2[0][0]))
+    for person in view.people:
+        yield line("ideal-person", *person.position_m, person.sigma_m)

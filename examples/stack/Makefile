@@ -1,0 +1,2 @@
+stack: stack.c
+	$(CC) -O2 -Wall -Wextra -o $@ $< -lmodbus -lm
