@@ -19,7 +19,7 @@ peers: rtsp-server $(PEERS)/node_modules/installed
 	touch $@
 
 .venv/developing: .venv/installed
-	$(PIP) '$(TORCH)' --editable '.[bench,dev,train]'
+	$(PIP) '$(TORCH)' --editable '.[bench,cluster,dev,train]'
 	touch $@
 
 $(BIN)/mediamtx: | .venv/installed

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
 from cranelab.core.errors import InputError
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.core.camera import Lens

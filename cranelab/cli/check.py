@@ -8,8 +8,8 @@ import typer
 from cranelab.cli.operator import commentary, enter_key
 from cranelab.cli.options import Here, Overrides
 from cranelab.cli.summary import tabulate
-from cranelab.cli.terminal import printable
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.text import printable
 
 
 def check(

@@ -10,8 +10,9 @@ import typer
 from rich.progress import MofNCompleteColumn, Progress
 
 from cranelab.cli.stages import terminal_bars
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import say
 from cranelab.core.errors import InputError
+from cranelab.core.text import printable
 
 Subject = Annotated[
     Literal["holes", "people"], typer.Argument(metavar="holes|people", help="What to look for.")
@@ -97,10 +98,6 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def say(*parts: object) -> None:
-    plain_console().print(*parts, sep="", soft_wrap=True)
 
 
 def finish(written: Sequence[Path], problems: Sequence[str]) -> None:

@@ -14,9 +14,9 @@ from cranelab.cli.detect import (
     detector_options,
     finish,
     progress_bar,
-    say,
 )
-from cranelab.cli.terminal import printable
+from cranelab.cli.terminal import say
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.learning.evaluation import Evaluation

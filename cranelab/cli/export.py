@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
+from cranelab.core.text import printable
 
 
 def export(

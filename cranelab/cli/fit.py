@@ -7,7 +7,8 @@ import typer
 from rich.table import Table
 
 from cranelab.cli.options import Overrides
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
+from cranelab.core.text import printable
 
 
 def fit(

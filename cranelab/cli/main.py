@@ -18,11 +18,12 @@ from cranelab.cli.fit import fit
 from cranelab.cli.replay import replay
 from cranelab.cli.run import run
 from cranelab.cli.serve import serve
-from cranelab.cli.terminal import printable
+from cranelab.cli.suite import init, suite
 from cranelab.cli.train import train
 from cranelab.cli.tune import linearise, tune
 from cranelab.cli.validate import validate
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.text import printable
 
 BAD_INPUT, MACHINE_FAILED, INTERRUPTED = 2, 3, 130
 
@@ -53,7 +54,7 @@ def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments
 
 
 def _stop(status: int, message: str) -> NoReturn:
-    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    typer.echo(printable(message, lines=True), err=True)
     raise typer.Exit(status)
 
 
@@ -76,6 +77,8 @@ def _options(
 
 
 app.command()(with_exit_statuses(run))
+app.command()(with_exit_statuses(suite))
+app.command()(with_exit_statuses(init))
 app.command()(with_exit_statuses(detect))
 app.command("eval")(with_exit_statuses(evaluate))
 app.command()(with_exit_statuses(dataset))

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cranelab.cli.terminal import printable
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.runtime import Progress

@@ -12,6 +12,7 @@ from cranelab.cli.operator import commentary, enter_key
 from cranelab.cli.options import Here, Overrides, Renderer, RendererOption, ScenarioArgument, Seed
 from cranelab.cli.stages import terminal_bars
 from cranelab.cli.summary import summarise
+from cranelab.cli.terminal import say
 
 if TYPE_CHECKING:
     from cranelab import runtime
@@ -44,6 +45,7 @@ def run(
     Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the rig or the machine failed.
     """
     from cranelab import runtime
+    from cranelab.scenarios.case import Case
 
     with nullcontext(commentary()) if rig else _progress_bar() as on_progress:
         result, folder = runtime.run(
@@ -61,6 +63,8 @@ def run(
             acknowledge=enter_key() if arm else None,
         )
     summarise(result, folder)
+    if (expect := Case.load(scenario, overrides or ()).plan.expect).rates or expect.percentiles:
+        say("This is one run. The rates and percentiles are for `cranelab suite` to judge.")
     raise typer.Exit(0 if result.passed else 1)
 
 

@@ -8,8 +8,8 @@ import typer
 from cranelab.cli.operator import on_lines
 from cranelab.cli.options import Overrides, Renderer, RendererOption, ScenarioArgument, Seed
 from cranelab.cli.summary import summarise
-from cranelab.cli.terminal import printable
 from cranelab.core.errors import InputError
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.runtime.emulator.emulator import Emulator

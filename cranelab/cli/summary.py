@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.hil.findings import Finding
@@ -22,7 +23,7 @@ def summarise(result: "Result", folder: Path) -> None:
     if result.outcome == "open_loop" and not result.passed:
         verdict = Text("NO VERDICT", "bold yellow")
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
-    reason = "\n".join(map(printable, result.reason.split("\n")))
+    reason = printable(result.reason, lines=True)
     console.print(f"{result.outcome}: {reason}", soft_wrap=True)
     if scenario.perception.is_ideal:
         console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
@@ -55,7 +56,7 @@ def tabulate(findings: Sequence["Finding"]) -> None:
     table = Table("", "", "found", box=None, header_style="dim")
     table.columns[1].no_wrap, table.columns[2].overflow = True, "fold"
     for part, found, fix, _ in findings:
-        text = Text("\n".join(map(printable, found.split("\n"))))
+        text = Text(printable(found, lines=True))
         text.append(f"\n→ {printable(fix)}" * bool(fix), "yellow")
         table.add_row(
             Text("FIX", "bold red") if fix else Text("ok", "green"), printable(part), text

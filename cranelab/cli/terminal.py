@@ -3,12 +3,15 @@
 import os
 import sys
 
-from rich.console import Console
+from rich.console import Console, RenderableType
+
+from cranelab.core.text import printable
 
 
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+def say(*parts: RenderableType) -> None:
+    """Text is made harmless first."""
+    safe = (printable(part, lines=True) if isinstance(part, str) else part for part in parts)
+    plain_console().print(*safe, sep="", soft_wrap=True)
 
 
 def plain_console() -> Console:

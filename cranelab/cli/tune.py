@@ -9,7 +9,8 @@ from rich.table import Table
 
 from cranelab.cli.options import Overrides, ScenarioArgument
 from cranelab.cli.stages import terminal_bars
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.studies.tuning.study import Tuning
@@ -53,7 +54,7 @@ def tune(
             on_flight=lambda stage: bar.update(task, description=stage, advance=1),
         )
     console = plain_console()
-    console.print("\n".join(map(printable, tuning.verdict.split("\n"))), soft_wrap=True)
+    console.print(printable(tuning.verdict, lines=True), soft_wrap=True)
     console.print("", _table(tuning), "", sep="")
     for name in (study.CONTROLLER, study.PAGE):
         console.print(printable(str(out / name)), soft_wrap=True)

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from cranelab.cli.terminal import plain_console, printable
+from cranelab.cli.terminal import plain_console
+from cranelab.core.text import printable
 
 
 def validate(

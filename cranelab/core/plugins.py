@@ -16,6 +16,7 @@ from typing import Any
 from cranelab.core.errors import InputError, MachineError
 
 _folders: list[str] = []  # of the files that were loaded, the newest first
+_modules: set[str] = set()  # top-level names that were first imported for a user's class
 
 
 def load_class(kind: str, file: str | None = None) -> Any:
@@ -28,6 +29,8 @@ def load_class(kind: str, file: str | None = None) -> Any:
         raise InputError(f"{file}: no such file")
     if file:
         _import_from(Path(file).absolute().parent)
+    elif (top := module.partition(".")[0]) not in sys.modules:
+        _modules.add(top)
     try:
         names = runpy.run_path(file) if file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -49,6 +52,16 @@ def _import_from(folder: Path) -> None:
         if str(loaded.parent.parent if loaded.stem == "__init__" else loaded.parent) in others:
             for name in [name for name in sys.modules if name.partition(".")[0] == helper.name]:
                 del sys.modules[name]
+
+
+def forget_loaded() -> None:
+    """So that nothing which a user's modules remember reaches the next run."""
+    for name, module in list(sys.modules.items()):
+        file, top = str(getattr(module, "__file__", None)), name.partition(".")[0]
+        beside = any(file.startswith((f"{one}/{top}.py", f"{one}/{top}/")) for one in _folders)
+        theirs = beside or (top in _modules and "site-packages" not in file)
+        if theirs and top != "cranelab" and file.endswith(".py"):
+            del sys.modules[name]
 
 
 def construct(
@@ -108,9 +121,9 @@ def their_traceback(error: BaseException) -> str:
 
 
 @contextmanager
-def bench_extra(use: str) -> Iterator[None]:
-    """Around the import of a package that only the `bench` extra installs."""
+def extra(name: str, use: str) -> Iterator[None]:
+    """Around the import of a package that only this extra installs."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MachineError(f"{use} needs {error.name}: pip install -e '.[bench]'") from None
+        raise MachineError(f"{use} needs {error.name}: pip install -e '.[{name}]'") from None

@@ -7,13 +7,20 @@ from dataclasses import dataclass
 
 from cranelab.control.limits import safe_height_m
 from cranelab.core.crane import Job
-from cranelab.core.signals import Phase, Status, Tick
+from cranelab.core.signals import GuardState, Phase, Status, Tick
+from cranelab.results.moments import Moments
 from cranelab.scenarios.expect import Expect, Outcome
 
 MAX_EVENTS = 2000
 TOUCHDOWN = "touchdown"  # the detail of the contact that is scored
 _HELD_WITHIN_M = 0.1  # of the safe height
 _HELD_FOR_S = 1.0  # every run is blind until its first frames arrive
+_AS_EVENTS = {
+    GuardState.CLEAR: "clear",
+    GuardState.WARNING: "slow",
+    GuardState.DANGER: "stop",
+    GuardState.BLIND: "stop",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +36,7 @@ class Chronicle(ABC):
         self._job = job
         self.now_s = -math.inf
         self.events: list[Event] = []
+        self.moments = Moments()
         self.overrides: Counter[str] = Counter()
         self.status: Status | None = None
         self._height_m = self._lowest_m = math.inf
@@ -89,6 +97,13 @@ class Chronicle(ABC):
         )
         if height_m is not None:
             self._height_m, self._lowest_m = height_m, min(self._lowest_m, height_m)
+
+    def _note_states(self, status: Status, *, moving: bool, **others: bool) -> None:
+        holding = {name for name, holds in others.items() if holds}
+        holding |= {status.phase.value, "moving" if moving else "still"}
+        if status.guard and status.guard.state in _AS_EVENTS:
+            holding.add(_AS_EVENTS[status.guard.state])
+        self.moments.note(self.now_s, holding)
 
     def _unfinished(self, reason: str) -> str:
         """For a touchdown's reason."""

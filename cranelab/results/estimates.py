@@ -32,6 +32,8 @@ class Estimates(Chronicle):
         was_m = self._height_m
         self._count_stops(status, before)
         self._note(tick, status.height_m)
+        moving = drives is None or math.hypot(*drives.speeds) > MOVING_MPS
+        self._note_states(status, moving=moving, touchdown=self._touchdown is not None)
         if drives is None or status.height_m is None:
             return
         if status.height_m <= TWISTLOCK_REACH_M < was_m and math.isfinite(was_m):

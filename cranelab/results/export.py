@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cranelab.core.signals import Estimate, Telemetry, Tick
+from cranelab.core.text import Cell, csv_cell
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recording
 from cranelab.sim.truth import Truth
-
-Cell = float | str | None
 
 
 def _triple(name: str, per: str = "") -> tuple[str, str, str]:
@@ -59,20 +58,12 @@ def export(recording: str | Path, out: str | Path) -> int:
                 for tick, truth in itertools.chain(first, ticks):
                     cells = [*_of_tick(tick), *_of_telemetry(tick.telemetry)]
                     cells += _of_estimate(tick.status.estimate)
-                    writer.writerow(map(_text, cells + _of_truth(truth) * has_truth))
+                    writer.writerow(map(csv_cell, cells + _of_truth(truth) * has_truth))
                     count += 1
         except BaseException:
             out.unlink()
             raise
     return count
-
-
-def _text(cell: Cell) -> str:
-    if isinstance(cell, str):
-        # A reason can quote a user's own words, which a spreadsheet must not take for a formula.
-        line = " ".join(cell.split())
-        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
-    return "" if cell is None or not math.isfinite(cell) else f"{cell + 0.0:.10g}"
 
 
 def _in_degrees(triple: Iterable[float]) -> tuple[float, float, float]:

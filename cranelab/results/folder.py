@@ -23,22 +23,29 @@ def refuse_if_used(out: Path) -> None:
 
 
 def make(scenario: Scenario, out: Path | None) -> Path:
+    return make_named(f"{file_name(scenario.name)}-seed{scenario.seed}", out)
+
+
+def make_named(name: str, out: Path | None) -> Path:
     """`out`, or else a new folder under runs/."""
     if out is not None:
         refuse_if_used(out)
         out.mkdir(parents=True, exist_ok=True)
         return out
-    name = re.sub(r"\W+", "-", scenario.name)[:_LONGEST_NAME].strip("-") or "scenario"
     DEFAULT_PARENT.mkdir(exist_ok=True)
     for number in itertools.count(1):
-        suffix = f"-{number}" if number > 1 else ""
-        folder = DEFAULT_PARENT / f"{name}-seed{scenario.seed}{suffix}"
+        folder = DEFAULT_PARENT / (f"{name}-{number}" if number > 1 else name)
         try:
             folder.mkdir()  # of two runs started together, only one gets it
         except FileExistsError:
             continue
         break
     return folder
+
+
+def file_name(text: str) -> str:
+    """A user's text, as one harmless part of a path."""
+    return re.sub(r"\W+", "-", text)[:_LONGEST_NAME].strip("-") or "scenario"
 
 
 def write_new(path: Path, text: str) -> None:

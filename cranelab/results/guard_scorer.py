@@ -26,6 +26,7 @@ class GuardScorer:
         self._closest_m, self._reaction_s = math.inf, -math.inf
         self._unanswered_s: dict[int, float] = {}  # since when, for each worker
         self._missed: set[int] = set()
+        self.intruded = False
 
     def observe(self, tick: Tick, truth: Truth) -> None:
         guard = tick.status.guard
@@ -35,12 +36,14 @@ class GuardScorer:
             gaps_m = (self._from_m(truth.spreader, at_m) for at_m in places_m)
             self._closest_m = min([self._closest_m, *gaps_m])
         self._count_stop(state, truth, places_m, guard.danger_m if guard else self._danger_m)
+        self.intruded = False
         for worker, at_m in enumerate(places_m):
             # The zones allow for this much error in a person's place, so it is no intrusion yet.
             if self._outside_m(truth, at_m, self._danger_m) > -POSITION_ERROR_M:
                 self._unanswered_s.pop(worker, None)
                 self._missed.discard(worker)
                 continue
+            self.intruded = True
             waited_s = tick.now_s - self._unanswered_s.setdefault(worker, tick.now_s)
             self._reaction_s = max(self._reaction_s, round(waited_s, 6))
             if state.stops:

@@ -15,7 +15,9 @@ _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-z][a-z0-9_-]*")  # needs no 
 def as_overrides(scenario: Scenario) -> tuple[str, list[str]]:
     """A built-in scenario's name, and the `KEY=VALUE`s that turn it into this one."""
     base = scenario.name if scenario.name in built_in_names() else "pick"
-    overrides = [f"crane.preset={scenario.crane.preset}"] * (scenario.crane.preset != "rtg")
+    overrides = [f"seed={scenario.seed}"]  # first, since the built-in one may draw from it
+    if scenario.crane.preset != load_scenario(base, overrides, flown=False).crane.preset:
+        overrides.append(f"crane.preset={scenario.crane.preset}")
     theirs = load_scenario(base, overrides, flown=False).model_dump(mode="json")
     overrides += _differences(scenario.model_dump(mode="json"), theirs, ())
     # Its default follows from other keys, so being equal to the built-in one's is not enough.

@@ -1,5 +1,6 @@
 """`result.json`: the verdict on one run, and all that it takes to repeat it."""
 
+import math
 import platform
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -9,12 +10,15 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from cranelab.results.chronicle import Chronicle, Event
+from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.errors import as_it_was_flown
-from cranelab.scenarios.expect import Bounds, Expect, Outcome
+from cranelab.scenarios.expect import Bounds, Expect, Happening, Outcome
 from cranelab.scenarios.faults import Fault
 
+PICKED, SET_DOWN = "lock and lift", "unlock and leave"  # the checks that a landing was finished
+NOT_EVALUATED = "not evaluated"
 _PACKAGES = (
     "cranelab",
     "pybullet",
@@ -87,8 +91,10 @@ def judge(
     if until:
         expect, metrics["pick_time_s"] = _as_far_as(expect, until), None
     checks = [equals("outcome", outcome, expect.outcome), *_bounds(expect, metrics)]
+    began = {key: [began_s] for key, _, began_s in injected if began_s is not None}
+    checks += [_happening(one, scorer.moments, began) for one in expect.events]
     if scenario.expect.outcome == "landed":
-        ending = "lock and lift" if scenario.task == "pick" else "unlock and leave"
+        ending = PICKED if scenario.task == "pick" else SET_DOWN
         checks.append(equals(f"until {until}" if until else ending, done, "done"))
     if scenario.is_guarded and scenario.workers and scenario.expect.missed_intrusions is None:
         checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
@@ -109,7 +115,7 @@ def judge(
         duration_s=round(max(scorer.now_s, 0.0), 6),
         realtime_factor=realtime_factor,
         scenario=scenario,
-        versions=_versions(),
+        versions=versions(),
         renderer=renderer,
         model_hashes=model_hashes,
         rig=rig,
@@ -144,24 +150,42 @@ def equals(name: str, value: str, wanted: str) -> Check:
     )
 
 
+def within(name: str, value: float | None, bounds: Bounds) -> Iterator[Check]:
+    for sign, limit in ((1, bounds.min), (-1, bounds.max)):
+        if limit is not None:
+            margin = None if value is None else sign * (value - limit) + 0.0
+            yield Check(
+                name=name,
+                relation="min" if sign > 0 else "max",
+                value=value,
+                limit=limit,
+                margin=margin,
+                passed=margin is not None and margin >= 0,
+            )
+
+
 def _bounds(expect: Expect, metrics: dict[str, float | None]) -> Iterator[Check]:
     for name, bounds in expect.bounds.items():
-        value = metrics[name]
-        for sign, limit in ((1, bounds.min), (-1, bounds.max)):
-            if limit is not None:
-                margin = None if value is None else sign * (value - limit) + 0.0
-                yield Check(
-                    name=name,
-                    relation="min" if sign > 0 else "max",
-                    value=value,
-                    limit=limit,
-                    margin=margin,
-                    passed=margin is not None and margin >= 0,
-                )
+        yield from within(name, metrics[name], bounds)
+
+
+def _happening(wanted: Happening, moments: Moments, began: dict[str, list[float]]) -> Check:
+    if wanted.event is None:
+        times_s = moments.begins_s(wanted.never or "")
+        return equals(f"{wanted.never}", f"at {times_s[0]:.2f} s" if times_s else "never", "never")
+    name = f"{wanted.event} after {wanted.of}" if wanted.of else f"until {wanted.event}"
+    froms_s = began.get(wanted.of, moments.begins_s(wanted.of)) if wanted.of else [0.0]
+    wait_s = round(moments.longest_wait_s(wanted.event, froms_s), 6) if froms_s else math.inf
+    absent = "never" if froms_s else NOT_EVALUATED
+    if wanted.within_s is None:
+        return equals(name, "happens" if math.isfinite(wait_s) else absent, "happens")
+    value_s = wait_s if math.isfinite(wait_s) else None
+    [check] = within(f"{name}, s", value_s, Bounds(max=wanted.within_s))
+    return check.model_copy(update={"value": absent}) if value_s is None else check
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: _version(name) for name in _PACKAGES}
 
 

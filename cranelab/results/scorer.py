@@ -8,7 +8,7 @@ from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
 from cranelab.core.signals import Phase, Tick
 from cranelab.results.chronicle import TOUCHDOWN, Chronicle
-from cranelab.results.guard_scorer import GuardScorer
+from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
 from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
@@ -42,6 +42,12 @@ class Scorer(Chronicle):
         self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)
         if self._guard is not None:
             self._guard.observe(tick, truth)
+        self._note_states(
+            tick.status,
+            moving=truth.drives_mps > MOVING_MPS,
+            intrusion=self._guard is not None and self._guard.intruded,
+            touchdown=self._touched_down,
+        )
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
         if truth.spreader.position_m[2] - truth.target.position_m[2] > _CLEAR_M:
             self._on_target = False
@@ -54,6 +60,10 @@ class Scorer(Chronicle):
         phase = self.status.phase if self.status else None
         faulted = phase is Phase.FAULT and self._stopped
         return self._collision is not None or phase is Phase.DONE or faulted
+
+    @property
+    def _touched_down(self) -> bool:
+        return self._touchdown is not None
 
     def verdict(self) -> tuple[Outcome, str]:
         if self._collision:

@@ -30,6 +30,10 @@ class SetDownScorer(Scorer):
         elif was_travelling:
             self._travel_sway_m = truth.swing_m
 
+    @property
+    def _touched_down(self) -> bool:
+        return self._set_down is not None
+
     def verdict(self) -> tuple[Outcome, str]:
         outcome, reason = super().verdict()
         if outcome in ("collision", "fault"):

@@ -9,7 +9,9 @@ import jinja2
 def page_template(package: str, **filters: Callable[..., Any]) -> jinja2.Template:
     """A package's page.html.jinja. Users' text is escaped, and a missing value is an error."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "."),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(name, ".") for name in (package, "cranelab.results")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

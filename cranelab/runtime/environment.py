@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from cranelab.core.crane import CraneSpec
-from cranelab.core.plugins import bench_extra
+from cranelab.core.plugins import extra
 from cranelab.core.signals import Estimate, Phase, Speeds, Tick
 from cranelab.core.units import TICK_S, Floats, Vec3
 from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import build, fmu, load_scenario
 from cranelab.sim.scene import RendererChoice
 
-with bench_extra("the Gymnasium environment"):
+with extra("bench", "the Gymnasium environment"):
     import gymnasium
 
 ID = "CraneLanding-v0"

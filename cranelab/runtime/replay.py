@@ -1,6 +1,6 @@
 """A recording's inputs, through today's perception and control."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,7 +54,12 @@ def perceived(
 
 
 def replayed(
-    recording: Recording, scenario: Scenario, mission: Mission | None, *, perception: bool
+    recording: Recording,
+    scenario: Scenario,
+    mission: Mission | None,
+    *,
+    perception: bool,
+    on_tick: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Tick, Tick]]:
     """Each tick as it was, and as it is now. The crane does not answer the new commands."""
     if perception and mission is None:
@@ -67,6 +72,7 @@ def replayed(
     autopilot = pilot(scenario, mission)
     for tick, observations in inputs:
         command, status = autopilot.step(tick.now_s, tick.telemetry, observations, tick.rig)
+        on_tick()
         yield tick, replace(tick, observations=observations, command=command, status=status)
 
 
@@ -77,6 +83,7 @@ def replay(
     perception: bool = False,
     rig: str | Path | None = None,
     out: Path | None = None,
+    on_tick: Callable[[], None] = lambda: None,
 ) -> tuple[int, list[Difference]]:
     """The number of ticks, and what differs. `out` is a page of plots. Raises `InputError`."""
     source = Path(source)
@@ -92,7 +99,9 @@ def replay(
     seen_anew = scenario.perception != recording.scenario.perception
     seen_anew = seen_anew or (rig is not None and not scenario.perception.is_ideal)
     require_named(scenario, overrides, perceives=perception or seen_anew)
-    pairs = replayed(recording, scenario, mission, perception=perception or seen_anew)
+    pairs = replayed(
+        recording, scenario, mission, perception=perception or seen_anew, on_tick=on_tick
+    )
     plotted = Plotted(sum(1 for _ in recording)) if out else None
     count, differences = compare(plotted.of(pairs) if plotted else pairs)
     if not count:

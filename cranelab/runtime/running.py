@@ -1,5 +1,6 @@
 """One scenario, from its file to a folder of results."""
 
+import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ from cranelab.results.result import Result
 from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import Scenario, load_scenario
+from cranelab.scenarios.case import Case
 from cranelab.scenarios.mission import Mission, Until
 from cranelab.sim.scene import RendererChoice
 
@@ -47,6 +49,9 @@ def run(
     if isinstance(scenario, Scenario):  # through the loader too, for its checks
         scenario, own = as_overrides(scenario)
         overrides = [*own, *overrides]
+    elif (case := Case.load(scenario, overrides)).plan.command:
+        cause = f"its command flies it, so use: cranelab suite {shlex.quote(str(scenario))}"
+        raise InputError(f"{case.document.place(('command',))}: {cause}")
     if rig is None and (arm or here or until):
         raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
     out = None if out is None else Path(out)

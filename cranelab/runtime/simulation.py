@@ -1,9 +1,12 @@
 """A scenario made into a simulated rig, with the loop closed around it."""
 
+import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Self
+
+import numpy as np
 
 from cranelab.core.protocols import Controller, Pilot
 from cranelab.core.signals import Tick
@@ -17,6 +20,7 @@ from cranelab.runtime.own_detectors import Watched
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
 from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios.controller import OwnController
 from cranelab.sim.plant import Plant
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
@@ -39,6 +43,7 @@ class Simulation:
         self.scenario = scenario
         self._on_tick = on_tick
         self._busy_s = 0.0
+        _seed_their_code(scenario)
         walks = site.walks(scenario)
         self._scorer = new_scorer(scenario, walks)
         shutters = site.shutters(scenario)
@@ -97,6 +102,13 @@ class Simulation:
         self._scorer.observe(tick, self.truth)
         if self._on_tick is not None:
             self._on_tick(tick, self.truth)
+
+
+def _seed_their_code(scenario: Scenario) -> None:
+    """Ours never uses the global generators, but a user's may, and must be repeatable too."""
+    if isinstance(scenario.controller, OwnController) or scenario.perception.own_detectors:
+        random.seed(scenario.seed)
+        np.random.seed(scenario.seed % 2**32)  # noqa: NPY002
 
 
 def new_plant(scenario: Scenario) -> Plant:

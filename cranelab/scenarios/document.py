@@ -37,6 +37,7 @@ for _kind in ("timestamp", "value"):
 class Document:
     data: dict[str, Any] = field(default_factory=dict)
     _places: dict[KeyPath, str] = field(default_factory=dict)
+    folder: Path | None = None  # of the file that gives a `command`
 
     @classmethod
     def read(
@@ -66,9 +67,9 @@ class Document:
         document.data = document._plain(tree, (), str(path), numbered=True)
         return document
 
-    def override(self, assignment: str) -> None:
+    def override(self, assignment: str, option: str = "--set") -> None:
         """Apply `KEY=VALUE` from the command line. Dots nest, and a number picks from a list."""
-        source = f"--set {assignment[:80]}"
+        source = f"{option} {assignment[:80]}"
         key, equals, text = assignment.partition("=")
         if not equals or not all(key.strip().split(".")):
             raise InputError(f"{source}: write it as KEY=VALUE, such as weather.wind_mps=8")
@@ -97,10 +98,20 @@ class Document:
         theirs = {path: place for path, place in other._places.items() if path[:1] == (section,)}
         self._places = self._places | theirs if on_top else theirs | self._places
 
+    def rest_on(self, base: "Document", data: dict[str, Any]) -> None:
+        """`data` has the keys of both."""
+        self.data, self._places = data, base._places | self._places
+        self.folder = self.folder or base.folder
+
     def refuse(self, problems: Iterable[tuple[KeyPath, str]]) -> None:
         """Raises `InputError` with each problem at its place, if there is one."""
-        if lines := dict.fromkeys(f"{self.place(where)}: {cause}" for where, cause in problems):
-            raise InputError("\n".join(lines))
+        if lines := self.listed(problems):
+            raise InputError(lines)
+
+    def listed(self, problems: Iterable[tuple[KeyPath, str]]) -> str:
+        return "\n".join(
+            dict.fromkeys(f"{self.place(where)}: {cause}" for where, cause in problems)
+        )
 
     def place(self, path: KeyPath) -> str:
         """File and line of a value, or of the nearest section around it that was written."""

@@ -1,12 +1,19 @@
 """The `expect` section: the outcome, and bounds on the metrics."""
 
-from typing import Literal, Self
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from cranelab.core.fields import Number, Section, Word
+from cranelab.core.plugins import hint
+from cranelab.core.signals import Phase
 
 Outcome = Literal["open_loop", "collision", "fault", "missed", "landed", "held", "timeout"]
+STATES = (
+    *("stop", "slow", "clear", "intrusion", "still", "moving", "touchdown"),
+    *(phase.value for phase in Phase),
+)
 
 
 class Bounds(Section):
@@ -19,6 +26,37 @@ class Bounds(Section):
             raise ValueError("give min, max or both")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"min {self.min:g} is above max {self.max:g}")
+        return self
+
+
+def _state(name: str) -> str:
+    if name not in STATES:
+        raise ValueError(f"no '{name}'; {hint(name, STATES, 'the events')}")
+    return name
+
+
+def _cause(name: str) -> str:
+    return name if re.fullmatch(r"(faults|workers)\.(0|[1-9]\d{0,3})", name) else _state(name)
+
+
+class Happening(Section):
+    event: Word[Annotated[str, AfterValidator(_state)]] | None = None
+    """What must happen: a phase, `stop`, `slow`, `clear`, `still`, `moving` and so on."""
+    within_s: Number | None = Field(default=None, ge=0)
+    """At the latest. By default, at any time."""
+    of: Word[Annotated[str, AfterValidator(_cause)]] | None = None
+    """Counted from each time that this begins, such as `intrusion` or `faults.0`."""
+    never: Word[Annotated[str, AfterValidator(_state)]] | None = None
+    """Or what must not happen."""
+
+    @model_validator(mode="after")
+    def _is_one_claim(self) -> Self:
+        if (self.event is None) == (self.never is None):
+            raise ValueError("give event or never, as in {event: stop, within_s: 1, of: intrusion}")
+        if self.never and (self.of or self.within_s is not None):
+            raise ValueError("never takes no within_s and no of")
+        if self.of and self.of == self.event:
+            raise ValueError(f"{self.of} always holds once it has begun, so this cannot fail")
         return self
 
 
@@ -63,10 +101,11 @@ class Expect(Section):
     """The longest from a worker entering a danger zone to the stop command."""
     closest_moving_m: Bounds | None = None
     """The least ground distance from a worker to the load while the crane moved."""
+    events: tuple[Happening, ...] = Field(default=(), max_length=100)
 
     @classmethod
     def metric_names(cls) -> list[str]:
-        return [name for name in cls.model_fields if name != "outcome"]
+        return [name for name in Expect.model_fields if name not in ("outcome", "events")]
 
     @property
     def bounds(self) -> dict[str, Bounds]:

@@ -27,6 +27,7 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         yield from problems
         return
     yield from _start_conflicts(scenario)
+    yield from _event_conflicts(scenario)
     if (needed_hz := _physics_hz_needed(scenario)) > scenario.crane.physics_hz:
         cure = f"set crane.physics_hz to {needed_hz}"
         if needed_hz > MAX_PHYSICS_HZ:
@@ -40,6 +41,14 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
     if flown:
         yield from list(site_conflicts(scenario)) or _fault_conflicts(scenario)
+
+
+def _event_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    for index, happening in enumerate(scenario.expect.events):
+        section, _, number = (happening.of or "").partition(".")
+        if number and int(number) >= (count := len(getattr(scenario, section))):
+            cause = f"there is no {happening.of}; {section} has {count}, counted from 0"
+            yield ("expect", "events", index, "of"), cause
 
 
 def _wind_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from cranelab.core.crane import CraneSpec
 from cranelab.core.errors import InputError
-from cranelab.core.plugins import bench_extra, hint
+from cranelab.core.plugins import extra, hint
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3
 
@@ -40,7 +40,7 @@ def inputs(estimate: Estimate, goal: Vec3, applied: Speeds) -> tuple[float, ...]
 class FmuLaw:
     def __init__(self, file: str, params: Mapping[str, Any], signals: Mapping[str, str]) -> None:
         """`signals` gives the FMU's name for any of ours. Raises `InputError`."""
-        with bench_extra("an FMU controller"):
+        with extra("bench", "an FMU controller"):
             import fmpy
         if not Path(file).is_file():
             raise InputError(f"{file}: no such file")

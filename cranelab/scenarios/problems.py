@@ -2,14 +2,17 @@
 
 import re
 from difflib import get_close_matches
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath, dotted
 from cranelab.scenarios.controller import BUILT_IN
-from cranelab.scenarios.document import NO_BREAK_SPACE
+from cranelab.scenarios.document import NO_BREAK_SPACE, Document
+
+Model = TypeVar("Model", bound=BaseModel)
 
 MOST_SHOWN = 10
 _ANY_NAME = "NAME"
@@ -23,6 +26,20 @@ _CAUSES = {
     "int_type": "should be a whole number",
     "string_type": "should be text (in quotes, if it looks like a number)",
 }
+
+
+def validated(
+    model: type[Model],
+    keys: dict[str, Any],
+    document: Document,
+    root: type[BaseModel] | None = None,
+) -> Model:
+    """Raises `InputError`. `root` has every key that the file may hold, if `model` has not."""
+    try:
+        return model.model_validate(keys)
+    except ValidationError as error:
+        problems = (explain(detail, root or model) for detail in error.errors()[:MOST_SHOWN])
+        raise InputError(document.listed(problems)) from None
 
 
 def explain(
@@ -52,10 +69,12 @@ def explain(
             return (*path, "kind"), _unknown_controller(given)
         return (*path, "kind"), f"{dotted(path)}.kind should be one of {kinds}, not '{given}'"
     if path == ("format",):
-        return path, f"this release reads {root.__name__.lower()} format 1, not {value!r}"
+        title = root.model_config.get("title") or root.__name__.lower()
+        return path, f"this release reads {title} format 1, not {value!r}"
     cause = _CAUSES.get(kind, error["msg"].removeprefix("Input ").removeprefix("String "))
-    if kind == "model_type" and path[0] == "expect" and len(path) == 2:
-        cause = "should be bounds, such as {max: 25} or {min: 1, max: 2}"
+    if kind == "model_type" and path[0] == "expect" and path[1:2] != ("events",) and path[1:]:
+        example = "{min: 95%}" if path[1] == "rates" else "{max: 25} or {min: 1, max: 2}"
+        cause = f"should be bounds, such as {example}"
     elif kind in ("float_type", "int_type") and isinstance(value, str) and _NUMBER.fullmatch(value):
         cause = "should be a number without quotes"
     if not repeat_value:
@@ -79,8 +98,9 @@ def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> st
             f"{dotted(path[:-1]) or 'the file'} has a stray value; is a space or a quote missing?"
         )
     known = known_keys(root)
-    if len(section) > 1 and (section[0], _ANY_NAME) in known:
-        section = (section[0], _ANY_NAME, *section[2:])
+    for depth in range(1, len(section)):
+        if (*section[:depth], _ANY_NAME) in known:
+            section = (*section[:depth], _ANY_NAME, *section[depth + 1 :])
     beside = list(dict.fromkeys(other[-1] for other in known if other[:-1] == section))
     beside = [other for other in beside if other != _ANY_NAME] or beside
     elsewhere = [dotted(other) for other in known if other[-1] == key and other[:-1] != section]
@@ -90,6 +110,8 @@ def _unknown_key(path: KeyPath, root: type[BaseModel], repeat_value: bool) -> st
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"the keys here are {', '.join(beside)}"
     if key.isdecimal() and section:
         hint = "write decimals with a point, not a comma"
+    elif path[0] == "expect" and re.fullmatch(r"p[\d.]+", key):
+        hint = f"write it under expect.percentiles, as {path[-2]}: {{{key}: {{max: 10}}}}"
     elif NO_BREAK_SPACE in key:
         hint = "it holds a no-break space, so type a plain one"
     elif ":" in key:

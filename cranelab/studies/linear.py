@@ -18,7 +18,7 @@ from scipy.linalg import block_diag
 
 from cranelab.control.pendulum import frequencies_radps
 from cranelab.core.errors import InputError
-from cranelab.core.plugins import bench_extra
+from cranelab.core.plugins import extra
 from cranelab.core.units import TICK_S, Floats
 from cranelab.results import folder as folders
 from cranelab.scenarios import Scenario, build
@@ -115,7 +115,7 @@ def matrices(scenario: Scenario, rope_m: float | None = None, *, delay: bool = T
 
 def state_space(scenario: Scenario, rope_m: float | None = None, *, delay: bool = True) -> Any:
     """A `control.StateSpace` in continuous time, with named signals."""
-    with bench_extra("a StateSpace"):
+    with extra("bench", "a StateSpace"):
         import control
     model = matrices(scenario, rope_m, delay=delay)
     return control.ss(*model[:4], states=model.states, inputs=model.inputs, outputs=model.outputs)

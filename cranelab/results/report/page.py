@@ -18,7 +18,7 @@ from cranelab.results.chronicle import TOUCHDOWN
 from cranelab.results.recording import Recording
 from cranelab.results.report.plan import Plan
 from cranelab.results.report.plots import plots
-from cranelab.results.report.video import film
+from cranelab.results.report.video import Video, film
 from cranelab.results.result import Result, figure
 from cranelab.results.scorer import corner_offsets_m
 from cranelab.results.templates import page_template
@@ -47,13 +47,18 @@ def report_html(
     recording: Recording,
     renderer: RendererChoice = "auto",
     on_progress: Callable[[float], None] = lambda time_s: None,
+    on_video: Callable[[Video], None] = lambda video: None,
+    command: str | None = None,
 ) -> str:
-    """`on_progress` is given the video's time on the run's clock."""
+    """`on_progress` is given the video's time on the run's clock. `command` repeats the run."""
     try:
         video, no_video = film(result, recording, renderer, on_progress), ""
     except MachineError as error:
         video, no_video = None, str(error)
-    rig = result.rig
+    if video:
+        on_video(video)
+    if (rig := result.rig) and not command:
+        command = f"cranelab replay {recording.path.name}"
     template = page_template(
         __package__, figure=figure, base64=lambda raw: base64.b64encode(raw).decode()
     )
@@ -69,9 +74,7 @@ def report_html(
         scenario_yaml=as_yaml(result.scenario.model_dump(mode="json", exclude_none=True)),
         rig=rig,
         rig_yaml=as_yaml(rig.mission.rig.stored()) if rig else "",
-        command=f"cranelab replay {recording.path.name}"
-        if rig
-        else repeat.command(result.scenario, renderer),
+        command=command or repeat.command(result.scenario, renderer),
         data={
             "plots": [asdict(plot) for plot in plots(result, recording)],
             "phases": _phases(result),

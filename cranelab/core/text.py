@@ -1,0 +1,30 @@
+"""Users' text stays text, wherever it is written."""
+
+import math
+import re
+
+Cell = float | str | None
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """So that it cannot steer a terminal, or spoil an XML file. `lines` keeps its line breaks."""
+    kept = "\n" * lines
+    return "".join(
+        char if char.isprintable() or char in kept else repr(char)[1:-1] for char in text
+    )
+
+
+def csv_cell(cell: Cell) -> str:
+    """A spreadsheet must not take it for a formula."""
+    if isinstance(cell, str):
+        line = " ".join(cell.split())
+        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+    if isinstance(cell, int):
+        return str(cell)
+    return "" if cell is None or not math.isfinite(cell) else f"{cell + 0.0:.10g}"
+
+
+def in_markdown(text: str) -> str:
+    """For a line or a table's cell. Character references are never markup, a link or a mention."""
+    escaped = re.sub(r"[\\`*_\[\]<>|~&!#$]", lambda found: f"&#{ord(found[0])};", printable(text))
+    return re.sub(r"@(?=\w)|:(?=//)|(?<=www)\.", lambda found: f"{found[0]}&#8203;", escaped)

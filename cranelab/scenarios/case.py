@@ -1,0 +1,114 @@
+"""A scenario file as it is written: a plan of runs, and a scenario for each seed."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from cranelab.core.errors import InputError
+from cranelab.core.fields import KeyPath, dotted
+from cranelab.core.seeds import stream
+from cranelab.scenarios import sources
+from cranelab.scenarios.document import Document
+from cranelab.scenarios.draws import Distribution, drawn, draws_in, is_draw
+from cranelab.scenarios.feasibility import conflicts
+from cranelab.scenarios.plan import Plan, ScenarioFile, split
+from cranelab.scenarios.problems import validated
+from cranelab.scenarios.schema import Scenario
+
+_NEVER_DRAWN = ("seed", "name", "format")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """All of its methods raise `InputError`."""
+
+    document: Document
+    plan: Plan
+
+    @classmethod
+    def load(cls, source: str | Path, overrides: Sequence[str] = ()) -> Self:
+        return cls.of(sources.read(sources.locate(source)), overrides)
+
+    @classmethod
+    def of(cls, document: Document, overrides: Sequence[str] = (), option: str = "--set") -> Self:
+        for kind in document.data.keys() & {"eval", "replay"}:
+            cause = f"this is a case of {kind}, which only `cranelab suite` runs"
+            raise InputError(f"{document.place((kind,))}: {cause}")
+        sources.override(document, overrides, option)
+        flown, planned = split(document.data)
+        document.refuse(_bad_draws(flown))
+        return cls(document, validated(Plan, planned, document, ScenarioFile))
+
+    def changed(self, overrides: Sequence[str], option: str = "--set") -> Self:
+        return self.of(copy.deepcopy(self.document), overrides, option)
+
+    @property
+    def seeds(self) -> Sequence[int]:
+        if isinstance(seeds := self.plan.seeds, tuple):
+            return seeds
+        first = self._seed()
+        return range(first, first + seeds)
+
+    @property
+    def is_ideal(self) -> bool:
+        """Whether truth feeds the loop, in any of its runs."""
+        keys = self.document.data.get("perception")
+        if isinstance(keys, dict) and not is_draw(keys):
+            keys = keys.get("holes"), keys.get("people")
+        return "'ideal'" in repr(keys).lower()
+
+    def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
+        """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
+        seed = self.seeds[0] if seed is None else seed
+        keys, values = self._drawn(seed)
+        try:
+            scenario = validated(Scenario, keys | {"seed": seed}, self.document, ScenarioFile)
+            self.document.refuse(conflicts(scenario, flown=flown))
+        except InputError as error:
+            raise InputError(f"{error}{f' (as drawn for seed {seed})' * bool(values)}") from None
+        return scenario
+
+    def draws(self, seed: int) -> dict[str, Any]:
+        return {dotted(path): value for path, value in self._drawn(seed)[1].items()}
+
+    def check(self) -> Scenario:
+        """Its first run's scenario, and that each draw's ends and choices are allowed values."""
+        flown = split(self.document.data)[0]
+        counts = [len(draw.get("choice", "two")) for _, draw in draws_in(flown)]
+        for step in range(steps := max([2, *counts]) if counts else 0):
+            keys = self._settled(lambda _, share=step / (steps - 1): share)[0]  # type: ignore[misc]
+            validated(Scenario, keys, self.document, ScenarioFile)
+        return self.scenario()
+
+    def _seed(self) -> int:
+        seed = self.document.data.get("seed", 1)
+        if type(seed) is int and seed >= 0:
+            return seed
+        # It is refused, with all else that is wrong.
+        return validated(Scenario, self._settled(lambda _: 0.5)[0], self.document).seed
+
+    def _drawn(self, seed: int) -> tuple[dict[str, Any], dict[KeyPath, Any]]:
+        return self._settled(lambda name: stream(seed, f"draw {name}").random())
+
+    def _settled(self, share: Callable[[str], float]) -> tuple[dict[str, Any], dict[KeyPath, Any]]:
+        keys, values = drawn(split(self.document.data)[0], share)
+        self.document.refuse(
+            (path, f"{dotted(path)}: a file cannot be drawn; write a case for each")
+            for _, _, path in sources.named_files(keys)
+            if path in values or path[:1] in values
+        )
+        return keys, values
+
+
+def _bad_draws(keys: dict[str, Any]) -> list[tuple[KeyPath, str]]:
+    problems = []
+    for path, written in draws_in(keys):
+        try:
+            Distribution.of(written)
+        except ValueError as error:
+            problems.append((path, f"{dotted(path)}: {error}"))
+        if path[0] in _NEVER_DRAWN:
+            problems.append((path, f"{path[0]} cannot be drawn"))
+    return problems

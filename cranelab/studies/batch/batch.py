@@ -1,0 +1,159 @@
+"""Runs jobs in any order, and gives their records back in the order asked."""
+
+import hashlib
+import json
+import shlex
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.core.plugins import extra
+from cranelab.results.result import versions
+from cranelab.scenarios.case import Case
+from cranelab.sim.scene import RendererChoice
+from cranelab.studies.batch.job import Done, Job
+from cranelab.studies.batch.journal import RUNS, Journal
+from cranelab.studies.batch.luggage import Luggage, named_by, our_digest
+from cranelab.studies.batch.pool import Executor, Pool, cores
+
+OnProgress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
+
+_QUEUED_PER_WORKER = 3
+_BETWEEN_CHECKS_S = 5.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Workers:
+    """Where and how a batch's runs are flown."""
+
+    jobs: int | None = None  # by default, one a core
+    scheduler: str | None = None
+    patience_s: float = 120.0  # for a run that stands still
+    renderer: RendererChoice = "mesa"
+
+
+class Dispatcher:
+    """Starts its executors when they first have work. Close it."""
+
+    def __init__(self, workers: Workers) -> None:
+        if workers.jobs is not None and not 1 <= workers.jobs <= 1024:
+            raise InputError(f"--jobs {workers.jobs}: give a number from 1 to 1024")
+        if not 1 <= workers.patience_s <= 86_400:
+            raise InputError(f"--patience {workers.patience_s:g}: give 1 to 86400 seconds")
+        self.workers = workers
+        self._held = ExitStack()
+        self._luggage = cache(Luggage.of)
+        self._executor = cache(self._started)
+
+    def close(self) -> None:
+        self._held.close()
+
+    def luggage_of(self, case: Case) -> Luggage:
+        """Raises `InputError` if a file is missing."""
+        return self._luggage(*named_by(case))
+
+    def completed(self, jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, Done]]:
+        """As each ends. Only a few are handed out ahead, so memory does not grow with them."""
+        running: dict[Future[Done], tuple[str, Job, Executor]] = {}
+
+        def some_ended() -> Iterator[tuple[str, Done]]:
+            while not (ended := wait(running, _BETWEEN_CHECKS_S, FIRST_COMPLETED).done):
+                for executor in {executor for _, _, executor in running.values()}:
+                    executor.check()
+            for future in ended:
+                key, job, executor = running.pop(future)
+                yield key, executor.outcome(job, future)
+
+        for key, job in jobs:
+            # Images and recordings are too large to send for one use.
+            executor = self._executor(bool(self.workers.scheduler) and isinstance(job.case, Case))
+            while len(running) >= _QUEUED_PER_WORKER * executor.capacity:
+                yield from some_ended()
+            running[executor.submit(job)] = key, job, executor
+        while running:
+            yield from some_ended()
+
+    def _started(self, on_cluster: bool) -> Executor:
+        workers = self.workers
+        executor: Executor
+        if on_cluster and workers.scheduler:
+            with extra("cluster", "--scheduler"):
+                from cranelab.studies.batch.cluster import Cluster
+            executor = Cluster(workers.scheduler, workers.patience_s, self.luggage_of)
+        else:
+            executor = Pool(workers.jobs or cores(), workers.patience_s)
+        self._held.callback(executor.close)
+        return executor
+
+
+class Batch:
+    def __init__(self, dispatcher: Dispatcher, journal: Journal, on_progress: OnProgress) -> None:
+        self.dispatcher, self._journal, self.on_progress = dispatcher, journal, on_progress
+        self.folder = journal.folder
+        self._runs = (self.folder / RUNS).open("w", encoding="utf-8")
+
+    def fly(self, jobs: Iterable[Job], total: int, stage: str | None = "Runs") -> Iterator[Done]:
+        """Those that an interrupted batch finished are not flown again. All go in `runs.jsonl`."""
+        keys: list[str] = []
+        ended = failed = 0
+
+        def count(done: Done) -> None:
+            nonlocal ended, failed
+            ended, failed = ended + 1, failed + (not done.record.passed)
+            if stage:
+                self.on_progress(stage, ended, total, f"({failed} did not pass)" * bool(failed))
+
+        def missing() -> Iterator[tuple[str, Job]]:
+            for job in jobs:
+                keys.append(key := self._key(job))
+                if key in self._journal:
+                    count(self._journal[key])
+                else:
+                    yield key, job
+
+        if stage:
+            self.on_progress(stage, 0, total, "")
+        for key, done in self.dispatcher.completed(missing()):
+            self._journal.add(key, done)
+            count(done)
+        for key in keys:
+            done = self._journal[key]
+            self._runs.write(json.dumps(done.record.model_dump(mode="json")) + "\n")
+            yield done
+
+    def close(self) -> None:
+        self._runs.close()
+
+    def _key(self, job: Job) -> str:
+        """It changes with anything that could change the run."""
+        case = job.case
+        inputs: object = time.time_ns()  # images and recordings are not hashed, so never the same
+        if isinstance(case, Case):
+            inputs = (case.document.data, self.dispatcher.luggage_of(case).digest)
+        parts = (job.name, job.seed, job.varied, job.renderer, inputs, our_digest(), versions())
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def batch(
+    dispatcher: Dispatcher, out: str | Path | None, name: str, on_progress: OnProgress
+) -> Iterator[Batch]:
+    """Its folder can be resumed until the block has ended well. It closes the `dispatcher`."""
+    journal, finished = Journal(None if out is None else Path(out), name), False
+    try:
+        with ExitStack() as held:
+            held.callback(dispatcher.close)
+            opened = Batch(dispatcher, journal, on_progress)
+            held.callback(opened.close)
+            yield opened
+        finished = True
+    except KeyboardInterrupt:
+        again = f"the same command with --out {shlex.quote(str(journal.folder))}"
+        raise KeyboardInterrupt(f"the runs that ended are kept; to go on, run {again}") from None
+    finally:
+        journal.close(finished=finished)

@@ -1,0 +1,169 @@
+"""Jobs on a Dask cluster. Each Dask worker keeps a `Pool`, so a crash there too costs one run."""
+
+import copy
+import logging
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+
+from cranelab.core.errors import InputError, MachineError
+from cranelab.scenarios.case import Case
+from cranelab.studies.batch.job import Done, Job
+from cranelab.studies.batch.luggage import Luggage, our_digest
+from cranelab.studies.batch.pool import Pool
+
+MOST_BYTES = 1024**3
+_TO_CONNECT_S = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _Trunk:
+    digest: str
+    contents: dict[Path, tuple[bytes, bool]]  # with whether each is executable
+    import_folders: tuple[Path, ...]
+
+
+class Cluster:
+    """An `Executor`. Raises `MachineError` if there is no scheduler, or it has no workers."""
+
+    def __init__(
+        self, address: str, patience_s: float, luggage_of: Callable[[Case], Luggage]
+    ) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        try:
+            self._client = Client(address, timeout=_TO_CONNECT_S, set_as_default=False)
+        except ValueError as error:
+            raise InputError(f"--scheduler {address}: {error}") from None
+        except OSError:
+            raise MachineError(f"no Dask scheduler answers at {address}") from None
+        self._address, self._patience_s, self._luggage_of = address, patience_s, luggage_of
+        self._executor = self._client.get_executor(pure=False)
+        self._trunks: dict[str, Any] = {}
+        self._plugin = _Lodging(self._client.id, patience_s)
+        try:
+            self.capacity = self._threads()
+            self._client.register_plugin(self._plugin)
+        except (ImportError, OSError, RuntimeError, MachineError) as error:
+            self._client.close()
+            raise MachineError(
+                f"{address}: {error}; its scheduler and workers each need this cranelab"
+            ) from None
+
+    def submit(self, job: Job) -> Future[Done]:
+        assert isinstance(job.case, Case)
+        luggage = self._luggage_of(job.case)
+        if luggage.digest not in self._trunks:
+            # A task, unlike scattered data, is made again if the worker that held it dies.
+            self._trunks[luggage.digest] = self._client.submit(copy.copy, _packed(luggage))
+        arguments = (_Parcel(job, Path.cwd(), our_digest()), self._trunks[luggage.digest])
+        return self._executor.submit(_on_worker, self._plugin.name, *arguments)
+
+    def outcome(self, job: Job, future: Future[Done]) -> Done:
+        try:
+            return future.result()
+        except KilledWorker:
+            return job.troubled("machine_failed", "every Dask worker that was given it died")
+        except (CancelledError, OSError):
+            raise MachineError(f"the Dask scheduler at {self._address} was lost") from None
+
+    def check(self) -> None:
+        self.capacity = self._threads()
+
+    def close(self) -> None:
+        try:
+            self._executor.shutdown(wait=False)
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._plugin.name)
+        finally:
+            self._client.close()
+
+    def _threads(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=self._patience_s)
+            return max(sum(self._client.nthreads().values()), 1)
+        except TimeoutError:
+            cause = f"has had no worker for {self._patience_s:g} s"
+        except (OSError, AttributeError):
+            cause = "was lost"
+        raise MachineError(f"the Dask scheduler at {self._address} {cause}")
+
+
+class _Parcel:
+    """Dask looks inside dataclasses and dicts for tasks, and must leave a user's keys alone."""
+
+    def __init__(self, job: Job, cwd: Path, code_digest: str) -> None:
+        self.job, self.cwd, self.code_digest = job, cwd, code_digest
+
+
+class _Lodging(WorkerPlugin):  # type: ignore[misc]
+    """What one batch has on a worker. It reaches those that join later too."""
+
+    def __init__(self, client_id: str, patience_s: float) -> None:
+        self.name, self._patience_s = f"cranelab-{client_id}", patience_s
+
+    def setup(self, worker: Any) -> None:
+        multiprocessing.current_process().daemon = False  # or it may start no processes
+        self.pool = Pool(worker.state.nthreads, self._patience_s)
+        self._folder = TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True)
+        self._lock = threading.Lock()
+
+    def teardown(self, worker: Any) -> None:
+        self.pool.close()
+        self._folder.cleanup()
+
+    def unpacked(self, trunk: _Trunk) -> Path:
+        """A folder that stands for the root of the user's disk."""
+        root = Path(self._folder.name, trunk.digest)
+        with self._lock:
+            for path, (content, executable) in () if root.exists() else trunk.contents.items():
+                (there := _under(root, path)).parent.mkdir(parents=True, exist_ok=True)
+                there.write_bytes(content)
+                there.chmod(0o700 if executable else 0o600)
+        return root
+
+
+def _packed(luggage: Luggage) -> _Trunk:
+    if sum(path.stat().st_size for path in luggage.files) > MOST_BYTES:
+        raise InputError(f"{luggage.files[0]}: over 1 GiB of files would travel with its case")
+    contents = {path: (path.read_bytes(), os.access(path, os.X_OK)) for path in luggage.files}
+    return _Trunk(luggage.digest, contents, luggage.import_folders)
+
+
+def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> Done:
+    job, lodging = parcel.job, get_worker().plugins[plugin_name]
+    assert isinstance(job.case, Case)
+    if parcel.code_digest != our_digest():
+        return job.troubled("machine_failed", "a Dask worker has another version of cranelab")
+    root = lodging.unpacked(trunk)
+    document = copy.deepcopy(job.case.document)
+    document.data = _moved(document.data, root, {str(path) for path in trunk.contents})
+    document.folder = _under(root, document.folder or parcel.cwd)
+    for folder in (document.folder, cwd := _under(root, parcel.cwd)):
+        folder.mkdir(parents=True, exist_ok=True)
+    job = replace(job, case=replace(job.case, document=document))
+    imports = [str(_under(root, folder)) for folder in trunk.import_folders]
+    done: Done = lodging.pool.outcome(job, lodging.pool.submit(job, (cwd, imports)))
+    done.record.reason = done.record.reason.replace(str(root), "")
+    texts = {name for name in done.files if name.endswith((".html", ".json"))}
+    done.files.update({name: done.files[name].replace(bytes(root), b"") for name in texts})
+    return done
+
+
+def _under(root: Path, path: Path | str) -> Path:
+    return root / os.path.abspath(path).lstrip("/")
+
+
+def _moved(value: Any, root: Path, paths: set[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _moved(part, root, paths) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_moved(part, root, paths) for part in value]
+    return str(_under(root, value)) if isinstance(value, str) and value in paths else value

@@ -1,0 +1,91 @@
+"""Runs a case that is an `eval` or a `replay`."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cranelab.core.errors import InputError
+from cranelab.results.folder import REPORT
+from cranelab.results.result import within
+from cranelab.scenarios.data_cases import DataCase, Eval, EvalKeys, Replay
+
+Figures = tuple[dict[str, Any], str]  # the metrics, and what they come to in words
+
+
+def run_on_data(
+    case: DataCase, out: Path | None, on_progress: Callable[..., None]
+) -> dict[str, Any]:
+    """The fields of its record. With `out`, its page goes there."""
+    keys = case.plan
+    if isinstance(keys, EvalKeys):
+        outcome, (figures, reason) = "evaluated", _evaluate(keys.eval, out, on_progress)
+    else:
+        with contextlib.chdir(case.folder):
+            outcome, (figures, reason) = "replayed", _replay(keys.replay, out, on_progress)
+    metrics = {name: figures[name] for name in keys.METRICS}
+    checks = [
+        check
+        for name, bounds in keys.expect.items()
+        for check in within(name, metrics[name], bounds)
+    ]
+    passed = all(check.passed for check in checks)
+    return {
+        "passed": passed,
+        "outcome": outcome,
+        "reason": reason,
+        "metrics": metrics,
+        "checks": checks,
+    }
+
+
+def _evaluate(keys: Eval, out: Path | None, on_progress: Callable[..., None]) -> Figures:
+    from cranelab.learning.eval_page.page import write_evaluation
+    from cranelab.learning.evaluation import evaluate_holes, evaluate_people
+
+    of_holes = keys.subject == "holes"
+    evaluation = (evaluate_holes if of_holes else evaluate_people)(
+        keys.labels,
+        detector=keys.model or keys.detector or ("yolo" if of_holes else "hog"),
+        threads=1,
+        iou=keys.iou,
+        category=keys.category,
+        images=Path(keys.images) if keys.images else None,
+        on_progress=on_progress,
+    )
+    if evaluation.problems:
+        raise InputError("\n".join(evaluation.problems[:10]))
+    if out:
+        write_evaluation(evaluation, out / "eval.json", out / REPORT)
+    scores = evaluation.overall.scores
+    found = f"found {scores.found} of {scores.labels} {keys.subject}"
+    return evaluation.overall.as_json(), f"{found}; false hits: {scores.false_hits}"
+
+
+def _replay(keys: Replay, out: Path | None, on_progress: Callable[..., None]) -> Figures:
+    from cranelab.runtime.replay import replay
+
+    ticks, differences = replay(
+        keys.recording,
+        keys.set,
+        perception=keys.perception,
+        rig=keys.rig,
+        out=out and out / REPORT,
+        on_tick=on_progress,
+    )
+
+    def largest(unit: str) -> float:
+        return max((one.largest or 0.0 for one in differences if one.unit == unit), default=0.0)
+
+    differing = {one.signal: one.ticks for one in differences}
+    metrics = {
+        "differing_signals": len(differences),
+        "speed_change_mps": largest("m/s"),
+        "phase_ticks": differing.get("phase", 0),
+        "guard_ticks": differing.get("guard", 0),
+        "moved_mm": largest("mm moved"),
+    }
+    if not differences:
+        return metrics, f"all {ticks} ticks give the same commands"
+    first = differences[0]
+    return metrics, f"{first.signal} differs from {first.spans_s[0][0]:.2f} s: {first.first}"

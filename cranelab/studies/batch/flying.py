@@ -1,0 +1,85 @@
+"""What a worker's process does with a job."""
+
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from cranelab.core.errors import InputError, MachineError
+from cranelab.core.plugins import forget_loaded
+from cranelab.results import folder as folders
+from cranelab.results.recording import Recorder, Recording
+from cranelab.results.result import Result
+from cranelab.runtime import Simulation
+from cranelab.runtime.emulator.lockstep import StackFailed, fly_with_command
+from cranelab.scenarios.case import Case
+from cranelab.studies.batch.data_runs import run_on_data
+from cranelab.studies.batch.job import POSTER, VIDEO, Done, Job
+from cranelab.studies.batch.watchdog import Watchdog, watched
+
+
+def work(job: Job, logs: Path, patience_s: float) -> Done:
+    started_s = time.perf_counter()
+    with watched(logs, patience_s) as watchdog, ExitStack() as held:
+        held.callback(forget_loaded)
+        out = Path(held.enter_context(tempfile.TemporaryDirectory(dir=logs)))
+        try:
+            if isinstance(job.case, Case):
+                fields = _fly(job, job.case, out if job.reported else None, watchdog)
+            else:
+                fields = run_on_data(job.case, out if job.reported else None, watchdog.feed)
+        except InputError as error:
+            return job.troubled("bad_input", str(error))
+        except (MachineError, OSError) as error:
+            return job.troubled("machine_failed", str(error))
+        except StackFailed as error:
+            return job.troubled("crashed", str(error))
+        except (Exception, SystemExit):
+            return job.troubled("crashed", traceback.format_exc().rstrip())
+        files = {path.name: path.read_bytes() for path in out.iterdir()}
+    return Done(record=job.record(**fields), wall_s=time.perf_counter() - started_s, files=files)
+
+
+def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str, Any]:
+    scenario, recording = case.scenario(job.seed), out and out / folders.RECORDING
+    if case.plan.command:
+        result = fly_with_command(
+            scenario,
+            case.plan.command,
+            cwd=case.document.folder or Path(),
+            protocol=case.plan.protocol,
+            renderer=job.renderer,
+            patience_s=watchdog.patience_s,
+            recording=recording,
+            on_progress=watchdog.feed,
+        )
+    else:
+        with Simulation(scenario, renderer=job.renderer) as simulation, ExitStack() as held:
+            recorder = recording and held.enter_context(Recorder(recording, scenario))
+            while not simulation.finished:
+                truth, tick = simulation.truth, simulation.step()
+                watchdog.feed()
+                if recorder:
+                    recorder.record(tick, truth)
+            result = simulation.result()
+    if out:
+        _report(job, result, out, watchdog.feed)
+    kept = ("passed", "outcome", "reason", "metrics", "checks")
+    return {name: getattr(result, name) for name in kept} | {"drawn": case.draws(scenario.seed)}
+
+
+def _report(job: Job, result: Result, out: Path, on_progress: Callable[..., None]) -> None:
+    from cranelab.results.report.page import report_html  # FFmpeg and plotly are slow to import
+    from cranelab.results.report.video import Video
+
+    def keep(video: Video) -> None:
+        (out / VIDEO).write_bytes(video.mp4)
+        (out / POSTER).write_bytes(video.poster_jpeg)
+
+    recording = Recording(out / folders.RECORDING)
+    html = report_html(result, recording, job.renderer, on_progress, keep, job.command)
+    folders.write_new(out / folders.REPORT, html)
+    folders.write_new(out / folders.RESULT, result.model_dump_json(indent=2) + "\n")

@@ -1,0 +1,63 @@
+"""One run that is asked for, and what came of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel
+
+from cranelab.results.result import Check
+from cranelab.scenarios.case import Case
+from cranelab.scenarios.data_cases import DataCase
+from cranelab.sim.scene import RendererChoice
+
+VIDEO, POSTER = "video.mp4", "poster.jpg"
+
+Trouble = Literal["crashed", "hung", "bad_input", "machine_failed"]
+TROUBLES = get_args(Trouble)
+
+
+class Record(BaseModel):
+    """A line of `runs.jsonl`. It depends on the case and the seed alone."""
+
+    format: Literal[1] = 1
+    case: str
+    seed: int | None  # null for an eval or a replay
+    varied: dict[str, Any]
+    drawn: dict[str, Any] = {}
+    passed: bool = False
+    outcome: str  # a run's; or `evaluated`, `replayed`, or the trouble that left it none
+    reason: str
+    metrics: dict[str, int | float | None] = {}
+    checks: list[Check] = []
+
+    @property
+    def trouble(self) -> bool:
+        return self.outcome in TROUBLES
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.checks if not check.passed]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Job:
+    name: str  # of its case, within the batch
+    case: Case | DataCase
+    seed: int | None = None
+    varied: dict[str, Any] = field(default_factory=dict)  # already in the case: only to be noted
+    renderer: RendererChoice = "mesa"
+    reported: bool = False  # also make its page and video
+    command: str | None = None  # for that page to show
+
+    def record(self, **fields: Any) -> Record:
+        return Record(case=self.name, seed=self.seed, varied=self.varied, **fields)
+
+    def troubled(self, trouble: Trouble, reason: str) -> "Done":
+        return Done(record=self.record(outcome=trouble, reason=reason))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Done:
+    record: Record
+    wall_s: float = 0.0
+    files: dict[str, bytes] = field(default_factory=dict)  # by name, if it was `reported`

@@ -1,0 +1,110 @@
+"""Worker processes on one machine. A run that crashes or hangs takes only its own with it."""
+
+import contextlib
+import os
+import signal
+import sys
+import tempfile
+from concurrent.futures import BrokenExecutor, Future
+from multiprocessing.context import SpawnContext, SpawnProcess
+from pathlib import Path
+from typing import Protocol
+
+from pebble import ProcessExpired, ProcessPool
+
+from cranelab.core.errors import MachineError
+from cranelab.studies.batch.job import Done, Job
+from cranelab.studies.batch.watchdog import last_words
+
+_STATUS_OF_A_CLEAN_EXIT = 256
+
+
+class Executor(Protocol):
+    @property
+    def capacity(self) -> int:
+        """How many jobs it runs at once."""
+
+    def submit(self, job: Job) -> Future[Done]: ...
+
+    def outcome(self, job: Job, future: Future[Done]) -> Done:
+        """Waits for it. Raises `MachineError` only if no job can run any more."""
+
+    def check(self) -> None:
+        """Called while nothing ends. Raises `MachineError` if nothing ever will."""
+
+    def close(self) -> None: ...
+
+
+class _Worker(SpawnProcess):
+    """Spawned, because an OpenGL context does not survive a fork."""
+
+    @property
+    def exitcode(self) -> int | None:
+        # Pebble would wait for ever for the task of a process that a user's code ended with 0.
+        return _STATUS_OF_A_CLEAN_EXIT if super().exitcode == 0 else super().exitcode
+
+
+class _Context(SpawnContext):
+    Process = _Worker
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+class Pool:
+    """An `Executor`."""
+
+    def __init__(self, processes: int, patience_s: float) -> None:
+        self.capacity, self._patience_s = processes, patience_s
+        self._logs = tempfile.TemporaryDirectory(prefix="cranelab-", ignore_cleanup_errors=True)
+        self._pool = ProcessPool(processes, context=_Context())
+
+    def submit(self, job: Job, place: tuple[Path, list[str]] | None = None) -> Future[Done]:
+        """`place` is a folder to work in, and more folders to import from."""
+        return self._pool.schedule(_work, (job, Path(self._logs.name), self._patience_s, place))
+
+    def outcome(self, job: Job, future: Future[Done]) -> Done:
+        try:
+            return future.result()
+        except ProcessExpired as error:
+            hung, calls = last_words(Path(self._logs.name), error.pid or 0)
+            where = f", in:\n{calls}" if calls else ""
+            if hung:
+                return job.troubled("hung", f"it stood still for {self._patience_s:g} s{where}")
+            return job.troubled("crashed", f"its process {_ending(error.exitcode)}{where}")
+        except BrokenExecutor:
+            cure = "a script must call this under `if __name__ == '__main__':`"
+            raise MachineError(f"the worker processes could not start; {cure}") from None
+
+    def check(self) -> None:
+        """Each process has a watchdog of its own."""
+
+    def close(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+        self._logs.cleanup()
+
+
+def _work(job: Job, logs: Path, patience_s: float, place: tuple[Path, list[str]] | None) -> Done:
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    from cranelab.studies.batch.flying import work
+
+    if cv2.getNumThreads() > 1:  # once: the other cores have workers of their own
+        cv2.setNumThreads(1)
+        threadpool_limits(1)
+    folder, imports = place or (Path(), [])
+    sys.path[:0] = imports
+    try:
+        with contextlib.chdir(folder):
+            return work(job, logs, patience_s)
+    finally:
+        del sys.path[: len(imports)]
+
+
+def _ending(status: int) -> str:
+    if status < 0:
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status % _STATUS_OF_A_CLEAN_EXIT}"

@@ -1,0 +1,1 @@
+"""Suites: cases, their verdicts, and the reports that CI reads."""

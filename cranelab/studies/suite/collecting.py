@@ -1,0 +1,211 @@
+"""From files and folders to the cases of a suite."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cranelab.core.errors import InputError
+from cranelab.core.plugins import hint
+from cranelab.scenarios import sources
+from cranelab.scenarios.case import Case
+from cranelab.scenarios.data_cases import DataCase
+from cranelab.scenarios.plan import MOST_RUNS
+from cranelab.sim.scene import RendererChoice
+from cranelab.studies.batch.job import Job
+from cranelab.studies.batch.journal import RUNS
+from cranelab.studies.suite.rates import refuse_unreachable
+
+BUILT_IN = "built-in"
+MOST_FILES = 20_000
+_SUFFIXES = (".yaml", ".yml")
+_PROBLEMS_SHOWN = 20
+_OF_MANY_RUNS = r"(?i)\s*(seeds?\s*=|expect\.(rates|percentiles))"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    id: str  # its path within the suite, without the suffix
+    source: str  # as it would be typed
+    overrides: tuple[str, ...]
+    case: Case | DataCase
+
+    @property
+    def name(self) -> str:
+        case = self.case
+        return str(case.document.data["name"]) if isinstance(case, Case) else case.plan.name
+
+    @property
+    def seeds(self) -> Sequence[int | None]:
+        return self.case.seeds if isinstance(self.case, Case) else [None]
+
+    def job(self, seed: int | None, renderer: RendererChoice, *, reported: bool = False) -> Job:
+        command = self.command(seed, renderer) if reported else None
+        return Job(
+            name=self.id,
+            case=self.case,
+            seed=seed,
+            renderer=renderer,
+            reported=reported,
+            command=command,
+        )
+
+    def command(self, seed: int | None, renderer: RendererChoice) -> str:
+        """The one that repeats that run."""
+        if not isinstance(self.case, Case):
+            return shlex.join(["cranelab", "suite", self.source])
+        sets = (one for one in self.overrides if not re.match(_OF_MANY_RUNS, one))
+        options = [*(word for one in sets for word in ("--set", one)), "--renderer", renderer]
+        verb = "suite" if self.case.plan.command else "run"
+        return shlex.join(["cranelab", verb, self.source, "--seed", str(seed), *options])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    tags: Sequence[str] = ()  # any of them
+    skip_tags: Sequence[str] = ()
+    matching: Sequence[str] = ()  # any of them, in the path or the name
+    shard: str | None = None  # such as 2/4
+
+
+def collect(
+    paths: Sequence[str | Path], overrides: Sequence[str], selection: Selection
+) -> list[Entry]:
+    """In the order of their ids. Raises `InputError` with every file's problems."""
+    entries, problems = [], []
+    for case_id, (source, path) in _files(paths).items():
+        try:
+            entries.append(load(case_id, source, path, overrides))
+        except InputError as error:
+            problems.append(str(error))
+    _refuse(problems)
+    chosen = _sharded(_selected(entries, selection), selection.shard)
+    if (count := sum(len(entry.seeds) for entry in chosen)) > MOST_RUNS:
+        raise InputError(f"that is {count} runs, and the limit is {MOST_RUNS}; use --shard")
+    for entry in chosen:
+        try:
+            check(entry)
+        except InputError as error:
+            problems.append(str(error))
+    _refuse(problems)
+    return chosen
+
+
+def load(case_id: str, source: str, path: Path, overrides: Sequence[str] = ()) -> Entry:
+    document = sources.read(path)
+    case = DataCase.of(document, path.parent) or Case.of(document, overrides)
+    return Entry(id=case_id, source=source, overrides=tuple(overrides), case=case)
+
+
+def check(entry: Entry) -> None:
+    if isinstance(entry.case, Case):
+        entry.case.check()
+        refuse_unreachable(entry.case)
+
+
+def is_case(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(("_", "."))
+
+
+def is_skipped(folder: Path) -> bool:
+    """A folder of results may hold the failures that a search found."""
+    return folder.name.startswith((".", "_")) or (folder / RUNS).exists()
+
+
+def _files(paths: Sequence[str | Path]) -> dict[str, tuple[str, Path]]:
+    """By id: each as it would be typed, and its file."""
+    built_in: dict[str, tuple[str, Path]] = {}
+    own: dict[str, Path] = {}
+    roots = []
+    for given in paths:
+        if str(given).lower() == BUILT_IN and not os.path.exists(given):
+            built_in |= {n: (n, sources.LIBRARY / f"{n}.yaml") for n in sources.built_in_names()}
+        elif os.path.isdir(given):
+            if not (found := list(_below(Path(given)))):
+                raise InputError(
+                    f"{given}: there is no .yaml file in it, so nothing would be tested"
+                )
+            own |= {os.path.abspath(path): path for path in found}
+            roots.append(os.path.abspath(given))
+        elif (path := sources.locate(given)) != Path(given):
+            built_in[path.stem] = path.stem, path
+        else:
+            own[os.path.abspath(path)] = path
+            roots.append(os.path.dirname(os.path.abspath(path)))
+    files, root = built_in, os.path.commonpath(roots or ["/"])
+    for absolute, path in own.items():
+        case_id = _as_text(str(Path(absolute).relative_to(root).with_suffix("")))
+        if case_id in files:
+            raise InputError(
+                f"{path} and {files[case_id][0]} are both called {case_id}; rename one"
+            )
+        files[case_id] = _as_text(f"./{path}" if str(path).startswith("-") else str(path)), path
+    return dict(sorted(files.items()))
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return name.encode(errors="replace").decode()
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    count, seen = 0, set()
+    for parent, below, names in os.walk(folder, onerror=unreadable, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        below[:] = [
+            name
+            for name in sorted(below)
+            if not is_skipped(Path(parent, name))
+            and os.path.realpath(Path(parent, name)) not in seen
+        ]
+        for path in filter(is_case, (Path(parent, name) for name in names)):
+            if (count := count + 1) > MOST_FILES:
+                raise InputError(f"{folder}: it holds more than {MOST_FILES} .yaml files")
+            yield path
+
+
+def _selected(entries: list[Entry], selection: Selection) -> list[Entry]:
+    known = sorted({tag for entry in entries for tag in entry.case.plan.tags})
+    wanted, skipped = (
+        {one.lower() for one in tags} for tags in (selection.tags, selection.skip_tags)
+    )
+    for tag in sorted((wanted | skipped) - set(known)):
+        raise InputError(f"no case has the tag '{tag}'; {hint(tag, known, 'the tags')}")
+
+    def matches(entry: Entry, text: str) -> bool:
+        return text.lower() in entry.id.lower() or text.lower() in entry.name.lower()
+
+    for text in selection.matching:
+        if not any(matches(entry, text) for entry in entries):
+            raise InputError(f"no case has '{text}' in its path or its name")
+    chosen = [
+        entry
+        for entry in entries
+        if (not wanted or wanted & set(entry.case.plan.tags))
+        and not skipped & set(entry.case.plan.tags)
+        and any(matches(entry, text) for text in selection.matching or [""])
+    ]
+    if not chosen:
+        raise InputError(f"none of the {len(entries)} cases is chosen, so nothing would be tested")
+    return chosen
+
+
+def _sharded(entries: list[Entry], shard: str | None) -> list[Entry]:
+    """Whole cases, since a rate needs all of its runs."""
+    found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", "1/1" if shard is None else shard)
+    if not found or not 1 <= (index := int(found[1])) <= (count := int(found[2])):
+        raise InputError(f"--shard {shard}: write it as I/N, from 1/N to N/N")
+    if count > len(entries):
+        raise InputError(f"--shard {shard}: there are only {len(entries)} cases to share")
+    return entries[index - 1 :: count]
+
+
+def _refuse(problems: list[str]) -> None:
+    if lines := list(dict.fromkeys(problems)):
+        more = [f"and {len(lines) - _PROBLEMS_SHOWN} more"] * (len(lines) > _PROBLEMS_SHOWN)
+        raise InputError("\n".join(lines[:_PROBLEMS_SHOWN] + more))

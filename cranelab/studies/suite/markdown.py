@@ -1,0 +1,43 @@
+"""A summary for a pull request, short enough for a comment there."""
+
+import textwrap
+
+from cranelab.core.text import in_markdown, printable
+from cranelab.studies.suite.summary import Summary
+from cranelab.studies.suite.verdict import CaseVerdict
+
+_MOST_RED, _MOST_GREEN = 20, 60
+_MOST_CHARACTERS = 60_000  # GitHub takes 65,536
+
+
+def summary_markdown(summary: Summary) -> str:
+    red, green = summary.red, summary.green
+    parts = [f"## {'✅ Passed' if summary.passed else '❌ Failed'}: {summary.headline}"]
+    if summary.overrides:
+        parts.append("With " + ", ".join(map(_short, summary.overrides)))
+    parts += [_failure(case) for case in red[:_MOST_RED]]
+    if len(red) > _MOST_RED:
+        parts.append(f"And {len(red) - _MOST_RED} more, in index.html.")
+    if green:
+        rows = (f"| {_title(one)} | {_short(one.headline)} |" for one in green[:_MOST_GREEN])
+        more = f"\n\nAnd {len(green) - _MOST_GREEN} more." * (len(green) > _MOST_GREEN)
+        table = "\n".join(["| Case | Found |", "|---|---|", *rows]) + more
+        parts.append(f"<details><summary>{len(green)} passed</summary>\n\n{table}\n\n</details>")
+    while sum(map(len, parts)) > _MOST_CHARACTERS:
+        parts[-2:] = ["The rest is in index.html."]
+    return "\n\n".join(parts) + "\n"
+
+
+def _failure(case: CaseVerdict) -> str:
+    parts = [f"### {case.status.capitalize()}: {_title(case)}", _short(case.headline)]
+    if case.suspects:  # indented, which no text can close as it could a fence
+        parts.append(textwrap.indent(printable(case.suspects[0].command), "    "))
+    return "\n\n".join(parts)
+
+
+def _title(case: CaseVerdict) -> str:
+    return _short(case.id) + " (ideal sensor)" * case.ideal
+
+
+def _short(text: str) -> str:
+    return in_markdown(text if len(text) <= 400 else f"{text[:399]}…")

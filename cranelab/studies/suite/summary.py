@@ -1,0 +1,41 @@
+"""`suite.json`: every case's verdict."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from cranelab.studies.suite.verdict import CaseVerdict
+
+
+class Summary(BaseModel):
+    format: Literal[1] = 1
+    passed: bool
+    started: datetime
+    wall_s: float
+    overrides: tuple[str, ...]
+    shard: str | None
+    renderer: str
+    versions: dict[str, str]
+    cases: list[CaseVerdict]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(case.status for case in self.cases)
+
+    @property
+    def red(self) -> list[CaseVerdict]:
+        return [case for case in self.cases if case.status != "passed"]
+
+    @property
+    def green(self) -> list[CaseVerdict]:
+        return [case for case in self.cases if case.status == "passed"]
+
+    @property
+    def headline(self) -> str:
+        counts, runs = self.counts, sum(case.runs for case in self.cases)
+        words = f"{counts['passed']} of {len(self.cases)} cases passed"
+        words += f", {counts['failed']} failed" * bool(counts["failed"])
+        words += f", {counts['error']} ended in error" * bool(counts["error"])
+        return f"{words}; {runs} run{'s' * (runs != 1)} in {self.wall_s:.0f} s"

@@ -1,0 +1,237 @@
+"""A case's verdict, from its runs."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from cranelab.results.result import NOT_EVALUATED, PICKED, SET_DOWN, Check, figure
+from cranelab.scenarios.case import Case
+from cranelab.scenarios.plan import OverRuns, counted_by, share_of
+from cranelab.sim.scene import RendererChoice
+from cranelab.studies.batch.job import TROUBLES, Done, Record
+from cranelab.studies.suite.collecting import Entry
+from cranelab.studies.suite.rates import Claim, percentile_claims, rate_claims
+
+RUNS_LISTED = 20
+_EXTREMES_LISTED = 3
+_SHOWN_ONLY_BY_LANDING = ("outcome", PICKED, SET_DOWN, "lifted_m")
+
+Status = Literal["error", "failed", "passed"]
+
+
+class Suspect(BaseModel):
+    """A run that a case failed for."""
+
+    seed: int | None
+    outcome: str
+    reason: str
+    findings: list[str]
+    drawn: dict[str, Any]
+    command: str
+    folder: str | None = None  # of its report, within the suite's
+    has_video: bool = False
+    note: str = ""
+
+    @property
+    def is_troubled(self) -> bool:
+        return self.outcome in TROUBLES
+
+    @property
+    def title(self) -> str:
+        seed = "" if self.seed is None else f"seed {self.seed}, "
+        return f"{seed}{self.outcome.replace('_', ' ')}"
+
+
+class CaseVerdict(BaseModel):
+    id: str
+    name: str
+    description: str
+    tags: tuple[str, ...]
+    ideal: bool  # whether truth fed the loop
+    status: Status
+    runs: int
+    outcomes: dict[str, int]
+    claims: list[Claim]
+    suspects: list[Suspect]
+    unlisted: int  # more of those, which only runs.jsonl has
+    wall_s: float
+
+    @property
+    def headline(self) -> str:
+        """Why it is not green, or else what was found, in a line."""
+        failed = [one for one in self.claims if not one.passed]
+        if self.runs == 1 and self.suspects:
+            run = self.suspects[0]
+            first_line = run.reason.partition("\n")[0]
+            return "; ".join([f"{run.title}: {first_line}", *run.findings])
+        if failed:
+            return "; ".join(f"{one.name}: {one.found}, expected {one.wanted}" for one in failed)
+        if over_runs := self.claims[1:]:
+            return "; ".join(dict.fromkeys(f"{one.name}: {one.found}" for one in over_runs))
+        counts = (f"{n} {name}" if self.runs > 1 else name for name, n in self.outcomes.items())
+        return ", ".join(counts)
+
+    def explanation(self, runs: int = RUNS_LISTED) -> str:
+        """As plain text, with at most this many runs."""
+        lines = [self.description] * bool(self.description)
+        lines += [
+            f"{'ok    ' if one.passed else 'FAILED'} {one.name}: {one.found}; expected {one.wanted}"
+            for one in self.claims
+        ]
+        for run in self.suspects[:runs]:
+            lines += ["", f"{run.title}: {run.reason}", *(f"  {one}" for one in run.findings)]
+            lines += [f"  {key} = {value}" for key, value in run.drawn.items()]
+            lines += [f"  {run.note}"] * bool(run.note) + [f"  $ {run.command}"]
+        more = self.unlisted + len(self.suspects[runs:])
+        return "\n".join(lines + ["", f"and {more} more runs"] * bool(more))
+
+
+def judge_case(entry: Entry, dones: Iterable[Done], renderer: RendererChoice) -> CaseVerdict:
+    """It keeps only a few records, however many there are."""
+    case = entry.case
+    tally = _Tally(case.plan.expect if isinstance(case, Case) else OverRuns())
+    for done in dones:
+        tally.add(done)
+    claims = list(tally.claims())
+    suspects, count = tally.suspects(claims)
+    status: Status = "passed" if all(one.passed for one in claims) else "failed"
+    return CaseVerdict(
+        id=entry.id,
+        name=entry.name,
+        description=case.plan.description,
+        tags=case.plan.tags,
+        ideal=isinstance(case, Case) and case.is_ideal,
+        status=status if all(one.evaluated for one in claims) else "error",
+        runs=tally.outcomes.total(),
+        outcomes=dict(tally.outcomes.most_common()),
+        claims=claims,
+        suspects=[
+            Suspect(
+                seed=record.seed,
+                outcome=record.outcome,
+                reason=record.reason,
+                findings=[*map(finding, record.failed_checks), *notes],
+                drawn=record.drawn,
+                command=entry.command(record.seed, renderer),
+            )
+            for record, notes in suspects
+        ],
+        unlisted=count - len(suspects),
+        wall_s=round(tally.wall_s, 3),
+    )
+
+
+def finding(check: Check) -> str:
+    return f"{check.name}: {figure(check.value)}, expected {check.wanted}"
+
+
+def unexcused(record: Record, expect: OverRuns) -> list[Check]:
+    """The failed checks that no rate judges in their place."""
+    failed = record.failed_checks
+    rates = [(counted_by(name), rate) for name, rate in expect.rates.items() if rate]
+    named = any(record.outcome in names for names, _ in rates)
+    if record.outcome == "collision" and not named:
+        return failed
+    if any("passed" in names and share_of(rate.min or "0") for names, rate in rates):
+        return [check for check in failed if check.name == "missed_intrusions"]
+    judged_by_rate = named or any(share_of(rate.min or "0") for _, rate in rates)
+    if not judged_by_rate or all(check.name != "outcome" for check in failed):
+        return failed
+    return [one for one in failed if one.name not in _SHOWN_ONLY_BY_LANDING and _has_value(one)]
+
+
+def _has_value(check: Check) -> bool:
+    return check.value not in (None, NOT_EVALUATED)
+
+
+class _Tally:
+    def __init__(self, expect: OverRuns) -> None:
+        self._expect = expect
+        self._rates = {name: rate for name, rate in expect.rates.items() if rate}
+        self.outcomes: Counter[str] = Counter()
+        self.wall_s = 0.0
+        self._counts: Counter[str] = Counter()  # by rate
+        self._values: dict[str, list[float]] = {
+            metric: [] for metric, bounds in expect.percentiles.items() if bounds
+        }
+        self._extremes: dict[tuple[str, int], list[tuple[float, int, Record]]] = {}
+        self._evaluated: dict[str, bool] = {}  # by check, in any run
+        self._ended_as_expected = False
+        # The first few runs that fail by themselves, and those that count against each rate.
+        self._against: dict[tuple[str, str], list[Record]] = {}
+        self._counts_against: Counter[tuple[str, str]] = Counter()
+
+    def add(self, done: Done) -> None:
+        record = done.record
+        self.outcomes[record.outcome] += 1
+        self.wall_s += done.wall_s
+        if record.trouble or unexcused(record, self._expect):
+            self._note_against(("", "troubled" if record.trouble else "failed"), record)
+        for name in self._rates:
+            counts = bool(counted_by(name) & {record.outcome, "passed" * record.passed})
+            self._counts[name] += counts
+            self._note_against((name, "most" if counts else "least"), record)
+        for check in record.checks:
+            evaluated = _has_value(check) and check.value != "never started"
+            self._evaluated[check.name] = self._evaluated.get(check.name, False) or evaluated
+            self._ended_as_expected |= check.name == "outcome" and check.passed
+        for metric, values in self._values.items():
+            if (value := record.metrics.get(metric)) is not None:
+                values.append(value)
+                for sign in (1, -1):
+                    kept = self._extremes.setdefault((metric, sign), [])
+                    heapq.heappush(kept, (sign * value, -len(values), record))
+                    if len(kept) > _EXTREMES_LISTED:
+                        heapq.heappop(kept)
+
+    def claims(self) -> Iterator[Claim]:
+        total = self.outcomes.total()
+        troubled, failed = (self._counts_against["", why] for why in ("troubled", "failed"))
+        yield Claim(
+            name="runs",
+            wanted="each to meet its checks" + ", but for what the rates allow" * bool(self._rates),
+            found=f"{failed} of {total} failed"
+            + f", and {troubled} had no verdict" * (troubled > 0),
+            passed=not (troubled or failed),
+            evaluated=not troubled,
+        )
+        for name, rate in self._rates.items():
+            yield from rate_claims(name, rate, self._counts[name], total)
+        # If no run ended as expected, that is the cause, and what was left unmeasured follows.
+        is_its_own_fault = self._ended_as_expected or not failed
+        for metric, values in self._values.items():
+            for rank, bounds in (self._expect.percentiles[metric] or {}).items():
+                for claim in percentile_claims(metric, rank, bounds, values):
+                    yield (
+                        claim if is_its_own_fault else claim.model_copy(update={"evaluated": True})
+                    )
+        for name, evaluated in self._evaluated.items():
+            if not evaluated and is_its_own_fault:
+                wanted = "a value in at least one run"
+                yield Claim(
+                    name=name, wanted=wanted, found=NOT_EVALUATED, passed=False, evaluated=False
+                )
+
+    def suspects(self, claims: list[Claim]) -> tuple[list[tuple[Record, list[str]]], int]:
+        """The first few, each with what else is to be said of it, and how many there are."""
+        causes = [("", "troubled"), ("", "failed")]
+        notes: dict[int | None, tuple[Record, list[str]]] = {}
+        failed = [(one.name, one.wanted.split()[1]) for one in claims[1:] if not one.passed]
+        for cause in (*causes, *failed):
+            notes |= {one.seed: (one, []) for one in self._against.get(cause, ())}
+        for name, side in failed:
+            metric, sign = name.partition(" ")[0], 1 if side == "most" else -1
+            for value, _, record in sorted(self._extremes.get((metric, sign), ()), reverse=True):
+                note = f"{metric}: {figure(sign * value)}, among the worst"
+                notes.setdefault(record.seed, (record, []))[1].append(note)
+        own = sum(self._counts_against[cause] for cause in causes)
+        count = max(own, len(notes), *(self._counts_against[cause] for cause in failed))
+        return list(notes.values())[:RUNS_LISTED], count
+
+    def _note_against(self, cause: tuple[str, str], record: Record) -> None:
+        self._counts_against[cause] += 1
+        if len(listed := self._against.setdefault(cause, [])) < RUNS_LISTED:
+            listed.append(record)
