@@ -10,9 +10,11 @@ import typer
 
 from cranelab.cli.calibrate import COMMANDS as CALIBRATIONS
 from cranelab.cli.check import check
+from cranelab.cli.compare import compare
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
+from cranelab.cli.explore import search, sweep
 from cranelab.cli.export import export
 from cranelab.cli.fit import fit
 from cranelab.cli.replay import replay
@@ -76,28 +78,24 @@ def _options(
     """Simulate or drive a container crane that lands its spreader from camera pixels."""
 
 
-app.command()(with_exit_statuses(run))
-app.command()(with_exit_statuses(suite))
-app.command()(with_exit_statuses(init))
-app.command()(with_exit_statuses(detect))
-app.command("eval")(with_exit_statuses(evaluate))
-app.command()(with_exit_statuses(dataset))
-app.command()(with_exit_statuses(train))
-app.command()(with_exit_statuses(serve))
-app.command()(with_exit_statuses(check))
-app.command()(with_exit_statuses(replay))
-app.command()(with_exit_statuses(tune))
-app.command()(with_exit_statuses(linearise))
-app.command()(with_exit_statuses(export))
-app.command()(with_exit_statuses(fit))
-app.command()(with_exit_statuses(validate))
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Simulate": (run, export, validate),
+    "Test": (init, suite, sweep, search, compare),
+    "Control": (tune, linearise, fit),
+    "Perception": (detect, evaluate, dataset, train),
+    "Real cranes": (check, serve, replay),
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        _name = "eval" if _command is evaluate else _command.__name__
+        app.command(_name, rich_help_panel=_panel)(with_exit_statuses(_command))
 
 calibrate = typer.Typer(
     no_args_is_help=True, help="Measure a real rig's lenses, mountings and latencies."
 )
 for _name, _command in CALIBRATIONS.items():
     calibrate.command(_name)(with_exit_statuses(_command))
-app.add_typer(calibrate, name="calibrate")
+app.add_typer(calibrate, name="calibrate", rich_help_panel="Real cranes")
 
 
 def main() -> None:

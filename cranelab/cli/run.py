@@ -45,11 +45,13 @@ def run(
     Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the rig or the machine failed.
     """
     from cranelab import runtime
+    from cranelab.scenarios import sources
     from cranelab.scenarios.case import Case
 
+    document = sources.opened(scenario)
     with nullcontext(commentary()) if rig else _progress_bar() as on_progress:
         result, folder = runtime.run(
-            scenario,
+            document,
             overrides or (),
             seed=seed,
             out=out,
@@ -63,7 +65,8 @@ def run(
             acknowledge=enter_key() if arm else None,
         )
     summarise(result, folder)
-    if (expect := Case.load(scenario, overrides or ()).plan.expect).rates or expect.percentiles:
+    expect = Case.load(document, overrides or ()).plan.expect
+    if expect.rates or expect.percentiles:
         say("This is one run. The rates and percentiles are for `cranelab suite` to judge.")
     raise typer.Exit(0 if result.passed else 1)
 

@@ -1,15 +1,12 @@
 """Any scenario as a built-in one and overrides, so that repeating a run needs none of its files."""
 
-import json
-import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from cranelab.scenarios import Scenario, built_in_names, load_scenario
+from cranelab.scenarios.document import as_value
 from cranelab.sim.scene import RendererChoice
-
-_PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-z][a-z0-9_-]*")  # needs no quotes in YAML
 
 
 def as_overrides(scenario: Scenario) -> tuple[str, list[str]]:
@@ -44,16 +41,4 @@ def _differences(ours: Any, theirs: Any, path: tuple[str, ...]) -> Iterator[str]
         for key in ours:
             yield from _differences(ours[key], theirs[key], (*path, key))
     elif ours != theirs:
-        yield f"{'.'.join(path)}={_yaml(ours)}"
-
-
-def _yaml(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{key}: {_yaml(part)}" for key, part in value.items() if part is not None)
-        return "{" + ", ".join(pairs) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_yaml, value)) + "]"
-    if isinstance(value, str) and _PLAIN_WORD.fullmatch(value):
-        return value
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
+        yield f"{'.'.join(path)}={as_value(ours)}"

@@ -6,11 +6,13 @@ from typing import Any
 import jinja2
 
 
-def page_template(package: str, **filters: Callable[..., Any]) -> jinja2.Template:
-    """A package's page.html.jinja. Users' text is escaped, and a missing value is an error."""
+def page_template(
+    package: str, name: str = "page.html.jinja", **filters: Callable[..., Any]
+) -> jinja2.Template:
+    """Users' text is escaped, and a missing value is an error."""
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader(name, ".") for name in (package, "cranelab.results")]
+            [jinja2.PackageLoader(one, ".") for one in (package, "cranelab.results")]
         ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -18,4 +20,4 @@ def page_template(package: str, **filters: Callable[..., Any]) -> jinja2.Templat
         lstrip_blocks=True,
     )
     environment.filters |= filters
-    return environment.get_template("page.html.jinja")
+    return environment.get_template(name)

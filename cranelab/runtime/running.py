@@ -1,6 +1,5 @@
 """One scenario, from its file to a folder of results."""
 
-import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +14,7 @@ from cranelab.results.repeat import as_overrides
 from cranelab.results.result import Result
 from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import Simulation
-from cranelab.scenarios import Scenario, load_scenario
+from cranelab.scenarios import Scenario, sources
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.mission import Mission, Until
 from cranelab.sim.scene import RendererChoice
@@ -27,7 +26,7 @@ class Run(NamedTuple):
 
 
 def run(
-    scenario: str | Path | Scenario,
+    scenario: sources.Source | Scenario,
     overrides: Sequence[str] = (),
     *,
     seed: int | None = None,
@@ -49,8 +48,10 @@ def run(
     if isinstance(scenario, Scenario):  # through the loader too, for its checks
         scenario, own = as_overrides(scenario)
         overrides = [*own, *overrides]
-    elif (case := Case.load(scenario, overrides)).plan.command:
-        cause = f"its command flies it, so use: cranelab suite {shlex.quote(str(scenario))}"
+    document = sources.opened(scenario)
+    case = Case.load(document, overrides, seed)
+    if case.plan.command:
+        cause = "a command flies this scenario, so run it with `cranelab suite`"
         raise InputError(f"{case.document.place(('command',))}: {cause}")
     if rig is None and (arm or here or until):
         raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
@@ -60,16 +61,14 @@ def run(
             folders.refuse_if_used(out)
     interrupted = ""
     if rig is None:
-        result, folder = _simulate(
-            load_scenario(scenario, overrides, seed=seed), out, renderer, on_progress
-        )
+        result, folder = _simulate(case.scenario(), out, renderer, on_progress)
     else:
         from cranelab.runtime.live.running import fly_on_rig, scenario_for
         from cranelab.scenarios.rig_loading import load_rig
 
         mission = Mission.of(load_rig(rig), armed=arm is True, here=here, until=until)
         result, folder, interrupted = fly_on_rig(
-            scenario_for(mission.rig, scenario, overrides, seed),
+            scenario_for(mission.rig, document, overrides, seed),
             mission,
             out,
             renderer,

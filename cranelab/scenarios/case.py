@@ -3,8 +3,9 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath, dotted
@@ -16,6 +17,7 @@ from cranelab.scenarios.feasibility import conflicts
 from cranelab.scenarios.plan import Plan, ScenarioFile, split
 from cranelab.scenarios.problems import validated
 from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.sources import Source
 
 _NEVER_DRAWN = ("seed", "name", "format")
 
@@ -28,8 +30,9 @@ class Case:
     plan: Plan
 
     @classmethod
-    def load(cls, source: str | Path, overrides: Sequence[str] = ()) -> Self:
-        return cls.of(sources.read(sources.locate(source)), overrides)
+    def load(cls, source: Source, overrides: Sequence[str] = (), seed: int | None = None) -> Self:
+        document = sources.opened(source)
+        return cls.of(document, [*overrides, *([] if seed is None else [f"seed={seed}"])])
 
     @classmethod
     def of(cls, document: Document, overrides: Sequence[str] = (), option: str = "--set") -> Self:
@@ -74,13 +77,17 @@ class Case:
         return {dotted(path): value for path, value in self._drawn(seed)[1].items()}
 
     def check(self) -> Scenario:
-        """Its first run's scenario, and that each draw's ends and choices are allowed values."""
-        flown = split(self.document.data)[0]
-        counts = [len(draw.get("choice", "two")) for _, draw in draws_in(flown)]
-        for step in range(steps := max([2, *counts]) if counts else 0):
-            keys = self._settled(lambda _, share=step / (steps - 1): share)[0]  # type: ignore[misc]
-            validated(Scenario, keys, self.document, ScenarioFile)
+        """Its first run's scenario, once its keys are checked."""
+        if any(draws_in(self.document.data)):
+            self.check_keys()
         return self.scenario()
+
+    def check_keys(self) -> None:
+        """That each value is allowed, as are each draw's ends and choices."""
+        counts = [len(draw.get("choice", "two")) for _, draw in draws_in(self.document.data)]
+        for share in np.linspace(0, 1, max([1, *counts])).tolist():
+            keys = self._settled(lambda _, share=share: share)[0]  # type: ignore[misc]
+            validated(Scenario, keys, self.document, ScenarioFile)
 
     def _seed(self) -> int:
         seed = self.document.data.get("seed", 1)

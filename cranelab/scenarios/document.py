@@ -1,6 +1,7 @@
 """A user's YAML as plain data, with the place that each value came from."""
 
 import io
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ MAX_DEPTH = 16
 MAX_VALUES = 20_000  # once aliases are expanded
 
 NO_BREAK_SPACE = "\u00a0"  # comes with text pasted from web pages and documents
+_PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-z][a-z0-9_-]*")  # needs no quotes in YAML
 
 
 class _Constructor(RoundTripConstructor):
@@ -216,3 +218,22 @@ def as_yaml(keys: dict[str, Any]) -> str:
     yaml.representer.ignore_aliases = lambda data: True
     yaml.dump(keys, text)
     return text.getvalue()
+
+
+def as_value(value: Any) -> str:
+    """On one line, as it would be typed after `KEY=`."""
+    if isinstance(value, dict):
+        pairs = (f"{key}: {as_value(part)}" for key, part in value.items() if part is not None)
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(as_value, value)) + "]"
+    if isinstance(value, str) and _PLAIN_WORD.fullmatch(value):
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
+
+
+def value_of(text: str, source: str) -> Any:
+    """What was typed after `KEY=`. Raises `InputError`."""
+    tree = _parse(text.encode(errors="replace"), source, numbered=False)
+    return Document({}, {(): source})._plain(tree, (), source, numbered=False)

@@ -1,7 +1,6 @@
 """From a file or a built-in name, and overrides, to a valid scenario."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from cranelab.core.errors import InputError
 from cranelab.scenarios import sources
@@ -12,7 +11,7 @@ from cranelab.scenarios.schema import Scenario
 
 
 def load_scenario(
-    source: str | Path,
+    source: sources.Source,
     overrides: Sequence[str] = (),
     *,
     seed: int | None = None,
@@ -22,8 +21,7 @@ def load_scenario(
 
     One that is only to be pictured, and not `flown`, may have a lens too narrow to land by.
     """
-    one_seed = [] if seed is None else [f"seed={seed}"]
-    return Case.load(source, [*overrides, *one_seed]).scenario(flown=flown)
+    return Case.load(source, overrides, seed).scenario(flown=flown)
 
 
 def changed_scenario(scenario: Scenario, overrides: Sequence[str]) -> Scenario:

@@ -1,5 +1,6 @@
 """A scenario's file, with all that it takes from other files."""
 
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -10,6 +11,8 @@ from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.draws import is_draw
+
+Source = str | Path | Document  # the last is one already read: a pipe can be read only once
 
 LIBRARY = Path(__file__).parent / "library"
 MOST_BASES = 10
@@ -44,6 +47,10 @@ def locate(source: str | Path, folder: Path = Path()) -> Path:
     nearest = get_close_matches(str(source), names, 1)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"those are {', '.join(names)}"
     raise InputError(f"{source}: no such file or built-in scenario; {hint}")
+
+
+def opened(source: Source) -> Document:
+    return copy.deepcopy(source) if isinstance(source, Document) else read(locate(source))
 
 
 def read(path: Path) -> Document:

@@ -24,12 +24,11 @@ from cranelab.scenarios.expect import Outcome
 from cranelab.scenarios.jobs import job_findings, with_job
 from cranelab.scenarios.mission import Mission, briefing, on_rig, sees_a_twin
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
+from cranelab.scenarios.sources import Source
 from cranelab.sim.scene import RendererChoice
 
 
-def scenario_for(
-    rig: Rig, source: str | Path, overrides: Sequence[str], seed: int | None
-) -> Scenario:
+def scenario_for(rig: Rig, source: Source, overrides: Sequence[str], seed: int | None) -> Scenario:
     owned = ("crane",) * (rig.crane is not None) + ("cameras",) * (not rig.has_sim_cameras)
     for override in overrides:
         if (section := override.strip().lower().replace("=", ".").split(".")[0]) in owned:

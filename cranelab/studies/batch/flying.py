@@ -54,6 +54,7 @@ def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str
             renderer=job.renderer,
             patience_s=watchdog.patience_s,
             recording=recording,
+            log=out and out / "stack.log",
             on_progress=watchdog.feed,
         )
     else:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cranelab.core.errors import InputError
-from cranelab.scenarios import Scenario, build
-from cranelab.scenarios.document import Document
+from cranelab.scenarios import Scenario, build, document
 from cranelab.scenarios.loading import changed_scenario
 
 Gains = Mapping[str, float]
@@ -88,12 +87,7 @@ def value_of(scenario: Scenario, key: str) -> float | None:
 
 def _parsed(assignment: str) -> tuple[str, Range]:
     place, (key, _, text) = f"--vary {assignment[:80]}", assignment.partition("=")
-    document = Document({}, {(): place})
-    try:
-        document.override(f"ends={text}")
-    except InputError:
-        document.data["ends"] = None
-    match document.data["ends"]:
+    match document.value_of(text, place):
         case [int() | float() as low, int() | float() as high] if -math.inf < low < high < math.inf:
             return key.strip().lower().removeprefix(_PREFIX), Range(float(low), float(high))
     raise InputError(f"{place}: write it as KEY=[LOW, HIGH], with LOW under HIGH")

@@ -1,0 +1,59 @@
+"""`cranelab compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from cranelab.cli.terminal import say
+from cranelab.core.text import printable
+
+_MOST_NAMED = 10
+_STYLES = {"worse": "bold red", "better": "green"}
+
+
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="A", help="The baseline's results.")],
+    after: Annotated[Path, typer.Argument(metavar="B", help="The new build's.")],
+    alpha: Annotated[float, typer.Option(help="The chance of a false alarm.")] = 0.04,
+    tolerance: Annotated[
+        float, typer.Option(metavar="PERCENT", help="A metric's mean may worsen by this much.")
+    ] = 1.0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="A new file, for every test.")
+    ] = None,
+) -> None:
+    """Pair two folders of results by seed, and fail on a worsening that is not noise.
+
+    Exit status: 0 not worse, 1 worse, 2 bad input.
+    """
+    from cranelab.results import folder as folders
+    from cranelab.results.result import figure
+    from cranelab.studies.comparison import statistics
+
+    strictness = statistics.Strictness(alpha=alpha, tolerance=tolerance / 100)
+    found = statistics.compare(before, after, strictness)
+    if out:
+        with folders.writing(out):
+            folders.write_new(out, found.model_dump_json(indent=1) + "\n")
+    table = Table("", "", "pairs", "mean of A", "of B", "p", "", box=None, header_style="dim")
+    for one in found.differences:
+        if one.case == found.differences[0].case or one.verdict in _STYLES:
+            chance = "" if one.verdict == "same" else f"{one.p_value:.2g}"
+            figures = (str(one.pairs), figure(one.before), figure(one.after), chance)
+            verdict = Text(one.verdict, _STYLES.get(one.verdict, ""))
+            table.add_row(printable(one.case), one.measure, *figures, verdict)
+    say(table)
+    for label, names in (
+        ("Passed in A and not in B", found.newly_failed),
+        ("Only in A", [f"{case} ({count})" for case, count in found.only_before.items()]),
+        ("Only in B", [f"{case} ({count})" for case, count in found.only_after.items()]),
+    ):
+        if names:
+            more = f"; and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+            say(f"{label}: {'; '.join(names[:_MOST_NAMED])}{more}")
+    verdict = Text("WORSE", "bold red") if found.worse else Text("NOT WORSE", "bold green")
+    say(verdict, f" over {found.pairs} pairs of runs")
+    raise typer.Exit(1 if found.worse else 0)

@@ -1,0 +1,1 @@
+"""Two builds' results, side by side."""

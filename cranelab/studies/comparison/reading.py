@@ -1,0 +1,64 @@
+"""The runs in a folder of results, by case and seed."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cranelab.core.errors import InputError
+from cranelab.core.files import read_just_past
+from cranelab.results.folder import RESULT
+from cranelab.results.result import Result
+from cranelab.studies.batch.job import Record
+from cranelab.studies.batch.journal import JOURNAL, RUNS
+
+Key = tuple[str, str, int]  # the case, what was varied, and the seed
+Measured = Mapping[str, float]
+
+_MOST_LINE_BYTES = 16 * 1024**2
+
+
+def read_runs(folder: Path) -> dict[Key, Measured]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    for journal in folder.rglob(JOURNAL):
+        raise InputError(f"{journal.parent}: it is unfinished; run it again, with that as --out")
+    runs: dict[Key, Measured] = {}
+    for place, record in _records(folder):
+        if record.seed is None:
+            continue  # an eval or a replay is the same each time, and its bounds judge it
+        varied = f" {json.dumps(record.varied, sort_keys=True)}" * bool(record.varied)
+        measured = {name: value for name, value in record.metrics.items() if value is not None}
+        measured |= {"passed": record.passed, "collision": record.outcome == "collision"}
+        if runs.setdefault((record.case, varied, record.seed), measured) != measured:
+            cause = f"{record.case}, seed {record.seed}, is in {folder} twice, with other results"
+            raise InputError(f"{place}: {cause}; name the one folder that is meant")
+    if not runs:
+        raise InputError(f"{folder}: it holds no {RUNS} or {RESULT} with a flown run")
+    return runs
+
+
+def _records(folder: Path) -> Iterator[tuple[str, Record]]:
+    batches, place = sorted(folder.rglob(RUNS)), ""
+    try:
+        for path in batches:
+            with path.open("rb") as file:
+                for number, line in enumerate(
+                    iter(partial(file.readline, _MOST_LINE_BYTES), b""), 1
+                ):
+                    place = f"{path}:{number}"
+                    if line.strip():
+                        yield place, Record.model_validate_json(line)
+        for path in sorted(folder.rglob(RESULT)):
+            if not any(path.is_relative_to(one.parent) for one in batches):
+                place = str(path)
+                result = Result.model_validate_json(read_just_past(path, _MOST_LINE_BYTES))
+                kept = result.model_dump(include={"passed", "outcome", "reason", "metrics"})
+                scenario = result.scenario
+                yield place, Record(case=scenario.name, seed=scenario.seed, varied={}, **kept)
+    except ValidationError as error:
+        detail = error.errors()[0]
+        cause = " ".join([*map(str, detail["loc"]), detail["msg"]])
+        raise InputError(f"{place}: not a result that this release reads: {cause}") from None

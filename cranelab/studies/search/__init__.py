@@ -1,0 +1,1 @@
+"""A search for the conditions in which a scenario fails."""

@@ -1,0 +1,149 @@
+"""What `cranelab search` does."""
+
+import copy
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cranelab.core.errors import InputError, MachineError
+from cranelab.results import folder as folders
+from cranelab.scenarios.case import Case
+from cranelab.scenarios.document import as_value, as_yaml
+from cranelab.scenarios.plan import OverRuns
+from cranelab.scenarios.sources import named_files
+from cranelab.studies.batch import varying
+from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
+from cranelab.studies.batch.job import Job, Record
+from cranelab.studies.search.margins import kind_of_failure, margins
+from cranelab.studies.search.proposing import Proposer
+from cranelab.studies.search.shrinking import Point, shrunk
+from cranelab.studies.suite.verdict import finding
+
+MOST_SEARCHED = 5000
+_MOST_SHRUNK = 10
+
+
+class Failure(NamedTuple):
+    found_at_run: int
+    record: Record  # once shrunk
+    file: Path
+
+
+class Search(NamedTuple):
+    failures: list[Failure]
+    outcomes: Counter[str]  # of the runs that searched, without those that shrank
+    thinnest: dict[str, float]  # each margin's least value
+    folder: Path
+
+
+def search(
+    scenario: str | Path,
+    vary: Sequence[str],
+    overrides: Sequence[str] = (),
+    *,
+    runs: int = 200,
+    first: bool = False,
+    workers: Workers = Workers(),  # noqa: B008 (frozen)
+    out: str | Path | None = None,
+    on_progress: OnProgress = lambda stage, done, total, note: None,
+) -> Search:
+    """Writes a scenario for each kind of failure, or only for the `first`. Raises `InputError`."""
+    if not 1 <= runs <= MOST_SEARCHED:
+        raise InputError(f"--runs {runs}: give a number from 1 to {MOST_SEARCHED}")
+    case = Case.load(scenario, overrides)
+    nominal, spans = case.check(), varying.ranges(case, vary)
+    varying.check(case, spans)
+    proposer, outcomes = Proposer(spans, nominal.seed), Counter[str]()
+    found: dict[tuple[str, ...], tuple[int, Record]] = {}
+    thinnest: dict[str, float] = {}
+    name = f"search-{folders.file_name(nominal.name)}"
+    with batch(Dispatcher(workers), out, name, on_progress) as flights:
+        while (done := outcomes.total()) < runs and not (first and found):
+            proposed = proposer.next_round()[: runs - done]
+            seeds = [case.seeds[(done + n) % len(case.seeds)] for n in range(len(proposed))]
+            records = _fly(flights, case, list(map(proposer.point, proposed)), seeds)
+            for shares, record in zip(proposed, records, strict=True):
+                outcomes[record.outcome] += 1
+                proposer.tell(shares, left := margins(record, nominal), failed=not record.passed)
+                thinnest |= {key: min(one, thinnest.get(key, one)) for key, one in left.items()}
+                if (kind := kind_of_failure(record)) and not (first and found):
+                    found.setdefault(kind, (outcomes.total(), record))
+            if outcomes["bad_input"] == outcomes.total():
+                raise InputError(records[0].reason)
+            on_progress("Searching", outcomes.total(), runs, f"({len(found)} kinds of failure)")
+        failures, chosen = [], list(found.values())[:_MOST_SHRUNK]
+        for number, (at_run, record) in enumerate(chosen, 1):
+            on_progress("Shrinking", number - 1, len(chosen), "")
+            record = _shrink(flights, case, record)
+            file = flights.folder / f"failure-{number}-{record.outcome}.yaml"
+            file.write_text(_as_file(case, record, file), "utf-8")
+            failures.append(Failure(at_run, record, file))
+            on_progress("Shrinking", number, len(chosen), "")
+    return Search(failures, outcomes, thinnest, flights.folder)
+
+
+def _fly(flights: Batch, case: Case, points: list[Point], seeds: list[int]) -> list[Record]:
+    name, renderer = str(case.document.data["name"]), flights.dispatcher.workers.renderer
+    jobs = (
+        Job(name=name, case=varying.at(case, point), seed=seed, varied=point, renderer=renderer)
+        for point, seed in zip(points, seeds, strict=True)
+    )
+    records = [done.record for done in flights.fly(jobs, len(points), stage=None)]
+    for record in records:
+        if record.outcome == "machine_failed":
+            raise MachineError(record.reason)
+    return records
+
+
+def _shrink(flights: Batch, case: Case, failure: Record) -> Record:
+    assert failure.seed is not None
+    seed, kind, least = failure.seed, kind_of_failure(failure), failure
+
+    def first_failing(points: list[Point]) -> Point | None:
+        nonlocal least
+        for record in _fly(flights, case, points, [seed] * len(points)):
+            if kind_of_failure(record) == kind:
+                least = record
+                return record.varied
+        return None
+
+    keys = case.scenario(seed).model_dump(mode="json")
+    shrunk(failure.varied, {key: _looked_up(keys, key) for key in failure.varied}, first_failing)
+    return least
+
+
+def _looked_up(value: Any, key: str) -> Any:
+    try:
+        for part in key.split("."):
+            value = value[int(part) if isinstance(value, list) else part]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return value
+
+
+def _as_file(case: Case, record: Record, file: Path) -> str:
+    """It stands alone, so it still means the same once its bases have changed."""
+    document = varying.at(case, record.varied).document
+    keys = copy.deepcopy(document.data)
+    for holder, key, _ in named_files(keys):
+        holder[key] = os.path.relpath(holder[key], file.parent)
+    if document.folder and case.plan.command:
+        keys["command"] = [
+            str(document.folder / word) if os.path.isfile(document.folder / word) else word
+            for word in case.plan.command
+        ]
+    for key in ("seeds", "tags"):
+        keys.pop(key, None)
+    for key in OverRuns.model_fields:
+        (keys.get("expect") or {}).pop(key, None)
+    changes = ", ".join(f"{key} = {as_value(value)}" for key, value in record.varied.items())
+    said = "; ".join([record.reason.partition("\n")[0], *map(finding, record.failed_checks)])
+    head = {
+        "format": 1,
+        "name": f"{keys['name']}"[:150] + f" {file.stem}",
+        "description": f"With {changes or 'nothing changed'}: {said}"[:2000],
+        "seed": record.seed,
+    }
+    return as_yaml(head | keys | head)
