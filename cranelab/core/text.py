@@ -26,5 +26,6 @@ def csv_cell(cell: Cell) -> str:
 
 def in_markdown(text: str) -> str:
     """For a line or a table's cell. Character references are never markup, a link or a mention."""
-    escaped = re.sub(r"[\\`*_\[\]<>|~&!#$]", lambda found: f"&#{ord(found[0])};", printable(text))
+    markup = r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])"  # inside a word, _ is none
+    escaped = re.sub(markup, lambda found: f"&#{ord(found[0])};", printable(text))
     return re.sub(r"@(?=\w)|:(?=//)|(?<=www)\.", lambda found: f"{found[0]}&#8203;", escaped)

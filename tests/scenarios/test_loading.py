@@ -5,6 +5,7 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.scenarios import Scenario, built_in_names, load_scenario
+from cranelab.scenarios.case import Case
 
 SAMPLE = """\
 # Für den Kai
@@ -231,9 +232,9 @@ def test_a_model_is_relative_to_the_file_or_to_where_the_command_ran(load, tmp_p
 
 
 @pytest.mark.parametrize("name", built_in_names())
-def test_every_built_in_loads_and_uses_pixels(name):
-    scenario = load_scenario(name.upper())
-    assert (scenario.name, scenario.perception.holes) == (name, "yolo")
+def test_a_built_in_uses_pixels_unless_it_is_tagged_ideal(name):
+    case = Case.load(name.upper())
+    assert (case.document.data["name"], case.is_ideal) == (name, "ideal" in case.plan.tags)
 
 
 def test_a_file_named_on_the_command_line_replaces_the_scenarios_and_wins(load, tmp_path):

@@ -41,7 +41,7 @@ class Difference(BaseModel):
     before: float  # the means
     after: float
     p_value: float  # one-sided, in the direction in which it moved
-    verdict: Literal["worse", "better", "noise", "same"]
+    verdict: Literal["worse", "better", "tolerated", "noise", "same"]
 
 
 class Comparison(BaseModel):
@@ -103,8 +103,8 @@ def compare_runs(
         large = one.measure in _YES_OR_NO or (
             abs(one.after - one.before) > strictness.tolerance * abs(one.before)
         )
-        if one.verdict != "same" and large and one.p_value <= strictness.alpha * weight / total:
-            one.verdict = "worse" if sign > 0 else "better"
+        if one.verdict != "same" and one.p_value <= strictness.alpha * weight / total:
+            one.verdict = ("worse" if sign > 0 else "better") if large else "tolerated"
     return Comparison(
         worse=any(test.difference.verdict == "worse" for test in tests),
         pairs=len(shared),

@@ -2,19 +2,23 @@
 
 from cranelab.core.crane import PICK_TOLERANCE_M, STACK_TOLERANCE_M
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.plan import OverRuns, counted_by
 from cranelab.studies.batch.job import Record
+from cranelab.studies.suite.verdict import is_counted, unexcused
 
 
-def margins(record: Record, nominal: Scenario) -> dict[str, float]:
+def margins(record: Record, nominal: Scenario, expect: OverRuns) -> dict[str, float]:
     """Those of its checks, and those that its outcome has no number for."""
-    found = {f"{one.name} {one.relation}": one.margin for one in record.checks}
+    judged = (one for one in record.checks if one.passed or one in unexcused(record, expect))
+    found = {f"{one.name} {one.relation}": one.margin for one in judged}
     limits = {}
     if nominal.expect.outcome == "landed":
         across_m, along_m = STACK_TOLERANCE_M
         limits = {"across_mm": 1000 * across_m, "along_mm": 1000 * along_m}
         if nominal.task == "pick":
             limits = {"corner_error_mm": 1000 * PICK_TOLERANCE_M}
-        limits["pick_time_s"] = nominal.timeout_s
+        if not any(counted_by(name) & {"timeout", "held"} for name in expect.rates):
+            limits["pick_time_s"] = nominal.timeout_s
     else:
         found.setdefault("lowest_height_m min", record.metrics.get("lowest_height_m"))
     for metric, limit in limits.items():
@@ -24,9 +28,21 @@ def margins(record: Record, nominal: Scenario) -> dict[str, float]:
     return {name: margin for name, margin in found.items() if margin is not None}
 
 
-def kind_of_failure(record: Record) -> tuple[str, ...]:
-    """Failures of one kind are taken to have one cause. Empty for a run that is none."""
+def kind_of_failure(record: Record, expect: OverRuns) -> tuple[str, ...]:
+    """Failures of one kind are taken to have one cause. Empty for a run that is none.
+
+    A run that counts against a rate is one, since runs like it would break that rate.
+    """
+    against = any(
+        rate.max if is_counted(record, name) else rate.min
+        for name, rate in expect.rates.items()
+        if rate
+    )
     if record.passed or record.outcome in ("bad_input", "machine_failed"):
         return ()
+    if not (record.trouble or against or unexcused(record, expect)):
+        return ()
     failed = sorted({check.name for check in record.failed_checks})
-    return (record.outcome,) if "outcome" in failed or not failed else (record.outcome, *failed)
+    if "outcome" in failed:  # the rest follow from that, but for a person who was not stopped for
+        failed = [name for name in failed if name == "missed_intrusions"]
+    return (record.outcome, *failed)

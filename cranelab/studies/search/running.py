@@ -66,9 +66,11 @@ def search(
             records = _fly(flights, case, list(map(proposer.point, proposed)), seeds)
             for shares, record in zip(proposed, records, strict=True):
                 outcomes[record.outcome] += 1
-                proposer.tell(shares, left := margins(record, nominal), failed=not record.passed)
+                left = margins(record, nominal, case.plan.expect)
+                kind = kind_of_failure(record, case.plan.expect)
+                proposer.tell(shares, left, failed=bool(kind))
                 thinnest |= {key: min(one, thinnest.get(key, one)) for key, one in left.items()}
-                if (kind := kind_of_failure(record)) and not (first and found):
+                if kind and not (first and found):
                     found.setdefault(kind, (outcomes.total(), record))
             if outcomes["bad_input"] == outcomes.total():
                 raise InputError(records[0].reason)
@@ -99,12 +101,12 @@ def _fly(flights: Batch, case: Case, points: list[Point], seeds: list[int]) -> l
 
 def _shrink(flights: Batch, case: Case, failure: Record) -> Record:
     assert failure.seed is not None
-    seed, kind, least = failure.seed, kind_of_failure(failure), failure
+    seed, kind, least = failure.seed, kind_of_failure(failure, case.plan.expect), failure
 
     def first_failing(points: list[Point]) -> Point | None:
         nonlocal least
         for record in _fly(flights, case, points, [seed] * len(points)):
-            if kind_of_failure(record) == kind:
+            if kind_of_failure(record, case.plan.expect) == kind:
                 least = record
                 return record.varied
         return None

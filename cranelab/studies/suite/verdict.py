@@ -143,6 +143,10 @@ def unexcused(record: Record, expect: OverRuns) -> list[Check]:
     return [one for one in failed if one.name not in _SHOWN_ONLY_BY_LANDING and _has_value(one)]
 
 
+def is_counted(record: Record, rate_name: str) -> bool:
+    return bool(counted_by(rate_name) & {record.outcome, "passed" * record.passed})
+
+
 def _has_value(check: Check) -> bool:
     return check.value not in (None, NOT_EVALUATED)
 
@@ -171,7 +175,7 @@ class _Tally:
         if record.trouble or unexcused(record, self._expect):
             self._note_against(("", "troubled" if record.trouble else "failed"), record)
         for name in self._rates:
-            counts = bool(counted_by(name) & {record.outcome, "passed" * record.passed})
+            counts = is_counted(record, name)
             self._counts[name] += counts
             self._note_against((name, "most" if counts else "least"), record)
         for check in record.checks:
@@ -192,8 +196,9 @@ class _Tally:
         troubled, failed = (self._counts_against["", why] for why in ("troubled", "failed"))
         yield Claim(
             name="runs",
-            wanted="each to meet its checks" + ", but for what the rates allow" * bool(self._rates),
-            found=f"{failed} of {total} failed"
+            wanted="each to meet "
+            + ("the checks that no rate covers" if self._rates else "its checks"),
+            found=f"{total - failed - troubled} of {total} do"
             + f", and {troubled} had no verdict" * (troubled > 0),
             passed=not (troubled or failed),
             evaluated=not troubled,
