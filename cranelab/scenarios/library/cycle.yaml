@@ -1,5 +1,8 @@
-# A whole move: pick, hoist, 20 m of trolley travel over the stacks, and set down.
 format: 1
+description: >-
+  A whole move: a pick, 20 m of trolley travel over the stacks that leaves under 20 mm of swing, and
+  a set-down.
+tags: [cycle]
 task: cycle
 timeout_s: 240
 yard: {rows: 17, bays: 1}

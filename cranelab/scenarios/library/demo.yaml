@@ -1,5 +1,8 @@
-# A pick in a gusty wind and a light fog. A worker walks in: the crane stops, waits, and then lands.
 format: 1
+description: >-
+  A worker walks in during a pick in gusts of an 8 m/s wind and light fog. The crane stops, waits,
+  and then lands.
+tags: [guard, wind, fog]
 seed: 1
 start: {offset_m: [-0.4, 0.25], height_m: 3, skew_deg: 2, sway_deg: [1.5, 1]}
 weather: {visibility_m: 200, wind_mps: 8, wind_from_deg: 70}

@@ -1,5 +1,8 @@
-# A worker crosses the end of the block in fog and gusts, and both kinds of camera fail on the way.
 format: 1
+description: >-
+  A worker crosses the end of the block in fog and gusts, and both kinds of camera fail on the way.
+  The guard misses no intrusion, and the crane lands.
+tags: [guard, fog, wind, fault]
 seed: 1
 task: pick
 timeout_s: 120

@@ -1,0 +1,12 @@
+format: 1
+description: >-
+  With no neighbour at the target's level, nothing would be in sight at contact. The crane keeps the
+  load in the air.
+tags: [stack, hold]
+extends: _hold.yaml
+task: stack
+timeout_s: 30
+yard: {rows: 1, bays: 1}
+expect:
+  # It keeps looking for holes, so time may run out between two holds.
+  rates: {held or timeout: {min: 100%}}
