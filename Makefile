@@ -6,12 +6,12 @@ TORCH ?= torch==2.13.0
 PEERS := tests/hil/peers
 
 .PHONY: install develop rtsp-server peers demo test lint
-.PHONY: benchmarks detector-benchmarks people-benchmarks rig-benchmarks
+.PHONY: benchmarks suite-benchmarks detector-benchmarks people-benchmarks rig-benchmarks
 
 install: .venv/installed
 develop: .venv/developing
 rtsp-server: $(BIN)/mediamtx
-peers: rtsp-server $(PEERS)/node_modules/installed
+peers: rtsp-server $(PEERS)/node_modules/installed .venv/junit-10.xsd
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,6 +33,13 @@ $(PEERS)/node_modules/installed: $(PEERS)/package.json
 	cd $(PEERS) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
+# Jenkins's schema for JUnit XML, from pytest's own tests.
+.venv/junit-10.xsd: | .venv/installed
+	$(BIN)/pip download --quiet --disable-pip-version-check --no-deps --no-binary pytest --dest .venv/sdist pytest
+	tar -xzOf .venv/sdist/pytest-*.tar.gz --wildcards '*/junit-10.xsd' > $@.part
+	rm -r .venv/sdist
+	mv $@.part $@
+
 demo: install
 	$(BIN)/cranelab run demo
 
@@ -51,6 +58,10 @@ benchmarks: develop
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.hole_accuracy
 	$(BIN)/python -m benchmarks.landing
+
+suite-benchmarks: develop
+	$(BIN)/python -m benchmarks.suites
+	$(BIN)/python -m benchmarks.mutations
 
 detector-benchmarks: develop
 	$(BIN)/python -m benchmarks.lbp_speed

@@ -163,7 +163,7 @@ class _Tally:
         }
         self._extremes: dict[tuple[str, int], list[tuple[float, int, Record]]] = {}
         self._evaluated: dict[str, bool] = {}  # by check, in any run
-        self._ended_as_expected = False
+        self._failed_on_a_value = False
         # The first few runs that fail by themselves, and those that count against each rate.
         self._against: dict[tuple[str, str], list[Record]] = {}
         self._counts_against: Counter[tuple[str, str]] = Counter()
@@ -172,7 +172,7 @@ class _Tally:
         record = done.record
         self.outcomes[record.outcome] += 1
         self.wall_s += done.wall_s
-        if record.trouble or unexcused(record, self._expect):
+        if (failed := unexcused(record, self._expect)) or record.trouble:
             self._note_against(("", "troubled" if record.trouble else "failed"), record)
         for name in self._rates:
             counts = is_counted(record, name)
@@ -181,7 +181,7 @@ class _Tally:
         for check in record.checks:
             evaluated = _has_value(check) and check.value != "never started"
             self._evaluated[check.name] = self._evaluated.get(check.name, False) or evaluated
-            self._ended_as_expected |= check.name == "outcome" and check.passed
+            self._failed_on_a_value |= evaluated and check in failed
         for metric, values in self._values.items():
             if (value := record.metrics.get(metric)) is not None:
                 values.append(value)
@@ -205,8 +205,8 @@ class _Tally:
         )
         for name, rate in self._rates.items():
             yield from rate_claims(name, rate, self._counts[name], total)
-        # If no run ended as expected, that is the cause, and what was left unmeasured follows.
-        is_its_own_fault = self._ended_as_expected or not failed
+        # Where runs fail, that is the cause, and what was left unmeasured only follows from it.
+        is_its_own_fault = not self._failed_on_a_value
         for metric, values in self._values.items():
             for rank, bounds in (self._expect.percentiles[metric] or {}).items():
                 for claim in percentile_claims(metric, rank, bounds, values):

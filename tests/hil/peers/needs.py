@@ -27,6 +27,8 @@ def need(*programs):
 
 @cache
 def _is_installed(program):
+    if program.endswith(".xsd"):
+        return Path(sys.prefix, program).exists()
     if program == "node-opcua":
         return _is_installed("node") and (HERE / "node_modules" / program).is_dir()
     if program == "libmodbus":

@@ -1,0 +1,99 @@
+"""Against a real scheduler and workers, on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import psutil
+import pytest
+
+from cranelab.core.errors import MachineError
+from cranelab.hil.servers.rtsp import free_port
+from cranelab.studies.batch import cluster
+from cranelab.studies.batch.batch import Workers
+from cranelab.studies.suite.running import run_suite
+from tests.studies.batch.users import law, project
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@contextmanager
+def dask_cluster(folder, count):
+    """Its address, and its workers' processes."""
+    folder.mkdir()
+    with ExitStack() as held:
+
+        def start(*words):
+            command = [sys.executable, "-m", "dask", *words, *LOCAL]
+            process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+            held.callback(process.wait)
+            held.callback(process.terminate)
+            return process
+
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        options = (
+            "--scheduler-file",
+            "scheduler.json",
+            "--nthreads",
+            "1",
+            "--local-directory",
+            ".",
+        )
+        workers = [start("worker", *options, *["--no-nanny"] * (n == 0)) for n in range(count)]
+        for _ in range(600):
+            try:
+                address = json.loads((folder / "scheduler.json").read_text())["address"]
+                break
+            except (OSError, ValueError):
+                time.sleep(0.1)
+        with cluster.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=120)
+        yield address, workers
+
+
+def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local_results(
+    tmp_path, monkeypatch
+):
+    suite = project(
+        tmp_path / "mine",
+        a=f"seeds: 12\nfiles: [gain.txt]\n{law('tell', ', gains_file: suite/gain.txt')}",
+        b=law("exit"),
+        c="seeds: 6\nweather: {wind_file: wind.csv}",
+    )
+    (suite / "gain.txt").write_text("0.75")
+    (suite / "wind.csv").write_text("time_s,wind_mps\n0,3\n5,9\n")
+    monkeypatch.chdir(suite.parent)
+    here = run_suite(["suite"], workers=Workers(jobs=1), out=tmp_path / "here", videos=0).folder
+    assert " 0.75 " in (here / "runs.jsonl").read_text()
+    packed = cluster._packed
+
+    def packed_and_hidden(luggage):
+        trunk = packed(luggage)
+        for path in luggage.files:
+            if path.name in ("gain.txt", "wind.csv"):
+                path.unlink()
+        return trunk
+
+    monkeypatch.setattr(cluster, "_packed", packed_and_hidden)
+    with dask_cluster(tmp_path / "cluster", 2) as (address, workers):
+        orphans = []
+
+        def kill_one(stage, done, total, note):
+            if done == 4:
+                orphans.extend(psutil.Process(workers[0].pid).children(recursive=True))
+                workers[0].kill()
+
+        options = {"workers": Workers(scheduler=address), "videos": 0, "on_progress": kill_one}
+        there = run_suite(["suite"], out=tmp_path / "there", **options).folder
+        assert workers[0].poll() == -9
+    assert (there / "runs.jsonl").read_text() == (here / "runs.jsonl").read_text()
+    assert all(one.status() == psutil.STATUS_ZOMBIE for one in psutil.wait_procs(orphans, 10)[1])
+
+
+def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_TO_CONNECT_S", 0.5)
+    address = f"tcp://127.0.0.1:{free_port('127.0.0.1')}"
+    with pytest.raises(MachineError, match=address):
+        run_suite([project(tmp_path, a="")], workers=Workers(scheduler=address), out=tmp_path / "o")
