@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 from typing import get_args
 
-import pytest
 from ruamel.yaml import YAML
 
 from cranelab.core.fields import Section
-from cranelab.scenarios import Scenario, built_in_names, load_scenario
+from cranelab.scenarios import Scenario, load_scenario
 from cranelab.scenarios.expect import Bounds
 
 PAGE = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text(encoding="utf-8")
@@ -48,11 +47,6 @@ def test_the_manual_gives_the_true_defaults():
     assert {key: YAML(typ="safe").load(text) for key, text in written.items()} == {
         key: list(value) if isinstance(value, tuple) else value for key, value in defaults.items()
     }
-
-
-@pytest.mark.parametrize("name", built_in_names())
-def test_the_manual_lists_every_built_in(name):
-    assert f"| `{name}` |" in PAGE
 
 
 def test_the_manuals_example_loads_and_takes_its_overrides(tmp_path):

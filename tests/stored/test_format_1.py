@@ -1,5 +1,6 @@
 """Files as format 1 wrote them. Never write them again: every release must open these."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,10 @@ from cranelab.perception.people.detector import load_people_detector
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.case import Case
 from cranelab.scenarios.rig_loading import load_rig
+from cranelab.studies.comparison.reading import read_runs
+from cranelab.studies.suite.summary import Summary
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -64,3 +68,11 @@ def test_a_rig_and_a_shadow_run_on_it():
     ticks = [tick for tick, _ in Recording(folder / "run.mcap")]
     assert len(ticks) == result.rig.lateness.count
     assert any(view.holes for tick in ticks for view in tick.observations)
+
+
+def test_a_suites_results_and_its_cases():
+    summary = Summary.model_validate_json((STORED / "suite" / "suite.json").read_bytes())
+    assert [(case.id, case.runs) for case in summary.red] == [("windy", 3)]
+    assert [seed for _, _, seed in read_runs(STORED / "suite")] == [1, 2, 3]
+    drawn = json.loads((STORED / "suite" / "runs.jsonl").read_text().splitlines()[1])["drawn"]
+    assert Case.load(STORED / "suite" / "windy.yaml").draws(2) == drawn

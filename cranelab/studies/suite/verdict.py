@@ -17,7 +17,8 @@ from cranelab.studies.suite.rates import Claim, percentile_claims, rate_claims
 
 RUNS_LISTED = 20
 _EXTREMES_LISTED = 3
-_SHOWN_ONLY_BY_LANDING = ("outcome", PICKED, SET_DOWN, "lifted_m")
+_OF_THE_ENDING = ("outcome", PICKED, SET_DOWN)
+_SHOWN_ONLY_BY_LANDING = (*_OF_THE_ENDING, "lifted_m")
 
 Status = Literal["error", "failed", "passed"]
 
@@ -132,19 +133,24 @@ def unexcused(record: Record, expect: OverRuns) -> list[Check]:
     """The failed checks that no rate judges in their place."""
     failed = record.failed_checks
     rates = [(counted_by(name), rate) for name, rate in expect.rates.items() if rate]
-    named = any(record.outcome in names for names, _ in rates)
+    named = any(_ending(record) in names for names, _ in rates)
     if record.outcome == "collision" and not named:
         return failed
     if any("passed" in names and share_of(rate.min or "0") for names, rate in rates):
         return [check for check in failed if check.name == "missed_intrusions"]
     judged_by_rate = named or any(share_of(rate.min or "0") for _, rate in rates)
-    if not judged_by_rate or all(check.name != "outcome" for check in failed):
+    if not judged_by_rate or all(check.name not in _OF_THE_ENDING for check in failed):
         return failed
     return [one for one in failed if one.name not in _SHOWN_ONLY_BY_LANDING and _has_value(one)]
 
 
 def is_counted(record: Record, rate_name: str) -> bool:
-    return bool(counted_by(rate_name) & {record.outcome, "passed" * record.passed})
+    return bool(counted_by(rate_name) & {_ending(record), "passed" * record.passed})
+
+
+def _ending(record: Record) -> str:
+    unfinished = any(check.name in (PICKED, SET_DOWN) for check in record.failed_checks)
+    return "timeout" if record.outcome == "landed" and unfinished else record.outcome
 
 
 def _has_value(check: Check) -> bool:

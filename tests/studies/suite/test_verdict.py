@@ -95,3 +95,10 @@ def test_the_interval_is_scipys_exact_one(total, share):
 @given(st.lists(st.floats(0, 99), min_size=1, max_size=50), st.sampled_from([0, 25, 50, 75, 100]))
 def test_the_percentile_is_numpys_nearest_rank(values, rank):
     assert percentile(values, f"p{rank}") == np.percentile(values, rank, method="inverted_cdf")
+
+
+def test_a_landing_that_was_not_finished_counts_against_the_rate():
+    late = run(9)
+    late.record.checks[1], late.record.passed = equals(PICKED, "not done", "done"), False
+    assert judged("{rates: {landed: {min: 90%}}}", [*mixed(9), late]).status == "passed"
+    assert judged("{rates: {landed: {min: 91%}}}", [*mixed(9), late]).status == "failed"
