@@ -11,6 +11,7 @@ import typer
 from cranelab.cli.calibrate import COMMANDS as CALIBRATIONS
 from cranelab.cli.check import check
 from cranelab.cli.compare import compare
+from cranelab.cli.console import console
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.eval import evaluate
@@ -79,7 +80,7 @@ def _options(
 
 
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Simulate": (run, export, validate),
+    "Simulate": (run, console, export, validate),
     "Test": (init, suite, sweep, search, compare),
     "Control": (tune, linearise, fit),
     "Perception": (detect, evaluate, dataset, train),

@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
@@ -29,4 +30,14 @@ RendererOption = Annotated[
 ]
 Here = Annotated[
     bool, typer.Option("--here", help="The container is under the crane as it stands.")
+]
+RigOption = Annotated[
+    Path | None, typer.Option(metavar="RIG.yaml", help="Run on real cameras and drives.")
+]
+Arm = Annotated[
+    bool, typer.Option("--arm", help="Let it move the rig. Without this, it only watches.")
+]
+Until = Annotated[
+    Literal["align", "land", "lock"] | None,
+    typer.Option(case_sensitive=False, help="On a rig, end the move after this phase."),
 ]

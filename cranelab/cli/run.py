@@ -3,13 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 
 from cranelab.cli.operator import commentary, enter_key
-from cranelab.cli.options import Here, Overrides, Renderer, RendererOption, ScenarioArgument, Seed
+from cranelab.cli.options import (
+    Arm,
+    Here,
+    Overrides,
+    Renderer,
+    RendererOption,
+    RigOption,
+    ScenarioArgument,
+    Seed,
+    Until,
+)
 from cranelab.cli.stages import terminal_bars
 from cranelab.cli.summary import summarise
 from cranelab.cli.terminal import say
@@ -28,17 +38,10 @@ def run(
     ] = None,
     renderer: RendererOption = Renderer.AUTO,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
-    rig: Annotated[
-        Path | None, typer.Option(metavar="RIG.yaml", help="Run on real cameras and drives.")
-    ] = None,
-    arm: Annotated[
-        bool, typer.Option("--arm", help="Let it move the rig. Without this, it only watches.")
-    ] = False,
+    rig: RigOption = None,
+    arm: Arm = False,
     here: Here = False,
-    until: Annotated[
-        Literal["align", "land", "lock"] | None,
-        typer.Option(case_sensitive=False, help="On a rig, end the move after this phase."),
-    ] = None,
+    until: Until = None,
 ) -> None:
     """Fly one scenario, and write result.json, run.mcap and report.html.
 

@@ -3,7 +3,7 @@
 import dataclasses
 from enum import StrEnum
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foxglove_schemas_protobuf.FrameTransforms_pb2 import FrameTransforms
 from foxglove_schemas_protobuf.Log_pb2 import Log
@@ -23,6 +23,8 @@ def json_schema(kind: Any) -> dict[str, Any]:
     if origin is UnionType:
         (present,) = (part for part in parts if part is not NoneType)
         return json_schema(present)
+    if origin is Literal:
+        return {"type": "string", "enum": list(parts)}
     if origin is tuple:
         return {"type": "array", "items": json_schema(parts[0])}
     if origin is dict:

@@ -96,12 +96,13 @@ def judge(
     if scenario.expect.outcome == "landed":
         ending = PICKED if scenario.task == "pick" else SET_DOWN
         checks.append(equals(f"until {until}" if until else ending, done, "done"))
-    if scenario.is_guarded and scenario.workers and scenario.expect.missed_intrusions is None:
+    if scenario.is_guarded and scenario.all_workers and scenario.expect.missed_intrusions is None:
         checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
     events = list(scorer.events)
     for key, label, began_s in injected:
         state = "never started" if began_s is None else "started"
-        checks.append(equals(f"{key} ({label})", state, "started"))
+        if began_s is None or not key.startswith("changes"):  # there may be hundreds of those
+            checks.append(equals(f"{key} ({label})", state, "started"))
         if began_s is not None:
             events.append(Event(time_s=round(began_s, 6), kind="injected", name=label, detail=key))
     return Result(

@@ -29,7 +29,7 @@ def corner_error_m(size: ContainerSize, spreader: Pose, target: Pose) -> float:
 class Scorer(Chronicle):
     def __init__(self, job: Job, guard: GuardScorer | None = None) -> None:
         super().__init__(job)
-        self._guard = guard
+        self.guard = guard
         self._touchdown: Touch | None = None
         self._corner_error_m = math.nan
         self._collision: Touch | None = None
@@ -40,12 +40,12 @@ class Scorer(Chronicle):
         for touch in truth.touches:
             self._note_touch(touch, truth)
         self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)
-        if self._guard is not None:
-            self._guard.observe(tick, truth)
+        if self.guard is not None:
+            self.guard.observe(tick, truth)
         self._note_states(
             tick.status,
             moving=truth.drives_mps > MOVING_MPS,
-            intrusion=self._guard is not None and self._guard.intruded,
+            intrusion=self.guard is not None and self.guard.intruded,
             touchdown=self._touched_down,
         )
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
@@ -81,7 +81,7 @@ class Scorer(Chronicle):
         return {
             **metrics,
             "lifted_m": self._lifted_m,
-            **(self._guard.metrics() if self._guard else {}),
+            **(self.guard.metrics() if self.guard else {}),
         }
 
     @staticmethod

@@ -12,6 +12,7 @@ from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder, Recording
 from cranelab.results.repeat import as_overrides
 from cranelab.results.result import Result
+from cranelab.runtime.monitor import Monitor
 from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import Scenario, sources
@@ -39,20 +40,19 @@ def run(
     here: bool = False,
     until: Until | None = None,
     acknowledge: threading.Event | None = None,
+    monitor: Monitor | None = None,
 ) -> Run:
     """Do what `cranelab run` does. Raises `InputError` or `MachineError`.
 
     After Ctrl-C, the `KeyboardInterrupt` says what was kept. On a `rig`, setting `acknowledge`
-    does what the operator's button does.
+    does what the operator's button does, and a `monitor` is kept up to date.
     """
     if isinstance(scenario, Scenario):  # through the loader too, for its checks
         scenario, own = as_overrides(scenario)
         overrides = [*own, *overrides]
     document = sources.opened(scenario)
     case = Case.load(document, overrides, seed)
-    if case.plan.command:
-        cause = "a command flies this scenario, so run it with `cranelab suite`"
-        raise InputError(f"{case.document.place(('command',))}: {cause}")
+    case.refuse_command()
     if rig is None and (arm or here or until):
         raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
     out = None if out is None else Path(out)
@@ -74,6 +74,7 @@ def run(
             renderer,
             on_progress,
             acknowledge or threading.Event(),
+            monitor or Monitor(),
         )
     failure = result.rig.failure if result.rig else ""
     try:

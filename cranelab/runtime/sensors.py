@@ -7,7 +7,7 @@ from typing import cast
 
 from cranelab.core.camera import Mount
 from cranelab.core.protocols import Camera, Detector, Sensor
-from cranelab.core.signals import Observation, Telemetry
+from cranelab.core.signals import Frame, Observation, Telemetry
 from cranelab.perception.dehaze import Dehazing
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
@@ -22,6 +22,20 @@ from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
+
+
+class Tapped:
+    """A `Camera` that also gives each new frame to `on_frame`."""
+
+    def __init__(self, source: Camera, on_frame: Callable[[Frame], None]) -> None:
+        self._source, self._on_frame = source, on_frame
+        self._frame: Frame | None = None
+
+    def latest(self, now_s: float) -> Frame | None:
+        if (frame := self._source.latest(now_s)) is not None and frame is not self._frame:
+            self._frame = frame
+            self._on_frame(frame)
+        return frame
 
 
 class PixelSensors:

@@ -2,30 +2,42 @@
 
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
+from cranelab.core.errors import InputError
+from cranelab.core.fields import Section
 from cranelab.core.protocols import Controller, Pilot
-from cranelab.core.signals import Tick
+from cranelab.core.signals import Frame, Tick
 from cranelab.core.units import TICK_S
-from cranelab.results.guard_scorer import GuardScorer
 from cranelab.results.result import Result, judge
 from cranelab.results.scorer import Scorer
 from cranelab.results.set_down_scorer import SetDownScorer
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.own_detectors import Watched
-from cranelab.runtime.sensors import Sensors
+from cranelab.runtime.sensors import Sensors, Tapped
 from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
+from cranelab.runtime.world import World, new_guard_scorer
 from cranelab.scenarios import Scenario, build, site
-from cranelab.scenarios.controller import OwnController
+from cranelab.scenarios.changes import Change
+from cranelab.scenarios.controller import OwnController, law, with_params
+from cranelab.scenarios.directing import Directed
+from cranelab.scenarios.document import Document
+from cranelab.scenarios.faults import Fault
+from cranelab.scenarios.feasibility import change_conflict, fault_conflicts
+from cranelab.scenarios.problems import Model, validated
+from cranelab.scenarios.schema import MOST_WORKERS
 from cranelab.sim.plant import Plant
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 from cranelab.sim.walks import Walk
+
+MOST_LIVE = 1000  # so that the scenario still fits in a file
 
 
 class Simulation:
@@ -39,6 +51,7 @@ class Simulation:
         controller: Controller | None = None,
         pilot: Pilot | None = None,
         on_tick: Callable[[Tick, Truth], None] | None = None,
+        on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
     ) -> None:
         self.scenario = scenario
         self._on_tick = on_tick
@@ -46,26 +59,37 @@ class Simulation:
         _seed_their_code(scenario)
         walks = site.walks(scenario)
         self._scorer = new_scorer(scenario, walks)
-        shutters = site.shutters(scenario)
+        self._shutters = shutters = site.shutters(scenario)
         with ExitStack() as resources:
-            plant = new_plant(scenario)
+            self._plant = plant = new_plant(scenario)
             resources.callback(plant.close)
-            faults = fault_entries(scenario, shutters, plant)
-            self._timeline = Timeline([*faults, *worker_entries(scenario, walks)])
             self._rig = SimRig(plant, TICK_S, scenario.seed, walks)
+            self._world = World(scenario, plant, self._rig, self._scorer)
+            self._timeline = Timeline(
+                [*fault_entries(scenario, shutters, plant), *worker_entries(scenario, walks)]
+            )
             self._sensors = Sensors(
-                scenario, site.briefing(scenario), self._rig.truth_at, shutters, renderer, resources
+                scenario,
+                site.briefing(scenario),
+                self._rig.truth_at,
+                shutters,
+                renderer,
+                resources,
+                camera=lambda mount, rendered: Tapped(rendered(), partial(on_frame, mount.name)),
             )
             watched = Watched(self._sensors)
+            self._pilot = pilot or Directed(scenario, controller)
             self._loop = Loop(
                 clock=self._rig,
                 sensor=watched,
                 rig_state=watched.rig_state,
                 drives=self._rig,
-                autopilot=pilot or site.autopilot(scenario, controller),
+                autopilot=self._pilot,
                 timeline=self._timeline,
                 listeners=[self._listen],
             )
+            for change in scenario.changes:
+                self._timeline.change(change.at_s, change.label, partial(self._world.apply, change))
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -78,6 +102,9 @@ class Simulation:
     def truth(self) -> Truth:
         return self._rig.truth
 
+    def truth_at(self, time_s: float) -> Truth:
+        return self._rig.truth_at(time_s)
+
     @property
     def finished(self) -> bool:
         return self._scorer.ended or self._scorer.now_s >= self.scenario.timeout_s - 1e-9
@@ -88,6 +115,32 @@ class Simulation:
         self._busy_s += time.perf_counter() - started_s
         return tick
 
+    def check(self, keys: Mapping[str, Any]) -> Change:
+        """One of a scenario's `changes`, for the next tick. Raises `InputError`."""
+        change = self._due_now(Change, keys)
+        if cause := change_conflict(self.scenario, change):
+            raise InputError(cause)
+        if change.params is not None:
+            law(with_params(self.scenario.controller, change.params))
+        return change
+
+    def change(self, keys: Mapping[str, Any]) -> None:
+        """It joins `scenario`, which then flies again to the same result. Raises `InputError`."""
+        change = self.check(keys)
+        self._add("changes", sorted((*self.scenario.changes, change), key=lambda one: one.at_s))
+        self._timeline.change(change.at_s, change.label, partial(self._world.apply, change))
+        if isinstance(self._pilot, Directed):
+            self._pilot.add(change)
+
+    def inject(self, keys: Mapping[str, Any]) -> None:
+        """The same, for one of its `faults`."""
+        fault = self._due_now(Fault, keys)
+        for _, cause in fault_conflicts(self.scenario, fault, list(self._shutters)):
+            raise InputError(cause)
+        self._add("faults", [*self.scenario.faults, fault])
+        *_, entry = fault_entries(self.scenario, self._shutters, self._plant)
+        self._timeline.entries.insert(len(self.scenario.faults) - 1, entry)
+
     def result(self) -> Result:
         return judge(
             self.scenario,
@@ -97,6 +150,21 @@ class Simulation:
             renderer=self._sensors.renderer_name,
             model_hashes=self._sensors.model_hashes,
         )
+
+    def _due_now(self, kind: type[Model], keys: Mapping[str, Any]) -> Model:
+        timed = {**keys, "at_s": round(self._rig.now_s, 6)}
+        return validated(kind, timed, Document(timed, {(): f"the {kind.__name__.lower()}"}))
+
+    def _add(self, section: str, listed: Sequence[Section]) -> None:
+        if self.finished:
+            raise InputError("this run has ended")
+        scenario = self.scenario.model_copy(update={section: tuple(listed)})
+        too_many = len(scenario.changes) + len(scenario.faults) > MOST_LIVE
+        if too_many or len(scenario.all_workers) > MOST_WORKERS:
+            raise InputError(
+                f"a run takes {MOST_LIVE} changes and faults, and {MOST_WORKERS} workers"
+            )
+        self.scenario = scenario
 
     def _listen(self, tick: Tick) -> None:
         self._scorer.observe(tick, self.truth)
@@ -124,6 +192,5 @@ def new_plant(scenario: Scenario) -> Plant:
 
 def new_scorer(scenario: Scenario, walks: Sequence[Walk]) -> Scorer:
     job = build.job(scenario)
-    guard = GuardScorer(site.unwatched_spec(scenario), build.plant_spec(scenario).axes, job)
     kind = Scorer if scenario.task == "pick" else SetDownScorer
-    return kind(job, guard if scenario.is_guarded or walks else None)
+    return kind(job, new_guard_scorer(scenario) if scenario.is_guarded or walks else None)

@@ -1,6 +1,7 @@
 """Things that happen to a run from outside, each stamped with the tick at which it did."""
 
 import math
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -29,11 +30,21 @@ class Entry:
 class Timeline:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
+        self._changes: list[Entry] = []  # in time order, so that only the next is looked at
+        self._next = 0
 
     @property
     def history(self) -> list[tuple[str, str, float | None]]:
         """Each entry's key and label, and when it began, if it did."""
-        return [(entry.key, entry.label, entry.began_s) for entry in self.entries]
+        changes = enumerate(self._changes)
+        return [
+            *((entry.key, entry.label, entry.began_s) for entry in self.entries),
+            *((f"changes.{index}", entry.label, entry.began_s) for index, entry in changes),
+        ]
+
+    def change(self, at_s: float, label: str, begin: Callable[[float], None]) -> None:
+        entry = Entry(label=label, begin=begin, at_s=at_s)
+        insort(self._changes, entry, lo=self._next, key=lambda one: one.at_s or 0.0)
 
     def delay(self, by_s: float) -> None:
         for entry in self.entries:
@@ -52,6 +63,11 @@ class Timeline:
             ):
                 entry.end(now_s)
                 entry.end = None
+        while self._next < len(self._changes):
+            if ((entry := self._changes[self._next]).at_s or 0.0) > now_s + 1e-9:
+                break
+            entry.began_s, self._next = now_s, self._next + 1
+            entry.begin(now_s)
 
 
 def fault_entries(

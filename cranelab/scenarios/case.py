@@ -73,6 +73,15 @@ class Case:
             raise InputError(f"{error}{f' (as drawn for seed {seed})' * bool(values)}") from None
         return scenario
 
+    def keys(self, seed: int) -> dict[str, Any]:
+        """Those of that one run, as they would be written."""
+        return self._drawn(seed)[0]
+
+    def refuse_command(self) -> None:
+        if self.plan.command:
+            cause = "a command flies this scenario, so run it with `cranelab suite`"
+            self.document.refuse([(("command",), cause)])
+
     def draws(self, seed: int) -> dict[str, Any]:
         return {dotted(path): value for path, value in self._drawn(seed)[1].items()}
 

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from cranelab.control.antisway import AntiswayPid, AntiswayTuning
 from cranelab.control.plain_pid import PidTuning, PlainPid
-from cranelab.core.fields import Number, Section
+from cranelab.core.fields import Number, Section, merged
 from cranelab.core.plugins import construct, hint
 from cranelab.core.protocols import Controller
 from cranelab.scenarios.fmu import INPUTS, OUTPUTS, FmuLaw
@@ -115,3 +115,22 @@ def law(keys: ControllerKeys) -> Controller:
     if isinstance(keys, PidController):
         return PlainPid(PidTuning(**keys.params.model_dump()))
     return AntiswayPid(AntiswayTuning(**keys.params.model_dump()))
+
+
+def with_params(keys: ControllerKeys, params: dict[str, Any]) -> ControllerKeys:
+    """Raises pydantic's `ValidationError`."""
+    old = keys.model_dump()
+    return keys.model_validate(old | {"params": merged(old["params"], params)})
+
+
+def gain_ranges(keys: ControllerKeys) -> dict[str, tuple[float, float, float]]:
+    """Each number among its params, with the least and the most that are worth trying."""
+    ranges = {}
+    for name, value in keys.model_dump()["params"].items():
+        if isinstance(keys, AntiswayController):
+            low, high = AntiswayParams.model_fields[name].metadata[:2]
+            ranges[name] = (value, low.ge, high.le)
+        elif type(value) is float:
+            far = 4 * value or 1.0
+            ranges[name] = (value, min(far, 0.0), max(far, 0.0))
+    return ranges

@@ -1,19 +1,23 @@
 """What the schema cannot see: values that are fine alone, and impossible together."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
+from pydantic import ValidationError
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import TWISTLOCK_REACH_M
-from cranelab.core.fields import KeyPath
+from cranelab.core.fields import KeyPath, dotted
 from cranelab.core.units import Floats
 from cranelab.scenarios import build, site
+from cranelab.scenarios.changes import Change
+from cranelab.scenarios.controller import with_params
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
-from cranelab.scenarios.schema import Scenario
-from cranelab.scenarios.site_checks import site_conflicts
+from cranelab.scenarios.faults import Fault
+from cranelab.scenarios.schema import MOST_WORKERS, Scenario
+from cranelab.scenarios.site_checks import obstruction, site_conflicts
 from cranelab.scenarios.wind_file import read_wind
 from cranelab.sim.spreader import gyration_radii_m
 from cranelab.sim.truth import Pose
@@ -40,7 +44,7 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         cause = f"the hole would leave the frame above {_LAST_SIGHT_M} m, too soon to land by"
         yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
     if flown:
-        yield from list(site_conflicts(scenario)) or _fault_conflicts(scenario)
+        yield from list(site_conflicts(scenario)) or _timeline_conflicts(scenario)
 
 
 def _event_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
@@ -72,18 +76,43 @@ def _task_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
         yield ("task",), "the guard's cameras watch one slot, and cannot follow a cycle"
 
 
-def _fault_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    names = site.shutters(scenario)
+def _timeline_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
+    cameras = list(site.shutters(scenario))
     for index, fault in enumerate(scenario.faults):
-        if not fault.of_a_camera:
-            continue
-        frame_s = 1 / build.timing(scenario, fault.camera).rate_hz
-        if not any(name.startswith(fault.camera) for name in names):
-            cause = f"there is no camera {fault.camera}; the cameras are {', '.join(names)}"
-            yield ("faults", index, "camera"), cause
-        elif fault.for_s is not None and fault.for_s < frame_s:
-            cause = f"this fault could fall between two frames, which are {frame_s:.3f} s apart"
-            yield ("faults", index, "for_s"), cause
+        for key, cause in fault_conflicts(scenario, fault, cameras):
+            yield ("faults", index, key), cause
+    for index, change in enumerate(scenario.changes):
+        if index and change.at_s < scenario.changes[index - 1].at_s:
+            yield ("changes", index, "at_s"), "list the changes in the order of their times"
+        if cause := change_conflict(scenario, change):
+            yield ("changes", index, change.label), cause
+    if len(scenario.all_workers) > MOST_WORKERS:
+        yield ("changes",), f"a scenario has at most {MOST_WORKERS} workers"
+
+
+def fault_conflicts(
+    scenario: Scenario, fault: Fault, cameras: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    if not fault.of_a_camera:
+        return
+    frame_s = 1 / build.timing(scenario, fault.camera).rate_hz
+    if not any(name.startswith(fault.camera) for name in cameras):
+        yield "camera", f"there is no camera {fault.camera}; the cameras are {', '.join(cameras)}"
+    elif fault.for_s is not None and fault.for_s < frame_s:
+        yield "for_s", f"this fault could fall between two frames, which are {frame_s:.3f} s apart"
+
+
+def change_conflict(scenario: Scenario, change: Change) -> str:
+    if change.wind_mps is not None and scenario.weather.wind_file:
+        return "the wind comes from wind_file, and cannot be changed"
+    if change.jog and scenario.task == "cycle":
+        return "a cycle cannot be driven by hand"
+    if change.params is not None:
+        try:
+            with_params(scenario.controller, change.params)
+        except ValidationError as error:
+            return f"{dotted(error.errors()[0]['loc'])}: {error.errors()[0]['msg']}"
+    return obstruction(scenario, change.worker) if change.worker else ""
 
 
 def _sees_the_hole_when_low(scenario: Scenario) -> bool:

@@ -19,6 +19,7 @@ from cranelab.core.zones import GuardSpec
 from cranelab.scenarios import build, site
 from cranelab.scenarios.cameras import ZoneCameras
 from cranelab.scenarios.crane import Crane
+from cranelab.scenarios.directing import Directed
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.site import Briefing
@@ -113,7 +114,7 @@ def briefing(scenario: Scenario, mission: Mission) -> Briefing:
 
 def pilot(scenario: Scenario, mission: Mission | None) -> Pilot:
     if mission is None:
-        return site.autopilot(scenario)
+        return Directed(scenario)
     spec, job, guard = briefing(scenario, mission)
     if mission.first_motion:
         return FirstMotion(spec, job, guard, mission.first_motion)

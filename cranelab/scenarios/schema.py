@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from cranelab.core.containers import SizeName
 from cranelab.core.fields import Number, Pair, Section, Whole, Word, lower_case
 from cranelab.scenarios.cameras import Cameras
+from cranelab.scenarios.changes import MOST_CHANGES, Change
 from cranelab.scenarios.controller import AntiswayController, ControllerKeys
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.errors import Errors
@@ -14,6 +15,8 @@ from cranelab.scenarios.expect import Expect
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
 from cranelab.scenarios.perception import Perception
+
+MOST_WORKERS = 50
 
 
 class Yard(Section):
@@ -108,11 +111,12 @@ class Scenario(Section):
     supervisor: Word[Literal["enforce", "observe"]] = "enforce"
     """`observe` only counts what it would have changed in the controller's speeds."""
     errors: Errors = Errors()
-    workers: tuple[Worker, ...] = Field(default=(), max_length=50)
+    workers: tuple[Worker, ...] = Field(default=(), max_length=MOST_WORKERS)
     traffic: Traffic = Traffic()
     zones: tuple[Zone, ...] = Field(default=(), max_length=20)
     guard: Guard = Guard()
     faults: tuple[Fault, ...] = Field(default=(), max_length=1000)
+    changes: tuple[Change, ...] = Field(default=(), max_length=MOST_CHANGES)
     expect: Expect = Expect()
 
     @model_validator(mode="before")
@@ -135,3 +139,8 @@ class Scenario(Section):
     @property
     def is_guarded(self) -> bool:
         return self.perception.people != "none"
+
+    @property
+    def all_workers(self) -> tuple[Worker, ...]:
+        """Those who are there from the start, and then those who appear."""
+        return (*self.workers, *(one.worker for one in self.changes if one.worker))

@@ -20,6 +20,7 @@ from cranelab.core.units import TICK_S, Floats, Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, Zone, around_load_m
 from cranelab.scenarios import build
 from cranelab.scenarios.cameras import Pole, ZoneCameras
+from cranelab.scenarios.people import Worker
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim import obstacles
 from cranelab.sim.camera import looking_at
@@ -59,22 +60,23 @@ def scene(scenario: Scenario) -> Scene:
 
 
 def walks(scenario: Scenario) -> list[Walk]:
-    yard, made = build.yard(scenario), []
-    for index, worker in enumerate(scenario.workers):
-        path_m = worker.path_m or random_path_m(yard, index, standing(scenario))
-        stack_m = stack_under_m(scenario, path_m[0]) if worker.on_roof else None
-        made.append(
-            Walk(
-                yard,
-                index,
-                path_m,
-                floor_m=0.0 if stack_m is None else stack_m[1, 2],
-                speed_mps=worker.speed_mps,
-                waits_s=(*worker.waits_s, *[0.0] * len(path_m)),
-                crouches=worker.crouches,
-            )
-        )
-    return made
+    """Of those who are there from the start."""
+    return [walk(scenario, index, worker) for index, worker in enumerate(scenario.workers)]
+
+
+def walk(scenario: Scenario, index: int, worker: Worker) -> Walk:
+    yard = build.yard(scenario)
+    path_m = worker.path_m or random_path_m(yard, index, standing(scenario))
+    stack_m = stack_under_m(scenario, path_m[0]) if worker.on_roof else None
+    return Walk(
+        yard,
+        index,
+        path_m,
+        floor_m=0.0 if stack_m is None else stack_m[1, 2],
+        speed_mps=worker.speed_mps,
+        waits_s=(*worker.waits_s, *[0.0] * len(path_m)),
+        crouches=worker.crouches,
+    )
 
 
 def stack_under_m(scenario: Scenario, at_m: Vec2) -> Floats | None:

@@ -18,13 +18,13 @@ _UNWATCHED = "the cameras cannot watch this zone"
 
 def site_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     for index, worker in enumerate(scenario.workers):
-        if cause := _obstruction(scenario, worker):
+        if cause := obstruction(scenario, worker):
             yield ("workers", index, "path_m"), cause
     if scenario.is_guarded:
         yield from _camera_conflicts(scenario)
 
 
-def _obstruction(scenario: Scenario, worker: Worker) -> str:
+def obstruction(scenario: Scenario, worker: Worker) -> str:
     if worker.path_m is None:
         return ""
     steps_m, yard = along_m(worker.path_m), build.yard(scenario)

@@ -87,6 +87,14 @@ def named_files(keys: dict[str, Any]) -> Iterator[tuple[Any, Any, KeyPath]]:
             yield keys["files"], index, ("files", index)
 
 
+def relative_to(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A copy, for a file in that folder."""
+    keys = copy.deepcopy(keys)
+    for holder, key, _ in named_files(keys):
+        holder[key] = os.path.relpath(holder[key], folder.resolve())
+    return keys
+
+
 def _extended(path: Path, heirs: tuple[Path, ...]) -> Document:
     document = Document.read(path)
     _anchor_files(document, path.parent)

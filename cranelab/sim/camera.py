@@ -12,6 +12,7 @@ from cranelab.core.signals import Frame
 from cranelab.core.units import Floats, Pixels
 from cranelab.sim.optics import Flow, Optics, SensorSpec
 from cranelab.sim.rain import add_drops
+from cranelab.sim.render.lighting import Lighting
 from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
@@ -47,14 +48,16 @@ class SimCamera:
             to_world = truth.spreader.matrix @ to_world
             flow, near_m = self._flow(truth, to_world), 0.04
         pinhole = self._optics.pinhole
-        light = self._under_cover if covered else renderer.order(truth, pinhole, to_world, near_m)
+        lighting = renderer.lighting(truth)
+        cover = partial(self._under_cover, lighting)
+        light = cover if covered else renderer.order(truth, pinhole, to_world, near_m)
 
         def develop() -> Pixels:
             seen = light()
             rain = partial(
                 self._rain, seen, truth, to_world, 0.0 if covered else renderer.scene.rain_mmph
             )
-            return self._optics.develop(seen, renderer.lux_per_count, truth.time_s, flow, rain)
+            return self._optics.develop(seen, lighting.lux_per_count, truth.time_s, flow, rain)
 
         return develop
 
@@ -62,7 +65,7 @@ class SimCamera:
         self, light: Light, truth: Truth, to_world: Floats, rain_mmph: float, exposure_s: float
     ) -> None:
         if rain_mmph:
-            lighting = self._renderer.lighting
+            lighting = self._renderer.lighting(truth)
             add_drops(
                 light,
                 self._optics.pinhole,
@@ -71,12 +74,12 @@ class SimCamera:
                 clear_m=to_world[2, 3] - (0 if self._is_fixed else truth.approach[1].position_m[2]),
                 exposure_s=exposure_s,
                 glow_counts=(0.7 * lighting.sky_lux + 0.3 * lighting.source_lux)
-                / self._renderer.lux_per_count,
+                / lighting.lux_per_count,
                 rng=self._rain_rng,
             )
 
-    def _under_cover(self) -> Light:
-        leak = _COVER_LEAKS * self._renderer.lighting.sky_lux.mean() / self._renderer.lux_per_count
+    def _under_cover(self, lighting: Lighting) -> Light:
+        leak = _COVER_LEAKS * lighting.sky_lux.mean() / lighting.lux_per_count
         return np.full((self._lens.height_px, self._lens.width_px, 4), leak, np.uint16)
 
     def _flow(self, truth: Truth, to_world: Floats) -> Flow:
@@ -155,7 +158,8 @@ class OverviewCamera:
         to_world = self._to_world.copy()
         to_world[:2, 3] += np.multiply(self._follows, truth.trolley.position_m[:2])
         light = self._renderer.order(truth, self._optics.pinhole, to_world, near_m=1.0)()
-        return self._optics.develop(light, self._renderer.lux_per_count, truth.time_s, Flow())
+        lux_per_count = self._renderer.lighting(truth).lux_per_count
+        return self._optics.develop(light, lux_per_count, truth.time_s, Flow())
 
 
 def looking_at(aim_m: Floats, eye_m: Floats) -> Floats:

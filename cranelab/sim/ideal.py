@@ -88,11 +88,12 @@ class IdealSensor:
             self._shutters[name].amount("camera_knock", captured_s),
         )
         spreader = truth.spreader
+        visibility_m = truth.air.visibility_m if truth.air else self._visibility_m
         heading_rad = spreader.heading_rad
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
         holes = []
         for hole in self._sights[name, truth.base is not None].holes(spreader):
-            contrast = transmission(hole.range_m, self._visibility_m)
+            contrast = transmission(hole.range_m, visibility_m)
             legible = hole.whole and hole.box.height_px >= SMALLEST_APERTURE_PX
             if not legible or self._rng.random() >= self._errors.found(contrast):
                 continue

@@ -51,13 +51,15 @@ class IdealPeople:
 
     def _observe(self, camera: ZoneCamera, captured_s: float) -> Observation:
         shutter, health = self._shutters[camera.name], Health.OK
+        truth = self._truth_at(captured_s)
+        visibility_m = self._scene.air(truth).visibility_m
         if shutter.has("camera_freeze", captured_s):
             health = Health.FROZEN
         elif shutter.has("camera_cover", captured_s):
             health = Health.BLIND
-        elif transmission(self._reaches_m[camera], self._scene.visibility_m) < LEAST_CONTRAST:
+        elif transmission(self._reaches_m[camera], visibility_m) < LEAST_CONTRAST:
             health = Health.OBSCURED
-        people = self._people(camera, self._truth_at(captured_s)) if health is Health.OK else ()
+        people = self._people(camera, truth) if health is Health.OK else ()
         return Observation(
             camera=camera.name, captured_s=captured_s, health=health, people=tuple(people)
         )

@@ -16,6 +16,7 @@ from cranelab.sim.wind import Wind
 from cranelab.sim.yard import Yard
 
 _CENTRING_S = 2.0
+_KICK_S = 0.1
 _CONTACT_ENDS_AFTER_S = 0.5  # so that a rattle counts as one touch
 
 
@@ -55,6 +56,7 @@ class Plant:
             self._bodies.attach_target(spec.target_mass_kg, spec.target_centre_m)
             self._sail = spec.sail.with_load(yard.size)
         self._steps = 0
+        self._kick_n, self._kick_until_s = (0.0, 0.0), 0.0
         self._last_touched_s: dict[str, float] = {}
         self._read_state()
         self.truth = self._snapshot(wind.velocity_mps(0.0), [])
@@ -102,6 +104,11 @@ class Plant:
         self._work_twistlocks(command, steps * self.spec.step_s)
         return self.truth
 
+    def kick(self, speed_mps: Vec2) -> None:
+        """A brief shove through the load's middle, which gives it this much more speed."""
+        x_n, y_n = (self._mass_kg * one / _KICK_S for one in speed_mps)
+        self._kick_n, self._kick_until_s = (x_n, y_n), self.time_s + _KICK_S - 1e-9
+
     def close(self) -> None:
         self._bodies.close()
 
@@ -129,6 +136,8 @@ class Plant:
             self.side_shift_m,
         )
         wind_x_n, wind_y_n, wind_nm = self._wind_load(wind_mps)
+        if self.time_s < self._kick_until_s:
+            wind_x_n, wind_y_n = wind_x_n + self._kick_n[0], wind_y_n + self._kick_n[1]
         # Friction in ropes and sheaves, as the viscous drag 2 ζ ω m that gives the stated ratio.
         drag = 2 * spec.sway_damping_ratio * self.ropes.load_n / math.sqrt(GRAVITY_MPS2 * length_m)
         force_n[0] += wind_x_n - drag * (self._velocity_mps[0] - self.trolley.speed)

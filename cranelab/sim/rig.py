@@ -8,7 +8,7 @@ from dataclasses import replace
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Command, Telemetry
 from cranelab.sim.plant import Plant
-from cranelab.sim.truth import Truth, between_ticks
+from cranelab.sim.truth import Air, Truth, between_ticks
 from cranelab.sim.walks import Walk
 
 INCLINOMETER_NOISE_RAD = math.radians(0.01)
@@ -21,11 +21,14 @@ class SimRig:
         self._steps_per_tick = round(tick_s / plant.spec.step_s)
         if not math.isclose(self._steps_per_tick * plant.spec.step_s, tick_s):
             raise ValueError(f"a tick of {tick_s} s is not a whole number of physics steps")
-        self._plant, self._walks = plant, walks
+        self._plant, self.walks = plant, list(walks)
+        self.air: Air | None = None
         self._tick_s = tick_s
         self._rng = stream(seed, "telemetry")
         self._command = Command(until_s=0.0)
-        self._history = deque([self._with_workers(plant.truth)], maxlen=round(HISTORY_S / tick_s))
+        self._history = deque(
+            [self._with_surroundings(plant.truth)], maxlen=round(HISTORY_S / tick_s)
+        )
         self._telemetry = self._measure()
 
     @property
@@ -38,7 +41,7 @@ class SimRig:
 
     def advance(self) -> None:
         truth = self._plant.advance(self._command, self._steps_per_tick)
-        self._history.append(self._with_workers(truth))
+        self._history.append(self._with_surroundings(truth))
         self._telemetry = self._measure()
 
     def truth_at(self, time_s: float) -> Truth:
@@ -54,13 +57,14 @@ class SimRig:
     def close(self) -> None:
         self._plant.close()
 
-    def _with_workers(self, truth: Truth) -> Truth:
-        if not self._walks:
+    def _with_surroundings(self, truth: Truth) -> Truth:
+        if not (self.walks or self.air):
             return truth
-        blows = (walk.blow(truth) for walk in self._walks)
+        blows = (walk.blow(truth) for walk in self.walks)
         return replace(
             truth,
-            workers=tuple(walk.at(truth.time_s) for walk in self._walks),
+            air=self.air,
+            workers=tuple(walk.at(truth.time_s) for walk in self.walks),
             touches=(*truth.touches, *filter(None, blows)),
         )
 

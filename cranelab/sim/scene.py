@@ -5,9 +5,9 @@ from typing import Literal
 
 from cranelab.core.units import Vec2, Vec3
 from cranelab.sim.traffic import Traffic
+from cranelab.sim.truth import Air, TimeOfDay, Truth
 from cranelab.sim.yard import Yard
 
-TimeOfDay = Literal["day", "dusk", "night"]
 RendererChoice = Literal["auto", "mesa", "gpu"]
 
 
@@ -30,3 +30,6 @@ class Scene:
     @property
     def wetness(self) -> float:
         return min(self.rain_mmph / 2, 1.0)
+
+    def air(self, truth: Truth) -> Air:
+        return truth.air or Air(visibility_m=self.visibility_m, light=self.light)

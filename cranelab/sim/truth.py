@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from cranelab.core.units import Floats, Vec2, Vec3
+
+TimeOfDay = Literal["day", "dusk", "night"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,12 @@ class Worker:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Air:
+    visibility_m: float  # through both the fog and the rain
+    light: TimeOfDay
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Truth:
     time_s: float
     spreader: Pose  # of the middle of its feet
@@ -100,6 +109,7 @@ class Truth:
     touches: tuple[Touch, ...] = ()  # those that began since the last snapshot
     drives_mps: float = 0.0  # how fast the fastest drive moves any part of the load
     workers: tuple[Worker, ...] = ()
+    air: Air | None = None  # once it is no longer the scene's
     # From when the target is carried toward the container that it is to stand on:
     underside: Pose | None = None  # the target's
     base: Pose | None = None  # that container's top
@@ -129,5 +139,6 @@ def between_ticks(history: Sequence[Truth], tick_s: float, time_s: float) -> Tru
         wind_mps=later.wind_mps,
         underside=later.underside,
         base=later.base,
+        air=earlier.air,
         workers=history[-1 - round(ticks_ago)].workers,
     )

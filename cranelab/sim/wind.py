@@ -40,6 +40,11 @@ class Wind:
         """One wave of 1 − cos, along the mean wind."""
         self._gusts.append((start_s, for_s, peak_mps))
 
+    def become(self, other: "Wind") -> None:
+        """Take its mean and its turbulence. The single gusts that were added go on."""
+        self.mean_mps, self._amplitude_mps = other.mean_mps, other._amplitude_mps
+        self._sample.cache_clear()
+
     def velocity_mps(self, time_s: float) -> Vec2:
         index, share = divmod(time_s / _SAMPLE_S, 1)
         (x0, y0), (x1, y1) = self._sample(index), self._sample(index + 1)

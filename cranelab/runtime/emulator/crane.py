@@ -13,6 +13,7 @@ from cranelab.runtime.emulator.onlooker import Onlooker
 from cranelab.runtime.simulation import new_plant, new_scorer
 from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
 from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios.directing import refuse_changes
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.rig import SimRig
 
@@ -22,6 +23,7 @@ class ServedCrane:
         self, scenario: Scenario, rig: Rig, clock: Callable[[], float] | None = None
     ) -> None:
         """The PLC's and the drives' timers run on `clock`, or else on the simulated one."""
+        refuse_changes(scenario)
         self._scenario, self._rig = scenario, rig
         self._plant, walks, job = new_plant(scenario), site.walks(scenario), build.job(scenario)
         self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)

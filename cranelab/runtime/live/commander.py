@@ -26,7 +26,7 @@ from cranelab.runtime.live.clock import (
     favour_this_process,
     spare_the_loop_from_collection,
 )
-from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, News, Survey
+from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, LinkHealth, News, Survey
 from cranelab.runtime.live.twin import Twin
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.timeline import Timeline, worker_entries
@@ -126,7 +126,11 @@ def _fly(
     )
 
     def report(tick: Tick) -> None:
-        channel.send(Beat(tick, twin.sim.truth if twin else None, clock.late_s))
+        links = {
+            name: LinkHealth(why := bus.trouble(name), None if why else bus.round_trip_s(name))
+            for name in mission.rig.links
+        }
+        channel.send(Beat(tick, twin.sim.truth if twin else None, clock.late_s, links))
         clock.skip_missed()
         if twin:
             twin.catch_up(clock.due_s + TICK_S, tick.telemetry)

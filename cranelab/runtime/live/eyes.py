@@ -39,10 +39,12 @@ class Eyes:
         scribe: Scribe,
         send: Callable[[News], None],
         renderer: RendererChoice,
+        on_frame: Callable[[str, Frame], None],
     ) -> None:
         """Returns once the detectors are loaded."""
         self._scenario, self._mission, self._streams = scenario, mission, streams
         self._scribe, self._send, self._told = scribe, send, briefing(scenario, mission)
+        self._on_frame = on_frame
         self._shutters = {
             name: Shutter(name, build.timing(scenario, name), scenario.seed)
             for name in self._told.mounts
@@ -105,6 +107,7 @@ class Eyes:
         lossless = self._mission.rig.frames == "lossless"
 
         def keep(frame: Frame) -> None:
+            self._on_frame(name, frame)
             if not (stream and stream.passes_packets):
                 self._scribe.add(partial(record_frame, camera=name, frame=frame, lossless=lossless))
 

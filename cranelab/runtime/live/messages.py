@@ -41,10 +41,16 @@ class News(NamedTuple):
     ending: str = ""
 
 
+class LinkHealth(NamedTuple):
+    trouble: str
+    round_trip_s: float | None
+
+
 class Beat(NamedTuple):
     tick: Tick
     truth: Truth | None  # the twin's
     late_s: float  # from when the tick was due until its command was with the links
+    links: dict[str, LinkHealth]
 
 
 class Ended(NamedTuple):

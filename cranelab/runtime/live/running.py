@@ -16,10 +16,12 @@ from cranelab.results.rig_run import CameraUse, Histogram, RigRun
 from cranelab.runtime.live.eyes import Eyes
 from cranelab.runtime.live.messages import Beat
 from cranelab.runtime.live.session import Session
+from cranelab.runtime.monitor import STOPPED, Monitor
 from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import new_scorer
 from cranelab.scenarios import Scenario, load_scenario, site
 from cranelab.scenarios.arming import objections
+from cranelab.scenarios.directing import refuse_changes
 from cranelab.scenarios.expect import Outcome
 from cranelab.scenarios.jobs import job_findings, with_job
 from cranelab.scenarios.mission import Mission, briefing, on_rig, sees_a_twin
@@ -35,7 +37,9 @@ def scenario_for(rig: Rig, source: Source, overrides: Sequence[str], seed: int |
             raise InputError(
                 f"--set {override[:80]}: the rig file has the {section}; change it there"
             )
-    return on_rig(load_scenario(source, overrides, seed=seed, flown=rig.has_sim_cameras), rig)
+    scenario = load_scenario(source, overrides, seed=seed, flown=rig.has_sim_cameras)
+    refuse_changes(scenario)
+    return on_rig(scenario, rig)
 
 
 def connect(session: Session, scenario: Scenario, mission: Mission) -> tuple[Scenario, Mission]:
@@ -63,22 +67,30 @@ def fly_on_rig(
     renderer: RendererChoice,
     on_progress: Callable[[Progress], None],
     acknowledge: Event,
+    monitor: Monitor,
 ) -> tuple[Result, Path, str]:
     """The result, its folder, and the signal that ended it, if one did."""
     refuse_before_connecting(scenario, mission)
     with Session(scenario, mission) as session:
         scenario, mission = connect(session, scenario, mission)
-        eyes, tally = session.load(scenario, mission, renderer), _Tally(scenario, mission)
+        eyes = session.load(scenario, mission, renderer, monitor.show)
+        tally = _Tally(scenario, mission)
+        flight = monitor.begin(scenario, briefing(scenario, mission), mission)
 
         def on_beat(beat: Beat) -> str:
+            monitor.mode = "running"
+            monitor.publish(beat.tick, beat.truth, beat.links)
             on_progress(Progress.of(beat.tick, scenario.timeout_s))
-            return tally.observe(beat)
+            return tally.observe(beat) or STOPPED * monitor.stop.is_set()
 
+        if monitor.stop.is_set():
+            raise KeyboardInterrupt(f"{STOPPED} before it began")
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(scenario, out)
         with folders.writing(folder / folders.RECORDING):
             unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge)
-        return tally.result(session, eyes, unwritten), folder, tally.interrupted
+        flight.result, monitor.mode = tally.result(session, eyes, unwritten), "ended"
+        return flight.result, folder, tally.interrupted
 
 
 class _Tally:

@@ -9,6 +9,7 @@ from threading import Event
 from typing import Any, Self
 
 from cranelab.core.errors import MachineError
+from cranelab.core.signals import Frame
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.camera import FIRST_FRAME_S, StreamCamera
 from cranelab.hil.findings import Finding
@@ -70,11 +71,17 @@ class Session:
                 fix = "calibrate it at this size" if sized else "check its source, login and cable"
                 yield Finding(f"camera {name}", stream.trouble, fix, "running")
 
-    def load(self, scenario: Scenario, mission: Mission, renderer: RendererChoice) -> Eyes:
+    def load(
+        self,
+        scenario: Scenario,
+        mission: Mission,
+        renderer: RendererChoice,
+        on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
+    ) -> Eyes:
         """`scenario` and `mission` now have the job."""
         self._go = Go(scenario, mission)
         send = self._channel.send
-        self._eyes = Eyes(scenario, mission, self.streams, self._scribe, send, renderer)
+        self._eyes = Eyes(scenario, mission, self.streams, self._scribe, send, renderer, on_frame)
         self._resources.callback(self._eyes.close)
         return self._eyes
 

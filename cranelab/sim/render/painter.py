@@ -28,12 +28,9 @@ _UNBENT = np.tile(np.eye(4, dtype=np.float32), (BONES, 1)).tobytes()
 class Painter:
     """All is in the frame of the block of containers. The context must be current."""
 
-    def __init__(
-        self, gl: "Context", scene: Scene, lighting: Lighting, resources: ExitStack
-    ) -> None:
-        self._gl, self._resources, self._scene = gl, resources, scene
+    def __init__(self, gl: "Context", scene: Scene) -> None:
+        self._gl, self._resources, self._scene = gl, ExitStack(), scene
         self._builds = [build_of(scene.seed, index) for index in range(scene.workers)]
-        self._toward_source = lighting.toward_source
         self._stacks_m, self._spreader_m = scene.yard.stacks_m, shadows.spreader_boxes_m(scene)
         self._pieces = pieces(scene)
         self._bounds_m = np.array([piece.bounds_m for piece in self._pieces])
@@ -44,18 +41,24 @@ class Painter:
         self._own = np.array([[piece.stack == one for one in stacks] for piece in self._pieces])
         is_small = np.ptp(self._spreader_m, axis=1).max(axis=1) < _SMALL_M
         self._trifles = np.outer([piece.is_low for piece in self._pieces], is_small)
-        self._steady = _steady_uniforms(scene, lighting)
+        self._workers = np.array([-1 if one.worker is None else one.worker for one in self._pieces])
+        self._lighting: Lighting | None = None
         rng = stream(scene.seed, "textures")
         self._textures = [self._upload(textures.grime(rng)), self._upload(textures.atlas(rng))]
         self._arrays: dict[tuple[int, Shader], VertexArray] = {}
 
-    def paint(self, view: View, truth: Truth) -> None:
+    def close(self) -> None:
+        self._resources.close()
+
+    def paint(self, view: View, truth: Truth, lighting: Lighting) -> None:
         """Into the framebuffer in use."""
-        gl, toward_source = self._gl, self._toward_source
+        if lighting is not self._lighting:
+            self._lighting, self._steady = lighting, _steady_uniforms(self._scene, lighting)
+        gl, toward_source = self._gl, lighting.toward_source
         placed = placements(self._scene, truth)
         bounds_m = moved(self._bounds_m, placed[self._carriers])
         bounds_m[self._flattened] = shadows.cast_m(bounds_m[self._flattened], toward_source)
-        shown = np.flatnonzero(view.shows(bounds_m))
+        shown = np.flatnonzero(view.shows(bounds_m) & (self._workers < len(truth.workers)))
         lit_m = view.crop(bounds_m[shown])
         to_spreader = np.linalg.inv(placed[Carrier.SPREADER])
         from_spreader = to_spreader[:3, :3] @ toward_source
@@ -152,7 +155,7 @@ def _steady_uniforms(scene: Scene, light: Lighting) -> dict[str, bytes]:
         per_reach_m2=light.source_reach_m**-2,
         sky_light=light.sky_lux / light.brightest_lux,
         airlight=light.airlight_lux / light.brightest_lux,
-        extinction_per_m=extinction_per_m(scene.visibility_m),
+        extinction_per_m=extinction_per_m(light.visibility_m),
         wetness=scene.wetness,
         spreader_half_m=scene.yard.size.half_extent_m,
         block_m=((low_m + high_m) / 2, (high_m - low_m) / 2),

@@ -131,7 +131,8 @@ def placements(scene: Scene, truth: Truth) -> Floats:
     ropes[:3, 2] = trolley[:3, 3] - ropes[:3, 3]
     square = Pose(truth.trolley.position_m).matrix
     gantry = Pose((0.0, truth.trolley.position_m[1], 0.0)).matrix
-    workers = (worker.pose.matrix for worker in truth.workers)
+    absent = [np.eye(4)] * (scene.workers - len(truth.workers))  # yet to appear, and not drawn
+    workers = [*(worker.pose.matrix for worker in truth.workers), *absent]
     in_world = np.array((truth.target.matrix, spreader, ropes, square, gantry, *workers))
     return np.array(
         (

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from cranelab.core.camera import Lens
 from cranelab.core.units import Floats
 from cranelab.sim.render.context import open_context
 from cranelab.sim.render.edges import smooth_edges
-from cranelab.sim.render.lighting import lighting
+from cranelab.sim.render.lighting import Lighting, lighting
 from cranelab.sim.render.painter import Painter
 from cranelab.sim.render.view import View
 from cranelab.sim.scene import RendererChoice, Scene
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from moderngl import Framebuffer
 
 Light = NDArray[np.uint16]  # height × width × 4: R, G, B, and a channel of no meaning outside
-
-_FULL_SCALE = 65535
 
 
 @dataclass(slots=True)
@@ -41,13 +39,13 @@ class Renderer:
 
     def __init__(self, scene: Scene, choice: RendererChoice = "auto") -> None:
         self._gl = open_context(choice)
-        self.scene, self.lighting = scene, lighting(scene)
+        self.scene, self._lit = scene, lru_cache(maxsize=2)(partial(lighting, scene))
         self._resources = ExitStack()
         self._targets: dict[tuple[int, int], Framebuffer] = {}
         self._orders: deque[_Order] = deque()
         with self._gl:
             self.name: str = self._gl.info["GL_RENDERER"]
-            self._painter = Painter(self._gl, scene, self.lighting, self._resources)
+            self._painter = Painter(self._gl, scene)
 
     def __enter__(self) -> Self:
         return self
@@ -55,12 +53,11 @@ class Renderer:
     def __exit__(self, *exception: object) -> None:
         with self._gl:
             self._gl.finish()
+            self._painter.close()
             self._resources.close()
 
-    @property
-    def lux_per_count(self) -> float:
-        """A count of `Light`, as the light that a white surface would need to give it."""
-        return self.lighting.brightest_lux / _FULL_SCALE
+    def lighting(self, truth: Truth) -> Lighting:
+        return self._lit(self.scene.air(truth))
 
     def order(
         self, truth: Truth, pinhole: Lens, to_world: Floats, near_m: float = 0.04
@@ -82,7 +79,11 @@ class Renderer:
             for resource in (colour, depth, self._targets[order.size_px]):
                 self._resources.callback(resource.release)
         self._targets[order.size_px].use()
-        self._painter.paint(order.view, order.truth)
+        if (workers := len(order.truth.workers)) > self.scene.workers:  # one has appeared
+            self.scene = replace(self.scene, workers=workers)
+            self._painter.close()
+            self._painter = Painter(self._gl, self.scene)
+        self._painter.paint(order.view, order.truth, self.lighting(order.truth))
 
     def _collect(self, wanted: _Order) -> Light:
         # Only one is ever under way, because reading any back waits for all.

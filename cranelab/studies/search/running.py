@@ -1,6 +1,5 @@
 """What `cranelab search` does."""
 
-import copy
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from cranelab.results import folder as folders
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.document import as_value, as_yaml
 from cranelab.scenarios.plan import OverRuns
-from cranelab.scenarios.sources import named_files
+from cranelab.scenarios.sources import relative_to
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
 from cranelab.studies.batch.job import Job, Record
@@ -128,9 +127,7 @@ def _looked_up(value: Any, key: str) -> Any:
 def _as_file(case: Case, record: Record, file: Path) -> str:
     """It stands alone, so it still means the same once its bases have changed."""
     document = varying.at(case, record.varied).document
-    keys = copy.deepcopy(document.data)
-    for holder, key, _ in named_files(keys):
-        holder[key] = os.path.relpath(holder[key], file.parent)
+    keys = relative_to(document.data, file.parent)
     if document.folder and case.plan.command:
         keys["command"] = [
             str(document.folder / word) if os.path.isfile(document.folder / word) else word

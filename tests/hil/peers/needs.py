@@ -11,7 +11,7 @@ import pytest
 
 HERE = Path(__file__).parent
 _DEBIAN = {"libmodbus": "gcc libmodbus-dev", "ffmpeg": "ffmpeg", "mbpoll": "mbpoll"}
-_DEBIAN |= {"socat": "socat"}
+_DEBIAN |= {"socat": "socat", "chromium": "chromium"}
 
 
 def need(*programs):

@@ -1,0 +1,121 @@
+// The buttons and sliders. Each only sends a request.
+
+import { act, find, make, write } from "./parts.js";
+
+const KICK_MPS = 0.4;
+const SLIDE_EVERY_MS = 100;
+const JOG_EVERY_MS = 300; // a jog lapses after 500 ms, so a page that dies stops the crane
+const LIGHTS = ["day", "dusk", "night"];
+const FAULTS = {
+  "Cover the spreader's cameras, 3 s": { kind: "camera_cover", for_s: 3 },
+  "Freeze the spreader's cameras, 3 s": { kind: "camera_freeze", for_s: 3 },
+  "Drop one camera's frames, 3 s": { kind: "camera_drop", camera: "spreader-a", for_s: 3 },
+  "Delay the frames by 400 ms, 10 s": { kind: "camera_late", by_ms: 400, for_s: 10 },
+  "Knock a camera by 3°": { kind: "camera_knock", camera: "spreader-a", by_deg: 3 },
+  "Cover the zone cameras, 3 s": { kind: "camera_cover", camera: "zone", for_s: 3 },
+  "Stall the trolley, 3 s": { kind: "drive_stall", axis: "trolley", for_s: 3 },
+  "Drift the trolley's encoder, 5 s": { kind: "encoder_drift", axis: "trolley", drift_mps: 0.02, for_s: 5 },
+  "A gust of 12 m/s, 4 s": { kind: "gust", peak_mps: 12, for_s: 4 },
+};
+const JOGS = [
+  ["+x", "trolley_mps", 1], ["−x", "trolley_mps", -1], ["+y", "gantry_mps", 1], ["−y", "gantry_mps", -1],
+  ["↺", "skew_degps", 1], ["↻", "skew_degps", -1], ["Up", "hoist_mps", -1], ["Down", "hoist_mps", 1],
+];
+
+const change = (keys) => act({ do: "change", keys });
+const brief = (value) => Number(value.toPrecision(3));
+
+// `read` turns the slider's place into its value. While one is on its way, only the newest waits.
+function slider(label, { min, max, step = "any", at, read = brief, unit = "", keys }) {
+  const input = make("input", { type: "range", min, max, step, ariaLabel: label });
+  const output = make("output");
+  const show = () => write(output, `${read(input.valueAsNumber)} ${unit}`);
+  let [sent, busy] = [read(at), false];
+  input.value = at;
+  input.oninput = async () => {
+    show();
+    if (busy) return;
+    busy = true;
+    while (sent !== read(input.valueAsNumber)) {
+      sent = read(input.valueAsNumber);
+      await Promise.all([change(keys(sent)), new Promise((done) => setTimeout(done, SLIDE_EVERY_MS))]);
+    }
+    busy = false;
+  };
+  show();
+  return make("div", { className: "slider" }, label, output, input);
+}
+
+function jogButton([label, key, sign], speeds) {
+  const button = make("button", { title: key.split("_")[0] }, label);
+  let renewing = null;
+  const press = () => {
+    const jog = () => change({ jog: { [key]: sign * speeds[key.split("_")[1]] } });
+    if (renewing === null) {
+      renewing = setInterval(jog, JOG_EVERY_MS);
+      jog();
+    }
+  };
+  const release = () => {
+    if (renewing === null) return;
+    clearInterval(renewing);
+    renewing = null;
+    change({ jog: {} });
+  };
+  button.onpointerdown = (event) => event.button === 0 && press();
+  button.onkeydown = (event) => [" ", "Enter"].includes(event.key) && press();
+  button.onpointerup = button.onpointerleave = button.onpointercancel = button.onkeyup = button.onblur = release;
+  button.release = release;
+  return button;
+}
+
+export function setUpControls({ weather, gains, jog, guarded }) {
+  find("#weather").replaceChildren(
+    slider("Wind", { min: 0, max: Math.max(25, weather.wind_mps), step: 0.1, at: weather.wind_mps, unit: "m/s", keys: (wind_mps) => ({ wind_mps }) }),
+    slider("Visibility", {
+      min: -0.3, max: 5, at: Math.log10(weather.visibility_m), unit: "m",
+      read: (place) => Number((10 ** place).toPrecision(2)), keys: (visibility_m) => ({ visibility_m }),
+    }),
+    slider("Light", { min: 0, max: 2, step: 1, at: LIGHTS.indexOf(weather.light), read: (place) => LIGHTS[place], keys: (light) => ({ light }) }),
+  );
+  find("#gains").replaceChildren(
+    ...Object.entries(gains).map(([name, [at, min, max]]) => slider(name, { min, max, at, keys: (value) => ({ params: { [name]: value } }) })),
+  );
+  for (const button of find("#jog").children) button.release();
+  find("#jog").replaceChildren(...JOGS.map((one) => jogButton(one, jog)));
+  const faults = Object.keys(FAULTS).filter((name) => guarded || FAULTS[name].camera !== "zone");
+  find("#fault").replaceChildren(...faults.map((name) => make("option", {}, name)));
+}
+
+async function showPastRuns() {
+  const { base, runs } = await (await fetch("runs")).json();
+  const row = ({ name, page, passed, outcome, reason, time_s }) => {
+    const verdict = { true: "passed", false: "failed" }[passed] ?? "";
+    return make("tr", {},
+      make("td", {}, page ? make("a", { href: base + page, target: "_blank", rel: "noopener noreferrer" }, name) : name),
+      make("td", { className: verdict }, verdict),
+      make("td", {}, outcome),
+      make("td", {}, reason),
+      make("td", {}, new Date(1000 * time_s).toLocaleString()),
+    );
+  };
+  find("#runs table").replaceChildren(...(runs.length ? runs.map(row) : [make("caption", {}, "There are none in runs/ yet.")]));
+  find("#runs").showModal();
+}
+
+for (const name of ["step", "reset", "worker"]) find(`#${name}`).onclick = () => act({ do: name });
+// As it goes down: a hurried hand may slide off before a click is complete.
+find("#stop").onpointerdown = find("#stop").onclick = () => act({ do: "stop" });
+find("#pause").onclick = () => act({ do: find("#pause").textContent.toLowerCase() });
+find("#kick-x").onclick = () => change({ kick_mps: [KICK_MPS, 0] });
+find("#kick-y").onclick = () => change({ kick_mps: [0, KICK_MPS] });
+find("#inject").onclick = () => act({ do: "fault", keys: FAULTS[find("#fault").value] });
+find("#auto").onclick = () => change({ control: "auto" });
+find("#show-runs").onclick = showPastRuns;
+find("#save").onsubmit = (event) => {
+  event.preventDefault();
+  act({ do: "save", name: event.target.file.value });
+};
+addEventListener("keydown", (event) => {
+  if (event.key === " " && event.target === document.body && !document.body.classList.contains("rig")) find("#pause").click();
+});

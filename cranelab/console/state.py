@@ -1,0 +1,151 @@
+"""What the page shows, less what it says that it already has."""
+
+import base64
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+from pydantic_core import to_json
+
+from cranelab.console import yard
+from cranelab.console.actions import Actions
+from cranelab.core.camera import Mount, ZoneCamera
+from cranelab.core.signals import Tick
+from cranelab.runtime.monitor import Flight, Moment, Monitor, Picture
+from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
+from cranelab.scenarios.controller import gain_ranges
+from cranelab.scenarios.directing import BY_HAND
+from cranelab.sim.walks import along_m
+
+_WIDEST_PX = 640
+_UNUSED_PHASES = {"pick": ("travel", "unlock"), "stack": ("lock", "travel"), "cycle": ()}
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
+
+
+def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes:
+    """`had` has the `flight`'s number, its last tick's `time`, and that of each picture."""
+    flight, mode = monitor.look(), monitor.mode
+    shown: dict[str, Any] = {
+        "mode": mode,
+        "message": monitor.message,
+        "rig": actions.playground is None,
+        "stopping": monitor.stop.is_set(),
+    }
+    if flight and (now := flight.now):
+        if had.get("flight") != flight.number:
+            shown["stage"], had = _stage(flight), {}
+        # A simulation's clock stands while it is paused, so nothing in it grows old.
+        stands = flight.mission is None and mode in ("paused", "ended")
+        age_s = 0.0 if stands else time.monotonic() - now.published_s
+        drafts = actions.case.document.data.get("zones") if flight.mission else None
+        zones = yard.zones(flight, now, drafts if isinstance(drafts, list) else [])
+        shown |= _readings(flight, now, age_s) | {
+            "samples": _samples(flight, had.get("time", -math.inf), now),
+            "yard": yard.moving(flight, now) | {"zones": zones},
+            "cameras": {
+                name: {"age_s": age_s + now.tick.now_s - picture.seen.captured_s}
+                | (
+                    {}
+                    if had.get(name) == picture.seen.captured_s
+                    else _picture(picture, flight.told.mounts[name], zones)
+                )
+                for name, picture in flight.pictures.copy().items()
+            },
+        }
+    return to_json(shown, inf_nan_mode="null", fallback=lambda number: number.item())
+
+
+def _stage(flight: Flight) -> dict[str, Any]:
+    scenario, mission = flight.scenario, flight.mission
+    return {
+        "flight": flight.number,
+        "name": scenario.name,
+        "seed": scenario.seed,
+        "ideal": scenario.perception.is_ideal,
+        "unused_phases": _UNUSED_PHASES[scenario.task],
+        "guarded": scenario.is_guarded,
+        "rig": mission and {"name": mission.rig.name, "armed": mission.armed},
+        "weather": scenario.weather,
+        "gains": gain_ranges(scenario.controller),
+        "jog": {"mps": JOG_MPS, "degps": JOG_DEGPS},
+        "cameras": {
+            name: {
+                "size_px": (mount.lens.width_px, mount.lens.height_px),
+                "zone": isinstance(mount, ZoneCamera),
+            }
+            for name, mount in flight.told.mounts.items()
+        },
+        "yard": yard.standing(flight),
+    }
+
+
+def _readings(flight: Flight, now: Moment, age_s: float) -> dict[str, Any]:
+    tick, status, drives, result = now.tick, now.tick.status, now.tick.telemetry, flight.result
+    return {
+        "time_s": tick.now_s,
+        "age_s": age_s,
+        "drives_age_s": drives and age_s + tick.now_s - drives.measured_s,
+        "phase": status.phase,
+        "reason": status.reason,
+        "by_hand": status.reason == BY_HAND,
+        "guard": status.guard and {"state": status.guard.state, "reason": status.guard.reason},
+        "height_m": status.height_m,
+        "error_mm": status.corner_error_m and 1000 * status.corner_error_m,
+        "wind_mps": drives and drives.wind_mps,
+        "load_kn": drives and drives.rope_load_n / 1000,
+        "locks": drives and sorted(set(drives.locks)),
+        "enabled": tick.rig and tick.rig.enabled,
+        "links": {name: link._asdict() for name, link in now.links.items()},
+        "result": result and result.model_dump(include={"passed", "outcome", "reason"}),
+    }
+
+
+def _samples(flight: Flight, after_s: float, now: Moment) -> list[list[float | None]]:
+    arm_m = math.hypot(*flight.told.job.container.corner_hole_m((1, 1)))
+
+    def at_a_corner(triple: tuple[float, float, float], scale: float) -> list[float | None]:
+        return [round(scale * value, 3) for value in (*triple[:2], arm_m * triple[2])]
+
+    def sample(tick: Tick) -> list[float | None]:
+        estimate, command = tick.status.estimate, tick.command
+        seen = (
+            [*at_a_corner(estimate.error, 1000), *at_a_corner(estimate.sway, 1000)]
+            if estimate
+            else [None] * 6
+        )
+        return [tick.now_s, *seen, *at_a_corner(command.speeds, 1), round(command.payout_mps, 3)]
+
+    return [sample(tick) for tick in tuple(flight.ticks) if after_s < tick.now_s <= now.tick.now_s]
+
+
+def _picture(picture: Picture, mount: Mount, zones: list[dict[str, Any]]) -> dict[str, Any]:
+    seen, image, jpeg = picture.seen, picture.image, None
+    if image is not None:
+        if (scale := _WIDEST_PX / image.shape[1]) < 1:
+            image = np.asarray(
+                cv2.resize(image, None, None, scale, scale, cv2.INTER_AREA), np.uint8
+            )
+        encoded = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1]
+        jpeg = base64.b64encode(encoded.tobytes()).decode()
+    return {
+        "captured_s": seen.captured_s,
+        "health": seen.health,
+        "jpeg": jpeg,
+        "holes": [hole.box_px for hole in seen.holes],
+        "target": picture.target_box_px,
+        "people": [person.box_px for person in seen.people if person.margin >= 0],
+        "zones": [
+            {"kind": zone["kind"], "pixels": _in_picture(zone["polygon_m"], mount)}
+            for zone in zones
+            if isinstance(mount, ZoneCamera)
+        ],
+    }
+
+
+def _in_picture(polygon_m: list[Any], camera: ZoneCamera) -> list[list[float]]:
+    """In short steps, since the lens bends a straight edge. NaN is behind the camera."""
+    steps_m = along_m([*polygon_m, polygon_m[0]])[::2]
+    return camera.to_pixels(np.pad(steps_m, ((0, 0), (0, 1)))).round(1).tolist()

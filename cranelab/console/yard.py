@@ -1,0 +1,82 @@
+"""The yard as boxes, for the browser to draw from any side."""
+
+import math
+from typing import Any
+
+from cranelab.core.crane import SHEAVE_HEIGHT_M
+from cranelab.core.zones import around_load_m
+from cranelab.runtime.monitor import Flight, Moment
+from cranelab.scenarios import build
+from cranelab.scenarios.mission import sees_a_twin
+from cranelab.sim import gantry, spreader
+from cranelab.sim.truth import Pose
+
+
+def is_believed(flight: Flight) -> bool:
+    """Whether the spreader is a real one, whose place can only be estimated."""
+    return flight.mission is not None and not sees_a_twin(flight.scenario, flight.mission.rig)
+
+
+def standing(flight: Flight) -> dict[str, Any]:
+    """What stays the same through a run. Of a real yard, only the target is known."""
+    scene, size = build.scene(flight.scenario), flight.told.job.container
+    yard, simulated = scene.yard, not is_believed(flight)
+    others = (slot for slot in yard.slots if slot != yard.target)
+    return {
+        "container_m": [*size.half_extent_m, size.height_m],
+        "believed": not simulated,
+        "top_m": flight.told.job.top_m,
+        "containers": [_place(yard.pose(slot)) for slot in others] * simulated,
+        "gantry": [one[:2] for one in gantry.members(yard, scene.trolley_height_m)] * simulated,
+        "spreader": [one[:2] for one in spreader.blocks(size, scene.sheaves_m)],
+        "sheaves_m": [*scene.sheaves_m, SHEAVE_HEIGHT_M],
+        "poles": [one.position_m for one in flight.told.guard.cameras] if flight.told.guard else [],
+    }
+
+
+def moving(flight: Flight, now: Moment) -> dict[str, Any]:
+    """From the truth if there is one, and otherwise as the autopilot believes."""
+    status, drives, truth = now.tick.status, now.tick.telemetry, now.truth
+    known = {"tracked": [one.position_m for one in status.guard.people] if status.guard else []}
+    if truth and not is_believed(flight):
+        return known | {
+            "spreader": _place(truth.spreader),
+            "target": _place(truth.target),
+            "trolley": _place(truth.trolley),
+            "workers": [one.pose.position_m for one in truth.workers],
+            "wind_mps": truth.wind_mps,
+        }
+    if drives is None:
+        return known
+    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, flight.told
+    sway, error = (
+        (status.estimate.sway, status.estimate.error) if status.estimate else ((0,) * 3, None)
+    )
+    at = (x_m + sway[0], y_m + sway[1], skew_rad + sway[2])
+    target = [one - off for one, off in zip(at, error, strict=True)] if error else (0, 0, 0)
+    return known | {
+        "spreader": [*at[:2], spec.feet_height_m(drives.rope_length_m, drives.rope_load_n), at[2]],
+        "target": [*target[:2], job.top_m, target[2]],
+        "trolley": [x_m, y_m, spec.trolley_height_m, skew_rad],
+    }
+
+
+def zones(flight: Flight, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
+    """Each with its `kind` and its `polygon_m`. Those drafted on a rig are of the kind `draft`."""
+    (spec, job, guard), tick = flight.told, now.tick
+    if guard is None:
+        return []
+    found: list[dict[str, Any]] = [
+        {"kind": zone.kind, "polygon_m": zone.polygon_m} for zone in guard.zones
+    ]
+    found += [{"kind": "draft", "polygon_m": zone["polygon_m"]} for zone in drafts[len(found) :]]
+    if tick.telemetry and tick.status.guard and all(map(math.isfinite, tick.telemetry.position)):
+        reaches_m = {"warning": guard.warning_m(spec.axes), "danger": tick.status.guard.danger_m}
+        for kind, reach_m in reaches_m.items():
+            outline_m = around_load_m(job.container.half_extent_m, tick.telemetry.position, reach_m)
+            found.append({"kind": kind, "polygon_m": outline_m.round(2).tolist()})
+    return found
+
+
+def _place(pose: Pose) -> list[float]:
+    return [round(value, 4) for value in (*pose.position_m, pose.heading_rad)]

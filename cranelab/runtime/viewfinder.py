@@ -1,0 +1,48 @@
+"""Pictures for people, from the cameras whose pixels an `ideal` sensor never takes."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.errors import MachineError
+from cranelab.core.signals import Frame, Health, Observation
+from cranelab.scenarios import Scenario, build, site
+from cranelab.sim.camera import SimCamera
+from cranelab.sim.render.renderer import Renderer
+from cranelab.sim.scene import RendererChoice
+from cranelab.sim.truth import Truth
+
+_WIDTH_PX = 480
+
+
+class Viewfinder:
+    """Without OpenGL it draws nothing."""
+
+    def __init__(self, scenario: Scenario, choice: RendererChoice, resources: ExitStack) -> None:
+        keys = scenario.perception
+        self._cameras: dict[str, SimCamera] = {}
+        mounts = [
+            mount
+            for mount in site.briefing(scenario).mounts.values()
+            if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) == "ideal"
+        ]
+        if not mounts:
+            return
+        try:
+            renderer = resources.enter_context(Renderer(site.scene(scenario), choice))
+        except MachineError:
+            return
+        for mount in mounts:
+            small = replace(mount, lens=mount.lens.scaled(min(_WIDTH_PX / mount.lens.width_px, 1)))
+            spec = build.sensor_spec(scenario, mount.name)
+            self._cameras[mount.name] = SimCamera(
+                build.true_mount(scenario, small), spec, renderer, scenario.seed
+            )
+
+    def frame(self, seen: Observation, truth_at: Callable[[float], Truth]) -> Frame | None:
+        if seen.camera not in self._cameras or seen.health is Health.FROZEN:
+            return None
+        camera, covered = self._cameras[seen.camera], seen.health is Health.BLIND
+        image = camera.picture(truth_at(seen.captured_s), covered)
+        return Frame(captured_s=seen.captured_s, image=image)
