@@ -2,8 +2,10 @@
 
 import functools
 import signal
+import sys
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated, NoReturn, ParamSpec
 
 import typer
@@ -11,9 +13,11 @@ import typer
 from cranelab.cli.calibrate import COMMANDS as CALIBRATIONS
 from cranelab.cli.check import check
 from cranelab.cli.compare import compare
+from cranelab.cli.compiling import compile_notice
 from cranelab.cli.console import console
 from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
+from cranelab.cli.doctor import doctor
 from cranelab.cli.eval import evaluate
 from cranelab.cli.explore import search, sweep
 from cranelab.cli.export import export
@@ -41,7 +45,9 @@ def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments
     @functools.wraps(command)
     def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         try:
-            command(*args, **kwargs)
+            # The notice imports numba, which the doctor must do without.
+            with nullcontext() if command is doctor else compile_notice():
+                command(*args, **kwargs)
         except typer.Exit:
             raise
         except KeyboardInterrupt as interrupt:
@@ -50,6 +56,9 @@ def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments
             _stop(BAD_INPUT, f"error: {error}")
         except (MachineError, OSError) as error:
             _stop(MACHINE_FAILED, f"error: {error}")
+        except ImportError:
+            cure = "a package is missing or broken; run `cranelab doctor`"
+            _stop(MACHINE_FAILED, f"{traceback.format_exc(limit=-1)}error: {cure}")
         except Exception:
             _stop(MACHINE_FAILED, f"{traceback.format_exc()}error: this is a bug in cranelab")
 
@@ -80,7 +89,7 @@ def _options(
 
 
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Simulate": (run, console, export, validate),
+    "Simulate": (run, console, export, validate, doctor),
     "Test": (init, suite, sweep, search, compare),
     "Control": (tune, linearise, fit),
     "Perception": (detect, evaluate, dataset, train),
@@ -101,4 +110,10 @@ app.add_typer(calibrate, name="calibrate", rich_help_panel="Real cranes")
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as tidy an end as Ctrl-C's
-    app(prog_name="cranelab")
+    if sys.argv[1:] != ["doctor"]:
+        app(prog_name="cranelab")
+        return
+    try:  # without typer's parser: it needs pydantic, which may be what is broken
+        with_exit_statuses(doctor)()
+    except typer.Exit as stop:
+        sys.exit(stop.exit_code)

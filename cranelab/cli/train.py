@@ -11,9 +11,9 @@ import typer
 
 from cranelab.cli.stages import stages
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.installing import install_extra
 
 _TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
-_INSTALL = "in the repository, pip install '.[train]'"
 _LEAST_YOLO_COUNT = 24
 
 Show = Callable[[str, int, int, str], None]
@@ -127,7 +127,7 @@ def _train_lbp(out: Path, given: dict[str, Any], show: Show) -> Path:
 
 def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
     if not all(map(find_spec, _TRAINING_PACKAGES)):
-        raise MachineError(f"training YOLO needs torch: {_INSTALL}")
+        raise MachineError(f"training YOLO needs torch: {install_extra('train')}")
     from cranelab.learning.yolo import train as train_yolo
 
     if "fine_tune" in given and "backbone" in given:
@@ -146,7 +146,8 @@ def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
 
 def _train_hog(out: Path, given: dict[str, Any], show: Show) -> Path:
     if not find_spec("sklearn"):
-        raise MachineError(f"training the person detector needs scikit-learn: {_INSTALL}")
+        cure = install_extra("train")
+        raise MachineError(f"training the person detector needs scikit-learn: {cure}")
     from cranelab.learning.people import train as train_people
 
     lists = {

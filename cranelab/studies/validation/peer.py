@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cranelab.core.errors import MachineError
+from cranelab.core.installing import install_extra
 from cranelab.core.units import GRAVITY_MPS2, Floats
 
 # Its drives take forces. With this much inertia the load cannot disturb them, like ours.
@@ -17,7 +18,7 @@ def version() -> str:
         import cranebench
     except ImportError:
         raise MachineError(
-            "the independent model, cranebench, is not installed; run pip install -e '.[bench]'"
+            f"the independent model, cranebench, is not installed; run {install_extra('bench')}"
         ) from None
     return str(cranebench.__version__)
 
