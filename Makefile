@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 TORCH ?= torch==2.13.0
 PEERS := tests/hil/peers
 
-.PHONY: install develop rtsp-server peers demo test lint
+.PHONY: install develop rtsp-server peers demo test lint wheel wheel-check
 .PHONY: benchmarks suite-benchmarks detector-benchmarks people-benchmarks rig-benchmarks
 
 install: .venv/installed
@@ -52,6 +52,18 @@ lint: develop
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# From the last commit: in a checkout, what an earlier build left could hide a missing file.
+wheel:
+	rm -rf build/wheel dist/cranelab-*.whl
+	mkdir -p build/wheel
+	git archive HEAD | tar -xC build/wheel
+	$(PYTHON) -m venv build/wheel/.venv
+	build/wheel/.venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist build/wheel
+	rm -r build/wheel
+
+wheel-check: wheel
+	PYTHON='$(PYTHON)' .ci/check-wheel dist/cranelab-*.whl
 
 benchmarks: develop
 	$(BIN)/python -m benchmarks.speed
