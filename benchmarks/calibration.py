@@ -15,10 +15,10 @@ from cranelab.core.errors import InputError
 from cranelab.hil.calibration.boards import chessboard
 from cranelab.hil.calibration.lens import calibrate_lens
 from cranelab.hil.calibration.lens_files import read_stated
-from cranelab.runtime.calibration_inputs import Take
-from cranelab.runtime.calibration_latency import calibrate_latency
-from cranelab.runtime.calibration_mounting import calibrate_mounting
-from cranelab.runtime.calibration_rig import write_copy
+from cranelab.runtime.calibration.changes import write_copy
+from cranelab.runtime.calibration.latency import calibrate_latency
+from cranelab.runtime.calibration.mounting import calibrate_mounting
+from cranelab.runtime.calibration.take import Take
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.calibration import flights

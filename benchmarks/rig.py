@@ -25,7 +25,7 @@ from cranelab.core.seeds import stream
 from cranelab.hil.servers.rtsp import free_port
 from cranelab.results.recording import Recording
 from cranelab.runtime.emulator.emulator import Emulator
-from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.runtime.live.clock import favour_this_process
 from cranelab.runtime.replay import replay
 from cranelab.scenarios.document import as_yaml

@@ -8,8 +8,7 @@ from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.following import Following
 from cranelab.hil.links.link import Values
 from cranelab.hil.profiles import PROFILES, Abb, State
-from cranelab.hil.signals import is_set, number, raw
-from cranelab.hil.tags import Tag
+from cranelab.hil.signals import Outputs, is_set, number, raw
 
 _AT_REST = 0.2  # of the tolerance
 _START_S = 5.0  # to run, and to open its brake
@@ -59,18 +58,8 @@ class DrivenAxis:
         self._following = Following(spec, tolerance(keys), keys.delay_ms / 1000)
         spare = _OVERTRAVEL_S * tolerance(keys)
         self._travel = (spec.travel[0] + origin - spare, spec.travel[1] + origin + spare)
-        self._tags = [
-            tag.address
-            for tag in (
-                keys.position,
-                keys.speed,
-                keys.status,
-                keys.ready,
-                keys.fault,
-                keys.brake_open,
-            )
-            if tag
-        ]
+        inputs = (keys.position, keys.speed, keys.status, keys.ready, keys.fault, keys.brake_open)
+        self._tags = [tag.address for tag in inputs if tag]
         self._powered_s: float | None = None
         self._first_word_s = math.inf
         self._at_rest_by_s = -math.inf  # after that, reference 0 has had its chance
@@ -105,7 +94,7 @@ class DrivenAxis:
     def let_go(self) -> None:
         self._powered_s = None
 
-    def command(self, now_s: float, speed: float, *, power: bool) -> list[tuple[Tag | None, float]]:
+    def command(self, now_s: float, speed: float, *, power: bool) -> Outputs:
         if not power:
             self._powered_s = None
         elif self._powered_s is None:
@@ -131,16 +120,14 @@ class DrivenAxis:
         self._has_run = self._powered_s is not None and (self._has_run or self.ready)
         return ""
 
-    def stop(self) -> list[tuple[Tag | None, float]]:
+    def stop(self) -> Outputs:
         """For a drive whose state is not known."""
         return self._outputs(0.0, None, run=False, moving=False)
 
-    def _outputs(
-        self, speed: float, status: int | None, *, run: bool, moving: bool
-    ) -> list[tuple[Tag | None, float]]:
+    def _outputs(self, speed: float, status: int | None, *, run: bool, moving: bool) -> Outputs:
         keys = self.keys
         own = speed / ((keys.sign or 1) * keys.TO_SI)
-        outputs: list[tuple[Tag | None, float]] = [
+        outputs: Outputs = [
             (keys.command, abs(own) if keys.forward else own),
             (keys.forward, own > 0),
             (keys.reverse, own < 0),

@@ -27,7 +27,9 @@ class Watchdog(Section):
     """The drive's or the PLC's own timeout: the only stop that a dead computer leaves."""
 
     timeout_ms: Value
+    """How long the drive runs on without a command. Arming needs at most 250."""
     action: Tag
+    """What the drive does when that time is up, as its own number."""
     braked_stop: tuple[Number, ...] = Field(min_length=1)
     """The values of `action` that end in a ramp and a closed brake."""
 
@@ -45,25 +47,45 @@ class AxisKeys(Section):
     TOLERANCE: ClassVar[float] = 0.05  # about as much at a twistlock, for each kind of axis
 
     profile: Word[Literal["abb", "cia402", "plain", "manual", "sim"]]
+    """How it is commanded. `manual` is only read, and `sim` is simulated."""
     link: str | None = None
+    """The link of its tags that name none. A lone link need not be named."""
     unit: Whole | None = None
+    """The Modbus unit of its tags that name none."""
     sign: Literal[1, -1] | None = None
+    """It turns the position, the speed and the command. A negative `scale` turns one alone."""
     zero: Number | None = None
+    """position = sign × (raw × scale − zero)."""
     travel: Pair[Number] | None = None
+    """The least and the greatest position that it may be sent to."""
     position: Value | None = None
+    """The encoder's reading. The hoist's is the ropes' length, so it grows downward."""
     speed: Value | None = None
+    """The measured speed."""
     command: Value | None = None
+    """An output: the speed reference."""
     control: Tag | None = None
+    """An output: the control word of `abb` or `cia402`."""
     status: Tag | None = None
+    """The status word of `abb` or `cia402`."""
     forward: Flag | None = None
+    """An output of `plain`, on for a positive command, which is then sent as a magnitude."""
     reverse: Flag | None = None
+    """An output of `plain`, on for a negative command. It goes with `forward`."""
     run: Flag | None = None
+    """An output of `plain`, on while the drive is to run."""
     ready: Flag | None = None
+    """An input of `plain`, on while the drive can follow a command."""
     fault: Flag | None = None
+    """An input of `plain`, on while the drive has a fault."""
     brake_open: Flag | None = None
+    """An input, on once the brake is open. An `abb` or `cia402` hoist needs it."""
     watchdog: Watchdog | None = None
+    """The drive's or the PLC's own timeout. Every commanded axis needs it."""
     tolerance: Annotated[Number, Field(gt=0, le=1)] | None = None
+    """How far the speed may depart from the command: by default 0.05 m/s, or 0.3°/s."""
     delay_ms: Number = Field(default=150.0, ge=0, le=1500)
+    """How late the drive may answer, beside its lag."""
 
     @model_validator(mode="before")
     @classmethod
@@ -98,6 +120,10 @@ class SkewKeys(AxisKeys):
 
 class AxesKeys(Section):
     trolley: AxisKeys
+    """The axis along x, or `sim`."""
     gantry: AxisKeys
+    """The axis along y, or `sim`."""
     skew: SkewKeys
+    """The spreader's turn, anticlockwise from above, or `sim`."""
     hoist: AxisKeys
+    """The ropes' length, or `sim`."""

@@ -25,7 +25,7 @@ class Bus:
         self._wiring = wiring
         self._pollers: dict[str, Poller] = {}
         self._unopened: dict[str, str] = {}
-        self.settings: dict[Address, float] = {}  # of the tags that are read once
+        self._settings: dict[Address, float] = {}  # of the tags that are read once
         self.outputs: list[dict[Address, float]] = [{}, {}]  # as found, and a moment later
         with ExitStack() as opened:
             opened.callback(self.close)
@@ -67,6 +67,10 @@ class Bus:
         values = {address: value for one in samples for address, value in one.values.items()}
         return min((one.measured_s for one in samples), default=math.inf), values
 
+    def values(self) -> dict[Address, float]:
+        """The latest, with those that are read once."""
+        return self.latest()[1] | self._settings
+
     def round_trip_s(self, name: str) -> float:
         return self._pollers[name].round_trip_s
 
@@ -85,7 +89,7 @@ class Bus:
         written = _addresses(w.tag.address for w in wires if w.written and to_command)
         link = open_link(keys, once + cyclic, written)
         try:
-            self.settings |= link.read(once) if once else {}
+            self._settings |= link.read(once) if once else {}
             self._watch(link, [address for address in written if address != secret])
         except BaseException:
             link.close()

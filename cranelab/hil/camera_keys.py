@@ -14,6 +14,7 @@ from cranelab.hil.links.keys import Variable
 from cranelab.hil.tags import Name
 
 PASSWORD_PLACE = "{password}"
+MOST_LATENCY_MS = 3000
 _SECRET = re.compile(r"(pass|pwd|pw|token|secret|key|auth)\w*=(?!\{password\})", re.IGNORECASE)
 _NEEDED = ("lens", "latency_ms", "position_m", "forward", "right")
 _ALLOWED = ("source", "user", "password_env", "rescale", "rate_hz", "corner")
@@ -27,12 +28,17 @@ class LensKeys(Section):
     """A calibration file, or its figures. Loading a rig replaces the one with the other."""
 
     file: Name | None = None
+    """A calibration file of OpenCV, ROS or Kalibr."""
     camera: Annotated[Whole, Field(ge=1, le=9)] | None = None
-    """Which one, in a file that has several."""
+    """Which one, counted from 1, in a file that has several."""
     size_px: Size | None = None
+    """The width and height that it was calibrated at. A file needs it only if it has none."""
     focal_px: Pair[Annotated[Number, Field(ge=50, le=50_000)]] | None = None
+    """The focal lengths, fx and fy."""
     centre_px: Pair[Number] | None = None
+    """The principal point, cx and cy."""
     distortion: tuple[Number, Number, Number, Number, Number] | None = None
+    """OpenCV's k1, k2, p1, p2 and k3."""
 
     @model_validator(mode="before")
     @classmethod
@@ -73,16 +79,27 @@ class LensKeys(Section):
 
 class CameraKeys(Section):
     source: Name
+    """`rtsp://HOST/PATH`, a USB camera's `/dev/v4l/by-path/` name, a video file, or `sim`."""
     user: Name | None = None
+    """The name to log in with."""
     password_env: Variable | None = None
+    """The environment variable that holds the password, for `user` or `{password}` in `source`."""
     lens: LensKeys | None = None
+    """A calibration file's path, or these keys."""
     rescale: Switch | None = None
-    latency_ms: Annotated[Number, Field(ge=0, le=3000)] | None = None
+    """Take frames of another size and the same shape. Only for the same view, with no crop."""
+    latency_ms: Annotated[Number, Field(ge=0, le=MOST_LATENCY_MS)] | None = None
+    """From the exposure until the frame arrives, at its quickest."""
     rate_hz: Annotated[Number, Field(ge=2, le=50)] | None = None
+    """How many frames a second are searched: by default 15 on the spreader, and 5 for a zone."""
     corner: Pair[Literal[1, -1]] | None = None
+    """The signs of x and y of its twistlock: [1, 1] for spreader-a, and [-1, -1] for spreader-b."""
     position_m: Triple | None = None
+    """On the spreader, from its twistlock at the feet's level; else in the crane's coordinates."""
     forward: Triple | None = None
+    """The direction in which it looks."""
     right: Triple | None = None
+    """The direction in which its picture's rows run."""
 
     @model_validator(mode="before")
     @classmethod

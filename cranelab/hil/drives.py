@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 from cranelab.core.crane import Axes
@@ -13,12 +12,14 @@ from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, T
 from cranelab.core.units import TICK_S, Vec2
 from cranelab.hil.axis import DrivenAxis, read_axis
 from cranelab.hil.bus import Bus
+from cranelab.hil.links.keys import next_beat
 from cranelab.hil.links.link import Values, secret
-from cranelab.hil.signals import as_raw, is_set, number
-from cranelab.hil.tags import Flag, Tag
+from cranelab.hil.signals import Outputs, as_raw, at_corners, is_set, number
+from cranelab.hil.tags import Flag
 from cranelab.hil.wiring import SpreaderKeys, Wiring
 
-_MOST_BEATS = 30_000
+LONGEST_STOP_S = 15.0
+
 _MOST_CODE: dict[str | None, float] = {
     "int16": 2**15,
     "uint16": 2**16,
@@ -27,7 +28,6 @@ _MOST_CODE: dict[str | None, float] = {
     "float32": 2**24,
 }
 _LET_GO_S = 1.0  # at rest under the stop words: a watchdog runs until the brake has closed
-_LONGEST_STOP_S = 15.0
 _UNKNOWN = Telemetry(
     measured_s=0.0,
     position=(math.nan,) * 3,
@@ -40,8 +40,6 @@ _UNKNOWN = Telemetry(
     landed_pins=(False,) * 4,
     locks=(Lock.TURNING,) * 4,
 )
-
-Outputs = list[tuple[Tag | None, float]]
 
 
 class RigDrives:
@@ -129,21 +127,19 @@ class RigDrives:
         now_s = time.monotonic()
         if command.power or any(axis.stopping for _, axis in self._driven.values()):
             self._busy_s = now_s
-        outputs, stop = (
-            self._signals(command),
-            self._signals(replace(command, lock=LockRequest.KEEP)),
-        )
+        outputs = self._signals(command)
+        stop = self._signals(replace(command, lock=LockRequest.KEEP))
         for index, (_, axis) in self._driven.items():
             outputs += axis.command(now_s, command.all_speeds[index], power=command.power)
             stop += axis.stop()
-        self._beat = self._beat % _MOST_BEATS + 1
+        self._beat = next_beat(self._beat)
         beats = [keys.heartbeat.out for keys in self._wiring.links.values() if keys.heartbeat]
         outputs += [(tag, self._beat) for tag in beats]
         self._bus.send(as_raw(outputs), as_raw(stop), self._start_s + command.until_s)
 
     def close(self) -> None:
         """Reference 0 until it is at rest, and then the ramp stop that closes the brakes."""
-        until_s = time.monotonic() + _LONGEST_STOP_S
+        until_s = time.monotonic() + LONGEST_STOP_S
         while self._armed and not self.has_let_go and time.monotonic() < until_s:
             self.read()
             self.write(Command(until_s=time.monotonic() - self._start_s + _LET_GO_S))
@@ -176,10 +172,10 @@ class RigDrives:
             payout_mps=speeds[3],
         )
         spreader = self._wiring.spreader
-        return with_spreader(telemetry, spreader, values) if spreader else telemetry
+        return _with_spreader(telemetry, spreader, values) if spreader else telemetry
 
 
-def with_spreader(telemetry: Telemetry, keys: SpreaderKeys, values: Values) -> Telemetry:
+def _with_spreader(telemetry: Telemetry, keys: SpreaderKeys, values: Values) -> Telemetry:
     roll_rad, pitch_rad = (math.radians(number(tag, values)) for tag in keys.tilt_deg)
     states = {(True, False): Lock.LOCKED, (False, True): Lock.OPEN}
     pairs = zip(at_corners(keys.locked, values), at_corners(keys.open, values), strict=True)
@@ -192,12 +188,6 @@ def with_spreader(telemetry: Telemetry, keys: SpreaderKeys, values: Values) -> T
         landed_pins=at_corners(keys.landed, values),
         locks=(a, b, c, d),
     )
-
-
-def at_corners(flags: Sequence[Flag], values: Values) -> tuple[bool, bool, bool, bool]:
-    """One signal may stand for several corners."""
-    a, b, c, d = (is_set(flags[corner % len(flags)], values) for corner in range(4))
-    return a, b, c, d
 
 
 def access_codes(wiring: Wiring) -> Outputs:

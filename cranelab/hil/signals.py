@@ -1,10 +1,12 @@
 """Between tags and the raw numbers that links carry."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cranelab.hil.links.link import Values
 from cranelab.hil.tags import Address, Flag, Tag, Value
+
+Outputs = list[tuple[Tag | None, float]]  # a rig may leave a tag out
 
 
 def raw(tag: Tag, values: Values) -> float:
@@ -20,6 +22,12 @@ def is_set(tag: Flag, values: Values) -> bool:
     if not math.isfinite(word):
         return False
     return bool(word if tag.bit is None else int(word) >> tag.bit & 1) != tag.invert
+
+
+def at_corners(flags: Sequence[Flag], values: Values) -> tuple[bool, bool, bool, bool]:
+    """One signal may stand for several corners."""
+    a, b, c, d = (is_set(flags[corner % len(flags)], values) for corner in range(4))
+    return a, b, c, d
 
 
 def as_raw(outputs: Iterable[tuple[Tag | None, float]]) -> dict[Address, float]:

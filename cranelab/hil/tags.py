@@ -34,15 +34,25 @@ class Address(NamedTuple):
 
 class Tag(Section):
     holding: Register | None = None
+    """A Modbus holding register, numbered from the link's `address_base`."""
     input: Register | None = None
+    """A Modbus input register. It cannot be written."""
     coil: Register | None = None
+    """A Modbus coil: one bit."""
     discrete: Register | None = None
+    """A Modbus discrete input: one bit, which cannot be written."""
     node: Name | None = None
+    """An OPC UA node, as `nsu=NAMESPACE-URI;s=NAME`. Its type is read from the server."""
     key: Name | None = None
+    """A name that a driver of your own knows."""
     fixed: Number | None = None
+    """A value that you state, in place of a signal. Only for tilt, wind, a watchdog and the job."""
     type: Word[WordType] | None = None
+    """What a register holds. A number needs it; a word or a flag is `uint16` without it."""
     link: str | None = None
+    """The link that it is on: by default its section's, or the only one."""
     unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+    """Its Modbus unit: by default its section's, or else its link's."""
 
     @property
     def area(self) -> str:
@@ -76,7 +86,9 @@ class Flag(Tag):
     """True if it is not zero."""
 
     bit: Annotated[Whole, Field(ge=0, le=31)] | None = None
+    """The one bit of the word that is meant, counted from 0 at the lowest."""
     invert: Switch = False
+    """The flag is on when the signal is 0."""
 
     @model_validator(mode="after")
     def _bit_is_in_the_word(self) -> Self:
@@ -92,6 +104,7 @@ class Value(Tag):
     """In the unit of its key's name, once multiplied by `scale`."""
 
     scale: Number | None = None
+    """What one count is, in the unit that the tag's key ends in."""
 
     @model_validator(mode="after")
     def _is_spelt_out(self) -> Self:

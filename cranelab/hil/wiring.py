@@ -29,37 +29,57 @@ class Group(Section):
     """Its tags take their link and unit from it."""
 
     link: str | None = None
+    """The link of its tags that name none. A lone link need not be named."""
     unit: Whole | None = None
+    """The Modbus unit of its tags that name none."""
 
 
 class SpreaderKeys(Group):
     landed: Corners
+    """On while a landed pin is pressed: one flag for all four corners, or a list of them."""
     locked: Corners
+    """On while a twistlock is locked: one flag, or a list."""
     open: Corners
+    """On while a twistlock is open: one flag, or a list."""
     lock: Flag | None = None
+    """An output, on while the twistlocks are to turn. Without it, the driver locks."""
     rope_load_n: Value
+    """The ropes' whole load, the spreader included."""
     tilt_deg: Pair[Value]
+    """Two numbers: the tilt about the spreader's x, and about its y."""
     wind_mps: Value
+    """From the anemometer. If it is `fixed`, give the strongest wind that you will work in."""
 
 
 class OperatorKeys(Group):
     enable: Flag
+    """Held for as long as the crane may move."""
     acknowledge: Flag | None = None
+    """A button that lets the crane go on after a stop. It acts as it rises."""
     emergency_stop: Flag | None = None
+    """On while the emergency stop is pressed. Only a bench may be armed without it."""
 
 
 class OutputKeys(Group):
     warning: Flag | None = None
+    """On for a person in the warning zone."""
     alarm: Flag | None = None
+    """On for a person in the danger zone."""
 
 
 class JobKeys(Group):
     x_m: Value
+    """The slot's middle, along the trolley's travel."""
     y_m: Value
+    """The slot's middle, along the gantry's travel."""
     top_m: Value
+    """The container's top, above the ground."""
     neighbours_top_m: Value
+    """The top of the highest stack beside it, above the ground."""
     length_ft: Value
+    """The container's length: 20, 40 or 45."""
     gross_kg: Value
+    """The container's weight, with its cargo."""
 
 
 class Wire(NamedTuple):
@@ -77,11 +97,17 @@ def _sim_is_none(keys: Any) -> Any:
 
 class Wiring(Section):
     links: dict[str, LinkKeys] = Field(default={}, max_length=16)
+    """The connections to drives and PLCs, each under a name of your choice."""
     axes: AxesKeys
+    """Where each axis is read and commanded."""
     spreader: Annotated[SpreaderKeys | None, BeforeValidator(_sim_is_none)]
+    """The spreader's signals, or `sim`."""
     operator: Annotated[OperatorKeys | None, BeforeValidator(_sim_is_none)]
+    """The operator's signals, or `sim`, who always holds the enable."""
     outputs: OutputKeys = OutputKeys()
+    """The guard's lamps or horns."""
     job: JobKeys | None = None
+    """Where the PLC gives the container to pick. It is read once, at the start."""
 
     @model_validator(mode="before")
     @classmethod

@@ -6,24 +6,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from cranelab.control.commit import MAX_LATENCY_S
+from cranelab.core.crane import Axes, CraneSpec
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.words import to_words
 from cranelab.scenarios import site
 from cranelab.scenarios.mission import Mission, briefing
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.site import Briefing
 
 
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     """`scenario` is already `on_rig`."""
-    rig = mission.rig
-    for cause in not_for_a_rig(scenario):
+    rig, told = mission.rig, briefing(scenario, mission)
+    for cause in _not_for_a_rig(scenario):
         yield Finding("scenario", cause, "it is for simulation only", "running")
     if mission.first_motion is None:
-        yield from _spreader_cameras(scenario, mission)
+        yield from _spreader_cameras(scenario, rig, told.spec)
     if rig.moves_steel:
         yield from _pretence(scenario, rig)
-        yield from _ranges(scenario, mission)
+        yield from _ranges(rig, told.spec.axes)
         yield from () if rig.bench else _unwatched(rig)
         if not (rig.zone_cameras or rig.guarded_by):
             fix = "add zone cameras, or name the system that guards it in guarded_by"
@@ -32,12 +34,12 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         fix = "add zone cameras, or take the zones out"
         yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
     if rig.zone_cameras:
-        yield from _zone_cameras(scenario, mission)
+        yield from _zone_cameras(scenario, mission, told)
     elif rig.guarded_by:
         yield Finding("guard", f"left to {rig.guarded_by}")
 
 
-def not_for_a_rig(scenario: Scenario) -> Iterator[str]:
+def _not_for_a_rig(scenario: Scenario) -> Iterator[str]:
     if scenario.task != "pick":
         yield f"its task is {scenario.task}"
     if scenario.supervisor != "enforce":
@@ -48,10 +50,10 @@ def not_for_a_rig(scenario: Scenario) -> Iterator[str]:
 
 
 def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
+    unreal = {"sim": "sim", "file": "a recording"}
     parts = [
-        f"{name} is {one.kind}" for name, one in rig.cameras.items() if one.kind in ("sim", "file")
+        f"{name} is {unreal[it.kind]}" for name, it in rig.cameras.items() if it.kind in unreal
     ]
-    parts = [part.replace("is file", "is a recording") for part in parts]
     parts += [f"the {name} is sim" for name, axis in rig.by_axis.items() if axis.profile == "sim"]
     parts += [f"the {name} is sim" for name in ("spreader", "operator") if not getattr(rig, name)]
     parts += ["the sensor is ideal"] * scenario.perception.is_ideal
@@ -76,15 +78,14 @@ def _unwatched(rig: Rig) -> Iterator[Finding]:
             yield Finding(f"link {name}", found, "give it a heartbeat.back")
 
 
-def _spreader_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
-    rig = mission.rig
+def _spreader_cameras(scenario: Scenario, rig: Rig, spec: CraneSpec) -> Iterator[Finding]:
     if scenario.perception.holes == "ideal":
         return
     if missing := [name for name in SPREADER_CAMERAS if name not in rig.cameras]:
         yield Finding("cameras", f"{' and '.join(missing)}: not named", "add them", "running")
         return
-    a, b = briefing(scenario, mission).spec.cameras
-    live = all(rig.cameras[name].kind in ("rtsp", "usb") for name in SPREADER_CAMERAS)
+    a, b = spec.cameras
+    live = all(camera.kind in ("rtsp", "usb") for camera in rig.spreader_cameras)
     # With the same turn about the spreader's middle, each view is just what the other's could be.
     if live and np.dot(np.array(a.rotation)[:, 0], np.array(b.rotation)[:, 0]) < 0:
         yield Finding(
@@ -99,8 +100,8 @@ def _spreader_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]
             yield Finding(f"camera {name}", f"its latency is {latency_ms:g} ms", fix)
 
 
-def _zone_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
-    (spec, _, guard), rig = briefing(scenario, mission), mission.rig
+def _zone_cameras(scenario: Scenario, mission: Mission, told: Briefing) -> Iterator[Finding]:
+    (spec, _, guard), rig = told, mission.rig
     assert guard is not None
     if missing := rig.zone_cameras.keys() - {camera.name for camera in guard.cameras}:
         fix = "place it with cameras.zone.poles"
@@ -125,9 +126,8 @@ def _zone_cameras(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         yield Finding("guard", f"the cameras see every way to within {reach_m:.1f} m of the load")
 
 
-def _ranges(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
-    axes = briefing(scenario, mission).spec.axes
-    for (name, keys), spec in zip(mission.rig.by_axis.items(), axes, strict=True):
+def _ranges(rig: Rig, axes: Axes) -> Iterator[Finding]:
+    for (name, keys), spec in zip(rig.by_axis.items(), axes, strict=True):
         if keys.command and keys.command.type:
             counts = spec.max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
             try:

@@ -79,7 +79,7 @@ def needs_twin(scenario: Scenario, rig: Rig) -> bool:
 
 def sees_a_twin(scenario: Scenario, rig: Rig) -> bool:
     """Whether the spreader that it steers is a simulated one, whose truth can be scored."""
-    kinds = {rig.cameras[name].kind for name in SPREADER_CAMERAS if name in rig.cameras}
+    kinds = {camera.kind for camera in rig.spreader_cameras}
     return scenario.perception.holes == "ideal" or kinds == {"sim"}
 
 
@@ -91,7 +91,7 @@ def uses_camera(scenario: Scenario, mission: Mission, name: str) -> bool:
 
 def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
     """How often a camera's frames are searched."""
-    keys = next(keys for name, keys in rig.cameras.items() if name == camera)
+    keys = rig.by_camera[camera]
     if keys.kind == "sim":
         return build.timing(scenario, camera).rate_hz
     return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
@@ -165,14 +165,12 @@ def _spec(scenario: Scenario, mission: Mission) -> CraneSpec:
 
 def _on_the_spreader(scenario: Scenario, rig: Rig, usual: SpreaderCamera) -> SpreaderCamera:
     """A camera rides with its twistlock, wherever the spreader has telescoped it."""
-    keys = next((keys for name, keys in rig.cameras.items() if name == usual.name), None)
+    keys = rig.by_camera.get(usual.name)
     if keys is None or keys.lens is None or keys.position_m is None:
         return usual
     corner = keys.corner or usual.corner
-    (x_m, y_m), (by_x_m, by_y_m, z_m) = (
-        SIZES[scenario.yard.container].corner_hole_m(corner),
-        keys.position_m,
-    )
+    x_m, y_m = SIZES[scenario.yard.container].corner_hole_m(corner)
+    by_x_m, by_y_m, z_m = keys.position_m
     return SpreaderCamera(
         name=usual.name,
         corner=corner,

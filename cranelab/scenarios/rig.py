@@ -16,9 +16,9 @@ SPREADER_CAMERAS: tuple[CameraName, ...] = ("spreader-a", "spreader-b")
 
 class RigCrane(Crane):
     trolley_height_m: Number | None = Field(default=None, ge=5, le=100)
-    """Of the upper sheaves, above the ground."""
+    """The upper sheaves' height above the ground. A real hoist needs it."""
     sheave_height_m: Number | None = Field(default=None, ge=0, le=5)
-    """Of the spreader's sheaves, above its feet."""
+    """The height of the spreader's sheaves above its feet. A real hoist needs it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -29,16 +29,30 @@ class RigCrane(Crane):
 
 class Rig(Wiring):
     format: Literal[1] = 1
+    """The version of the rig file's format."""
     name: str = Field(default="rig", min_length=1, max_length=200)
+    """The rig's name in results. By default, it is the file's."""
     bench: Switch = False
     """No load hangs from these drives, so they may follow cameras that are not real."""
     guarded_by: str | None = Field(default=None, min_length=6, max_length=200)
-    """The other system that keeps people away."""
+    """The other system that keeps people away, in words."""
     speed_mps: Number = Field(default=0.25, ge=0.25, le=10)
     """The most that the trolley, gantry and hoist are asked for."""
     frames: Word[Literal["stream", "jpeg", "lossless"]] = "stream"
+    """What is recorded: the cameras' own H.264 (or JPEG, where there is none), JPEG, or PNG."""
     crane: RigCrane | None = None
+    """The scenario's `crane` keys, which it replaces. A real axis must state its limits."""
     cameras: dict[CameraName, CameraKeys] = Field(default={})
+    """Two on the spreader, and up to four for the guard's zones. Each may be `sim`."""
+
+    @property
+    def by_camera(self) -> dict[str, CameraKeys]:
+        """`cameras`, for a name that may be any text."""
+        return {str(name): keys for name, keys in self.cameras.items()}
+
+    @property
+    def spreader_cameras(self) -> list[CameraKeys]:
+        return [self.cameras[name] for name in SPREADER_CAMERAS if name in self.cameras]
 
     @property
     def zone_cameras(self) -> dict[CameraName, CameraKeys]:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath, dotted
-from cranelab.hil.calibration.lens_files import read_lens
+from cranelab.hil.calibration.lens_files import FOLDS_BACK, read_lens
 from cranelab.hil.camera_keys import CameraKeys, LensKeys
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.problems import MOST_SHOWN, explain
@@ -57,7 +57,7 @@ def _with_its_files(camera: CameraKeys, folder: Path) -> CameraKeys:
     if keys := camera.lens:
         lens = read_lens(folder / keys.file, keys.camera, keys.size_px) if keys.file else keys.model
         if not lens.covers_frame:
-            raise InputError("its distortion folds back inside the frame; calibrate it again")
+            raise InputError(FOLDS_BACK)
         try:
             changes["lens"] = LensKeys.of(lens)
         except ValidationError:
@@ -115,7 +115,7 @@ def _camera_conflicts(rig: Rig) -> Iterator[tuple[KeyPath, str]]:
             yield ("cameras", name, "forward"), "a spreader's camera looks down, along -z"
         elif abs(camera.rotation[0][0]) < _UPRIGHT_COSINE:
             yield ("cameras", name, "right"), "the picture's width must run along x, or against it"
-    pair = [rig.cameras[name] for name in SPREADER_CAMERAS if name in rig.cameras]
+    pair = rig.spreader_cameras
     if len(pair) == 2:
         (x_a, y_a), (x_b, y_b) = pair[0].corner or (1, 1), pair[1].corner or (-1, -1)
         if (x_a, y_a) != (-x_b, -y_b):

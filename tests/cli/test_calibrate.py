@@ -93,6 +93,7 @@ def test_mounting_and_latency_follow_each_other_on_one_rig_file(tmp_path):
         ("lens pictures --board nine", "--board: write two numbers"),
         ("lens pictures --board 9x6", "0 pictures"),
         ("lens pictures --board 9x6 --out lens.yaml", "already exists"),
+        ("lens pictures --board 9x6 --out nowhere/lens.yaml", "nowhere is not a folder"),
         ("lens pictures --board 9x6 --charuco 4x4_50", "--marker-share"),
         ("lens pictures --board 9x6 --charuco 9x9 --marker-share 0.7", "they are 4X4_"),
         ("lens missing.yaml", "no such calibration file"),

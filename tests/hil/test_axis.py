@@ -2,7 +2,7 @@
 
 from cranelab.hil.axis import DrivenAxis
 from cranelab.hil.profiles import Abb
-from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import build, load_scenario
 from cranelab.scenarios.rig import Rig
 

@@ -8,10 +8,10 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Command
-from cranelab.runtime.calibration_inputs import Take
-from cranelab.runtime.calibration_latency import calibrate_latency
-from cranelab.runtime.calibration_mounting import calibrate_mounting
-from cranelab.runtime.calibration_rig import write_copy
+from cranelab.runtime.calibration.changes import write_copy
+from cranelab.runtime.calibration.latency import calibrate_latency
+from cranelab.runtime.calibration.mounting import calibrate_mounting
+from cranelab.runtime.calibration.take import Take
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.calibration import flights

@@ -2,7 +2,7 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.lens_files import as_opencv_yaml
-from cranelab.runtime.calibration_rig import write_copy
+from cranelab.runtime.calibration.changes import write_copy
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.calibration import drawn, flights
 

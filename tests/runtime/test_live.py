@@ -15,7 +15,7 @@ from cranelab.cli.main import app
 from cranelab.core.signals import Phase
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
-from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
 from tests.hil.peers.needs import need
 from tests.runtime.rigs import IDEAL, Cable, Program, Served, changed, commander, wait_for

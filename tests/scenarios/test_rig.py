@@ -6,12 +6,12 @@ import pytest
 from cranelab.core.errors import InputError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
-from cranelab.runtime.emulator.rig_file import rig_keys
+from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario, site
 from cranelab.scenarios.arming import objections
+from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.mission import Mission, briefing, on_rig
-from cranelab.scenarios.problems import known_keys
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
 
@@ -215,7 +215,14 @@ def test_the_examples_load(path):
     assert load_rig(path).by_axis.keys() == {"trolley", "gantry", "skew", "hoist"}
 
 
-def test_the_manual_has_every_key():
-    page = (ROOT / "docs" / "rig-file.md").read_text("utf-8")
-    names = {path[-1] for path in known_keys(Rig) if path[0] != "crane"} - {"NAME"}
-    assert sorted(name for name in names if f"`{name}`" not in page) == []
+def test_every_key_says_what_it_means():
+    schema = Rig.model_json_schema()
+    scenarios = Crane.model_json_schema()["$defs"]
+    sections = {name: one for name, one in schema["$defs"].items() if name not in scenarios}
+    unexplained = [
+        f"{name}.{key}"
+        for name, section in (sections | {"Rig": schema}).items()
+        for key, about in section["properties"].items()
+        if "description" not in about and not (name == "RigCrane" and key in Crane.model_fields)
+    ]
+    assert unexplained == []

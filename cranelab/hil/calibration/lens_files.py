@@ -12,6 +12,7 @@ from cranelab.core.numerals import finite_number
 from cranelab.hil.calibration.storage import read_tree
 
 MOST_ERROR_PX = 2.0
+FOLDS_BACK = "its distortion folds back inside the frame; calibrate it again"
 
 _MATRIX = ("camera_matrix", "K", "M", "mtx", "intrinsic_matrix", "intrinsics")
 _DISTORTION = ("distortion_coefficients", "distortion_coeffs", "dist_coeffs", "dist", "D")
@@ -35,6 +36,11 @@ class StatedLens(NamedTuple):
             return ""
         cause = f"its reprojection error is {self.error_px:.2f} px, over {MOST_ERROR_PX:g} px"
         return f"{cause}, so it is unfit; {_RECALIBRATE}"
+
+    @property
+    def faults(self) -> list[str]:
+        """Every reason for which a rig would refuse it."""
+        return list(filter(None, (self.unfit, "" if self.lens.covers_frame else FOLDS_BACK)))
 
 
 def read_lens(

@@ -35,41 +35,71 @@ Variable = Annotated[str, AfterValidator(_is_a_variables_name)]
 
 class Heartbeat(Section):
     out: Tag | None = None
-    """Counts from 1 to 30000, a step with each command."""
+    """An output, which counts from 1 to 30000, a step with each command."""
     back: Tag
-    """The PLC's own counter, which shows that its program runs."""
+    """A tag that the PLC's program changes at least every 40 ms, to show that it runs."""
+
+
+def next_beat(beat: int) -> int:
+    return beat % 30_000 + 1
 
 
 class Access(Section):
     tag: Tag
+    """An output, which is given the code with each command."""
     code_env: Variable
+    """The environment variable that holds the code, a whole number."""
 
 
 class LinkKeys(Section):
     protocol: Word[Literal["modbus-tcp", "modbus-rtu", "opcua", "driver"]]
+    """How the drive or PLC is reached. `driver` is a class of your own."""
     timeout_ms: Number = Field(default=60.0, ge=5, le=80)
+    """A later reply is a fault, and so is a reading 15 ms older than this."""
     heartbeat: Heartbeat | None = None
+    """Counters by which cranelab and a PLC each see that the other runs."""
     access: Access | None = None
+    """For a PLC that wants an access code with each command."""
     host: Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)] | None = None
+    """Modbus TCP: the server's name or address."""
     port: Annotated[Whole, Field(ge=1, le=65535)] | None = None
+    """Modbus TCP: the server's port."""
     device: Annotated[str, Field(pattern=r"^[^:]+$|^/", max_length=1000)] | None = None
+    """Modbus RTU: the serial port's path."""
     baud: Annotated[Whole, Field(ge=1200, le=4_000_000)] | None = None
+    """Modbus RTU: the line's bits a second."""
     parity: Word[Literal["none", "even", "odd"]] | None = None
+    """Modbus RTU: the line's parity."""
     stop_bits: Literal[1, 2] | None = None
+    """Modbus RTU: the line's stop bits."""
     unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+    """Modbus: the unit of the tags that name none, themselves or in their section."""
     address_base: Literal[0, 1, 40001, 400001] | None = None
+    """Modbus: the number that you give the first holding register."""
     word_order: Word[Literal["high-first", "low-first"]] | None = None
+    """Modbus: which half of a 32-bit value is in its first register."""
     url: Name | None = None
+    """OPC UA: the server, as `opc.tcp://HOST:PORT`."""
     security: Word[Literal["none", "basic256sha256", "aes128sha256", "aes256sha256"]] | None = None
+    """OPC UA: the policy. Any but `none` signs and encrypts."""
     certificate: Name | None = None
+    """OPC UA: our certificate, a .pem or .der file with an application URI."""
     private_key: Name | None = None
+    """OPC UA: the file of our certificate's key."""
     server_certificate: Name | None = None
+    """OPC UA: the file of the server's certificate. No other is trusted."""
     key_password_env: Variable | None = None
+    """OPC UA: the environment variable that holds the password of `private_key`."""
     user: Name | None = None
+    """OPC UA: the name to log in with. It needs a `security` other than `none`."""
     password_env: Variable | None = None
+    """OPC UA: the environment variable that holds the password of `user`."""
     kind: Name | None = None
+    """Your driver: a class in `file`, or `package.module:Class`."""
     file: Name | None = None
+    """Your driver: the Python file that has its class."""
     params: dict[str, Any] | None = None
+    """Your driver: its keyword arguments. They are stored with each run, so hold no secrets."""
 
     @model_validator(mode="after")
     def _fits_its_protocol(self) -> Self:

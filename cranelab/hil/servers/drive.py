@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.servers.memory import Memory
-from cranelab.hil.signals import is_set, number, raw
-from cranelab.hil.tags import Address, Tag
+from cranelab.hil.signals import Outputs, is_set, number, raw
+from cranelab.hil.tags import Address
 
 TORQUE_LOST = "its torque was taken away while its brake was open"
 TIMED_OUT = "no command came in time, so it brakes"
@@ -59,11 +59,8 @@ class EmulatedDrive:
         wish = self._wish = self._read_wish(emergency)
         if wish in (_Wish.RUN, _Wish.HALT):
             if not self.energised or math.isfinite(self._closes_s):
-                self.energised, self._opens_s, self._closes_s = (
-                    True,
-                    now_s + self._brake_s,
-                    math.inf,
-                )
+                self.energised = True
+                self._opens_s, self._closes_s = now_s + self._brake_s, math.inf
             self._brake_open = now_s >= self._opens_s
         elif wish is _Wish.COAST and self.energised:
             if self._brake_open:
@@ -74,7 +71,7 @@ class EmulatedDrive:
             self.energised = now_s < self._closes_s
         return self.asked if wish is _Wish.RUN and self._brake_open and enabled else 0.0
 
-    def outputs(self, position: float, speed: float) -> list[tuple[Tag | None, float]]:
+    def outputs(self, position: float, speed: float) -> Outputs:
         keys, to_own = self._keys, (self._keys.sign or 1) / self._keys.TO_SI
         return [
             (keys.position, to_own * position + (keys.zero or 0.0)),

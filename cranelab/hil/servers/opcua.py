@@ -70,10 +70,8 @@ async def _add_variables(server: Server, wiring: Wiring, memory: Memory) -> dict
         if wire.tag.node is None or wire.tag.address in nodes.values():
             continue
         uri, name = wire.tag.node.removeprefix("nsu=").split(";s=")
-        index, (kind, cast) = (
-            await server.register_namespace(uri),
-            _KINDS.get(type(wire.tag), _COUNTER),
-        )
+        index = await server.register_namespace(uri)
+        kind, cast = _KINDS.get(type(wire.tag), _COUNTER)
         crane = crane or await server.nodes.objects.add_object(index, "Crane")
         node = await crane.add_variable(f"ns={index};s={name}", f"{index}:{name}", cast(0), kind)
         nodes[node.nodeid] = wire.tag.address

@@ -8,10 +8,10 @@ from functools import partial
 
 from cranelab.core.crane import Job
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
+from cranelab.hil.links.keys import next_beat
 from cranelab.hil.servers.drive import EmulatedDrive
 from cranelab.hil.servers.memory import Memory
-from cranelab.hil.signals import as_raw, is_set
-from cranelab.hil.tags import Tag
+from cranelab.hil.signals import Outputs, as_raw, is_set
 from cranelab.hil.wiring import Wiring
 
 TIMEOUT_MS = 200.0
@@ -61,16 +61,15 @@ class Plc:
             )
         if tags := wiring.job:
             length_ft = 5 * round(2 * job.container.half_extent_m[1] / _FOOT_M / 5)
-            figures = (*job.slot_m, job.top_m, job.neighbours_top_m, length_ft, job.gross_kg)
-            own = (
-                tags.x_m,
-                tags.y_m,
-                tags.top_m,
-                tags.neighbours_top_m,
-                tags.length_ft,
-                tags.gross_kg,
+            self._set(
+                [
+                    *zip((tags.x_m, tags.y_m), job.slot_m, strict=True),
+                    (tags.top_m, job.top_m),
+                    (tags.neighbours_top_m, job.neighbours_top_m),
+                    (tags.length_ft, length_ft),
+                    (tags.gross_kg, job.gross_kg),
+                ]
             )
-            self._set(list(zip(own, figures, strict=True)))
 
     def command(self, telemetry: Telemetry) -> Command:
         """What the commander's tags now ask of the crane."""
@@ -92,7 +91,7 @@ class Plc:
         assert spreader and operator  # noqa: PT018
         if desk.frozen:
             return
-        self._beat = self._beat % 30_000 + 1
+        self._beat = next_beat(self._beat)
         axes = zip(self.drives.values(), telemetry.positions, telemetry.speeds, strict=True)
         self._set(
             [
@@ -110,5 +109,5 @@ class Plc:
             ]
         )
 
-    def _set(self, outputs: list[tuple[Tag | None, float]]) -> None:
+    def _set(self, outputs: Outputs) -> None:
         self.memory.values |= as_raw(pair for pair in outputs if pair[0] and pair[0].fixed is None)

@@ -14,8 +14,8 @@ from cranelab.hil.servers.plc import Desk
 from cranelab.results.result import Result
 from cranelab.runtime.child import Channel, child
 from cranelab.runtime.emulator.crane import ServedCrane
-from cranelab.runtime.emulator.rig_file import mounts
 from cranelab.runtime.emulator.streamer import Setup, Snapshot
+from cranelab.runtime.emulator.streams import mounts
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice
@@ -23,10 +23,8 @@ from cranelab.sim.shutter import CameraFault
 
 DRILLS = "release, hold, ack, estop, freeze, nan, trip AXIS, stall AXIS or mend"
 _PRESS_S = 0.2
-_LINGER_S = (
-    1.0,
-    5.0,
-)  # after the move: until the commander has been silent for so long, or at most
+# After the move, it goes on until the commander has fallen silent, but not for ever.
+_SILENT_S, _LONGEST_LINGER_S = 1.0, 5.0
 _TO_COMPILE_S = 600.0
 
 
@@ -112,8 +110,8 @@ class Emulator(ServedCrane):
         now_s = self.sim.now_s
         if self.move_is_over:
             self._over_s = min(self._over_s, now_s)
-        silent = now_s - self._written_s > _LINGER_S[0]
-        return now_s >= self._over_s and (silent or now_s > self._over_s + _LINGER_S[1])
+        silent = now_s - self._written_s > _SILENT_S
+        return now_s >= self._over_s and (silent or now_s > self._over_s + _LONGEST_LINGER_S)
 
     def _camera_faults(self) -> frozenset[tuple[str, str]]:
         return frozenset(

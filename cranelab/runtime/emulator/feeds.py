@@ -4,16 +4,30 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
 from cranelab.core.signals import Health, Observation
 from cranelab.results import folder as folders
 from cranelab.runtime.emulator.crane import ServedCrane
-from cranelab.runtime.emulator.rig_file import frame_file, pictured
+from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
 from cranelab.runtime.sensors import Sensors
-from cranelab.scenarios import Scenario, site
+from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.scene import RendererChoice
+
+
+def lockstep_rig_keys(
+    scenario: Scenario, protocol: ServedProtocol, host: str, port: int
+) -> dict[str, Any]:
+    """Each camera's source is a file beside the rig file."""
+    cameras = {
+        name: camera_keys(
+            scenario, mount, _frame_file(name), build.timing(scenario, name).latency_s
+        )
+        for name, mount in pictured(scenario).items()
+    }
+    return with_cameras(scenario, protocol, host, port, cameras)
 
 
 class Feeds(Sensors):
@@ -50,7 +64,7 @@ class Feeds(Sensors):
             if frame is None or frame.captured_s == self._given_s[name]:
                 continue
             self._given_s[name] = captured_s = frame.captured_s
-            with folders.writing(path := self._folder / frame_file(name)):
+            with folders.writing(path := self._folder / _frame_file(name)):
                 Image.fromarray(frame.image).save(path)
             lines.append(f"frame {name} {captured_s:.6f} {path}")
             health = self._true_health(name, captured_s)
@@ -62,6 +76,10 @@ class Feeds(Sensors):
         if shutter.has("camera_freeze", captured_s):
             return Health.FROZEN
         return Health.BLIND if shutter.has("camera_cover", captured_s) else Health.OK
+
+
+def _frame_file(camera: str) -> str:
+    return f"{camera}.ppm"
 
 
 def _ideal_lines(view: Observation) -> Iterator[str]:

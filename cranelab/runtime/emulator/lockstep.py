@@ -16,9 +16,9 @@ from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.crane import ServedCrane
-from cranelab.runtime.emulator.feeds import Feeds
+from cranelab.runtime.emulator.feeds import Feeds, lockstep_rig_keys
 from cranelab.runtime.emulator.handshake import Breach, Handshake, Left
-from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol, lockstep_rig_keys
+from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol
 from cranelab.runtime.emulator.stack import Stack
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.document import as_yaml

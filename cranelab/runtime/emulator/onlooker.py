@@ -66,6 +66,7 @@ class Onlooker:
             status=status,
         )
         self.scorer.observe(tick, replace(truth, touches=touches))
+        self.scorer.moments.untold |= {"hold", "fault", "slow"}  # only the commander knows
         return tick
 
     def _phase(self, height_m: float, drives: Telemetry, command: Command) -> Phase:

@@ -11,7 +11,8 @@ from cranelab.hil.servers.rtsp import find_mediamtx, free_port
 from cranelab.results import folder as folders
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.emulator import Emulator
-from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol, mounts, rig_keys
+from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol
+from cranelab.runtime.emulator.streams import mounts, rig_keys
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import spare_the_loop_from_collection
 from cranelab.scenarios import load_scenario

@@ -10,7 +10,7 @@ from cranelab.core.errors import MachineError
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.servers.rtsp import Publisher, rtsp_server
 from cranelab.runtime.child import Channel, to_parent
-from cranelab.runtime.emulator.rig_file import mounts, sending_delay_s
+from cranelab.runtime.emulator.streams import mounts, sending_delay_s
 from cranelab.runtime.interrupts import on_signals
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.camera import SimCamera
@@ -53,10 +53,8 @@ def stream(channel: Channel) -> None:
             pictures[name] = cameras[name].picture(setup.first)  # it compiles
             periods_s[name] = 1 / build.timing(scenario, name).rate_hz
         for name, mount in streamed.items():
-            url, size_px = (
-                f"rtsp://{setup.host}:{setup.port}/{name}",
-                (mount.lens.width_px, mount.lens.height_px),
-            )
+            url = f"rtsp://{setup.host}:{setup.port}/{name}"
+            size_px = mount.lens.width_px, mount.lens.height_px
             publisher = Publisher(
                 url, size_px, 1 / periods_s[name], sending_delay_s(scenario, name)
             )

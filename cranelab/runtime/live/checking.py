@@ -11,8 +11,8 @@ from cranelab.core.signals import Health, Phase, Tick
 from cranelab.hil.camera import StreamCamera
 from cranelab.hil.findings import Finding
 from cranelab.hil.step_response import judge_step
+from cranelab.perception.frames import as_grey
 from cranelab.perception.health import health
-from cranelab.perception.lbp_detector import as_grey
 from cranelab.results import folder as folders
 from cranelab.runtime.live.messages import Beat
 from cranelab.runtime.live.running import connect, refuse_before_connecting, scenario_for
@@ -20,7 +20,7 @@ from cranelab.runtime.live.session import Session
 from cranelab.runtime.progress import Progress
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.jobs import job_findings, with_job
-from cranelab.scenarios.mission import Mission, briefing, rate_hz
+from cranelab.scenarios.mission import Mission, rate_hz
 from cranelab.scenarios.rig_loading import load_rig
 
 _WATCH_S = 3.0
@@ -45,7 +45,7 @@ def check(
         findings += _cameras(
             sound, {name: rate_hz(loaded, mission.rig, name) for name in sound}, mission
         )
-    if not any(one.fix and one.bars == "running" for one in survey.findings):
+    if not any(one.stops_any_run for one in survey.findings):
         try:
             loaded, mission = with_job(loaded, mission, survey.positions, survey.job)
             findings += job_findings(loaded, mission, survey.positions)
@@ -125,7 +125,7 @@ def first_motion(
             unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge or Event())
     if session.interrupted:
         raise KeyboardInterrupt("the crane was stopped")
-    findings = judge_step(ticks, axis, keys, getattr(briefing(loaded, mission).spec.axes, axis))
+    findings = judge_step(ticks, axis, keys, getattr(session.told.spec.axes, axis))
     if unwritten:
         findings.append(Finding("recording", unwritten, "free some room"))
     return findings, folder / folders.RECORDING

@@ -15,8 +15,9 @@ from cranelab.core.units import TICK_S
 from cranelab.hil.axis import read_axis
 from cranelab.hil.bus import Bus
 from cranelab.hil.claim import claim
-from cranelab.hil.drives import RigDrives, access_codes
-from cranelab.hil.findings import inspect, refuse
+from cranelab.hil.drives import LONGEST_STOP_S, RigDrives, access_codes
+from cranelab.hil.findings import refuse
+from cranelab.hil.inspection import inspect
 from cranelab.hil.signals import number
 from cranelab.hil.tags import Value
 from cranelab.runtime.child import Channel, to_parent
@@ -34,7 +35,6 @@ from cranelab.scenarios.mission import briefing, needs_twin, pilot
 
 TIME_UP = "time ran out"
 _SILENT_PARENT_S = 2.0
-_LONGEST_STOP_S = 15.0
 
 
 class Inbox:
@@ -94,9 +94,9 @@ def command(channel: Channel, inbox: Inbox) -> None:
 
 
 def _survey(connect: Connect, bus: Bus) -> Survey:
-    rig, values = connect.rig, bus.latest()[1] | bus.settings
+    rig, values = connect.rig, bus.values()
     findings = inspect(rig, bus, connect.spreader_weight_n)
-    if any(finding.fix and finding.bars == "running" for finding in findings):
+    if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})
     real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}
     return Survey(
@@ -148,7 +148,7 @@ def _fly(
     try:
         over_s = math.inf
         while not (
-            (clock.now_s > over_s and drives.has_let_go) or clock.now_s > over_s + _LONGEST_STOP_S
+            (clock.now_s > over_s and drives.has_let_go) or clock.now_s > over_s + LONGEST_STOP_S
         ):
             if clock.now_s >= scenario.timeout_s and math.isinf(over_s):
                 inbox.end(TIME_UP)

@@ -23,7 +23,8 @@ from cranelab.runtime.live.scribe import Scribe
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries
 from cranelab.scenarios import Scenario, build
-from cranelab.scenarios.mission import Mission, briefing
+from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.site import Briefing
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
@@ -35,6 +36,7 @@ class Eyes:
         self,
         scenario: Scenario,
         mission: Mission,
+        told: Briefing,
         streams: Mapping[str, StreamCamera],
         scribe: Scribe,
         send: Callable[[News], None],
@@ -43,7 +45,7 @@ class Eyes:
     ) -> None:
         """Returns once the detectors are loaded."""
         self._scenario, self._mission, self._streams = scenario, mission, streams
-        self._scribe, self._send, self._told = scribe, send, briefing(scenario, mission)
+        self._scribe, self._send, self._told = scribe, send, told
         self._on_frame = on_frame
         self._shutters = {
             name: Shutter(name, build.timing(scenario, name), scenario.seed)

@@ -78,10 +78,12 @@ class Session:
         renderer: RendererChoice,
         on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
     ) -> Eyes:
-        """`scenario` and `mission` now have the job."""
-        self._go = Go(scenario, mission)
+        """`scenario` and `mission` now have the job. It sets `told`, their briefing."""
+        self._go, self.told = Go(scenario, mission), briefing(scenario, mission)
         send = self._channel.send
-        self._eyes = Eyes(scenario, mission, self.streams, self._scribe, send, renderer, on_frame)
+        self._eyes = Eyes(
+            scenario, mission, self.told, self.streams, self._scribe, send, renderer, on_frame
+        )
         self._resources.callback(self._eyes.close)
         return self._eyes
 
@@ -92,7 +94,7 @@ class Session:
         """
         scenario, mission = self._go
         recorder = Recorder(path, scenario, mission, time.time_ns())
-        for name, mount in briefing(scenario, mission).mounts.items():
+        for name, mount in self.told.mounts.items():
             record_lens(recorder, name, mount.lens)
         recorder.flush()  # a disk that is already full shows before anything moves
         with on_signals(self._interrupt):

@@ -10,8 +10,8 @@ from cranelab.core.errors import InputError
 from cranelab.hil.calibration.lift import Lift, find_lift
 from cranelab.hil.calibration.motion import Sightings
 from cranelab.hil.calibration.mounting import MountingFit, fit_mounting
-from cranelab.runtime.calibration_inputs import Take, blaming
-from cranelab.runtime.calibration_rig import Changes, aim_changes
+from cranelab.runtime.calibration.changes import Changes, aim_changes
+from cranelab.runtime.calibration.take import Take, blaming
 
 
 class Mounted(NamedTuple):

@@ -60,7 +60,7 @@ class Take:
         """The real ones on the spreader, whose frames were searched."""
         if self.recording.scenario.perception.holes == "ideal":
             return []
-        keys = {str(name): one for name, one in self.mission.rig.cameras.items() if one.lens}
+        keys = {name: one for name, one in self.mission.rig.by_camera.items() if one.lens}
         return [(one, keys[one.name]) for one in self.told.spec.cameras if one.name in keys]
 
     def as_recorded(self) -> Seen:

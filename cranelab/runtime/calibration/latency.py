@@ -6,10 +6,10 @@ import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.latency import LatencyFit, find_jog, fit_latency
-from cranelab.runtime.calibration_inputs import Take, blaming
-from cranelab.runtime.calibration_rig import Changes
+from cranelab.hil.camera_keys import MOST_LATENCY_MS
+from cranelab.runtime.calibration.changes import Changes
+from cranelab.runtime.calibration.take import Take, blaming
 
-_LATENCIES_MS = (0, 3000)  # that a rig file may hold
 _STEADY_WITHIN_M = 0.5
 
 
@@ -35,10 +35,10 @@ def calibrate_latency(take: Take) -> Timed:
                     camera, jog, holes[camera.name], take.told.spec.skew_frequency_ratio
                 )
                 latency_ms = round((keys.latency_ms or 0.0) + 1000 * fit.shift_s)
-                if not _LATENCIES_MS[0] <= latency_ms <= _LATENCIES_MS[1]:
+                if not 0 <= latency_ms <= MOST_LATENCY_MS:
                     slow = "drives' positions" if latency_ms < 0 else "frames"
                     raise InputError(
-                        f"its latency comes to {latency_ms} ms, outside 0 to {_LATENCIES_MS[1]};"
+                        f"its latency comes to {latency_ms} ms, outside 0 to {MOST_LATENCY_MS};"
                         f" the {slow} arrive too late, so take any filter or buffer off them"
                     )
             timed.fits[camera.name] = fit

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from cranelab.core.camera import Mount
 from cranelab.core.errors import InputError
 from cranelab.core.units import Floats, Vec3
+from cranelab.results import folder as folders
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
 
@@ -31,7 +33,21 @@ def aim_changes(camera: Mount, position_m: Floats | Vec3) -> Changes:
     return {("cameras", camera.name, key): (one + 0.0).tolist() for key, one in values.items()}
 
 
-def check_is_the_recorded_rig(path: Path, rig: Rig, recorded: Rig, changes: Changes) -> None:
+def as_lines(changes: Changes, rig: Rig) -> Iterator[str]:
+    """As a rig file would have them, each with the value that `rig` has."""
+    old, last = rig.stored(), ("", "")
+    for (section, part, key), value in changes.items():
+        if section != last[0]:
+            yield f"{section}:"
+        if (section, part) != last:
+            yield f"  {part}:"
+        yield f"    {f'{key}: {value}':44} # was {old[section][part][key]}"
+        last = section, part
+
+
+def load_recorded_rig(path: Path, recorded: Rig, changes: Changes) -> Rig:
+    """Raises `InputError` unless the changes hold for it as they do for `recorded`."""
+    rig = load_rig(path)
     now, then = rig.stored(), recorded.stored()
     for section, part, _ in changes:
         is_streamed = section == "cameras" and not os.path.isabs(then[section][part]["source"])
@@ -39,21 +55,16 @@ def check_is_the_recorded_rig(path: Path, rig: Rig, recorded: Rig, changes: Chan
             if now[section].get(part, {}).get(key) != then[section][part].get(key):
                 cause = f"{section}.{part}.{key} is not as in the recording"
                 raise InputError(f"{path}: {cause}; give the rig file that it was made with")
+    return rig
 
 
-def write_new(path: Path, text: str) -> None:
-    try:
-        file = path.open("x", encoding="utf-8")
-    except FileExistsError:
-        raise InputError(f"{path}: already exists; choose another --out") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    try:
-        with file:
-            file.write(text)
-    except BaseException:
-        path.unlink()
-        raise
+def check_is_new(out: Path) -> None:
+    if os.path.lexists(out):
+        raise InputError(f"{out}: already exists; choose another --out")
+    if out.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"{out}: --out must name a .yaml file")
+    if not os.path.isdir(out.parent):
+        raise InputError(f"{out}: cannot be written: {out.parent} is not a folder")
 
 
 def write_copy(path: Path, out: Path, changes: Changes) -> None:
@@ -61,7 +72,9 @@ def write_copy(path: Path, out: Path, changes: Changes) -> None:
     wanted = load_rig(path).stored()
     for (section, part, key), value in changes.items():
         wanted[section][part][key] = value
-    write_new(out, _edited(path, changes))
+    check_is_new(out)
+    with folders.writing(out):
+        folders.write_new(out, _edited(path, changes))
     try:
         _check_copy(path, out, wanted)
     except BaseException:

@@ -1,0 +1,136 @@
+"""What a look at a rig's drives shows, without writing to them."""
+
+import math
+from collections.abc import Iterator
+
+from cranelab.core.fields import dotted
+from cranelab.core.units import TICK_S
+from cranelab.hil.axis import is_moving, read_axis
+from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.bus import Bus
+from cranelab.hil.findings import Finding
+from cranelab.hil.links.link import Values
+from cranelab.hil.links.words import from_words, to_words
+from cranelab.hil.profiles import State
+from cranelab.hil.signals import at_corners, is_set, number, raw
+from cranelab.hil.wiring import SpreaderKeys, Wiring
+
+LONGEST_TIMEOUT_MS = 250
+_BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
+_LOAD_WITHIN = 0.3  # of the spreader's weight
+
+
+def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float) -> list[Finding]:
+    values = bus.values()
+    findings = [_link(wiring, bus, name) for name in wiring.links]
+    lost = {name for name in wiring.links if bus.trouble(name)}
+    unread = set()
+    for wire in wiring.wires():
+        if wire.written or wire.tag.fixed is not None:
+            continue
+        if wire.tag.link in lost or not math.isfinite(values[wire.tag.address]):
+            unread |= {wire.path[:1], wire.path[:2]}
+            if wire.tag.link not in lost:
+                fix = "check its sensor, its type and the link's word_order"
+                findings.append(Finding(dotted(wire.path), "not a number", fix, "running"))
+    for name, keys in wiring.axes:
+        if keys.profile != "sim" and ("axes", name) not in unread:
+            findings.append(_position(name, keys, values))
+            if keys.is_driven:
+                findings += [_drive(name, keys, values), _watchdog(name, keys, values)]
+    if wiring.spreader and ("spreader",) not in unread:
+        findings.append(_spreader(wiring.spreader, values, spreader_weight_n))
+    if (operator := wiring.operator) and ("operator",) not in unread:
+        if operator.emergency_stop and is_set(operator.emergency_stop, values):
+            findings.append(Finding("operator", "the emergency stop is pressed", "release it"))
+        else:
+            held = "held" if is_set(operator.enable, values) else "not held"
+            findings.append(Finding("operator", f"the enable is {held}"))
+    return findings + list(_other_commander(wiring, bus))
+
+
+def _link(wiring: Wiring, bus: Bus, name: str) -> Finding:
+    keys, part = wiring.links[name], f"link {name}"
+    if trouble := bus.trouble(name):
+        fix = "check the cable, the address and the tags, and that the PLC's program runs"
+        return Finding(part, f"{keys.place}: {trouble}", fix, "running")
+    found = f"{keys.protocol} {keys.place}, read in {1000 * bus.round_trip_s(name):.1f} ms"
+    slow = bus.round_trip_s(name) > 1.5 * TICK_S
+    return Finding(part, found, "put the tags side by side, or use a faster line" * slow)
+
+
+def _position(name: str, keys: AxisKeys, values: Values) -> Finding:
+    assert keys.travel and keys.position  # noqa: PT018
+    reading, (low, high) = read_axis(keys, values), keys.travel
+    position, spare = reading.position / keys.TO_SI, _BEYOND_TRAVEL * (high - low)
+    found = f"at {position:.6g} {keys.UNIT}"
+    if low <= position <= high:
+        return Finding(name, f"at {position:z.3f} {keys.UNIT}")
+    found += f", outside its travel of {low:g} to {high:g}"
+    if low - spare <= position <= high + spare:
+        return Finding(name, found, "drive it back inside")
+    fix = "check address_base, and the position's type, scale and zero"
+    address = keys.position.address
+    if address.words == 2:
+        words = to_words(values[address], address.type, low_first=False)
+        swapped = {**values, address: from_words(words, address.type, low_first=True)}
+        if low <= (other := read_axis(keys, swapped).position / keys.TO_SI) <= high:
+            fix = f"with the other word_order it would be {other:.3f} {keys.UNIT}; or {fix}"
+    return Finding(name, found, fix, "running")
+
+
+def _drive(name: str, keys: AxisKeys, values: Values) -> Finding:
+    reading, part = read_axis(keys, values), f"{name} drive"
+    word = f" (status {int(raw(keys.status, values)):#06x})" if keys.status else ""
+    found = f"{keys.profile}, {reading.state}{word}"
+    if reading.state in (State.FAULT, State.EMERGENCY):
+        return Finding(part, found, "clear it at the drive: cranelab never resets a fault")
+    if is_moving(keys, reading) or reading.state is State.RUNNING:
+        return Finding(part, f"{found}, under someone else's command", "have them stop it first")
+    if keys.profile == "abb" and keys.status and not int(raw(keys.status, values)) & 0x0200:
+        return Finding(part, f"{found}, in local control", "switch it to remote")
+    return Finding(part, found)
+
+
+def _watchdog(name: str, keys: AxisKeys, values: Values) -> Finding:
+    assert keys.watchdog is not None
+    watchdog, part = keys.watchdog, f"{name} watchdog"
+    timeout_ms, action = number(watchdog.timeout_ms, values), raw(watchdog.action, values)
+    stated = watchdog.timeout_ms.fixed is not None or watchdog.action.fixed is not None
+    found = f"{timeout_ms:g} ms, action {action:g}" + ", as the rig file states" * stated
+    if not 0 < timeout_ms <= LONGEST_TIMEOUT_MS:
+        fix = f"set the drive's own timeout to at most {LONGEST_TIMEOUT_MS} ms; 0 turns it off"
+        return Finding(part, found, fix)
+    if action not in watchdog.braked_stop:
+        return Finding(part, found, "set the timeout's action to one that is in braked_stop")
+    return Finding(part, f"{found}: a braked stop")
+
+
+def _spreader(keys: SpreaderKeys, values: Values, weight_n: float) -> Finding:
+    landed, locked, opened = (
+        sum(at_corners(it, values)) for it in (keys.landed, keys.locked, keys.open)
+    )
+    load_n = number(keys.rope_load_n, values)
+    found = (
+        f"{landed} pins pressed, {opened} twistlocks open, {locked} locked, {load_n / 1000:.1f} kN"
+    )
+    if opened < 4 or locked:
+        return Finding("spreader", found, "a move starts with all four twistlocks open")
+    if landed:
+        return Finding("spreader", found, "hoist it clear of the container")
+    if abs(load_n / weight_n - 1) > _LOAD_WITHIN:
+        fix = f"it weighs {weight_n / 1000:.1f} kN; check rope_load_n's scale and spreader_mass_kg"
+        return Finding("spreader", found, fix)
+    return Finding("spreader", found)
+
+
+def _other_commander(wiring: Wiring, bus: Bus) -> Iterator[Finding]:
+    before, after = bus.outputs
+    changing = [
+        dotted(wire.path)
+        for wire in wiring.wires()
+        if wire.written and before.get(at := wire.tag.address, 0) != after.get(at, 0)
+    ]
+    if changing:
+        found = f"something else writes {', '.join(changing)}"
+        yield Finding("commander", found, "stop it: one rig has one commander")

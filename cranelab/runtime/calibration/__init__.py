@@ -1,0 +1,1 @@
+"""What `cranelab calibrate` does: from recordings and marks to a rig file's new lines."""

@@ -1,0 +1,40 @@
+"""A zone camera's place and aim, from a table of marked points."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cranelab.core.errors import InputError
+from cranelab.core.tables import read_columns
+from cranelab.core.units import Floats
+from cranelab.hil.calibration.ground import GroundFit, fit_ground
+from cranelab.runtime.calibration.changes import Changes, aim_changes
+from cranelab.runtime.calibration.take import blaming
+from cranelab.scenarios.rig_loading import load_rig
+
+
+class Placed(NamedTuple):
+    fit: GroundFit
+    points_m: Floats  # n × 3, in the table's order
+    moved_m: float  # from where the rig file had it
+    changes: Changes
+
+
+def calibrate_ground(rig: Path, camera: str, points: Path) -> Placed:
+    """`points` is a CSV file. Raises `InputError`."""
+    name = camera.strip().lower()
+    real = {str(one): keys for one, keys in load_rig(rig).zone_cameras.items() if keys.lens}
+    keys = real.get(name)
+    if keys is None or keys.lens is None or keys.position_m is None:
+        others = f"it has {', '.join(real)}" if real else "add one, with a rough position"
+        raise InputError(f"{rig}: {camera} is not a real zone camera; {others}")
+    table = read_columns(points, ("x_px", "y_px", "x_m", "y_m"), ("z_m",))
+    pixels = np.column_stack((table["x_px"], table["y_px"]))
+    points_m = np.column_stack((table["x_m"], table["y_m"], table.get("z_m", 0 * table["x_m"])))
+    with blaming(points):
+        fit = fit_ground(name, keys.lens.model, pixels, points_m)
+    found_m = fit.camera.position_m
+    moved_m = math.dist(found_m, keys.position_m)
+    return Placed(fit, points_m, moved_m, aim_changes(fit.camera, found_m))

@@ -1,0 +1,39 @@
+"""The cameras that the real-time emulator streams, and the rig file that names them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cranelab.core.camera import Mount, as_rows
+from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
+from cranelab.scenarios import Scenario, build, site
+
+_LEAST_LATENCY_S = 0.04  # to draw and encode a picture
+_TRANSPORT_S = 0.002
+
+
+def mounts(scenario: Scenario) -> dict[str, Mount]:
+    """Those that are streamed. The second spreader camera is upside down, so that a swap shows."""
+    found = pictured(scenario)
+    if second := found.get("spreader-b"):
+        turned = as_rows(np.array(second.rotation) * (-1, -1, 1) + 0.0)
+        found["spreader-b"] = replace(second, rotation=turned)
+    return found
+
+
+def sending_delay_s(scenario: Scenario, camera: str) -> float:
+    keys = site.keys(scenario) if camera.startswith("zone") else scenario.cameras.spreader
+    return max(keys.latency_ms / 1000, _LEAST_LATENCY_S)
+
+
+def rig_keys(
+    scenario: Scenario, protocol: ServedProtocol, host: str, port: int, rtsp_port: int
+) -> dict[str, Any]:
+    cameras = {}
+    for name, mount in mounts(scenario).items():
+        # FFmpeg knows that a frame has ended only once the next begins.
+        interval_s = 1 / build.timing(scenario, name).rate_hz
+        latency_s = sending_delay_s(scenario, name) + interval_s + _TRANSPORT_S
+        cameras[name] = camera_keys(scenario, mount, f"rtsp://{host}:{rtsp_port}/{name}", latency_s)
+    return with_cameras(scenario, protocol, host, port, cameras)
