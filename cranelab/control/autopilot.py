@@ -188,7 +188,7 @@ class Autopilot:
         if estimator is not None:
             estimate = estimator.estimate
             ahead_s = min(commit.time_to_contact_s(height_m), _FORECAST_S)
-            forecast = estimator.forecast(ahead_s, sight.latency_s)
+            forecast = track.forecast(telemetry, ahead_s, sight.latency_s)
             reach = reach_m(self._job.container, estimate)
             (low_rad, high_rad), rest_rad = spec.axes.skew.travel, estimator.rest[2]
             excess_rad = rest_rad - min(

@@ -91,6 +91,10 @@ class Estimator:
         self._covariance = (covariance + covariance.T) / 2
         return hole
 
+    def expected_m(self, captured_s: float, twistlock_m: Vec2) -> Vec2:
+        """Where a frame should show the target's hole."""
+        return self._expect(captured_s, twistlock_m)[0]
+
     @property
     def estimate(self) -> Estimate:
         x, y, skew, x_rate, y_rate, skew_rate, x_rest, y_rest, skew_rest, _ = self._state.tolist()
@@ -115,6 +119,14 @@ class Estimator:
     @property
     def misfit_m(self) -> float:
         return self._state.item(MISFIT)
+
+    @property
+    def span_m(self) -> tuple[complex, float]:
+        """The target's diagonal, as its excess length + i its turn from the y axis; and its σ."""
+        diagonal_m = 2 * math.hypot(*self._size.corner_hole_m((1, 1)))
+        *_, turn_rad2, misfit_m2 = self._covariance.diagonal().tolist()
+        sigma_m = math.sqrt(4 * misfit_m2 + diagonal_m**2 * turn_rad2)
+        return complex(2 * self.misfit_m, diagonal_m * self.rest[2]), sigma_m
 
     def forecast(self, ahead_s: float, latency_s: float) -> Forecast:
         """With no more help from the drives or the cameras, so it holds for any controller."""

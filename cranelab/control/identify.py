@@ -8,6 +8,7 @@ A 45ft box has inner holes too, and one of them paired with a hole of the next b
 right diagonal. So there a hole counts only if its inner twin is in the same view.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from itertools import product
@@ -47,6 +48,14 @@ def identify(
         ):
             fits.append((-target.real, -target.imag, -skew_rad))
     return fits[0] if len(fits) == 1 else None
+
+
+def has_neighbour(size: ContainerSize, holes: Sequence[Hole], error: Vec3, skew_rad: float) -> bool:
+    """Whether one of these holes lies outside the target, where a load on it would not hide it."""
+    centre = -complex(*error[:2]) * cmath.rect(1, -skew_rad)
+    places = ((complex(*hole.position_m) - centre) * cmath.rect(1, error[2]) for hole in holes)
+    half_x_m, half_y_m = size.half_extent_m
+    return any(abs(place.real) > half_x_m or abs(place.imag) > half_y_m for place in places)
 
 
 def _has_twin(size: ContainerSize, hole: complex, turned_y: complex, view: Sequence[Hole]) -> bool:

@@ -32,13 +32,13 @@ class _Mark:
 class Landmarks:
     """The map's axes are the crane's, and its origin is wherever the spreader first was."""
 
-    def __init__(self, twistlock_m: Vec2, load_height_m: float) -> None:
-        self._twistlock_m, self._load_height_m = complex(*twistlock_m), load_height_m
+    def __init__(self, twistlock_m: Vec2) -> None:
+        self._twistlock_m = complex(*twistlock_m)
         self._marks: list[_Mark] = []
         self._at_m = self._velocity_mps = 0j  # the spreader's
         self._placed_s = -math.inf
 
-    def complete(self, view: Observation, heading_rad: float, tilt_rad: Vec2) -> Observation:
+    def complete(self, view: Observation, heading_rad: float, underside_m: complex) -> Observation:
         """With every hole of the map, seen or not, measured from the load's underside."""
         since_s = view.captured_s - self._placed_s
         if view.health is not Health.OK or not view.holes or since_s <= 0:
@@ -55,8 +55,6 @@ class Landmarks:
             self._velocity_mps += 0.5 * ((at_m - self._at_m) / since_s - self._velocity_mps)
         self._at_m, self._placed_s = at_m, view.captured_s
         self._learn(seen)
-        roll_rad, pitch_rad = tilt_rad
-        underside_m = self._load_height_m * complex(-math.sin(pitch_rad), math.sin(roll_rad))
         variance_m2 += _MAP_SIGMA_M**2
         places_m = (
             (mark.at_m - at_m) / heading - underside_m

@@ -23,6 +23,7 @@ IN_THE_OPEN_M = (0.1, 0.25)
 BETWEEN_STACKS_M = (0.06, 0.15)
 PATIENCE_AT_GATE_S = 30.0
 PATIENCE_ALOFT_S = 20.0
+BACK_TO_GATE_S = 4.0  # from a landing that is broken off, until the holes must be in sight again
 SETTLE_S = 0.4
 LOCK_TIMEOUT_S = 6.0
 LIFT_HEIGHT_M = 0.3
@@ -51,6 +52,7 @@ class Sequence:
         self._slack_since_s = math.inf
         self._hover_m = math.inf
         self._past_return = False
+        self._broke_off_s = -math.inf
         self._bad_seatings = 0
         self._stepped_s = 0.0
         self._was_stopped = False
@@ -117,6 +119,8 @@ class Sequence:
                 return Phase.SEARCH, now.sight.why_blind
             case Phase.SEARCH:
                 return Phase.ALIGN, ""
+            case Phase.DESCEND if self._has_dipped_from_sight(now):
+                return Phase.DESCEND, ""
             case Phase.ALIGN | Phase.DESCEND if not now.sight.is_fresh:
                 return Phase.HOLD, now.sight.why_blind
             case Phase.ALIGN:
@@ -184,8 +188,14 @@ class Sequence:
             self._past_return = True
         reason = "" if self._past_return else commit.abort_reason(now)
         if reason == TOO_MUCH_SWAY:
-            return Phase.DESCEND, ""  # the holes are still in view, so back to the gate is enough
+            self._broke_off_s = now.now_s
+            return Phase.DESCEND, ""  # nothing has failed, so back to the gate is enough
         return Phase.HOLD if reason else Phase.LAND, reason
+
+    def _has_dipped_from_sight(self, now: Situation) -> bool:
+        """The hoist stops lower than healthy cameras can see, and is on its way back up."""
+        just_now = now.now_s - self._broke_off_s < BACK_TO_GATE_S
+        return just_now and not (now.sight.is_fresh or now.sight.trouble or self._hemmed_in)
 
     def _seated_badly(self, reason: str) -> tuple[Phase, str]:
         self._bad_seatings += 1
@@ -228,7 +238,8 @@ class Sequence:
                 # After an abort too: nothing stops the hoist sooner than its own ramp.
                 return Intent(steer=free)
             case Phase.DESCEND:
-                return Intent(steer=free, height_m=GATE_HEIGHT_M, may_lower=True)
+                sees = now.sight.is_fresh
+                return Intent(steer=free and sees, height_m=GATE_HEIGHT_M, may_lower=sees)
             case Phase.LAND:
                 return Intent(
                     steer=free,

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cranelab.control.estimator import Estimator
+from cranelab.control.alignment import Alignment
+from cranelab.control.estimator import Estimator, Forecast
 from cranelab.control.gusts import Gusts
-from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, identify
+from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, has_neighbour, identify
 from cranelab.control.landmarks import Landmarks
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
+from cranelab.control.rocking import Rocking
 from cranelab.control.wind import WindWatch
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Job
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2
 
@@ -18,7 +20,9 @@ FORGET_AFTER_S = 2.0  # by then a neighbour's hole could have swung into the gat
 PAIR_WITHIN_S = 0.15
 CONFIRM_HITS = 4  # from each camera: enough to tell a long diagonal from a moving spreader
 CONFIRM_SIGMAS = 3.0
+_AIM_RAD = 0.0012  # σ of a calibrated camera's aim, which counts when it stays a load's height up
 ROW_IN_DOUBT = "in this wind, on this rope, the next row could pass for the target"
+NO_NEIGHBOUR = "no neighbour's holes are in sight, and the load would hide the target's"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +34,7 @@ class Sight:
     missed: bool = False  # its hole was not in the newest frame
     trouble: str = ""  # empty when every camera delivers fresh, usable frames
     any_holes: bool = False  # both cameras see some, whoever's they are
+    alone: bool = False  # the target has been found, with no neighbour to set a load down by
 
     @property
     def is_fresh(self) -> bool:
@@ -43,7 +48,7 @@ class Sight:
     def why_blind(self) -> str:
         unfit = "the lock holes in sight do not fit the job's container and slot"
         lost = unfit if self.any_holes else "the lock holes are not in sight"
-        return f"blind: {self.trouble or lost}"
+        return f"blind: {self.trouble or NO_NEIGHBOUR * self.alone or lost}"
 
 
 @dataclass(slots=True)
@@ -64,13 +69,15 @@ class Track:
             for camera in spec.cameras
         }
         self._landmarks = {
-            name: Landmarks(camera.twistlock_m, job.container.height_m)
+            name: Landmarks(camera.twistlock_m)
             for name, camera in self._cameras.items()
             if job.carrying
         }
+        self._rocking = Rocking(spec, job) if job.carrying else None
+        self._alignment = Alignment(spec, job)
         self._estimator: Estimator | None = None
         self._confirmed = False
-        self._row_in_doubt = False
+        self._row_in_doubt = self._alone = False
         self.gusts, self.wind = Gusts(), WindWatch(spec, job)
 
     @property
@@ -78,20 +85,29 @@ class Track:
         """None until it is sure to be following the target, and not a neighbour."""
         return self._estimator if self._confirmed else None
 
+    def forecast(self, telemetry: Telemetry, ahead_s: float, latency_s: float) -> Forecast | None:
+        """The estimator's, with the doubts that its model leaves out."""
+        if (estimator := self.estimator) is None:
+            return None
+        doubt_m = self.wind.unfelt_m(telemetry, estimator.estimate.frequency_radps[0], ahead_s)
+        forecast = estimator.forecast(ahead_s, latency_s)
+        if self._rocking:
+            aim_m = _AIM_RAD * self._job.container.height_m
+            doubt_m = math.hypot(doubt_m, self._rocking.sigma_m, aim_m)
+            # The misfit lies along the box, where a stack has more room.
+            across_m, along_m = STACK_TOLERANCE_M
+            forecast = replace(forecast, misfit_m=forecast.misfit_m * across_m / along_m)
+        return replace(forecast, sigma_m=math.hypot(forecast.sigma_m, doubt_m))
+
     def update(
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
     ) -> dict[str, Hole]:
         """Returns the holes taken for the target's, by camera."""
-        heading_rad = telemetry.position[2]
-        if self._landmarks and self.estimator:  # the skew drive's own motion is not the spreader's
-            heading_rad = self.estimator.estimate.error[2] + self.estimator.rest[2]
-        observations = [
-            own.complete(view, heading_rad, telemetry.tilt_rad)
-            if (own := self._landmarks.get(view.camera))
-            else view
-            for view in observations
-        ]
+        if self._rocking:
+            observations = self._past_the_load(self._rocking, telemetry, observations)
         views = [view for view in observations if self._receive(now_s, view)]
+        if self._alignment.trouble:
+            views = []  # as when a camera fails: the sight goes stale, and the track is dropped
         patience_s = FORGET_AFTER_S if self._confirmed else STALE_AFTER_S
         if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):
             self._estimator, self._confirmed = None, False
@@ -109,19 +125,20 @@ class Track:
         hits = {}
         for view in views:
             camera = self._cameras[view.camera]
-            if view.health is Health.OK and (
-                hole := self._estimator.fuse(view, camera.twistlock_m)
-            ):
+            if view.health is Health.OK and (hole := self._fuse(self._estimator, view, telemetry)):
                 hits[view.camera] = hole
                 camera.hits += 1
                 if view.captured_s > camera.hit_captured_s:
                     camera.hit_arrived_s, camera.hit_captured_s = now_s, view.captured_s
         if hits and not self._confirmed:
             self._confirm(self._estimator)
+        elif hits and self._alignment.is_due(telemetry.measured_s):
+            push_m = self.wind.push_m(telemetry.rope_length_m)
+            self._alignment.note_span(telemetry, *self._estimator.span_m, push_m)
         return hits if self._confirmed else {}
 
     def sight(self, now_s: float) -> Sight:
-        troubles = [ROW_IN_DOUBT] if self._row_in_doubt else []
+        troubles = list(filter(None, (self._alignment.trouble, ROW_IN_DOUBT * self._row_in_doubt)))
         arrived_s = captured_s = now_s if self._confirmed else -math.inf
         missed, any_holes = False, True
         for name, camera in self._cameras.items():
@@ -140,7 +157,33 @@ class Track:
             missed=missed,
             trouble=", ".join(troubles),
             any_holes=any_holes and self._estimator is None,
+            alone=self._alone,
         )
+
+    def _past_the_load(
+        self, rocking: Rocking, telemetry: Telemetry, observations: Sequence[Observation]
+    ) -> list[Observation]:
+        rocking.update(telemetry)
+        heading_rad = telemetry.position[2]
+        if self.estimator:  # the skew drive's own motion is not the spreader's
+            heading_rad = self.estimator.estimate.error[2] + self.estimator.rest[2]
+        return [
+            own.complete(view, heading_rad, rocking.underside_m(view.captured_s))
+            for view in observations
+            if (own := self._landmarks.get(view.camera))
+        ]
+
+    def _fuse(self, estimator: Estimator, view: Observation, telemetry: Telemetry) -> Hole | None:
+        twistlock_m = self._cameras[view.camera].twistlock_m
+        hit = estimator.fuse(view, twistlock_m)
+        if self._confirmed and view.holes:
+            from_m = hit.position_m if hit else estimator.expected_m(view.captured_s, twistlock_m)
+            holes_m = [complex(*hole.position_m) - complex(*from_m) for hole in view.holes]
+            if hit:
+                self._alignment.note_hit(view.camera, view.captured_s, holes_m)
+            else:
+                self._alignment.note_miss(view.camera, view.captured_s, holes_m, telemetry)
+        return hit
 
     def _receive(self, now_s: float, view: Observation) -> bool:
         """Whether it is news: from a known camera, not too old, and not the last frame again."""
@@ -162,6 +205,11 @@ class Track:
         twistlocks_m, holes = (a.twistlock_m, b.twistlock_m), (a.view.holes, b.view.holes)
         error = identify(self._job, twistlocks_m, holes, telemetry.position)
         if error is None:
+            return []
+        self._alone = self._job.carrying and not all(
+            has_neighbour(self._job.container, own, error, telemetry.position[2]) for own in holes
+        )
+        if self._alone:
             return []
         self._estimator = Estimator(self._spec, self._job.container, error, telemetry, self.gusts)
         for camera in (a, b):

@@ -11,6 +11,8 @@ from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, WIND_DRAG_KGPM3
 MAX_PUSH_M = 0.4
 _GUST_S = 3.0
 _MEMORY_S = 30.0
+_UNFELT_S = 0.4  # about how long a change of push takes to show in the cameras
+_UNFELT_SHARE = 0.4  # of a side-on change, as a σ: the wind seldom is, and a gust may not last
 _NEXT_GUST = 1.1  # times the strongest of late
 _RISEN_SHARE = 0.08  # of its side, that the lift brings out of the shelter
 _UNSTEADY_SHARE = 0.15  # of the push
@@ -20,17 +22,31 @@ class WindWatch:
     def __init__(self, spec: CraneSpec, job: Job) -> None:
         self._spec, self._job = spec, job
         self._last: Telemetry | None = None
-        self._gust_mps = self._strongest_mps = 0.0
+        self._felt_mps = self._gust_mps = self._strongest_mps = 0.0
 
     def update(self, telemetry: Telemetry) -> None:
         dt_s = telemetry.measured_s - self._last.measured_s if self._last else math.inf
-        kept, remembered = (math.exp(-max(dt_s, 0) / span_s) for span_s in (_GUST_S, _MEMORY_S))
+        unfelt, kept, remembered = (
+            math.exp(-max(dt_s, 0) / span_s) for span_s in (_UNFELT_S, _GUST_S, _MEMORY_S)
+        )
+        self._felt_mps = telemetry.wind_mps + unfelt * (self._felt_mps - telemetry.wind_mps)
         self._gust_mps = telemetry.wind_mps + kept * (self._gust_mps - telemetry.wind_mps)
         self._strongest_mps = max(self._gust_mps, remembered * self._strongest_mps)
         self._last = telemetry
 
+    def push_m(self, rope_length_m: float) -> float:
+        """How far the strongest recent gust would hold out what hangs."""
+        return self._push_m(rope_length_m, 0.0, 0.0)
+
+    def unfelt_m(self, telemetry: Telemetry, omega_radps: float, ahead_s: float) -> float:
+        """The σ that a gust or lull adds to a forecast, if so far only the anemometer shows it."""
+        force_n = WIND_DRAG_KGPM3 * self._spec.wind_area_m2
+        force_n *= abs(telemetry.wind_mps**2 - self._felt_mps**2)
+        push_m = force_n / (self._spec.spreader_mass_kg * omega_radps**2)
+        return _UNFELT_SHARE * push_m * (1 - math.cos(omega_radps * (ahead_s + _UNFELT_S / 2)))
+
     def hides_the_row(self, rope_length_m: float) -> bool:
-        return self._push_m(rope_length_m, 0.0, 0.0) > MAX_PUSH_M
+        return self.push_m(rope_length_m) > MAX_PUSH_M
 
     def forbids_the_lift(self) -> bool:
         """Once it is off the stack, the box swings out to twice the change in the push.

@@ -9,8 +9,8 @@ from cranelab.core.protocols import Camera, Detector
 from cranelab.core.signals import Frame, Health, Hole, Observation, Telemetry
 from cranelab.core.units import Pixels
 from cranelab.perception.aperture import compile_fit
+from cranelab.perception.frames import as_grey
 from cranelab.perception.health import Parallax, health
-from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.roof import Roof
 from cranelab.perception.tracker import Tracker
 
@@ -35,6 +35,7 @@ class CameraSensor:
         compile_fit(Roof(spec.cameras[0], 1.0, (0.0, 0.0)))
         self._last_captured_s: dict[str, float] = {}
         self._last_grey: dict[str, Pixels] = {}
+        self._showed_holes: dict[str, bool] = {}
         self._readings: deque[Telemetry] = deque()
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
@@ -60,9 +61,11 @@ class CameraSensor:
             if roof.eye_m[2] > mount.position_m[2] and self._parallax[mount.name].is_frozen(
                 grey, roof.eye_m[2]
             ):
-                state = Health.FROZEN
+                # In a whiteout it shows only the spreader, which stands still in a live one too.
+                state = Health.FROZEN if self._showed_holes.get(mount.name) else Health.BLIND
             else:
                 holes = self._trackers[mount.name].holes(frame.image, roof)
+                self._showed_holes[mount.name] = bool(holes)
         return Observation(
             camera=mount.name, captured_s=frame.captured_s, health=state, holes=tuple(holes)
         )

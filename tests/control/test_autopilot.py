@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cranelab.control import commit
+from cranelab.control.alignment import OUT_OF_LINE
 from cranelab.control.autopilot import NO_TELEMETRY, Autopilot
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Command, Phase, Speeds
@@ -15,6 +16,7 @@ from cranelab.runtime import Simulation
 from cranelab.scenarios import build, load_scenario
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.rig import SimRig
+from examples.broken.flipped_sign import FlippedSign
 
 HIGH_NEIGHBOURS = "yard.neighbour_tiers=[3, 3]"
 LATENCY = "cameras.spreader.latency_ms"
@@ -91,6 +93,7 @@ LANDS = {
     "a long cover on the way down": [fault("kind: camera_cover, at_phase: descend, for_s: 6")],
     "a cover just after committing": [fault("kind: camera_cover, at_phase: land, for_s: 1")],
     "covered once it has landed": [fault("kind: camera_cover, at_phase: lock")],
+    "a camera knocked by 1 degree": [fault("kind: camera_knock, camera: spreader-a, by_deg: 1")],
     "frozen during the lift": [fault("kind: camera_freeze, at_phase: lift")],
 }
 HOLDS = {
@@ -110,6 +113,25 @@ HOLDS = {
     ),
     "frames 800 ms late": (commit.TOO_LATE, [f"{LATENCY}=800"]),
     "frames 2 s late": ("no fresh frames", [f"{LATENCY}=2000"]),
+    "a camera knocked by 3.5 degrees": (
+        "spreader-a is out of line",
+        [fault("kind: camera_knock, camera: spreader-a, by_deg: 3.5, at_s: 4")],
+    ),
+    "a camera knocked as it commits": (
+        "spreader-b is out of line",
+        [fault("kind: camera_knock, camera: spreader-b, by_deg: -3, at_phase: land")],
+    ),
+    "a camera knocked before the move": (
+        OUT_OF_LINE,
+        [fault("kind: camera_knock, camera: spreader-a, by_deg: 3.5")],
+    ),
+    "a camera knocked while it was covered": (
+        OUT_OF_LINE,
+        [
+            "faults=[{kind: camera_cover, at_s: 5, for_s: 3},"
+            " {kind: camera_knock, camera: spreader-a, by_deg: 3.5, at_s: 6}]"
+        ],
+    ),
     "thick fog": ("not in sight", ["weather.visibility_m=1"]),
     "15 m/s across an empty box": (
         "wind",
@@ -252,6 +274,27 @@ def test_a_controller_that_goes_wild_low_down_touches_nothing(keys):
     assert "drove the crane away" in flight.result.reason
     assert min(flight.heights_m) > TWISTLOCK_REACH_M
     assert flight.result.supervisor_overrides["speed, acceleration or travel limit"]
+
+
+def test_a_controller_that_pumps_the_swing_has_failed():
+    flight = fly("start={height_m: 3, sway_deg: [3.5, -2]}", controller=FlippedSign())
+    assert flight.result.outcome == "fault"
+    assert "made the swing grow" in flight.result.reason
+    assert flight.ticks[-1].now_s < 15
+
+
+def test_plain_pid_truly_takes_the_crane_away_in_a_large_swing():
+    keys = ("start.sway_deg=[3.5, -2]", "controller=pid", "timeout_s=5")
+    assert "drove the crane away" in fly(*keys).result.reason
+    unchecked = fly(*keys, "supervisor=observe")
+    assert math.dist(unchecked.ticks[-1].telemetry.position[:2], (0.4, -0.25)) > 1.5
+
+
+def test_a_gust_that_only_the_anemometer_has_shown_breaks_off_the_landing(calm):
+    gust = f"kind: gust, peak_mps: 14, for_s: 2.5, at_s: {calm.entered_s(Phase.LAND)}"
+    flight = fly("weather.wind_from_deg=90", fault(gust))
+    assert_picked(flight)
+    assert flight.result.metrics["attempts"] > 1
 
 
 def test_the_same_inputs_give_the_same_commands(calm):

@@ -5,7 +5,7 @@ import pytest
 
 from cranelab.control import commit
 from cranelab.control.estimator import Forecast
-from cranelab.control.sequence import NOT_SEATED, Sequence
+from cranelab.control.sequence import GATE_HEIGHT_M, NOT_SEATED, Sequence
 from cranelab.control.situation import Situation
 from cranelab.control.track import Sight
 from cranelab.core.signals import Lock, LockRequest, Phase
@@ -24,6 +24,7 @@ ALL_WELL = Situation(
 )
 COVERED = Sight(silent_s=0.6, unseen_s=0.7, missed=True, trouble="spreader-a is blind")
 ONE_FRAME_MISSED = Sight(silent_s=0.2, unseen_s=0.4, missed=True)
+TOO_LOW = Sight(silent_s=1.2, unseen_s=1.3, missed=True)
 SEATED = telemetry(landed_pins=LANDED, rope_load_n=0.0)
 LADEN = telemetry(landed_pins=LANDED, locks=LOCKED)
 STAGES = {
@@ -138,6 +139,20 @@ def test_blind_it_stops_steering_and_goes_up(phase):
 )
 def test_a_committed_landing_goes_on_or_aborts(height_m, changes, phase):
     assert Pick(Phase.LAND).step(height_m=height_m, braking_m=0.11, **changes) is phase
+
+
+@pytest.mark.parametrize(
+    ("after_s", "sight", "phase"),
+    [(1.5, TOO_LOW, Phase.DESCEND), (4.1, TOO_LOW, Phase.HOLD), (1.5, COVERED, Phase.HOLD)],
+    ids=["below the cameras' sight", "the holes do not come back", "a camera has failed"],
+)
+def test_a_landing_broken_off_for_sway_rises_unsteered_to_the_gate(after_s, sight, phase):
+    pick = Pick(Phase.LAND)
+    swinging = Forecast(expected_m=0.03, sigma_m=0.002)
+    assert pick.step(height_m=0.26, braking_m=0.11, at_contact=swinging) is Phase.DESCEND
+    assert pick.step(after_s, height_m=0.16, sight=sight, reach_m=math.inf) is phase
+    assert (pick.intent.steer, pick.intent.may_lower) == (False, False)
+    assert pick.intent.height_m == (GATE_HEIGHT_M if phase is Phase.DESCEND else 1.0)
 
 
 def test_a_bad_seating_is_retried_and_the_third_is_a_fault():

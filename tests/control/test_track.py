@@ -65,6 +65,26 @@ def test_one_bad_camera_makes_the_sight_stale_and_says_why(tracking, spoil, why)
     assert why in sight.why_blind
 
 
+@pytest.mark.parametrize(
+    ("before_m", "after_m", "knocked"),
+    [
+        ([0], [0.2], True),
+        ([0, 0.6], [0.2, 0.8], True),
+        ([0, 0.2], [0.2], False),
+        ([0, 0.6], [0.2, 0.6], False),
+        ([0], [0.6], False),
+    ],
+    ids=["one jumps", "all jump", "a mark stays", "a mark appears", "a neighbour's appears"],
+)
+def test_a_camera_is_out_of_line_only_if_its_whole_picture_jumps(before_m, after_m, knocked):
+    track, swing = Track(SPEC, JOB), Swing(target=(0.3, -0.2, 0.01))
+    x_m, y_m = TWISTLOCKS_M[B]
+    for for_s, offsets_m in ((2, [0]), (0.5, before_m), (0.5, after_m)):
+        holes_m = {A: None, B: [(x_m - by_m, y_m) for by_m in offsets_m]}
+        watch(track, swing, for_s, lambda name, by=holes_m: [swing.view(name, holes_m=by[name])])
+    assert ("spreader-b is out of line" in track.sight(swing.now_s).trouble) is knocked
+
+
 def test_a_late_frame_does_not_age_the_sight(tracking):
     track, swing = tracking
     before = track.sight(swing.now_s)

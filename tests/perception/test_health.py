@@ -2,10 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from cranelab.core.signals import Health
+from cranelab.core.signals import Frame, Health
+from cranelab.perception.detectors import load_detector
+from cranelab.perception.frames import as_grey
 from cranelab.perception.health import Parallax, health
-from cranelab.perception.lbp_detector import as_grey
+from cranelab.perception.sensor import CameraSensor
 from cranelab.scenarios import build
+from tests.control.bench import telemetry
 from tests.sim.yards import hovering, picture, scenario
 
 
@@ -48,3 +51,23 @@ def test_a_picture_that_stands_while_the_hoist_moves_is_frozen_though_it_never_r
             yield parallax.is_frozen(picture, range_m)
 
     assert (any(frozen(zoomed=True)), list(frozen(zoomed=False)).index(True)) == (False, 6)
+
+
+@pytest.mark.parametrize(("visibility_m", "state"), [(1, Health.BLIND), (5000, Health.FROZEN)])
+def test_a_picture_that_stands_is_called_frozen_only_if_it_showed_the_roofs(visibility_m, state):
+    case = scenario(f"weather.visibility_m={visibility_m}")
+    spec, job = build.crane_spec(case), build.job(case)
+    image = picture(case, hovering(build.scene(case), 3))
+
+    class Standing:
+        def latest(self, now_s):
+            return Frame(captured_s=now_s, image=image ^ np.uint8(round(now_s) % 2))
+
+    cameras = {mount.name: Standing() for mount in spec.cameras}
+    sensor = CameraSensor(cameras, load_detector("lbp"), spec, job, margin=1.0)
+    rope_m = spec.feet_height_m(0, 0) - job.top_m - 3
+    views = [
+        sensor.poll(now_s, telemetry(measured_s=now_s, rope_length_m=rope_m + now_s / 2))[0]
+        for now_s in (0.0, 1.0)
+    ]
+    assert [view.health for view in views] == [Health.OK, state]

@@ -41,6 +41,22 @@ def test_a_stack_is_landed_by_the_neighbours_while_the_load_hides_the_target():
 def test_with_no_neighbour_to_see_by_it_holds_its_load():
     result, _ = fly("stack", "yard={neighbour_tiers: [0, 0], rows: 1, bays: 1}", "timeout_s=70")
     assert (result.outcome, result.metrics["lowest_height_m"] > 0.9) == ("held", True)
+    assert "no neighbour's holes" in result.reason
+    assert {event.name for event in result.events if event.kind == "phase"} == {"search"}
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "within_s"), [("cycle-to-next-bay", "rmg", 80), ("stack", "sts", 60)]
+)
+def test_a_load_that_rocks_on_splayed_ropes_is_set_down(name, preset, within_s):
+    result, _ = fly(name, f"crane.preset={preset}", f"timeout_s={within_s}")
+    assert result.passed, result.reason
+
+
+def test_a_camera_that_is_knocked_under_a_load_stops_the_set_down():
+    knock = "faults=[{kind: camera_knock, camera: spreader-a, by_deg: 1.5, at_phase: descend}]"
+    result, _ = fly("stack", knock, "timeout_s=30")
+    assert (result.outcome, "spreader-a is out of line" in result.reason) == ("held", True)
 
 
 def test_a_stack_with_turned_cameras_is_missed_and_says_by_how_much():

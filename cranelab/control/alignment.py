@@ -1,0 +1,128 @@
+"""Notices a camera that no longer points where it was calibrated to.
+
+A turned camera misplaces every hole by the angle times the range. One pair of views cannot show
+that, since it passes for an offset and a skew. But the holes jump as the camera turns; and the
+target's heading and diagonal, which cannot change, then seem to change with the range.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.signals import Telemetry
+
+OUT_OF_LINE = "a camera is out of line: the target's heading or diagonal seems to change"
+MAX_BIAS_M = 0.014  # from a turned camera, where it last sees the holes
+_LAST_SEEN_M = 0.3  # the feet's height then, in a pick
+_LEAST_JUMP_M = 0.02  # less may be a poor fit
+_LEAST_MAP_JUMP_M = 0.045  # or, under a load, a change of landmark
+_MOST_JUMP_M = 0.4  # more may be a neighbour's hole
+_JUMP_WITHIN_S = 0.3  # of the last hit: no gust moves a spreader so far unforeseen
+_JUMP_FRAMES = 3
+_SAME_SHARE = 0.4  # of the jump
+_SAMPLE_S = 0.25
+_MEMORY_SAMPLES = 240
+_MEAN_SAMPLES = 16  # about one twist of the spreader, there and back
+_TREND_SHARE = 0.75  # the means trail the descent, and show only this much of its range
+_DOUBT_SIGMAS = 0.6
+# The wind's push is off centre, so it too turns the heading: as it veers, and as it changes.
+_VEER_SHARE, _TWIST_SHARE = 0.35, 0.6
+
+
+@dataclass(slots=True)
+class _Past:
+    hit_s: float
+    holes_m: Sequence[complex]  # of that frame, each from the target's
+    jump_m: complex = 0j
+    frames: int = 0  # that have shown the jump
+
+
+class _Span(NamedTuple):
+    span_m: complex
+    sigma_m: float
+    range_m: float
+    push_m: float
+
+
+class Alignment:
+    """It outlives a track, and its verdict stands: a knocked camera must be calibrated again."""
+
+    def __init__(self, spec: CraneSpec, job: Job) -> None:
+        self._spec, self._top_m = spec, job.top_m
+        self._eye_m = spec.cameras[0].position_m[2]
+        last_m = job.container.height_m if job.carrying else _LAST_SEEN_M
+        self._max_turn_rad = MAX_BIAS_M / (last_m + self._eye_m)
+        self._least_jump_m = _LEAST_MAP_JUMP_M if job.carrying else _LEAST_JUMP_M
+        self._pasts: dict[str, _Past] = {}
+        self._samples: deque[_Span] = deque(maxlen=_MEAN_SAMPLES)
+        self._means: deque[_Span] = deque(maxlen=_MEMORY_SAMPLES)
+        self._due_s = -math.inf
+        self.trouble = ""
+
+    def note_hit(self, camera: str, captured_s: float, holes_m: Sequence[complex]) -> None:
+        """`holes_m` are all that the frame shows, each from the target's."""
+        self._pasts[camera] = _Past(captured_s, holes_m)
+
+    def note_miss(
+        self, camera: str, captured_s: float, holes_m: Sequence[complex], telemetry: Telemetry
+    ) -> None:
+        """`holes_m` are all that the frame shows, each from where the target's should be."""
+        if (past := self._pasts.get(camera)) is None:
+            return
+        if past.frames:
+            near_m = _SAME_SHARE * abs(past.jump_m)
+            past.frames += any(abs(at_m - past.jump_m) < near_m for at_m in holes_m)
+        elif captured_s - past.hit_s <= _JUMP_WITHIN_S:
+            jump_m = min(holes_m, key=abs)
+            least_m = max(self._least_jump_m, self._max_turn_rad * self._range_m(telemetry))
+            # A hole that has stayed shows that the picture has, and that the target's is hidden.
+            stayed = any(abs(new - old) < least_m for new in holes_m for old in past.holes_m)
+            if not stayed and abs(jump_m) < _MOST_JUMP_M:
+                past.jump_m, past.frames = jump_m, 1
+        if past.frames >= _JUMP_FRAMES:
+            self.trouble = f"{camera} is out of line: its picture has jumped"
+
+    def is_due(self, now_s: float) -> bool:
+        return now_s >= self._due_s
+
+    def note_span(
+        self, telemetry: Telemetry, span_m: complex, sigma_m: float, push_m: float
+    ) -> None:
+        """`span_m` is the target's diagonal as it seems: its excess length + i its turn."""
+        self._due_s = telemetry.measured_s + _SAMPLE_S
+        self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), push_m))
+        if len(self._samples) == _MEAN_SAMPLES:
+            new = _mean(self._samples)
+            if any(abs(new.span_m - old.span_m) > self._allowed_m(old, new) for old in self._means):
+                self.trouble = self.trouble or OUT_OF_LINE
+            self._means.append(new)
+
+    def _allowed_m(self, old: _Span, new: _Span) -> float:
+        # The camera was turned either before both, or between them.
+        lever_m = max(_TREND_SHARE * abs(new.range_m - old.range_m), new.range_m)
+        return (
+            self._max_turn_rad * lever_m
+            + _DOUBT_SIGMAS * math.hypot(old.sigma_m, new.sigma_m)
+            + _VEER_SHARE * max(old.push_m, new.push_m)
+            + _TWIST_SHARE * abs(new.push_m - old.push_m)
+        )
+
+    def _range_m(self, telemetry: Telemetry) -> float:
+        feet_m = self._spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
+        return feet_m - self._top_m + self._eye_m
+
+
+def _mean(spans: Sequence[_Span]) -> _Span:
+    """Its σ is their scatter: the filter's own is too hopeful while the spreader moves fast."""
+    total = sum(one.sigma_m**-2 for one in spans)
+    shares = [(one.sigma_m**-2 / total, one) for one in spans]
+    span_m = sum(share * one.span_m for share, one in shares)
+    return _Span(
+        span_m,
+        math.sqrt(sum(share * abs(one.span_m - span_m) ** 2 for share, one in shares)),
+        sum(share * one.range_m for share, one in shares),
+        spans[-1].push_m,
+    )

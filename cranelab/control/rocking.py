@@ -1,0 +1,45 @@
+"""How a carried load's tilt moves its underside: a steady lean, and a rocking about that lean.
+
+The load rocks about its centre of mass, which alone swings as a pendulum. Splayed ropes tilt it
+whenever the drives move, so a loop that steered the rocking underside would hunt for ever.
+"""
+
+import math
+from collections import deque
+
+from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec, Job
+from cranelab.core.signals import Telemetry
+
+_LEAN_S = 2.0  # well over a rock, and short enough to follow the wind
+_READINGS = 64  # they reach back past the oldest frame that is used
+
+
+class Rocking:
+    def __init__(self, laden: CraneSpec, job: Job) -> None:
+        self._height_m, share = job.container.height_m, job.gross_kg / laden.spreader_mass_kg
+        bare_m = SPREADER_DROP_M - SHEAVE_HEIGHT_M
+        self._centre_m = bare_m + share * (self._height_m / 2 - bare_m)  # below the feet
+        # A slope is how far the load is displaced, as x + iy, for each metre below the feet.
+        self._slopes: deque[tuple[float, complex]] = deque(maxlen=_READINGS)
+        self._lean, self._variance, self._count = 0j, 0.0, 0
+
+    def update(self, telemetry: Telemetry) -> None:
+        now_s, (roll_rad, pitch_rad) = telemetry.measured_s, telemetry.tilt_rad
+        slope = complex(-math.sin(pitch_rad), math.sin(roll_rad))
+        dt_s = now_s - self._slopes[-1][0] if self._slopes else math.inf
+        if dt_s > 0:
+            self._count += 1
+            share = max(1 - math.exp(-dt_s / _LEAN_S), 1 / self._count)
+            self._lean += share * (slope - self._lean)
+            self._variance += share * (abs(slope - self._lean) ** 2 - self._variance)
+            self._slopes.append((now_s, slope))
+
+    def underside_m(self, captured_s: float) -> complex:
+        """From the feet as they were then, to where the underside would be if it did not rock."""
+        _, slope = min(self._slopes, key=lambda reading: abs(reading[0] - captured_s))
+        return self._height_m * self._lean + self._centre_m * (slope - self._lean)
+
+    @property
+    def sigma_m(self) -> float:
+        """Of the underside about that place."""
+        return (self._height_m - self._centre_m) * math.sqrt(self._variance)
