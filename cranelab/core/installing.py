@@ -17,9 +17,13 @@ _MODULES = {
 
 def requirements(extra: str = "") -> list[str]:
     """Those that an extra adds, or else those of every install."""
-    marker = f'extra == "{extra}"' if extra else ""
-    lines = (line.partition(";") for line in metadata.requires("cranelab") or ())
-    return [wanted.strip() for wanted, _, when in lines if when.strip() == marker]
+    found: dict[str, str] = {}
+    for line in metadata.requires("cranelab") or ():
+        wanted, _, when = line.partition(";")
+        if "".join(re.findall(r'extra == "(\w+)"', when)) == extra:
+            # Where a bound depends on the Python, the first is the stricter, and so suits any.
+            found.setdefault(package_of(wanted), wanted.strip())
+    return list(found.values())
 
 
 def package_of(requirement: str) -> str:

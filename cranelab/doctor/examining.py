@@ -51,13 +51,14 @@ def examine() -> Iterator[Finding]:
             """Without the simulator, the probes of its parts may fail for its reason."""
             return own if simulator.worked else f"{_ABOVE}; then, if this remains, {own}"
 
-        mesa, gpu = (_briefly(prober.ask("opengl", kind)) for kind in ("mesa", "gpu"))
+        mesa, gpu = prober.ask("opengl", "mesa"), prober.ask("opengl", "gpu")
+        mesa = mesa._replace(text=mesa.text.partition(". On Debian")[0])  # its advice is ours too
         yield _finding("OpenGL, Mesa", mesa, cure(_MESA), needed=not gpu.worked)
-        yield _finding("OpenGL, GPU", gpu if gpu.worked else Answer(False, "not found"), _GPU)
+        yield _finding("OpenGL, GPU", _or_not_found(gpu), _GPU)
         for name in ("yolo", "lbp", "hog"):
             loaded = prober.ask("model", name)
             yield _finding(f"model {name}", loaded, cure(_REINSTALL), needed=name == "yolo")
-        yield _finding("mediamtx", _briefly(prober.ask("mediamtx")), _MEDIAMTX)
+        yield _finding("mediamtx", _or_not_found(prober.ask("mediamtx")), _MEDIAMTX)
         for name, use in EXTRAS.items():
             yield _extra(prober, name, use)
 
@@ -66,10 +67,8 @@ def _finding(part: str, answer: Answer, fix: str, *, needed: bool = False) -> Fi
     return Finding(part, answer.text) if answer.worked else Finding(part, answer.text, fix, needed)
 
 
-def _briefly(answer: Answer) -> Answer:
-    """Without the advice that ends our own errors, since a finding has its own."""
-    text = answer.text.partition(". On Debian")[0].partition("; run ")[0]
-    return answer._replace(text=text)
+def _or_not_found(answer: Answer) -> Answer:
+    return answer if answer.worked else Answer(False, "not found")
 
 
 def _python() -> Finding:
@@ -96,7 +95,7 @@ def _extra(prober: Prober, name: str, use: str) -> Finding:
     wanted, part = installing.requirements(name), f"extra {name}"
     if absent := [installing.package_of(one) for one in wanted if not _is_installed(one)]:
         fix = f"for {use}: {installing.install_extra(name)}"
-        return Finding(part, f"lacks {', '.join(absent)}", fix)
+        return Finding(part, f"not installed: {', '.join(absent)}", fix)
     for requirement in wanted:
         if not (answer := prober.ask("module", installing.module_of(requirement))).worked:
             fix = f"for {use}: {installing.pip_install('--force-reinstall', requirement)}"

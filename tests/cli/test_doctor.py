@@ -89,7 +89,7 @@ def test_an_extra_that_is_absent_or_broken_says_what_to_install(tmp_path, monkey
         monkeypatch.setattr(installing, "requirements", lambda extra: ["not-there>=1"])
         absent = examining._extra(probes, "cluster", "clusters")
     assert "--force-reinstall 'distributed" in broken.fix
-    assert absent.found == "lacks not-there"
+    assert absent.found == "not installed: not-there"
     assert installing.install_extra("cluster") in absent.fix
     assert not broken.bars_running
     assert not absent.bars_running
