@@ -4,6 +4,7 @@ pytest loads this in every project beside which cranelab is installed. So it doe
 asked, and imports the simulator only then.
 """
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,19 +28,30 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("cranelab_suites", "folders whose .yaml files are scenarios", type="paths")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """pytest would pass over a suite's folders that are called build or dist."""
+    usual = collection_path.name in ("build", "dist")
+    return False if usual and _suites_with(collection_path, config) else None
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    config, named = parent.config, parent.session.isinitpath(file_path)
-    folders = config.getini("cranelab_suites")
-    if config.getoption("cranelab"):
-        folders = [*folders, *filter(parent.session.isinitpath, (file_path, *file_path.parents))]
-    if not (roots := [folder for folder in folders if file_path.is_relative_to(folder)]):
+    if not (roots := _suites_with(file_path, parent.config)):
         return None
     from cranelab.studies.suite.collecting import is_case, is_skipped
 
     between = [folder for folder in file_path.parents if roots[-1] in folder.parents]
-    if is_case(file_path) and (named or not any(map(is_skipped, between))):
+    if is_case(file_path) and not any(map(is_skipped, between)):
         return ScenarioFile.from_parent(parent, path=file_path)
     return None
+
+
+def _suites_with(path: Path, config: pytest.Config) -> list[Path]:
+    folders = list(config.getini("cranelab_suites"))
+    if config.getoption("cranelab"):
+        given = (config.invocation_params.dir / one.partition("::")[0] for one in config.args)
+        folders += [Path(os.path.abspath(one)) for one in given]
+    return [folder for folder in folders if path.is_relative_to(folder)]
 
 
 class ScenarioFile(pytest.File):

@@ -19,8 +19,11 @@ def compare(
     after: Annotated[Path, typer.Argument(metavar="B", help="The new build's.")],
     alpha: Annotated[float, typer.Option(help="The chance of a false alarm.")] = 0.04,
     tolerance: Annotated[
-        float, typer.Option(metavar="PERCENT", help="A metric's mean may worsen by this much.")
+        float, typer.Option(metavar="PERCENT", help="A metric may worsen by this much.")
     ] = 1.0,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="B may lack runs that A has.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="A new file, for every test.")
     ] = None,
@@ -33,7 +36,9 @@ def compare(
     from cranelab.results.result import figure
     from cranelab.studies.comparison import statistics
 
-    strictness = statistics.Strictness(alpha=alpha, tolerance=tolerance / 100)
+    strictness = statistics.Strictness(
+        alpha=alpha, tolerance=tolerance / 100, allow_missing=allow_missing
+    )
     found = statistics.compare(before, after, strictness)
     if out:
         with folders.writing(out):
@@ -47,6 +52,7 @@ def compare(
             table.add_row(printable(one.case), one.measure, *figures, verdict)
     say(table)
     for label, names in (
+        ("Broken in B", found.broken),
         ("Passed in A and not in B", found.newly_failed),
         ("Only in A", [f"{case} ({count})" for case, count in found.only_before.items()]),
         ("Only in B", [f"{case} ({count})" for case, count in found.only_after.items()]),

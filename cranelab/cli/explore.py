@@ -79,7 +79,7 @@ def search(
     from cranelab.studies.suite.verdict import finding
 
     with stages() as on_progress:
-        failures, outcomes, thinnest, folder = running.search(
+        failures, outcomes, thinnest, refused, folder = running.search(
             scenario,
             vary,
             batches.with_seeds(overrides, seeds),
@@ -99,11 +99,13 @@ def search(
             str(file),
         ):
             say(f"  {line}")
-    if not failures:
+    if refused:
+        say(f"\nNo verdict for {refused.varied}, seed {refused.seed}: {refused.reason}")
+    elif not failures:
         least = ", ".join(f"{name} {figure(margin, '+')}" for name, margin in thinnest.items())
         say(f"None failed, which does not prove that none can. The least margins: {least}.")
         say(str(folder))
-    raise typer.Exit(1 if failures else 0)
+    raise batches.exit_for(outcomes, passed=not failures)
 
 
 def _counted(outcomes: Counter[str]) -> str:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cranelab.cli.terminal import plain_console
-from cranelab.core.text import printable
+from cranelab.cli.terminal import say
 
 
 def export(
@@ -19,4 +18,4 @@ def export(
     from cranelab.results import export as exporting
 
     rows = exporting.export(recording, out)
-    plain_console().print(f"{rows} rows in {printable(str(out))}", soft_wrap=True)
+    say(f"{rows} rows in {out}")

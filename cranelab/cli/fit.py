@@ -7,8 +7,7 @@ import typer
 from rich.table import Table
 
 from cranelab.cli.options import Overrides
-from cranelab.cli.terminal import plain_console
-from cranelab.core.text import printable
+from cranelab.cli.terminal import say
 
 
 def fit(
@@ -37,8 +36,7 @@ def fit(
     table = Table("", "value", "standard error", box=None, header_style="dim")
     for finding in found.findings:
         table.add_row(f"crane.{finding.key}", *finding.texts)
-    console = plain_console()
-    console.print(table, "", sep="")
+    say(table, "")
     omissions = [f"Left out: {one.what}: {one.why}." for one in found.omissions]
     for line in (*found.notes, *omissions, f"Wrote {out / running.CRANE} and {out / running.PAGE}"):
-        console.print(printable(line), soft_wrap=True)
+        say(line)

@@ -7,9 +7,10 @@ import typer
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from cranelab.cli.batches import Jobs
 from cranelab.cli.options import Overrides, ScenarioArgument
 from cranelab.cli.stages import terminal_bars
-from cranelab.cli.terminal import plain_console
+from cranelab.cli.terminal import say
 from cranelab.core.text import printable
 
 if TYPE_CHECKING:
@@ -30,9 +31,7 @@ def tune(
     ] = None,
     rounds: Annotated[int, typer.Option(metavar="N", help="Of eight sets of gains each.")] = 6,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs for each set of gains.")] = 6,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes.", show_default="one a core")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Search a controller's gains, confirm them with cameras, and show its margins."""
     from cranelab.studies.tuning import study
@@ -53,11 +52,10 @@ def tune(
             jobs=jobs,
             on_flight=lambda stage: bar.update(task, description=stage, advance=1),
         )
-    console = plain_console()
-    console.print(printable(tuning.verdict, lines=True), soft_wrap=True)
-    console.print("", _table(tuning), "", sep="")
+    say(tuning.verdict)
+    say("", _table(tuning), "")
     for name in (study.CONTROLLER, study.PAGE):
-        console.print(printable(str(out / name)), soft_wrap=True)
+        say(str(out / name))
 
 
 def _table(tuning: "Tuning") -> Table:
@@ -83,6 +81,5 @@ def linearise(
     from cranelab.studies.linear import save_mat
 
     model = save_mat(load_scenario(scenario, overrides or ()), out, rope_m)
-    console = plain_console()
-    console.print(f"inputs: {', '.join(model.inputs)}\nstates: {', '.join(model.states)}")
-    console.print(printable(str(out)), soft_wrap=True)
+    say(f"inputs: {', '.join(model.inputs)}\nstates: {', '.join(model.states)}")
+    say(str(out))

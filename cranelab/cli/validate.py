@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from cranelab.cli.terminal import plain_console
-from cranelab.core.text import printable
+from cranelab.cli.terminal import say
 
 
 def validate(
@@ -27,9 +26,8 @@ def validate(
             figures = f"{row.error_pct:.3f}%", f"{row.tolerance_pct:g}%"
             table.add_row(f"  {row.case}", *figures, "pass" if row.passed else "FAIL")
     passed = all(row.passed for group in groups for row in group.rows)
-    console = plain_console()
-    console.print(table, "", sep="")
+    say(table, "")
     verdict = "PASSED" if passed else "FAILED"
-    console.print(f"{verdict}: see {printable(str(out / running.PAGE))}", soft_wrap=True)
+    say(f"{verdict}: see {out / running.PAGE}")
     if not passed:
         raise typer.Exit(1)

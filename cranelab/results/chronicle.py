@@ -101,6 +101,8 @@ class Chronicle(ABC):
     def _note_states(self, status: Status, *, moving: bool, **others: bool) -> None:
         holding = {name for name, holds in others.items() if holds}
         holding |= {status.phase.value, "moving" if moving else "still"}
+        if status.guard:
+            self.moments.untold -= {"stop", "slow", "clear"}
         if status.guard and status.guard.state in _AS_EVENTS:
             holding.add(_AS_EVENTS[status.guard.state])
         self.moments.note(self.now_s, holding)

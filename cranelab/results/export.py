@@ -50,19 +50,14 @@ def export(recording: str | Path, out: str | Path) -> int:
     count = 0
     with folders.writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
-        file = out.open("x", encoding="utf-8", newline="")
-        try:
-            with file:
-                writer = csv.writer(file)
-                writer.writerow((*_TICK, *_TELEMETRY, *_ESTIMATE, *_TRUTH * has_truth))
-                for tick, truth in itertools.chain(first, ticks):
-                    cells = [*_of_tick(tick), *_of_telemetry(tick.telemetry)]
-                    cells += _of_estimate(tick.status.estimate)
-                    writer.writerow(map(csv_cell, cells + _of_truth(truth) * has_truth))
-                    count += 1
-        except BaseException:
-            out.unlink()
-            raise
+        with folders.new_file(out) as file:
+            writer = csv.writer(file)
+            writer.writerow((*_TICK, *_TELEMETRY, *_ESTIMATE, *_TRUTH * has_truth))
+            for tick, truth in itertools.chain(first, ticks):
+                cells = [*_of_tick(tick), *_of_telemetry(tick.telemetry)]
+                cells += _of_estimate(tick.status.estimate)
+                writer.writerow(map(csv_cell, cells + _of_truth(truth) * has_truth))
+                count += 1
     return count
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.scenarios import Scenario
@@ -15,11 +16,12 @@ _LONGEST_NAME = 50  # at four bytes a character, still inside a file name's 255
 
 
 def refuse_if_used(out: Path) -> None:
-    nearest = next(path for path in (out, *out.parents) if path.exists() or path.is_symlink())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest}: not a folder, so the run cannot be written to {out}")
-    if nearest == out and any(out.iterdir()):
-        raise InputError(f"{out}: the folder is not empty; choose another, or remove it first")
+    with writing(out):
+        nearest = next(path for path in (out, *out.parents) if path.exists() or path.is_symlink())
+        if not nearest.is_dir():
+            raise InputError(f"{nearest}: not a folder, so the run cannot be written to {out}")
+        if nearest == out and any(out.iterdir()):
+            raise InputError(f"{out}: the folder is not empty; choose another, or remove it first")
 
 
 def make(scenario: Scenario, out: Path | None) -> Path:
@@ -48,15 +50,21 @@ def file_name(text: str) -> str:
     return re.sub(r"\W+", "-", text)[:_LONGEST_NAME].strip("-") or "scenario"
 
 
-def write_new(path: Path, text: str) -> None:
+@contextmanager
+def new_file(path: Path) -> Iterator[TextIO]:
     """All of it or none: half a file would pass for a result."""
-    file = path.open("x", encoding="utf-8")
+    file = path.open("x", encoding="utf-8", newline="")
     try:
         with file:
-            file.write(text)
+            yield file
     except BaseException:
         path.unlink()
         raise
+
+
+def write_new(path: Path, text: str) -> None:
+    with new_file(path) as file:
+        file.write(text)
 
 
 @contextmanager

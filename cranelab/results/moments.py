@@ -10,6 +10,7 @@ class Moments:
         self._begins_s: dict[str, list[float]] = {}
         self._ends_s: dict[str, list[float]] = {}
         self._holding: set[str] = set()
+        self.untold = {"stop", "slow", "clear", "intrusion"}  # until there is a guard, or a worker
 
     def note(self, now_s: float, holding: set[str]) -> None:
         """All the states that hold at this tick."""

@@ -173,7 +173,8 @@ def _bounds(expect: Expect, metrics: dict[str, float | None]) -> Iterator[Check]
 def _happening(wanted: Happening, moments: Moments, began: dict[str, list[float]]) -> Check:
     if wanted.event is None:
         times_s = moments.begins_s(wanted.never or "")
-        return equals(f"{wanted.never}", f"at {times_s[0]:.2f} s" if times_s else "never", "never")
+        absent = NOT_EVALUATED if wanted.never in moments.untold else "never"
+        return equals(f"{wanted.never}", f"at {times_s[0]:.2f} s" if times_s else absent, "never")
     name = f"{wanted.event} after {wanted.of}" if wanted.of else f"until {wanted.event}"
     froms_s = began.get(wanted.of, moments.begins_s(wanted.of)) if wanted.of else [0.0]
     wait_s = round(moments.longest_wait_s(wanted.event, froms_s), 6) if froms_s else math.inf

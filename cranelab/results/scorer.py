@@ -42,6 +42,8 @@ class Scorer(Chronicle):
         self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)
         if self.guard is not None:
             self.guard.observe(tick, truth)
+        if truth.workers:
+            self.moments.untold.discard("intrusion")
         self._note_states(
             tick.status,
             moving=truth.drives_mps > MOVING_MPS,

@@ -102,7 +102,7 @@ def replay(
     pairs = replayed(
         recording, scenario, mission, perception=perception or seen_anew, on_tick=on_tick
     )
-    plotted = Plotted(sum(1 for _ in recording)) if out else None
+    plotted = Plotted() if out else None
     count, differences = compare(plotted.of(pairs) if plotted else pairs)
     if not count:
         raise InputError(f"{recording.path}: has no ticks")

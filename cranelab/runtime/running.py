@@ -57,8 +57,7 @@ def run(
         raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
     out = None if out is None else Path(out)
     if out is not None:
-        with folders.writing(out):
-            folders.refuse_if_used(out)
+        folders.refuse_if_used(out)
     interrupted = ""
     if rig is None:
         result, folder = _simulate(case.scenario(), out, renderer, on_progress)

@@ -44,12 +44,14 @@ class Pole(Section):
     height_m: Number = Field(default=7.0, ge=2.5, le=30)
     """Of the camera."""
     aim_m: Place
-    """The place on the ground that is in the middle of its picture."""
+    """The place on the ground in the middle of its picture, at least `height_m` from the pole."""
 
 
 class ZoneCameras(SpreaderCameras):
     size_px: Pair[Annotated[Whole, Field(ge=160, le=2048)]] = (1280, 720)
+    """Width and height."""
     rate_hz: Number = Field(default=5.0, ge=2, le=30)
+    """Frames a second, from each camera."""
     poles: tuple[Pole, ...] = Field(default=(), max_length=4)
     """By default, placed to see every way into the zones: two if that is enough, or else four."""
 

@@ -38,16 +38,19 @@ class PidParams(Section):
 
 class AntiswayController(Section):
     kind: Literal["antisway"] = "antisway"
+    """PID with sway feedback. The default."""
     params: AntiswayParams = AntiswayParams()
 
 
 class PidController(Section):
     kind: Literal["pid"] = "pid"
+    """Plain PID, the baseline."""
     params: PidParams = PidParams()
 
 
 class FmuController(Section):
     kind: Literal["fmu"] = "fmu"
+    """An FMU of yours."""
     file: str = Field(max_length=4096)
     """A co-simulation FMU, relative to the scenario."""
     params: Params = Hashable()

@@ -39,7 +39,6 @@ for _kind in ("timestamp", "value"):
 class Document:
     data: dict[str, Any] = field(default_factory=dict)
     _places: dict[KeyPath, str] = field(default_factory=dict)
-    folder: Path | None = None  # of the file that gives a `command`
 
     @classmethod
     def read(
@@ -103,7 +102,6 @@ class Document:
     def rest_on(self, base: "Document", data: dict[str, Any]) -> None:
         """`data` has the keys of both."""
         self.data, self._places = data, base._places | self._places
-        self.folder = self.folder or base.folder
 
     def refuse(self, problems: Iterable[tuple[KeyPath, str]]) -> None:
         """Raises `InputError` with each problem at its place, if there is one."""
@@ -237,3 +235,13 @@ def value_of(text: str, source: str) -> Any:
     """What was typed after `KEY=`. Raises `InputError`."""
     tree = _parse(text.encode(errors="replace"), source, numbered=False)
     return Document({}, {(): source})._plain(tree, (), source, numbered=False)
+
+
+def looked_up(data: Any, key: str) -> Any:
+    """The value under a dotted key; None if there is none."""
+    try:
+        for part in key.split("."):
+            data = data[int(part) if isinstance(data, list) else part]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return data

@@ -18,7 +18,9 @@ STATES = (
 
 class Bounds(Section):
     min: Number | None = None
+    """The least that passes."""
     max: Number | None = None
+    """The most."""
 
     @model_validator(mode="after")
     def _can_pass_and_can_fail(self) -> Self:

@@ -38,7 +38,7 @@ class Worker(Section):
 
 class Traffic(Section):
     trucks: Whole = Field(default=0, ge=0, le=12)
-    """They circle through two lanes across the end of the block."""
+    """They circle through two lanes, 3 and 6.8 m beyond the end of the block."""
     cones: Whole = Field(default=0, ge=0, le=60)
     """Beside the lanes and the block."""
     poles: Whole = Field(default=0, ge=0, le=30)

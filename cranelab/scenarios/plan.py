@@ -64,7 +64,7 @@ class Rate(Section):
 class OverRuns(Section):
     rates: dict[str, Rate | None] = Field(default={})
     """By outcome, `passed`, or several outcomes joined by `or`: the share of runs that end so."""
-    percentiles: dict[str, dict[str, Bounds] | None] = Field(default={})
+    percentiles: dict[str, dict[str, Bounds | None] | None] = Field(default={})
     """By metric, and then by `p50`, `p95` and so on: bounds on that percentile."""
 
     @field_validator("rates")
@@ -82,7 +82,8 @@ class OverRuns(Section):
                 raise ValueError(f"no '{name}'; {hint(name, Expect.metric_names(), 'the metrics')}")
             if bounds is not None and not (bounds and all(map(_PERCENTILE.fullmatch, bounds))):
                 raise ValueError(f"write {name} as {{p95: {{max: 10}}}}, with p0 to p100")
-        return metrics
+        given = {name: {p: b for p, b in (ps or {}).items() if b} for name, ps in metrics.items()}
+        return {name: bounds for name, bounds in given.items() if bounds}
 
 
 def counted_by(rate_name: str) -> set[str]:
@@ -103,6 +104,8 @@ class Plan(Labels):
     """How many runs a suite flies, counting up from `seed`; or the list of their seeds."""
     command: tuple[str, ...] = Field(default=(), max_length=200)
     """A program and its arguments. A suite starts it, and it flies the emulator in our place."""
+    command_in: str = "."
+    """The folder that it is started in, relative to this file."""
     protocol: Word[Literal["modbus", "opcua"]] = "modbus"
     """What the `command` speaks to the drives."""
     files: tuple[str, ...] = Field(default=(), max_length=1000)
@@ -125,6 +128,8 @@ class Plan(Labels):
     def _numbers_are_words(cls, words: Any) -> Any:
         if not isinstance(words, list):
             return words
+        if any("\0" in str(word) for word in words):
+            raise ValueError("a word of it holds a NUL character")
         return [str(word) if type(word) in (int, float) else word for word in words]
 
 

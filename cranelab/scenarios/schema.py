@@ -82,7 +82,9 @@ class Weather(Section):
     turbulence: Number = Field(default=0.19, ge=0, le=0.5)
     """The gusts' standard deviation over the mean."""
     wind_file: str | None = Field(default=None, max_length=4096)
-    """A CSV of `time_s`, `wind_mps` and perhaps `from_deg`, in place of the mean and the gusts."""
+    """A CSV of `time_s`, `wind_mps` and perhaps `from_deg`, in place of the mean and the gusts.
+    It must last until `timeout_s`, and be under 100 MiB.
+    """
     light: Word[Literal["day", "dusk", "night"]] = "day"
     """The sun's place and the cloud are drawn from the seed."""
     rain_mmph: Number = Field(default=0.0, ge=0, le=150)

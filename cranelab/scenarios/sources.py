@@ -90,16 +90,15 @@ def named_files(keys: dict[str, Any]) -> Iterator[tuple[Any, Any, KeyPath]]:
 def relative_to(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A copy, for a file in that folder."""
     keys = copy.deepcopy(keys)
-    for holder, key, _ in named_files(keys):
-        holder[key] = os.path.relpath(holder[key], folder.resolve())
+    for holder, key, _ in _named_paths(keys):
+        path = Path(holder[key])
+        holder[key] = os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
     return keys
 
 
 def _extended(path: Path, heirs: tuple[Path, ...]) -> Document:
     document = Document.read(path)
     _anchor_files(document, path.parent)
-    if "command" in document.data:
-        document.folder = path.parent.absolute()
     if (named := document.data.pop("extends", None)) is None:
         return document
     place, chain = document.place(("extends",)), (*heirs, path)
@@ -175,5 +174,15 @@ def _anchor_files(document: Document, folder: Path) -> None:
         keys = document.data.get(section)
         if isinstance(keys, str) and keys.lower().endswith((".yaml", ".yml")):
             document.data[section] = {"from": keys}
-    for holder, key, _ in named_files(document.data):
+    if "command" in document.data:
+        document.data.setdefault("command_in", ".")
+    for holder, key, path in _named_paths(document.data):
+        if "\0" in holder[key]:
+            document.refuse([(path, "a path cannot hold a NUL character")])
         holder[key] = str(folder.absolute() / holder[key])
+
+
+def _named_paths(keys: dict[str, Any]) -> Iterator[tuple[Any, Any, KeyPath]]:
+    yield from named_files(keys)
+    if isinstance(keys.get("command_in"), str):
+        yield keys, "command_in", ("command_in",)

@@ -137,6 +137,8 @@ def test_init_writes_a_valid_suite_and_its_pipeline_and_overwrites_nothing(
 
 def test_pytest_collects_scenarios_only_when_asked(tmp_path):
     project(tmp_path, good="tags: [quick]", bad="expect: {attempts: {min: 1}}", slow="")
+    (tmp_path / "suite" / "build").mkdir()
+    (tmp_path / "suite" / "build" / "unseen.yaml").write_text("seed: 1")
 
     def pytest_says(*words):
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", *words]
@@ -144,5 +146,5 @@ def test_pytest_collects_scenarios_only_when_asked(tmp_path):
 
     assert "no tests ran" in pytest_says()
     said = pytest_says("--cranelab", "--cranelab-jobs", "1", "suite", "-k", "quick or bad")
-    assert "1 failed, 1 passed, 1 deselected" in said
+    assert "1 failed, 1 passed, 2 deselected" in said
     assert "attempts: 0, expected at least 1" in said

@@ -37,7 +37,7 @@ def test_events_agree_with_the_log_and_one_without_its_cause_fails():
         "timeout_s=4",
         "faults=[{kind: camera_cover, at_s: 2}]",
         "expect.events=[{event: hold, within_s: 0.01, of: faults.0}, {never: land}, {never: align},"
-        " {event: still, of: intrusion}]",
+        " {event: still, of: intrusion}, {never: stop}]",
     )
     held_s = next(event.time_s for event in result.events if event.name == "hold")
     assert abs(found["hold after faults.0, s"].value - (held_s - 2)) < 1e-6
@@ -46,5 +46,5 @@ def test_events_agree_with_the_log_and_one_without_its_cause_fails():
         True,
         False,
     ]
-    unjudged = found["still after intrusion"]
-    assert (unjudged.passed, unjudged.value) == (False, "not evaluated")
+    for unjudged in (found["still after intrusion"], found["stop"]):
+        assert (unjudged.passed, unjudged.value) == (False, "not evaluated")

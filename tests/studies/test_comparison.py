@@ -58,6 +58,15 @@ def test_pairing_by_seed_shows_a_small_change_among_unlike_runs(tmp_path, scale,
     assert status(tmp_path)[0] == expected
 
 
+def test_one_wild_run_hides_nothing_and_lost_runs_are_no_pass(tmp_path):
+    write(tmp_path / "a", [250, *[4] * 29])
+    write(tmp_path / "b", [5.2] * 25)
+    assert (status(tmp_path)[0], status(tmp_path, "--allow-missing")[0]) == (2, 1)
+    crashed = (tmp_path / "a" / "runs.jsonl").read_text().replace("landed", "crashed", 1)
+    (tmp_path / "b" / "runs.jsonl").write_text(crashed)
+    assert status(tmp_path)[0] == 1
+
+
 def test_a_comparison_that_could_not_fail_is_an_error(tmp_path):
     write(tmp_path / "a", range(20))
     write(tmp_path / "b", range(20), first_seed=15)

@@ -62,6 +62,7 @@ def test_a_sobol_sample_fills_each_range_evenly(tmp_path):
         (["weather.wind_mps=[1, 50]"], "less than or equal to 40"),
         (["weather.wind_mps=3"], r"KEY=\[A, B, C\]"),
         (["weather.wind_mps=[1]", "Weather.wind_mps=[2]"], "already varied"),
+        (["weather.wind_mps=[1]", "weather=[{}]"], "already varied"),
     ],
 )
 def test_a_bad_sweep_is_refused_before_it_writes(tmp_path, vary, cause):

@@ -23,13 +23,15 @@ _LINES = {"recorded": {"color": "#5f6d7b"}, "replayed": {"color": "#d55e00", "da
 class Plotted:
     """Keeps evenly spaced ticks of a replay, as it passes."""
 
-    def __init__(self, ticks: int) -> None:
-        self._every = ticks // _MOST_POINTS + 1
+    def __init__(self) -> None:
+        self._every = 1
         self._kept: list[tuple[Tick, Tick]] = []
 
     def of(self, pairs: Iterable[tuple[Tick, Tick]]) -> Iterator[tuple[Tick, Tick]]:
         for index, pair in enumerate(pairs):
             self._kept += [pair] * (index % self._every == 0)
+            if len(self._kept) > _MOST_POINTS:
+                self._kept, self._every = self._kept[::2], 2 * self._every
             yield pair
 
     def html(self, differences: list[Difference]) -> str:

@@ -45,6 +45,8 @@ class Dispatcher:
             raise InputError(f"--jobs {workers.jobs}: give a number from 1 to 1024")
         if not 1 <= workers.patience_s <= 86_400:
             raise InputError(f"--patience {workers.patience_s:g}: give 1 to 86400 seconds")
+        if workers.scheduler is not None and not workers.scheduler.strip():
+            raise InputError("--scheduler: the address is empty")
         self.workers = workers
         self._held = ExitStack()
         self._luggage = cache(Luggage.of)
@@ -132,8 +134,9 @@ class Batch:
     def _key(self, job: Job) -> str:
         """It changes with anything that could change the run."""
         case = job.case
-        inputs: object = time.time_ns()  # images and recordings are not hashed, so never the same
-        if isinstance(case, Case):
+        # Never the same where we cannot tell what it reads: images, recordings or a whole program.
+        inputs: object = time.time_ns()
+        if isinstance(case, Case) and (case.plan.files or not case.plan.command):
             inputs = (case.document.data, self.dispatcher.luggage_of(case).digest)
         parts = (job.name, job.seed, job.varied, job.renderer, inputs, our_digest(), versions())
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

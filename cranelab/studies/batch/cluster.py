@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +23,7 @@ from cranelab.studies.batch.pool import Pool
 
 MOST_BYTES = 1024**3
 _TO_CONNECT_S = 10
+_IDLE_S = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,8 @@ class Cluster:
     def __init__(
         self, address: str, patience_s: float, luggage_of: Callable[[Case], Luggage]
     ) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "asyncio", "tornado"):  # we say what went wrong ourselves
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=_TO_CONNECT_S, set_as_default=False)
         except ValueError as error:
@@ -48,14 +51,15 @@ class Cluster:
         self._executor = self._client.get_executor(pure=False)
         self._trunks: dict[str, Any] = {}
         self._plugin = _Lodging(self._client.id, patience_s)
-        try:
+        with ExitStack() as unless_ready:
+            unless_ready.callback(self._client.close)
             self.capacity = self._threads()
-            self._client.register_plugin(self._plugin)
-        except (ImportError, OSError, RuntimeError, MachineError) as error:
-            self._client.close()
-            raise MachineError(
-                f"{address}: {error}; its scheduler and workers each need this cranelab"
-            ) from None
+            try:
+                self._client.register_plugin(self._plugin)
+            except (ImportError, OSError, RuntimeError) as error:
+                cure = "its scheduler and workers each need this cranelab"
+                raise MachineError(f"{address}: {error}; {cure}") from None
+            unless_ready.pop_all()
 
     def submit(self, job: Job) -> Future[Done]:
         assert isinstance(job.case, Case)
@@ -111,13 +115,37 @@ class _Lodging(WorkerPlugin):  # type: ignore[misc]
 
     def setup(self, worker: Any) -> None:
         multiprocessing.current_process().daemon = False  # or it may start no processes
-        self.pool = Pool(worker.state.nthreads, self._patience_s)
+        self._threads, self._flying = worker.state.nthreads, 0
+        self._pool: Pool | None = None
         self._folder = TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True)
-        self._lock = threading.Lock()
+        self._lock, self._idle = threading.Lock(), threading.Timer(0, self._rest)
 
     def teardown(self, worker: Any) -> None:
-        self.pool.close()
+        self._idle.cancel()
+        if self._pool:
+            self._pool.close()
         self._folder.cleanup()
+
+    def fly(self, job: Job, place: tuple[Path, list[str]]) -> Done:
+        with self._lock:
+            self._flying += 1
+            pool = self._pool = self._pool or Pool(self._threads, self._patience_s)
+        try:
+            return pool.outcome(job, pool.submit(job, place))
+        finally:
+            with self._lock:
+                self._flying -= 1
+                self._idle.cancel()
+                self._idle = threading.Timer(_IDLE_S, self._rest)
+                self._idle.daemon = True
+                self._idle.start()
+
+    def _rest(self) -> None:
+        """A client that was killed never tears this down."""
+        with self._lock:
+            if self._pool and not self._flying:
+                self._pool.close()
+                self._pool = None
 
     def unpacked(self, trunk: _Trunk) -> Path:
         """A folder that stands for the root of the user's disk."""
@@ -143,14 +171,14 @@ def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> Done:
     if parcel.code_digest != our_digest():
         return job.troubled("machine_failed", "a Dask worker has another version of cranelab")
     root = lodging.unpacked(trunk)
-    document = copy.deepcopy(job.case.document)
+    document, works_in = copy.deepcopy(job.case.document), _under(root, job.case.plan.command_in)
     document.data = _moved(document.data, root, {str(path) for path in trunk.contents})
-    document.folder = _under(root, document.folder or parcel.cwd)
-    for folder in (document.folder, cwd := _under(root, parcel.cwd)):
+    for folder in (works_in, cwd := _under(root, parcel.cwd)):
         folder.mkdir(parents=True, exist_ok=True)
-    job = replace(job, case=replace(job.case, document=document))
+    plan = job.case.plan.model_copy(update={"command_in": str(works_in)})
+    job = replace(job, case=Case(document, plan))
     imports = [str(_under(root, folder)) for folder in trunk.import_folders]
-    done: Done = lodging.pool.outcome(job, lodging.pool.submit(job, (cwd, imports)))
+    done: Done = lodging.fly(job, (cwd, imports))
     done.record.reason = done.record.reason.replace(str(root), "")
     texts = {name for name in done.files if name.endswith((".html", ".json"))}
     done.files.update({name: done.files[name].replace(bytes(root), b"") for name in texts})

@@ -49,7 +49,7 @@ def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str
         result = fly_with_command(
             scenario,
             case.plan.command,
-            cwd=case.document.folder or Path(),
+            cwd=Path(case.plan.command_in),
             protocol=case.plan.protocol,
             renderer=job.renderer,
             patience_s=watchdog.patience_s,

@@ -4,7 +4,6 @@ import ast
 import hashlib
 import importlib.util
 import os
-import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -13,12 +12,12 @@ from typing import Any, Self
 
 import cranelab
 from cranelab.core.errors import InputError
+from cranelab.core.plugins import INSTALLED
 from cranelab.scenarios.case import Case
-from cranelab.scenarios.draws import drawn
+from cranelab.scenarios.draws import is_draw
 from cranelab.scenarios.sources import named_files
 
 MOST_FILES = 10_000
-_INSTALLED = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,16 +45,15 @@ class Luggage:
 
 def named_by(case: Case) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The files and the top-level modules that a case names."""
-    keys, folder = case.document.data, case.document.folder or Path.cwd()
+    keys, folder = case.document.data, Path(case.plan.command_in)
     files = [holder[key] for holder, key, _ in named_files(keys)]
     files += [
         str(folder / word)
         for word in case.plan.command
         if not os.path.isabs(word) and os.path.isfile(folder / word)
     ]
-    first = drawn(keys, lambda _: 0.0)[0]
-    places = (("controller", "kind"), ("perception", "holes"), ("perception", "people"))
-    kinds = [_value(first, *place) for place in places]
+    law, seeing = keys.get("controller"), keys.get("perception")
+    kinds = [*_names(law, "kind"), *_names(seeing, "holes"), *_names(seeing, "people")]
     return tuple(files), tuple(kind.split(":")[0].split(".")[0] for kind in kinds if ":" in kind)
 
 
@@ -69,16 +67,20 @@ def our_digest() -> str:
     return digest.hexdigest()
 
 
-def _value(keys: dict[str, Any], section: str, key: str) -> str:
-    holder = keys.get(section)
-    return str(holder.get(key) if isinstance(holder, dict) else holder)
+def _names(value: Any, key: str) -> Iterator[str]:
+    """Every text that a section's key, or the section itself, could be drawn as."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for option in value.get("choice", ()) if is_draw(value) else [value.get(key)]:
+            yield from _names(option, key)
 
 
 def _source_of(module: str) -> Path | None:
     """None for one that is installed, as it must then be on the workers."""
     spec = importlib.util.find_spec(module) if module.isidentifier() else None
     found = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
-    if not found or module == "cranelab" or found.startswith(_INSTALLED):
+    if not found or module == "cranelab" or found.startswith(INSTALLED):
         return None
     return Path(found).absolute()
 

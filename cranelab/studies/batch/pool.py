@@ -5,18 +5,22 @@ import os
 import signal
 import sys
 import tempfile
+import threading
 from concurrent.futures import BrokenExecutor, Future
+from multiprocessing import parent_process
 from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from typing import Protocol
 
 from pebble import ProcessExpired, ProcessPool
 
+from cranelab.core.compiling import a_worker_compiles, on_first_compile
 from cranelab.core.errors import MachineError
 from cranelab.studies.batch.job import Done, Job
 from cranelab.studies.batch.watchdog import last_words
 
 _STATUS_OF_A_CLEAN_EXIT = 256
+_COMPILING = "compiling"  # a file among the logs: a worker's own words would spoil the bars
 
 
 class Executor(Protocol):
@@ -52,19 +56,24 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def worker_pool(processes: int) -> ProcessPool:
+    return ProcessPool(processes, initializer=_settle_in, context=_Context())
+
+
 class Pool:
     """An `Executor`."""
 
     def __init__(self, processes: int, patience_s: float) -> None:
         self.capacity, self._patience_s = processes, patience_s
         self._logs = tempfile.TemporaryDirectory(prefix="cranelab-", ignore_cleanup_errors=True)
-        self._pool = ProcessPool(processes, context=_Context())
+        self._pool = worker_pool(processes)
 
     def submit(self, job: Job, place: tuple[Path, list[str]] | None = None) -> Future[Done]:
         """`place` is a folder to work in, and more folders to import from."""
         return self._pool.schedule(_work, (job, Path(self._logs.name), self._patience_s, place))
 
     def outcome(self, job: Job, future: Future[Done]) -> Done:
+        self.check()
         try:
             return future.result()
         except ProcessExpired as error:
@@ -78,7 +87,9 @@ class Pool:
             raise MachineError(f"the worker processes could not start; {cure}") from None
 
     def check(self) -> None:
-        """Each process has a watchdog of its own."""
+        """Only passes on that they compile: each process has a watchdog of its own."""
+        if Path(self._logs.name, _COMPILING).exists():
+            a_worker_compiles()
 
     def close(self) -> None:
         self._pool.stop()
@@ -86,19 +97,27 @@ class Pool:
         self._logs.cleanup()
 
 
-def _work(job: Job, logs: Path, patience_s: float, place: tuple[Path, list[str]] | None) -> Done:
+def _settle_in() -> None:
     import cv2
     from threadpoolctl import threadpool_limits
 
+    def end_with_the_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    cv2.setNumThreads(1)  # the other cores have workers of their own
+    threadpool_limits(1)
+
+
+def _work(job: Job, logs: Path, patience_s: float, place: tuple[Path, list[str]] | None) -> Done:
     from cranelab.studies.batch.flying import work
 
-    if cv2.getNumThreads() > 1:  # once: the other cores have workers of their own
-        cv2.setNumThreads(1)
-        threadpool_limits(1)
     folder, imports = place or (Path(), [])
     sys.path[:0] = imports
     try:
-        with contextlib.chdir(folder):
+        with contextlib.chdir(folder), on_first_compile((logs / _COMPILING).touch):
             return work(job, logs, patience_s)
     finally:
         del sys.path[: len(imports)]

@@ -70,8 +70,10 @@ def _parsed(vary: Sequence[str]) -> dict[str, tuple[str, Any]]:
     found: dict[str, tuple[str, Any]] = {}
     for assignment in vary:
         place, (key, _, text) = f"{_OPTION} {assignment[:80]}", assignment.partition("=")
-        if (key := key.strip().lower()) in found:
-            raise InputError(f"{place}: {key} is already varied")
+        key = key.strip().lower()
+        for other in found:
+            if f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}."):
+                raise InputError(f"{place}: {other} is already varied")
         if key in ("seed", "seeds"):
             raise InputError(f"{place}: use --seeds N, or --set 'seeds=[A, B]'")
         found[key] = place, value_of(text, place)

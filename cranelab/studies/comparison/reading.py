@@ -1,6 +1,7 @@
 """The runs in a folder of results, by case and seed."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from cranelab.studies.batch.journal import JOURNAL, RUNS
 Key = tuple[str, str, int]  # the case, what was varied, and the seed
 Measured = Mapping[str, float]
 
+NO_SEED = -1  # of an eval or a replay
 _MOST_LINE_BYTES = 16 * 1024**2
 
 
@@ -27,16 +29,20 @@ def read_runs(folder: Path) -> dict[Key, Measured]:
         raise InputError(f"{journal.parent}: it is unfinished; run it again, with that as --out")
     runs: dict[Key, Measured] = {}
     for place, record in _records(folder):
-        if record.seed is None:
-            continue  # an eval or a replay is the same each time, and its bounds judge it
         varied = f" {json.dumps(record.varied, sort_keys=True)}" * bool(record.varied)
         measured = {name: value for name, value in record.metrics.items() if value is not None}
         measured |= {"passed": record.passed, "collision": record.outcome == "collision"}
-        if runs.setdefault((record.case, varied, record.seed), measured) != measured:
+        measured["no verdict"] = record.trouble
+        if (
+            runs.setdefault(
+                (record.case, varied, NO_SEED if record.seed is None else record.seed), measured
+            )
+            != measured
+        ):
             cause = f"{record.case}, seed {record.seed}, is in {folder} twice, with other results"
             raise InputError(f"{place}: {cause}; name the one folder that is meant")
     if not runs:
-        raise InputError(f"{folder}: it holds no {RUNS} or {RESULT} with a flown run")
+        raise InputError(f"{folder}: it holds no {RUNS} or {RESULT}")
     return runs
 
 
@@ -50,7 +56,7 @@ def _records(folder: Path) -> Iterator[tuple[str, Record]]:
                 ):
                     place = f"{path}:{number}"
                     if line.strip():
-                        yield place, Record.model_validate_json(line)
+                        yield place, Record.model_validate_json(line.removeprefix(BOM_UTF8))
         for path in sorted(folder.rglob(RESULT)):
             if not any(path.is_relative_to(one.parent) for one in batches):
                 place = str(path)

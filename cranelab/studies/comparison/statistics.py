@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from scipy import stats
 
 from cranelab.core.errors import InputError
-from cranelab.studies.comparison.reading import Key, Measured, read_runs
+from cranelab.studies.comparison.reading import NO_SEED, Key, Measured, read_runs
 
 ALL_CASES = "all cases"
 LEAST_PAIRS = 8  # fewer could not show even that every run got worse
@@ -51,18 +51,21 @@ class Comparison(BaseModel):
     only_before: dict[str, int]  # runs without a partner, by case
     only_after: dict[str, int]
     newly_failed: list[str]
+    broken: list[str]  # no chance explains these: a run with no verdict, an eval or a replay
     differences: list[Difference]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Strictness:
     alpha: float = USUAL_ALPHA  # the chance of any false alarm, over all the tests together
-    tolerance: float = USUAL_TOLERANCE  # a metric's mean may worsen by this share
+    tolerance: float = USUAL_TOLERANCE  # a metric may worsen by this share
+    allow_missing: bool = False  # whether B may lack runs that A has
 
 
 class _Test(NamedTuple):
     difference: Difference
     sign: int  # 1 if it got worse
+    change: float  # in that direction, as a share of what it was
     weight: float
 
 
@@ -80,10 +83,20 @@ def compare_runs(
 ) -> Comparison:
     if not (0 < strictness.alpha <= 0.5 and 0 <= strictness.tolerance < math.inf):
         raise InputError("--alpha is over 0 and at most 0.5, and --tolerance is 0 or more")
-    shared = sorted(before.keys() & after.keys())
+    both = sorted(before.keys() & after.keys())
+    shared = [key for key in both if key[2] != NO_SEED]
     if len(shared) < LEAST_PAIRS:
         cause = f"they share {len(shared)} runs of the same case and seed"
         raise InputError(f"{cause}, and no worsening could show in fewer than {LEAST_PAIRS}")
+    if (missing := _unpaired(before, after)) and not strictness.allow_missing:
+        which = f"{sum(missing.values())} of A's runs, of {', '.join(list(missing)[:5])}"
+        raise InputError(f"B lacks {which}; if that is meant, add --allow-missing")
+    broken = [
+        _named(key, after[key])
+        for key in both
+        if after[key].get("no verdict", 0) > before[key].get("no verdict", 0)
+        or (key[2] == NO_SEED and before[key]["passed"] > after[key]["passed"])
+    ]
     cases = defaultdict(list)
     for key in shared:
         cases[key[0]].append(key)
@@ -99,22 +112,21 @@ def compare_runs(
     ]
     # Bonferroni's bound holds however the measures depend on each other.
     total = sum(test.weight for test in tests if test.difference.verdict != "same")
-    for one, sign, weight in tests:
-        large = one.measure in _YES_OR_NO or (
-            abs(one.after - one.before) > strictness.tolerance * abs(one.before)
-        )
+    for one, sign, change, weight in tests:
+        large = one.measure in _YES_OR_NO or change > strictness.tolerance
         if one.verdict != "same" and one.p_value <= strictness.alpha * weight / total:
             one.verdict = ("worse" if sign > 0 else "better") if large else "tolerated"
     return Comparison(
-        worse=any(test.difference.verdict == "worse" for test in tests),
+        worse=bool(broken) or any(test.difference.verdict == "worse" for test in tests),
         pairs=len(shared),
-        only_before=_unpaired(before, after),
+        only_before=missing,
         only_after=_unpaired(after, before),
         newly_failed=[
-            f"{key[0]}{key[1]}, seed {key[2]}" + ": a collision" * bool(after[key]["collision"])
+            _named(key, after[key])
             for key in sorted(shared, key=lambda key: not after[key]["collision"])
             if before[key]["passed"] and not after[key]["passed"]
         ],
+        broken=broken,
         differences=[test.difference for test in tests],
     )
 
@@ -125,20 +137,25 @@ def _tested(
     keys: Sequence[Key],
     before: Mapping[Key, Measured],
     after: Mapping[Key, Measured],
-) -> tuple[Difference, int] | None:
+) -> tuple[Difference, int, float] | None:
     keys = [key for key in keys if measure in before[key] and measure in after[key]]
     if len(keys) < LEAST_PAIRS:
         return None
     old, new = (np.array([runs[key][measure] for key in keys], float) for runs in (before, after))
     worsenings = _MEASURES[measure][0] * (new - old)
-    moved, sign = np.count_nonzero(worsenings), 1 if worsenings.sum() > 0 else -1
+    moved, changed = np.count_nonzero(worsenings), worsenings[worsenings != 0]
+    # By ranks, as the test goes: one wild run must not turn it round.
+    sign = 1 if np.sign(changed) @ stats.rankdata(np.abs(changed)) > 0 else -1
+    change = max(
+        sign * middle(worsenings) / max(abs(middle(old)), 1e-12) for middle in (np.mean, np.median)
+    )
     if not moved:
         p_value = 1.0
     elif measure in _YES_OR_NO:  # McNemar's exact test
         count = np.count_nonzero(sign * worsenings > 0)
         p_value = stats.binomtest(count, moved, alternative="greater").pvalue
     else:
-        p_value = stats.wilcoxon(sign * worsenings[worsenings != 0], alternative="greater").pvalue
+        p_value = stats.wilcoxon(sign * changed, alternative="greater").pvalue
     difference = Difference(
         case=case,
         measure=measure,
@@ -148,7 +165,12 @@ def _tested(
         p_value=p_value,
         verdict="noise" if moved else "same",
     )
-    return difference, sign
+    return difference, sign, float(change)
+
+
+def _named(key: Key, run: Measured) -> str:
+    notes = "".join(f": {name}" for name in ("collision", "no verdict") if run.get(name))
+    return f"{key[0]}{key[1]}" + f", seed {key[2]}" * (key[2] != NO_SEED) + notes
 
 
 def _unpaired(runs: Mapping[Key, Measured], others: Mapping[Key, Measured]) -> dict[str, int]:

@@ -5,6 +5,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from plotly.offline import get_plotlyjs
+
 from cranelab.core.errors import InputError
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recording
@@ -13,11 +15,11 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.loading import changed_scenario
+from cranelab.studies import charts
 from cranelab.studies.fit.findings import Comparison
 from cranelab.studies.fit.fitting import Fit, crane_keys, fit_log
 from cranelab.studies.fit.from_csv import read_csv
 from cranelab.studies.fit.from_recording import read_recording
-from cranelab.studies.validation import charts
 
 CRANE, PAGE = "crane.yaml", "fit.html"
 
@@ -35,8 +37,7 @@ def fit(
     The drives' limits are `scenario`'s: by default a recording's own, or else the built-in pick's.
     """
     log, out = Path(log), Path(out)
-    with folders.writing(out):
-        folders.refuse_if_used(out)
+    folders.refuse_if_used(out)
     if log.is_dir() or log.suffix.lower() == ".mcap":
         if rope_m is not None:
             raise InputError(f"{log}: a recording has its own rope lengths, so leave out --rope-m")
@@ -55,7 +56,7 @@ def fit(
         raise InputError(f"{log}: nothing can be fitted{reasons}")
     crane_yaml = as_yaml({"format": 1, "crane": crane_keys(_premises(stated.crane) | found.values)})
     page = page_template(__package__, chart=_chart).render(
-        name=log.name, fit=found, crane_yaml=crane_yaml, **charts.page_parts()
+        name=log.name, fit=found, crane_yaml=crane_yaml, plotly=get_plotlyjs()
     )
     with folders.writing(out):
         out.mkdir(parents=True, exist_ok=True)

@@ -1,15 +1,14 @@
 """What `cranelab search` does."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.results import folder as folders
 from cranelab.scenarios.case import Case
-from cranelab.scenarios.document import as_value, as_yaml
+from cranelab.scenarios.document import as_value, as_yaml, looked_up
 from cranelab.scenarios.plan import OverRuns
 from cranelab.scenarios.sources import relative_to
 from cranelab.studies.batch import varying
@@ -34,6 +33,7 @@ class Search(NamedTuple):
     failures: list[Failure]
     outcomes: Counter[str]  # of the runs that searched, without those that shrank
     thinnest: dict[str, float]  # each margin's least value
+    refused: Record | None  # the first run that could not be flown
     folder: Path
 
 
@@ -57,6 +57,7 @@ def search(
     proposer, outcomes = Proposer(spans, nominal.seed), Counter[str]()
     found: dict[tuple[str, ...], tuple[int, Record]] = {}
     thinnest: dict[str, float] = {}
+    refused = None
     name = f"search-{folders.file_name(nominal.name)}"
     with batch(Dispatcher(workers), out, name, on_progress) as flights:
         while (done := outcomes.total()) < runs and not (first and found):
@@ -65,6 +66,8 @@ def search(
             records = _fly(flights, case, list(map(proposer.point, proposed)), seeds)
             for shares, record in zip(proposed, records, strict=True):
                 outcomes[record.outcome] += 1
+                if record.outcome == "bad_input":
+                    refused = refused or record
                 left = margins(record, nominal, case.plan.expect)
                 kind = kind_of_failure(record, case.plan.expect)
                 proposer.tell(shares, left, failed=bool(kind))
@@ -82,7 +85,7 @@ def search(
             file.write_text(_as_file(case, record, file), "utf-8")
             failures.append(Failure(at_run, record, file))
             on_progress("Shrinking", number, len(chosen), "")
-    return Search(failures, outcomes, thinnest, flights.folder)
+    return Search(failures, outcomes, thinnest, refused, flights.folder)
 
 
 def _fly(flights: Batch, case: Case, points: list[Point], seeds: list[int]) -> list[Record]:
@@ -111,28 +114,14 @@ def _shrink(flights: Batch, case: Case, failure: Record) -> Record:
         return None
 
     keys = case.scenario(seed).model_dump(mode="json")
-    shrunk(failure.varied, {key: _looked_up(keys, key) for key in failure.varied}, first_failing)
+    shrunk(failure.varied, {key: looked_up(keys, key) for key in failure.varied}, first_failing)
     return least
-
-
-def _looked_up(value: Any, key: str) -> Any:
-    try:
-        for part in key.split("."):
-            value = value[int(part) if isinstance(value, list) else part]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return value
 
 
 def _as_file(case: Case, record: Record, file: Path) -> str:
     """It stands alone, so it still means the same once its bases have changed."""
     document = varying.at(case, record.varied).document
     keys = relative_to(document.data, file.parent)
-    if document.folder and case.plan.command:
-        keys["command"] = [
-            str(document.folder / word) if os.path.isfile(document.folder / word) else word
-            for word in case.plan.command
-        ]
     for key in ("seeds", "tags"):
         keys.pop(key, None)
     for key in OverRuns.model_fields:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cranelab.core.errors import InputError
+from cranelab.core.fields import dotted
 from cranelab.core.plugins import hint
 from cranelab.scenarios import sources
 from cranelab.scenarios.case import Case
@@ -53,13 +54,16 @@ class Entry:
         )
 
     def command(self, seed: int | None, renderer: RendererChoice) -> str:
-        """The one that repeats that run."""
+        """The one that repeats that run; or without a seed, the whole case."""
         if not isinstance(self.case, Case):
             return shlex.join(["cranelab", "suite", self.source])
-        sets = (one for one in self.overrides if not re.match(_OF_MANY_RUNS, one))
+        whole = seed is None
+        sets = (one for one in self.overrides if whole or not re.match(_OF_MANY_RUNS, one))
         options = [*(word for one in sets for word in ("--set", one)), "--renderer", renderer]
-        verb = "suite" if self.case.plan.command else "run"
-        return shlex.join(["cranelab", verb, self.source, "--seed", str(seed), *options])
+        verb = "suite" if whole or self.case.plan.command else "run"
+        return shlex.join(
+            ["cranelab", verb, self.source, *["--seed", str(seed)] * (not whole), *options]
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,6 +107,12 @@ def check(entry: Entry) -> None:
     if isinstance(entry.case, Case):
         entry.case.check()
         refuse_unreachable(entry.case)
+    keys = (
+        entry.case.document.data if isinstance(entry.case, Case) else entry.case.plan.model_dump()
+    )
+    for holder, key, path in sources.named_files(keys):
+        if not os.path.exists(holder[key]):
+            raise InputError(f"{entry.source}: {dotted(path)}: there is no {holder[key]}")
 
 
 def is_case(path: Path) -> bool:

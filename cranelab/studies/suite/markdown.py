@@ -30,8 +30,9 @@ def summary_markdown(summary: Summary) -> str:
 
 def _failure(case: CaseVerdict) -> str:
     parts = [f"### {case.status.capitalize()}: {_title(case)}", _short(case.headline)]
-    if case.suspects:  # indented, which no text can close as it could a fence
-        parts.append(textwrap.indent(printable(case.suspects[0].command), "    "))
+    commands = [case.command] * (len(case.claims) > 1) + [run.command for run in case.suspects[:1]]
+    # Indented, which no text can close as it could a fence.
+    parts.append(textwrap.indent("\n".join(map(printable, commands)), "    "))
     return "\n\n".join(parts)
 
 

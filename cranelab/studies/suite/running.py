@@ -12,7 +12,6 @@ from typing import NamedTuple
 from cranelab.core.errors import InputError
 from cranelab.results import folder as folders
 from cranelab.results.result import versions
-from cranelab.scenarios.case import Case
 from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
 from cranelab.studies.batch.job import POSTER, VIDEO, Done
 from cranelab.studies.suite.collecting import Entry, Selection, collect
@@ -47,11 +46,8 @@ def run_suite(
     """Raises `InputError` before anything is flown, or `MachineError`."""
     started, started_s = datetime.now(UTC), time.perf_counter()
     if junit is not None:
-        _clear_old_junit(Path(junit))
+        _clear_old_junit(Path(junit), out)
     entries, dispatcher = collect(paths, overrides, selection), Dispatcher(workers)
-    for entry in entries:
-        if isinstance(entry.case, Case):
-            dispatcher.luggage_of(entry.case)
     with batch(dispatcher, out, "suite", on_progress) as runs:
         jobs = (entry.job(seed, workers.renderer) for entry in entries for seed in entry.seeds)
         dones = runs.fly(jobs, sum(len(entry.seeds) for entry in entries))
@@ -85,7 +81,7 @@ def run_suite(
     return SuiteRun(summary, runs.folder)
 
 
-def _clear_old_junit(path: Path) -> None:
+def _clear_old_junit(path: Path, out: str | Path | None) -> None:
     """If this suite never ends, CI must not read an earlier one's verdicts for it."""
     if path.is_dir():
         raise InputError(f"--junit {path}: that is a folder; name a file")
@@ -94,7 +90,8 @@ def _clear_old_junit(path: Path) -> None:
             start = file.read(1024)
         if start and b"<testsuite" not in start:
             raise InputError(f"--junit {path}: that is another kind of file, and is left as it is")
-        path.unlink()
+        if not (out and path.resolve().is_relative_to(Path(out).resolve())):  # or that is refused
+            path.unlink()
 
 
 def _report_failures(

@@ -57,6 +57,7 @@ class CaseVerdict(BaseModel):
     outcomes: dict[str, int]
     claims: list[Claim]
     suspects: list[Suspect]
+    command: str  # which judges the whole case again
     unlisted: int  # more of those, which only runs.jsonl has
     wall_s: float
 
@@ -82,6 +83,7 @@ class CaseVerdict(BaseModel):
             f"{'ok    ' if one.passed else 'FAILED'} {one.name}: {one.found}; expected {one.wanted}"
             for one in self.claims
         ]
+        lines += [f"$ {self.command}"] * (len(self.claims) > 1 or not self.suspects)
         for run in self.suspects[:runs]:
             lines += ["", f"{run.title}: {run.reason}", *(f"  {one}" for one in run.findings)]
             lines += [f"  {key} = {value}" for key, value in run.drawn.items()]
@@ -120,6 +122,7 @@ def judge_case(entry: Entry, dones: Iterable[Done], renderer: RendererChoice) ->
             )
             for record, notes in suspects
         ],
+        command=entry.command(None, renderer),
         unlisted=count - len(suspects),
         wall_s=round(tally.wall_s, 3),
     )
@@ -215,7 +218,7 @@ class _Tally:
         is_its_own_fault = not self._failed_on_a_value
         for metric, values in self._values.items():
             for rank, bounds in (self._expect.percentiles[metric] or {}).items():
-                for claim in percentile_claims(metric, rank, bounds, values):
+                for claim in percentile_claims(metric, rank, bounds, values) if bounds else ():
                     yield (
                         claim if is_its_own_fault else claim.model_copy(update={"evaluated": True})
                     )

@@ -1,16 +1,16 @@
 """Many runs in a pool of processes, and what each costs."""
 
-import multiprocessing
 from collections.abc import Callable, Sequence
 from concurrent.futures import TimeoutError as Overdue
 from statistics import fmean, median
 from typing import NamedTuple, Self
 
-from pebble import ProcessExpired, ProcessPool
+from pebble import ProcessExpired
 
 from cranelab.core.errors import InputError
 from cranelab.runtime import Simulation
 from cranelab.scenarios import Scenario
+from cranelab.studies.batch.pool import worker_pool
 from cranelab.studies.tuning.analysis import Analysis, analyse
 
 COST_S_PER_MM = 0.5
@@ -76,8 +76,7 @@ class Fleet:
     """A law that hangs or crashes its process loses that run, and no other."""
 
     def __init__(self, jobs: int, on_flight: Callable[[], None]) -> None:
-        # Spawned, because an OpenGL context does not survive a fork.
-        self._pool = ProcessPool(jobs, context=multiprocessing.get_context("spawn"))
+        self._pool = worker_pool(jobs)
         self._on_flight = on_flight
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """The page about a tuning: what it shows is gathered here, and laid out by page.html.jinja."""
 
-from importlib.resources import files
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,7 +41,6 @@ def page_html(tuning: "Tuning") -> str:
         steps=_html(_steps(analyses), "steps", 280),
         bode=_html(_bode(analyses), "bode", 500),
         scenario_yaml=as_yaml(scenario.model_dump(mode="json", exclude_none=True)),
-        css=(files("cranelab.results.report") / "page.css").read_text("utf-8"),
         plotly=get_plotlyjs(),
     )
 

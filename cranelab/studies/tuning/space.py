@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from cranelab.core.errors import InputError
 from cranelab.scenarios import Scenario, build, document
@@ -76,13 +75,8 @@ def with_gains(scenario: Scenario, gains: Gains) -> Scenario:
 
 def value_of(scenario: Scenario, key: str) -> float | None:
     """None where it is left to the law's own default."""
-    value: Any = scenario.controller.model_dump()["params"]
-    try:
-        for part in key.split("."):
-            value = value[int(part) if isinstance(value, list) else part]
-        return float(value)
-    except (LookupError, TypeError, ValueError):
-        return None
+    value = document.looked_up(scenario.controller.model_dump()["params"], key)
+    return float(value) if isinstance(value, int | float) else None
 
 
 def _parsed(assignment: str) -> tuple[str, Range]:

@@ -1,6 +1,5 @@
 """From a scenario to a folder with its tuned controller and the page about it."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +10,8 @@ from cranelab.results import folder as folders
 from cranelab.runtime import Simulation
 from cranelab.scenarios import Scenario, load_scenario
 from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.sources import relative_to
+from cranelab.studies.batch.pool import cores
 from cranelab.studies.tuning import space
 from cranelab.studies.tuning.analysis import Analysis, loses_stability
 from cranelab.studies.tuning.flights import Fleet
@@ -67,8 +68,7 @@ def tune(
         raise InputError("tuning needs at least 1 round and 1 job, and from 2 to 10000 seeds")
     before, out = load_scenario(source, overrides), Path(out)
     ranges = space.ranges(before, vary)
-    with folders.writing(out):
-        folders.refuse_if_used(out)
+    folders.refuse_if_used(out)
     with Simulation(_with_cameras(before), renderer="mesa"):
         pass  # a machine that cannot confirm should say so now, not after the search
     with folders.writing(out):
@@ -82,7 +82,7 @@ def tune(
 
     search = Search(ranges, costs, range(1, seeds + 1))
     start = [span.share_of(space.value_of(before, key)) for key, span in ranges.items()]
-    with closing(Fleet(jobs or len(os.sched_getaffinity(0)), lambda: on_flight(stage))) as fleet:
+    with closing(Fleet(jobs or cores(), lambda: on_flight(stage))) as fleet:
         try:
             search.run(start, rounds, before.seed)
             stage = "Confirming"
@@ -148,8 +148,7 @@ def _seen_by(scenario: Scenario, **keys: str) -> Scenario:
 
 def _write(path: Path, scenario: Scenario, note: str) -> None:
     keys = scenario.controller.model_dump(mode="json", exclude_none=True)
-    if "file" in keys:  # so that the two can be moved together
-        keys["file"] = os.path.relpath(os.path.realpath(keys["file"]), path.parent.resolve())
+    section = relative_to({"controller": keys}, path.parent)  # so that the two can move together
     comment = "".join(filter(str.isprintable, note.partition("\n")[0]))
     with folders.writing(path):
-        folders.write_new(path, f"# {comment}\n{as_yaml({'format': 1, 'controller': keys})}")
+        folders.write_new(path, f"# {comment}\n{as_yaml({'format': 1} | section)}")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cranelab.core.units import TICK_S, Floats
+from cranelab.studies.charts import Line, Style
 from cranelab.studies.validation import peer
-from cranelab.studies.validation.charts import Line, Style
 from cranelab.studies.validation.rows import Group, Row, compared
 from cranelab.studies.validation.trials import Leg, nominal, trial
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cranelab.studies.validation.charts import Line
+from cranelab.studies.charts import Line
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

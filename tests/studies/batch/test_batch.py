@@ -71,7 +71,15 @@ def test_an_interrupted_suite_goes_on_and_flies_again_only_what_was_left_or_chan
     assert sorted(added[8:]) == [one for one in everything if one not in kept]
     assert [(record["case"], record["seed"]) for record in records(out)] == everything
     with pytest.raises(InputError, match="not empty"):
-        run_suite([suite], out=out)
+        run_suite([suite], out=out, junit=out / "junit.xml")
+    assert (out / "junit.xml").exists()
+
+
+def test_a_module_on_the_path_forgets_with_its_helpers(tmp_path, monkeypatch):
+    suite = project(tmp_path, a="seeds: 2\ncontroller: {kind: 'laws:Law', params: {does: tell}}")
+    monkeypatch.syspath_prepend(suite)
+    out = run_suite([suite], workers=Workers(jobs=1), out=tmp_path / "out", videos=0).folder
+    assert ["RuntimeError: 1 " in record["reason"] for record in records(out)] == [True, True]
 
 
 def test_two_batches_cannot_share_a_folder(tmp_path):

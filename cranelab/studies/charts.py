@@ -1,12 +1,10 @@
 """Charts of one signal over another, in the run report's style."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Literal, NamedTuple
 
 import numpy as np
 from plotly.graph_objects import Figure, Scatter
-from plotly.offline import get_plotlyjs
 
 from cranelab.core.units import Floats
 
@@ -26,12 +24,6 @@ class Line(NamedTuple):
     time_s: Floats
     values: Floats
     style: Style
-
-
-def page_parts() -> dict[str, str]:
-    """What a page must hold to show charts offline."""
-    css = files("cranelab.results.report").joinpath("page.css").read_text(encoding="utf-8")
-    return {"css": css, "plotly": get_plotlyjs()}
 
 
 def over_time(lines: Sequence[Line], unit: str) -> str:
