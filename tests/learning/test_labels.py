@@ -107,6 +107,18 @@ def test_an_empty_line_does_not_silently_shift_the_classes(tmp_path, names):
         load_labels(tmp_path)
 
 
+@pytest.mark.parametrize("title", ["Classes", "# site 4", "Gate camera:", "class_names", "name"])
+def test_a_title_does_not_silently_shift_the_classes(tmp_path, title):
+    write(tmp_path, {"a.txt": YOLO, "classes.txt": f"{title}\nhole\n", "a.png": None})
+    with pytest.raises(InputError, match=r"classes\.txt:1: .* looks like a title"):
+        load_labels(tmp_path)
+
+
+def test_a_first_class_that_is_named_like_a_title_is_kept_if_the_last_has_boxes(tmp_path):
+    write(tmp_path, {"a.txt": "1" + YOLO[1:], "classes.txt": "label\nhole\n", "a.png": None})
+    assert load_labels(tmp_path)[0].labels == (Label(BOX),)
+
+
 def test_spaces_around_a_condition_do_not_make_another(tmp_path):
     write(tmp_path, {"a.json": coco({"conditions": ["fog", " fog "]}), "a.png": None})
     assert load_labels(tmp_path)[0].conditions == ("fog",)

@@ -18,6 +18,11 @@ _CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _NOT_LABELS = ("classes", "labels", "train", "val", "valid", "test", "trainval", "license")
 _YAML = (".yaml", ".yml")
 _NAMES_KEY = re.compile(r"""(?:^|[\r\n])["']?names["']? *:""")
+_TITLE = re.compile(
+    r"^(#|//|\[)|:$|^(class|name|label|category)$|(?<![a-z])(classes|names|labels|categories)\b"
+    r"|^class[ _]?name$",
+    re.IGNORECASE,
+)
 _LEVELS = 4  # from labels/train/ up to the data set's own folder, and one to spare
 _MAX_CLASS_LIST_BYTES = 1_000_000
 _MAX_SHARE = 1.5  # boxes may overhang the image, but more than this must be pixels
@@ -29,7 +34,8 @@ def is_label_file(path: Path) -> bool:
 
 
 def read_darknet(paths: list[Path], class_list: Path | None) -> Records:
-    classes = _classes(class_list) if class_list else _classes_near(paths[0].absolute().parent)
+    class_list = class_list or _list_near(paths[0].absolute().parent)
+    classes = _classes(class_list) if class_list else {}
     records = [
         Record(
             place=str(path),
@@ -40,7 +46,19 @@ def read_darknet(paths: list[Path], class_list: Path | None) -> Records:
         )
         for path in paths
     ]
+    if class_list and class_list.suffix.lower() not in _YAML:
+        _refuse_title(class_list, list(classes.values()), records)
     return Records(records + list(_backgrounds(paths)), list(classes.values()))
+
+
+def _refuse_title(path: Path, names: list[str], records: list[Record]) -> None:
+    """Under a title, each box would take the name above its own, and none would take the last."""
+    used = {mark.category for record in records for mark in record.marks}
+    if len(names) > 1 and _TITLE.search(names[0]) and used and names[-1] not in used:
+        raise InputError(
+            f"{path}:1: {names[0][:60]!r} looks like a title, which would shift every class by "
+            "one; remove the line, or rename it if it is class 0"
+        )
 
 
 def _backgrounds(paths: list[Path]) -> Iterator[Record]:
@@ -96,15 +114,15 @@ def _box(shares: list[float]) -> Box:
     return between(min(xs), min(ys), max(xs), max(ys))
 
 
-def _classes_near(folder: Path) -> dict[int, str]:
+def _list_near(folder: Path) -> Path | None:
     """The nearest list. With none, classes go by their numbers."""
     for parent in [folder, *folder.parents][:_LEVELS]:
         for path in _lists_in(parent):
             if not path.is_file() or path.stat().st_size > _MAX_CLASS_LIST_BYTES:
                 continue
             if path.suffix.lower() not in _YAML or _NAMES_KEY.search(_text(path)):
-                return _classes(path)
-    return {}
+                return path
+    return None
 
 
 def _lists_in(folder: Path) -> Iterator[Path]:
