@@ -2,6 +2,8 @@
 
 import os
 
+from cranelab.learning.settings import YoloSettings
+
 os.environ["OMP_NUM_THREADS"] = "1"  # two train side by side
 
 import time
@@ -19,14 +21,15 @@ TRAINING_IMAGES, TEST_IMAGES = 240, 120
 
 
 def train_and_test(index: int) -> dict[str, float]:
-    from cranelab.learning.yolo.train import Settings, train_yolo
+    from cranelab.learning.yolo.train import train_yolo
 
     backbone = BACKBONES[index]
     path = cache_folder("backbone-models") / f"{backbone}.onnx"
     if not path.exists():
         data = unseen_images("backbone-training", TRAINING_IMAGES)
         train_yolo(
-            path, Settings(data=data, backbone=backbone, steps=STEPS, batch=BATCH, validations=1)
+            path,
+            YoloSettings(data=data, backbone=backbone, steps=STEPS, batch=BATCH, validations=1),
         )
     scores = evaluate_holes(
         unseen_images("backbone-test", TEST_IMAGES), detector=str(path), threads=1

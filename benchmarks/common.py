@@ -13,7 +13,8 @@ from rich.progress import track
 
 import cranelab
 from cranelab.core.seeds import stream
-from cranelab.learning.dataset import LABELS, make_dataset
+from cranelab.learning.datasets.coco import LABELS
+from cranelab.learning.datasets.rendered import make_dataset
 from cranelab.scenarios import Scenario, load_scenario
 
 FIRST_SEED = 1_000_000  # tuning and tests keep below this, and training far above

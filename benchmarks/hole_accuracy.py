@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.common import FIRST_SEED, resumed
 from cranelab.core.seeds import stream
-from cranelab.learning.hole_views import views
+from cranelab.learning.lbp.views import views
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.roof import Roof
 from cranelab.perception.tracker import Tracker

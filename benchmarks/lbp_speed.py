@@ -11,10 +11,10 @@ from skimage.data import lbp_frontal_face_cascade_filename
 from benchmarks import opencv_peer
 from benchmarks.common import FIRST_SEED, OUT
 from cranelab.core.signals import Box, Region
-from cranelab.learning.hole_views import views
+from cranelab.learning.lbp.views import views
 from cranelab.perception.detectors import load_detector
+from cranelab.perception.frames import as_grey
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
-from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.pyramid import SCALE_STEP
 from cranelab.perception.tracker import region_around
 from cranelab.scenarios import load_scenario

@@ -1,10 +1,11 @@
 """The paper's table of LBP accuracy against the number of training samples, on rendered images."""
 
 from benchmarks.common import FIRST_SEED, cache_folder, resumed
-from cranelab.learning.hole_views import views
-from cranelab.learning.lbp_trial import Trial
+from cranelab.learning.lbp.train import train_lbp
+from cranelab.learning.lbp.trial import Trial
+from cranelab.learning.lbp.views import views
 from cranelab.learning.opencv_threads import opencv_threads
-from cranelab.learning.train_lbp import Settings, train_lbp
+from cranelab.learning.settings import LbpSettings
 from cranelab.perception.lbp_model import LbpModel
 from cranelab.scenarios import load_scenario
 
@@ -23,7 +24,7 @@ def train(positives: int) -> str:
     if not path.exists():
         train_lbp(
             path,
-            Settings(
+            LbpSettings(
                 scenes=positives // HOLES_PER_SCENE, positives=positives, negatives=4 * positives
             ),
         )

@@ -37,8 +37,8 @@ def dataset(
     ] = "mesa",
 ) -> None:
     """Render images with exact COCO labels. Run it again to go on after a stop."""
-    from cranelab.learning.dataset import make_dataset
-    from cranelab.learning.site_dataset import dataset_from_recording
+    from cranelab.learning.datasets.recorded import dataset_from_recording
+    from cranelab.learning.datasets.rendered import make_dataset
 
     if recording is not None:
         if overrides:

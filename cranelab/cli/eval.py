@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Column, Table
 
-from cranelab.cli.detect import (
+from cranelab.cli.detectors import (
     Dehaze,
     DetectorName,
     Subject,

@@ -12,9 +12,23 @@ import typer
 from cranelab.cli.stages import stages
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.installing import install_extra
+from cranelab.learning.settings import (
+    FINE_TUNING_STEPS,
+    FRESH_RATE,
+    PEOPLE_COUNT,
+    PRETRAINED_RATE,
+    BackboneName,
+    LbpSettings,
+    PeopleSettings,
+    YoloSettings,
+)
 
 _TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
 _LEAST_YOLO_COUNT = 24
+_YOLO, _LBP, _HOG = YoloSettings(), LbpSettings(), PeopleSettings()  # for their defaults
+_COUNTS = f"{_YOLO.count}, or {PEOPLE_COUNT} of people; none with --data"
+_STEPS = f"{_YOLO.steps}, or {FINE_TUNING_STEPS} to fine-tune"
+_RATES = f"{FRESH_RATE}, or {PRETRAINED_RATE} from weights"
 
 Show = Callable[[str, int, int, str], None]
 
@@ -29,7 +43,8 @@ _yolo = partial(_option, "YOLO")
 _hog = partial(_option, "HOG")
 
 
-def _boosted(help: str, default: object, least: int, most: int) -> Any:
+def _boosted(help: str, name: str, least: int, most: int) -> Any:
+    default = f"{getattr(_LBP, name)}, or {getattr(_HOG, name)} for HOG"
     return _option("LBP and HOG", help, default, min=least, max=most)
 
 
@@ -60,7 +75,7 @@ def train(
     images: Annotated[Path | None, _data("Where the labels' images are.")] = None,
     count: Annotated[
         int | None,
-        _data("Images to render.", "4800, or 3000 of people; none with --data", min=0, max=200_000),
+        _data("Images to render.", _COUNTS, min=0, max=200_000),
     ] = None,
     backgrounds: Annotated[
         Path | None, _data("A folder of photographs without the subject.")
@@ -69,33 +84,28 @@ def train(
     credit: Annotated[
         list[str] | None, _hog("A line for the card on a data set and its terms. Repeat it.")
     ] = None,
-    backbone: Annotated[
-        Literal["slim", "vgg10", "vgg15", "resnet50"] | None, _yolo("For a new model.", "slim")
-    ] = None,
+    backbone: Annotated[BackboneName | None, _yolo("For a new model.", _YOLO.backbone)] = None,
     fine_tune: Annotated[
         str | None, _yolo("Start from a model: yolo for the shipped one, or a file.")
     ] = None,
-    steps: Annotated[
-        int | None, _yolo("Batches to learn from.", "24000, or 1000 to fine-tune", min=1, max=10**7)
-    ] = None,
-    batch: Annotated[int | None, _yolo("Crops in each.", 32, min=2, max=1024)] = None,
-    learning_rate: Annotated[
-        float | None, _yolo("At its peak.", "0.004, or 0.0006 from weights", min=1e-6, max=0.1)
-    ] = None,
+    steps: Annotated[int | None, _yolo("Batches to learn from.", _STEPS, min=1, max=10**7)] = None,
+    batch: Annotated[int | None, _yolo("Crops in each.", _YOLO.batch, min=2, max=1024)] = None,
+    learning_rate: Annotated[float | None, _yolo("At its peak.", _RATES, min=1e-6, max=0.1)] = None,
     validations: Annotated[
-        int | None, _yolo("Times to measure AP; the best is kept.", 10, min=1, max=1000)
+        int | None,
+        _yolo("Times to measure AP; the best is kept.", _YOLO.validations, min=1, max=1000),
     ] = None,
     scenes: Annotated[
-        int | None, _option("LBP", "Yards to render, 8 views each.", 240, min=2, max=5000)
+        int | None, _option("LBP", "Yards to render, 8 views each.", _LBP.scenes, min=2, max=5000)
     ] = None,
     positives: Annotated[
-        int | None, _boosted("Windows with the subject.", "12000, or 52000 for HOG", 50, 100_000)
+        int | None, _boosted("Windows with the subject.", "positives", 50, 100_000)
     ] = None,
     negatives: Annotated[
-        int | None, _boosted("Windows without.", "48000, or 90000 for HOG", 200, 400_000)
+        int | None, _boosted("Windows without.", "negatives", 200, 400_000)
     ] = None,
     weak_classifiers: Annotated[
-        int | None, _boosted("Rounds of boosting.", "200, or 2560 for HOG", 8, 8000)
+        int | None, _boosted("Rounds of boosting.", "weak_classifiers", 8, 8000)
     ] = None,
 ) -> None:
     """Train a detector of lock holes or of people. Run it again to go on after a stop."""
@@ -119,16 +129,15 @@ def train(
 
 
 def _train_lbp(out: Path, given: dict[str, Any], show: Show) -> Path:
-    from cranelab.learning import train_lbp
+    from cranelab.learning.lbp.train import train_lbp
 
-    settings = _settings(train_lbp.Settings, given, "lbp")
-    return train_lbp.train_lbp(out, settings, lambda stage, done, of: show(stage, done, of, ""))
+    return train_lbp(out, _settings(LbpSettings, given, "lbp"), _without_notes(show))
 
 
 def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
     if not all(map(find_spec, _TRAINING_PACKAGES)):
         raise MachineError(f"training YOLO needs torch: {install_extra('train')}")
-    from cranelab.learning.yolo import train as train_yolo
+    from cranelab.learning.yolo.train import train_yolo
 
     if "fine_tune" in given and "backbone" in given:
         raise InputError("--backbone: a model that is fine-tuned keeps its own")
@@ -140,24 +149,25 @@ def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
         if len(given["data"]) > 1:
             raise InputError("--data: YOLO learns from one set of labels")
         given |= {"data": Path(given["data"][0])}
-    given = {"steps": 1000} | given if "fine_tune" in given else given
-    return train_yolo.train_yolo(out, _settings(train_yolo.Settings, given, "yolo"), show)
+    given = {"steps": FINE_TUNING_STEPS} | given if "fine_tune" in given else given
+    return train_yolo(out, _settings(YoloSettings, given, "yolo"), show)
 
 
 def _train_hog(out: Path, given: dict[str, Any], show: Show) -> Path:
     if not find_spec("sklearn"):
         cure = install_extra("train")
         raise MachineError(f"training the person detector needs scikit-learn: {cure}")
-    from cranelab.learning.people import train as train_people
+    from cranelab.learning.people.train import train_people
 
     lists = {
         "data": tuple(map(Path, given.get("data", ()))),
         "credit": tuple(given.get("credit", ())),
     }
-    settings = _settings(train_people.Settings, given | lists, "hog")
-    return train_people.train_people(
-        out, settings, lambda stage, done, of: show(stage, done, of, "")
-    )
+    return train_people(out, _settings(PeopleSettings, given | lists, "hog"), _without_notes(show))
+
+
+def _without_notes(show: Show) -> Callable[[str, int, int], None]:
+    return lambda stage, done, total: show(stage, done, total, "")
 
 
 def _settings(kind: Any, given: dict[str, Any], detector: str) -> Any:

@@ -1,1 +1,1 @@
-"""Training data and training."""
+"""Data sets, training, and running or scoring a detector on a user's own images."""

@@ -14,16 +14,6 @@ from cranelab.core.errors import InputError
 Arrays = dict[str, NDArray[Any]]
 
 
-def card_beside(model: Path, suffix: str) -> Path:
-    """Where a new model's card goes. Neither may be there already."""
-    if model.suffix.lower() != suffix:
-        raise InputError(f"{model}: this kind of model's name must end in {suffix}")
-    for path in (model, model.with_suffix(".md")):
-        if path.exists():
-            raise InputError(f"{path}: exists, and would be overwritten; choose another name")
-    return model.with_suffix(".md")
-
-
 class Checkpoints:
     def __init__(self, beside: Path, settings: object) -> None:
         """Other settings get another folder, so no step of theirs is ever reused."""

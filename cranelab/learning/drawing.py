@@ -30,8 +30,9 @@ def outline(picture: Pixels, box: Box, colour: Colour, thickness_px: int) -> Non
     cv2.rectangle(picture, (left - 1, top - 1), (right, bottom), colour, thickness_px)
 
 
-def jpeg(picture: Pixels) -> bytes:
-    return cv2.imencode(".jpg", picture[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 90))[1].tobytes()
+def jpeg(picture: Pixels, quality: int = 90) -> bytes:
+    options = (cv2.IMWRITE_JPEG_QUALITY, quality)
+    return cv2.imencode(".jpg", picture[..., ::-1], options)[1].tobytes()
 
 
 def _caption(picture: Pixels, box: Box, text: str, scale: float) -> None:

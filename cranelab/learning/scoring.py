@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cranelab.core.boxes import shared_px2
 from cranelab.core.signals import Box, Detection
 from cranelab.core.units import Floats, Vec2
 from cranelab.learning.labels import Label, LabelledImage
@@ -119,10 +120,7 @@ def overlaps(
     """IoU with each label, and the share of the detection that is inside each ignore region."""
     ours = np.array([detection.box for detection in detections], float).reshape(-1, 1, 4)
     true = np.array([label.box for label in labels], float).reshape(1, -1, 4)
-    starts_px = np.maximum(ours[..., :2], true[..., :2])
-    ends_px = np.minimum(ours[..., :2] + ours[..., 2:], true[..., :2] + true[..., 2:])
-    common = (ends_px - starts_px).clip(min=0).prod(axis=-1)
-    area = ours[..., 2:].prod(axis=-1)
+    common, area = shared_px2(ours, true), ours[..., 2:].prod(axis=-1)
     union = np.where(ignored, area, area + true[..., 2:].prod(axis=-1) - common)
     return np.divide(common, union, out=np.zeros_like(common), where=union > 0)
 

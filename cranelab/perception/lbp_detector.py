@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from cranelab.core.signals import Box, Detection, Region
@@ -22,24 +21,19 @@ class LbpDetector:
     def __init__(self, model: LbpModel, min_score: float | None = None) -> None:
         self._min_score = model.threshold if min_score is None else min_score
         self._model = model
-        self.detect(
-            np.zeros((WINDOW_PX, WINDOW_PX), np.uint8), None
-        )  # compile now, not in the loop
+        # Compile now, and not in the loop.
+        self.detect(np.zeros((WINDOW_PX, WINDOW_PX), np.uint8), None)
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
         model = self._model
         windows = [
             Detection(box=level.box(left, top), score=score)
-            for level in levels(as_grey(image), region or whole_frame(image))
+            for level in levels(image, region or whole_frame(image))
             for left, top, score in slide(
                 level.codes, model.regions, model.weights, model.votes, model.floors
             )
         ]
         return [found for found in merge(windows) if found.score >= self._min_score]
-
-
-def as_grey(image: Pixels) -> Pixels:
-    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
 def merge(windows: list[Detection]) -> list[Detection]:

@@ -11,6 +11,7 @@ from cranelab.core import containers as iso
 from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Pixels, Vec2
+from cranelab.perception.frames import as_grey, cropped, halved
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX, lbp_codes
 
 SCALE_STEP = 1.2
@@ -38,15 +39,12 @@ def whole_frame(image: Pixels) -> Region:
     return Region(box=Box(0, 0, width_px, height_px), length_px=(0, longest_px))
 
 
-def levels(grey: Pixels, region: Region) -> Iterator[Level]:
+def levels(image: Pixels, region: Region) -> Iterator[Level]:
     shortest_px, longest_px = max(region.length_px[0], SMALLEST_APERTURE_PX), region.length_px[1]
-    x_px, y_px, width_px, height_px = region.box
-    left, top = max(math.floor(x_px), 0), max(math.floor(y_px), 0)
-    crop = grey[
-        top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)
-    ]
-    if longest_px < shortest_px:
+    crop, left, top = cropped(image, region.box)
+    if longest_px < shortest_px or not crop.size:
         return
+    crop = as_grey(crop)
     count = max(math.ceil(math.log(longest_px / shortest_px, SCALE_STEP) - 1e-9), 1)
     step, halvings = (longest_px / shortest_px) ** (1 / count), 0
     for index in range(count):
@@ -54,9 +52,7 @@ def levels(grey: Pixels, region: Region) -> Iterator[Level]:
         if min(crop.shape) * 2**halvings / shrink < WINDOW_PX - 2 * (_BORDER_PX - 1):
             return
         while shrink >= 2 ** (halvings + 1):  # linear resizing alone would skip pixels
-            even = crop[: crop.shape[0] // 2 * 2, : crop.shape[1] // 2 * 2]
-            crop = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-            halvings += 1
+            crop, halvings = halved(crop), halvings + 1
         height_px, width_px = crop.shape[0] << halvings, crop.shape[1] << halvings
         width, height = round(width_px / shrink), round(height_px / shrink)
         pad = _BORDER_PX

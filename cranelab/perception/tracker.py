@@ -8,8 +8,9 @@ from cranelab.core.protocols import Detector
 from cranelab.core.signals import Box, Hole, Region
 from cranelab.core.units import Pixels
 from cranelab.perception.aperture import fit_aperture
+from cranelab.perception.frames import as_grey
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
-from cranelab.perception.lbp_detector import as_grey, same_hole
+from cranelab.perception.lbp_detector import same_hole
 from cranelab.perception.roof import Roof
 
 MAX_HOLES = 10

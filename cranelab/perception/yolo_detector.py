@@ -10,6 +10,7 @@ import numpy as np
 
 from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Floats, Pixels
+from cranelab.perception.frames import cropped
 from cranelab.perception.yolo_heads import decode, suppress
 from cranelab.perception.yolo_model import YoloInfo, padded
 
@@ -62,11 +63,7 @@ class YoloDetector:
             region = Region(box=Box(0, 0, *image.shape[1::-1]), length_px=(0, math.inf))
         else:
             shrink = max(region.length_px[0] / _AMPLE_LENGTH_PX, 1)
-        x_px, y_px, width_px, height_px = region.box
-        left, top = max(math.floor(x_px), 0), max(math.floor(y_px), 0)
-        crop = image[
-            top : max(math.ceil(y_px + height_px), 0), left : max(math.ceil(x_px + width_px), 0)
-        ]
+        crop, left, top = cropped(image, region.box)
         if crop.size == 0:
             return []
         shortest_px, longest_px = (

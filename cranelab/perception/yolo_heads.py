@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from scipy.special import expit, logit
 
+from cranelab.core.boxes import shared_px2
 from cranelab.core.signals import Box, Detection
 from cranelab.core.units import Floats
 
@@ -40,15 +41,10 @@ def decode(heads: Sequence[Floats], anchors_px: Floats, min_score: float) -> tup
 def suppress(boxes: Floats, scores: Floats) -> list[Detection]:
     """Non-maximum suppression, best first. A box kept is the mean of those that agree with it."""
     kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0.0, _SAME_IOU, top_k=_MAX_CANDIDATES)
-    detections = []
+    areas_px2, detections = boxes[:, 2:].prod(axis=1), []
     for best in list(kept)[:MAX_DETECTIONS]:
-        low, high = boxes[best, :2], boxes[best, :2] + boxes[best, 2:]
-        shared = np.maximum(
-            np.minimum(high, boxes[:, :2] + boxes[:, 2:]) - np.maximum(low, boxes[:, :2]), 0
-        ).prod(axis=1)
-        says = scores * (
-            shared > _MERGE_IOU * (boxes[:, 2:].prod(axis=1) + boxes[best, 2:].prod() - shared)
-        )
+        common_px2 = shared_px2(boxes[best], boxes)
+        says = scores * (common_px2 > _MERGE_IOU * (areas_px2 + areas_px2[best] - common_px2))
         detections.append(
             Detection(box=Box(*(says @ boxes / says.sum()).tolist()), score=float(scores[best]))
         )

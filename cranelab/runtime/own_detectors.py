@@ -60,7 +60,7 @@ class OwnPeople:
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
 
-    def search(self, image: Pixels, levels: "Sequence[Level]") -> "list[Found]":
+    def search(self, image: Pixels, wanted: "Sequence[Level]") -> "list[Found]":
         """Each box gets the level with a window most like it, unless it is at no watched place."""
         from cranelab.perception.people.detector import Found
         from cranelab.perception.people.hog import BODY_PX
@@ -68,7 +68,7 @@ class OwnPeople:
         found = []
         for box in (one.box for one in self._detector.detect(image, None)):
             feet_px, misfits = (box.x_px + box.width_px / 2, box.y_px + box.height_px), {}
-            for index, level in enumerate(levels):
+            for index, level in enumerate(wanted):
                 body_px = BODY_PX * level.shrink
                 places_px = level.middles_px(*np.nonzero(level.wanted)) + (0, body_px / 2)
                 apart = np.hypot(*(places_px - feet_px).T).min() / body_px

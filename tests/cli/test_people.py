@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from cranelab.cli.main import app
 from cranelab.learning import videos
-from cranelab.learning.dataset import make_dataset
+from cranelab.learning.datasets.rendered import make_dataset
 
 DATA = Path(os.environ.get("CRANELAB_DATA", Path(__file__).parents[3] / "shared")) / "data"
 

@@ -6,8 +6,8 @@ import pytest
 from pycocotools.coco import COCO
 
 from cranelab.core.errors import InputError
-from cranelab.learning.dataset import make_dataset
-from cranelab.learning.hole_scenes import random_conditions, tags
+from cranelab.learning.datasets.hole_scenes import random_conditions, tags
+from cranelab.learning.datasets.rendered import make_dataset
 from cranelab.learning.images import read_image
 
 PLAIN = [

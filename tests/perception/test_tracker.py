@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from cranelab.perception.lbp_detector import LbpDetector, as_grey
+from cranelab.perception.frames import as_grey
+from cranelab.perception.lbp_detector import LbpDetector
 from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel
 from cranelab.perception.roof import Roof
 from cranelab.perception.tracker import RESCAN_FRAMES, Tracker

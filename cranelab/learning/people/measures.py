@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from cranelab.core.boxes import shared_px2
 from cranelab.core.signals import Box, Detection
 from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.scoring import Curve, Match, middle_px, overlaps, ranked_curve, share
@@ -87,9 +88,7 @@ def _centred(labels: Sequence[Label], detections: Sequence[Detection]) -> list[M
 
 
 def _covered(box: Box, by: Box) -> float:
-    across_px = min(box.x_px + box.width_px, by.x_px + by.width_px) - max(box.x_px, by.x_px)
-    down_px = min(box.y_px + box.height_px, by.y_px + by.height_px) - max(box.y_px, by.y_px)
-    return max(across_px, 0) * max(down_px, 0) / (box.width_px * box.height_px)
+    return float(shared_px2(box, by)) / (box.width_px * box.height_px)
 
 
 def _usual(box: Box) -> Box:

@@ -2,34 +2,38 @@
 
 import hashlib
 import math
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from jinja2 import Template
 
 from cranelab.core.camera import SMALLEST_PERSON_PX
 from cranelab.core.errors import InputError
 from cranelab.core.seeds import stream
 from cranelab.core.units import Pixels
-from cranelab.learning.checkpoints import Arrays, Checkpoints, card_beside
-from cranelab.learning.dataset import LABELS, make_dataset
+from cranelab.learning.checkpoints import Arrays, Checkpoints
 from cranelab.learning.evaluation import figures_by_condition, figures_of
-from cranelab.learning.images import image_paths, image_size_px
+from cranelab.learning.images import image_size_px
 from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.people import boosting, linear, trial
 from cranelab.learning.people.sampling import Sampler
 from cranelab.learning.people.sources import Sources, crop_paths, read_crop
+from cranelab.learning.settings import PEOPLE_COUNT, PeopleSettings
+from cranelab.learning.training import (
+    Progress,
+    background_paths,
+    refuse_bad_name,
+    refuse_options_without_data,
+    rendered_images,
+    write_model,
+)
 from cranelab.perception.people.cascade import Cascade
 from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.linear import Linear
 from cranelab.perception.people.model import PeopleModel
-from cranelab.sim.scene import RendererChoice
 
-DEFAULT_COUNT = 3000
 LEAST_PEOPLE = 10
 _LEAST_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its own
 # For each model that mines: its share of the trees, and the share of the pictures that it sees.
@@ -38,37 +42,19 @@ _RANDOM_SHARE = 0.27  # of the negatives
 _SVM_FLOOR = -1.4  # a little beyond the margin
 _SVM_SHARE, _FOREST_SHARE = 1 / 8, 1 / 6  # which make a sure person about 0.5 over the threshold
 
-Progress = Callable[[str, int, int], None]  # the step's name, and how much is done of how much
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
-    seed: int = 1
-    count: int | None = None  # images to render: `DEFAULT_COUNT` without `data`, and else none
-    data: tuple[Path, ...] = ()
-    category: str | None = None
-    images: Path | None = None
-    crops: Path | None = None
-    backgrounds: Path | None = None
-    positives: int = 52_000
-    negatives: int = 90_000  # at most
-    weak_classifiers: int = 2560  # trees of the second opinion
-    renderer: RendererChoice = "mesa"
-    credit: tuple[str, ...] = ()  # for the card: whose the data is, and on what terms
-
-
-def train_people(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
+def train_people(out: Path, settings: PeopleSettings, progress: Progress = lambda *_: None) -> Path:
     """Writes the model to `out`, and returns the path of its card."""
-    card_path = card_beside(out, ".npz")
+    refuse_bad_name(out, ".npz")
     sources = _given(settings, progress)
-    count = (0 if settings.data else DEFAULT_COUNT) if settings.count is None else settings.count
+    count = (0 if settings.data else PEOPLE_COUNT) if settings.count is None else settings.count
     if not count:
         _refuse_too_few(sources)
     # Labels that were corrected since a stop make it another job.
     job = replace(settings, credit=()), hashlib.sha256(repr(sources).encode()).hexdigest()
     checkpoints = Checkpoints(out, job)
     if count:
-        rendered = _rendered(checkpoints.folder / "data", count, settings, progress)
+        rendered = rendered_images(checkpoints.folder / "data", "people", count, settings, progress)
         sources = replace(sources, images=sources.images + rendered)
     learnt, kept_back = sources.split(settings.seed)
     model, counts = _Training(Sampler(learnt), settings, checkpoints, progress).run()
@@ -85,7 +71,10 @@ def train_people(out: Path, settings: Settings, progress: Progress = lambda *_: 
         model = replace(model, threshold=round(best, 3))
         figures = {"all": figures_of("people", trials, model.threshold)}
         figures |= figures_by_condition("people", trials, model.threshold)
-    card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
+    card_path = write_model(
+        out,
+        model.save,
+        Path(__file__).with_name("card.md.jinja"),
         options=_options(settings),
         credits=settings.credit,
         learnt=learnt,
@@ -94,16 +83,13 @@ def train_people(out: Path, settings: Settings, progress: Progress = lambda *_: 
         figures={name: its.as_json() for name, its in figures.items()},
         smallest_px=SMALLEST_PERSON_PX,
     )
-    model.save(out)
-    card_path.write_text(card, "utf-8")
     checkpoints.discard()
     return card_path
 
 
-def _given(settings: Settings, progress: Progress) -> Sources:
+def _given(settings: PeopleSettings, progress: Progress) -> Sources:
     """The user's own, each opened now rather than minutes in."""
-    if not settings.data and (settings.category or settings.images):
-        raise InputError("--category and --images describe --data, which is not given")
+    refuse_options_without_data(settings)
     images = [
         image
         for path in settings.data
@@ -111,10 +97,7 @@ def _given(settings: Settings, progress: Progress) -> Sources:
             path, subject="people", category=settings.category, images=settings.images
         )
     ]
-    if settings.backgrounds:
-        if not (empty := image_paths(settings.backgrounds)):
-            raise InputError(f"{settings.backgrounds}: holds no images")
-        images += [LabelledImage(path, ()) for path in empty]
+    images += [LabelledImage(path, ()) for path in background_paths(settings.backgrounds)]
     people, others = crop_paths(settings.crops) if settings.crops else ([], [])
     sources = Sources(images=images, person_crops=people, other_crops=others)
     for done, path in enumerate(paths := sources.paths, 1):
@@ -132,23 +115,7 @@ def _refuse_too_few(sources: Sources) -> None:
         )
 
 
-def _rendered(
-    folder: Path, count: int, settings: Settings, progress: Progress
-) -> list[LabelledImage]:
-    if not (folder / LABELS).exists():
-        make_dataset(
-            folder,
-            count,
-            subject="people",
-            seed=settings.seed,
-            renderer=settings.renderer,
-            purpose="training",
-            progress=lambda done: progress("Rendering", done, count),
-        )
-    return load_labels(folder / LABELS, subject="people")
-
-
-def _options(settings: Settings) -> list[tuple[str, object]]:
+def _options(settings: PeopleSettings) -> list[tuple[str, object]]:
     """Files by their last two names alone: a card travels with its model."""
     return [
         (name.replace("_", "-"), Path(*each.parts[-2:]) if isinstance(each, Path) else each)
@@ -160,7 +127,11 @@ def _options(settings: Settings) -> list[tuple[str, object]]:
 
 class _Training:
     def __init__(
-        self, sampler: Sampler, settings: Settings, checkpoints: Checkpoints, progress: Progress
+        self,
+        sampler: Sampler,
+        settings: PeopleSettings,
+        checkpoints: Checkpoints,
+        progress: Progress,
     ) -> None:
         self._sampler, self._settings, self._progress = sampler, settings, progress
         self._step = checkpoints.step

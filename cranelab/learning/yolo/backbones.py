@@ -1,14 +1,13 @@
 """The feature extractors. Each gives two maps, at strides 16 and 32."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from cranelab.core.errors import MachineError
+from cranelab.learning.settings import BackboneName
 
-BackboneName = Literal["slim", "vgg10", "vgg15", "resnet50"]
 RESNET_WEIGHTS = "timm/resnet50.a1_in1k"
 
 

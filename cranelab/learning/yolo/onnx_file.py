@@ -11,7 +11,7 @@ import onnxscript.optimizer
 import torch
 
 from cranelab.core.errors import InputError
-from cranelab.learning.yolo.backbones import BackboneName
+from cranelab.learning.settings import BackboneName
 from cranelab.learning.yolo.network import Yolo
 from cranelab.perception.yolo_model import METADATA_KEY, YoloInfo, YoloModel
 

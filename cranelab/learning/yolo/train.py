@@ -3,64 +3,48 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import torch
-from jinja2 import Template
 
 from cranelab.core.errors import InputError
 from cranelab.core.seeds import stream
-from cranelab.learning.checkpoints import Checkpoints, card_beside
-from cranelab.learning.dataset import LABELS, make_dataset
-from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.checkpoints import Checkpoints
+from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.scoring import Curve, score
+from cranelab.learning.settings import FRESH_RATE, PRETRAINED_RATE, YoloSettings
+from cranelab.learning.training import (
+    background_paths,
+    refuse_bad_name,
+    refuse_options_without_data,
+    rendered_images,
+    write_model,
+)
 from cranelab.learning.yolo import crops, onnx_file
 from cranelab.learning.yolo.anchors import find_anchors
-from cranelab.learning.yolo.backbones import BackboneName, ResNet50
+from cranelab.learning.yolo.backbones import ResNet50
 from cranelab.learning.yolo.fitting import Fitting, Plan, detect_all
 from cranelab.learning.yolo.network import Yolo
 from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloInfo
-from cranelab.sim.scene import RendererChoice
 
 _VALIDATION_SHARE = 0.2
 _MOST_VALIDATION_IMAGES = 360
-_PRETRAINED_RATE, _FRESH_RATE = 6e-4, 4e-3
 
 Progress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
-    seed: int = 1
-    data: Path | None = None  # without it, `count` images are rendered
-    category: str | None = None
-    images: Path | None = None
-    count: int = 4800
-    backgrounds: Path | None = None
-    backbone: BackboneName = "slim"
-    fine_tune: str | None = None  # "yolo" for the shipped model, or a file
-    steps: int = 24_000
-    batch: int = 32
-    learning_rate: float | None = None  # at its peak
-    validations: int = 10
-    renderer: RendererChoice = "mesa"
-
-
-def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
+def train_yolo(out: Path, settings: YoloSettings, progress: Progress = lambda *_: None) -> Path:
     """Writes the model to `out`, and returns the path of its card."""
-    card_path = card_beside(out, ".onnx")
+    refuse_bad_name(out, ".onnx")
     start = None
     if settings.fine_tune is not None:
         shipped = settings.fine_tune.lower() == "yolo"
         start = onnx_file.read(SHIPPED_MODEL if shipped else Path(settings.fine_tune))
-    backgrounds = image_paths(settings.backgrounds) if settings.backgrounds else []
-    if settings.backgrounds and not backgrounds:
-        raise InputError(f"{settings.backgrounds}: holds no images")
-    if settings.data is None and (settings.images or settings.category):
-        raise InputError("--images and --category describe labels: name those with --data")
+    backgrounds = background_paths(settings.backgrounds)
+    refuse_options_without_data(settings)
     images = None
     if settings.data is not None:
         images = load_labels(settings.data, category=settings.category, images=settings.images)
@@ -68,9 +52,14 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
     _check_readable([*(image.path for image in images or ()), *backgrounds], progress)
     # Labels that were corrected since a stop make it another job.
     checkpoints = Checkpoints(out, (settings, hashlib.sha256(repr(images).encode()).hexdigest()))
-    training, validation = split(
-        images or _rendered(checkpoints.folder / "data", settings, progress), settings
+    images = images or rendered_images(
+        checkpoints.folder / "data",
+        "holes",
+        settings.count,
+        settings,
+        lambda stage, done, total: progress(stage, done, total, ""),
     )
+    training, validation = split(images, settings)
     network, info = start or _fresh(settings, training)
     pretrained = start is not None or settings.backbone == "resnet50"
     plan = Plan(
@@ -79,7 +68,7 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         backgrounds=backgrounds,
         steps=settings.steps,
         batch=settings.batch,
-        learning_rate=settings.learning_rate or (_PRETRAINED_RATE if pretrained else _FRESH_RATE),
+        learning_rate=settings.learning_rate or (PRETRAINED_RATE if pretrained else FRESH_RATE),
         validations=settings.validations,
         seed=settings.seed,
     )
@@ -88,7 +77,11 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
     found = detect_all(network, info, validation)
     threshold = best_threshold(score(validation, found, threshold=0.5).curve)
     info = info.model_copy(update={"threshold": threshold})
-    card = Template(Path(__file__).with_name("card.md.jinja").read_text("utf-8")).render(
+    model = onnx_file.export(network, info)
+    card_path = write_model(
+        out,
+        lambda path: path.write_bytes(model),
+        Path(__file__).with_name("card.md.jinja"),
         options=_options(settings),
         info=info,
         plan=plan,
@@ -96,10 +89,6 @@ def train_yolo(out: Path, settings: Settings, progress: Progress = lambda *_: No
         best_step=fitting.best_step,
         scores=score(validation, found, threshold=info.threshold),
     )
-    model = onnx_file.export(network, info)
-    card_beside(out, ".onnx")  # another run may have taken the name since; the checkpoints stay
-    out.write_bytes(model)
-    card_path.write_text(card, "utf-8")
     checkpoints.discard()
     return card_path
 
@@ -114,7 +103,7 @@ def best_threshold(curve: Curve) -> float:
 
 
 def split(
-    images: Sequence[LabelledImage], settings: Settings
+    images: Sequence[LabelledImage], settings: YoloSettings
 ) -> tuple[list[LabelledImage], list[LabelledImage]]:
     """By whole scenes. Without them, by runs of names, as neighbouring photos are alike.
 
@@ -160,19 +149,6 @@ def _has_holes(images: Sequence[LabelledImage]) -> bool:
     return any(not label.ignore for image in images for label in image.labels)
 
 
-def _rendered(folder: Path, settings: Settings, progress: Progress) -> list[LabelledImage]:
-    if not (folder / LABELS).exists():
-        make_dataset(
-            folder,
-            settings.count,
-            seed=settings.seed,
-            renderer=settings.renderer,
-            purpose="training",
-            progress=lambda done: progress("Rendering", done, settings.count, ""),
-        )
-    return load_labels(folder / LABELS)
-
-
 def _check_readable(paths: Sequence[Path], progress: Progress) -> None:
     """Now, rather than an hour in."""
     for done, path in enumerate(paths, 1):
@@ -180,7 +156,7 @@ def _check_readable(paths: Sequence[Path], progress: Progress) -> None:
         progress("Checking the images", done, len(paths), "")
 
 
-def _fresh(settings: Settings, training: Sequence[LabelledImage]) -> tuple[Yolo, YoloInfo]:
+def _fresh(settings: YoloSettings, training: Sequence[LabelledImage]) -> tuple[Yolo, YoloInfo]:
     rng = stream(settings.seed, "anchors")
     rows = np.vstack(crops.batch(training, [], 1024, rng, np.zeros((0, 4))).labels)
     sizes_px = rows[rows[:, 4] == 0, 2:4]
@@ -196,7 +172,7 @@ def _fresh(settings: Settings, training: Sequence[LabelledImage]) -> tuple[Yolo,
     )
 
 
-def _options(settings: Settings) -> dict[str, object]:
+def _options(settings: YoloSettings) -> dict[str, object]:
     """Files by their names alone: a card travels with its model."""
     unused = {"count", "renderer"} if settings.data else set()
     unused |= {"backbone"} if settings.fine_tune else set()

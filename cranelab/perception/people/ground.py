@@ -1,7 +1,9 @@
 """People on the ground under a fixed, calibrated camera, frame after frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -9,8 +11,9 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.signals import Box, Person
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.people.bands import REACH_M, bands_of, in_sight, view_of
-from cranelab.perception.people.detector import Found, PeopleDetector, inside
+from cranelab.perception.people.detector import Found, inside
 from cranelab.perception.people.motion import Background
+from cranelab.perception.people.pyramid import Level
 from cranelab.perception.people.upright import UprightView
 
 WEAKEST_MARGIN = -0.5
@@ -20,6 +23,15 @@ _STANCE_SIGMA_M = 0.12  # feet stride before and behind the body
 _RANGE_SLACK = 1.1  # the feet may lie this much nearer or further than their band's places
 
 
+class PeopleFinder(Protocol):
+    """The shipped detector, or a user's own."""
+
+    @property
+    def threshold(self) -> float: ...
+
+    def search(self, image: Pixels, wanted: Sequence[Level]) -> list[Found]: ...
+
+
 class GroundScan:
     """Scans only the windows that a person would fill, standing at one of `places_m` (n × 3).
 
@@ -27,7 +39,7 @@ class GroundScan:
     """
 
     def __init__(
-        self, detector: PeopleDetector, camera: ZoneCamera, places_m: Floats, *, motion: bool = True
+        self, detector: PeopleFinder, camera: ZoneCamera, places_m: Floats, *, motion: bool = True
     ) -> None:
         self._background = Background() if motion else None
         self._detector, self._lens = detector, camera.lens

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cranelab.core.camera import SMALLEST_PERSON_PX
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Floats, Pixels, Vec2
+from cranelab.perception.frames import halved
 from cranelab.perception.people.hog import BODY_PX, CELL_PX, WINDOW_HEIGHT_PX, WINDOW_WIDTH_PX
 
 SCALE_STEP = 1.1
@@ -37,9 +38,7 @@ class Octaves:
     def __init__(self, image: Pixels) -> None:
         self._images = [np.dstack([image] * 3) if image.ndim == 2 else np.ascontiguousarray(image)]
         while len(last := self._images[-1]) >= BODY_PX and last.shape[1] >= 2:
-            even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
-            half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            self._images.append(np.asarray(half))
+            self._images.append(halved(last))
 
     def pixels(self, level: Level) -> Pixels:
         rows, columns = level.wanted.shape

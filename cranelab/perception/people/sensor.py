@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.protocols import Camera
-from cranelab.core.signals import Frame, Health, Observation, Telemetry
-from cranelab.core.units import Floats, Pixels
-from cranelab.perception.health import health
-from cranelab.perception.lbp_detector import as_grey
+from cranelab.core.signals import Health, Observation, Telemetry
+from cranelab.core.units import Floats
+from cranelab.perception.frames import Checked, NewFrames
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.visibility import Visibility
 
@@ -25,27 +24,23 @@ class Post:
 
 class ZoneSensor:
     def __init__(self, posts: Sequence[Post]) -> None:
-        self._posts = posts
-        self._visibility = {
-            post.mount.name: Visibility(post.mount, post.probes_m) for post in posts
-        }
-        self._last: dict[str, tuple[float, Pixels]] = {}
+        self._posts = [
+            (post, NewFrames(post.camera), Visibility(post.mount, post.probes_m)) for post in posts
+        ]
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
-        observations = []
-        for post in self._posts:
-            frame, last = post.camera.latest(now_s), self._last.get(post.mount.name)
-            if frame is not None and (last is None or frame.captured_s != last[0]):
-                observations.append(self._observe(post, frame, last[1] if last else None))
-        return observations
+        return [
+            _observe(post, checked, visibility)
+            for post, frames, visibility in self._posts
+            if (checked := frames.take(now_s))
+        ]
 
-    def _observe(self, post: Post, frame: Frame, previous: Pixels | None) -> Observation:
-        name, grey = post.mount.name, as_grey(frame.image)
-        self._last[name] = frame.captured_s, grey
-        state = health(grey, previous)
-        people = post.scan.people(frame.image) if state is Health.OK else []
-        if state is Health.OK and not self._visibility[name].reaches(frame.image):
-            state = Health.OBSCURED
-        return Observation(
-            camera=name, captured_s=frame.captured_s, health=state, people=tuple(people)
-        )
+
+def _observe(post: Post, checked: Checked, visibility: Visibility) -> Observation:
+    frame, _, state = checked
+    people = post.scan.people(frame.image) if state is Health.OK else []
+    if state is Health.OK and not visibility.reaches(frame.image):
+        state = Health.OBSCURED
+    return Observation(
+        camera=post.mount.name, captured_s=frame.captured_s, health=state, people=tuple(people)
+    )

@@ -15,6 +15,7 @@ from cranelab.learning.people import boosting, train, windows
 from cranelab.learning.people.pictures import Picture
 from cranelab.learning.people.sources import Sources
 from cranelab.learning.people.windows import are_clear, positive
+from cranelab.learning.settings import PeopleSettings
 from cranelab.perception.people.detector import load_people_detector
 from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.pyramid import Octaves
@@ -55,7 +56,7 @@ def settings(tmp_path_factory):
         coco["images"].append({"id": index, "file_name": f"{index}.png"})
         coco["annotations"].append({"image_id": index, "category_id": 1, "bbox": box})
     (folder / "labelled/annotations.json").write_text(json.dumps(coco))
-    return train.Settings(
+    return PeopleSettings(
         data=(folder / "labelled",),
         crops=folder / "crops",
         backgrounds=folder / "empty",
@@ -91,13 +92,22 @@ def test_a_stopped_training_goes_on_and_its_model_finds_a_new_figure(
     assert found[0].box == pytest.approx(box, abs=12)
 
 
+def test_a_model_that_appears_during_training_is_not_overwritten(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(train, "_ROUNDS", ())
+    monkeypatch.setattr(boosting, "_CASCADE_FEATURES", 200)
+    out = tmp_path / "site.npz"
+    with pytest.raises(InputError, match="would be overwritten"):
+        train.train_people(out, settings, lambda *_: out.write_text("another run's"))
+    assert out.read_text() == "another run's"
+
+
 def test_bad_data_is_refused_before_anything_is_written(settings, tmp_path):
     (tmp_path / "crops/pos").mkdir(parents=True)
     for changes, cause in [
         ({"crops": tmp_path / "crops"}, "needs a folder pos/"),
         ({"backgrounds": tmp_path / "crops"}, "holds no images"),
         ({"data": (), "crops": None, "count": 0}, "10 people or more, and has 0"),
-        ({"data": (), "category": "person"}, "describe --data"),
+        ({"data": (), "category": "person"}, "name those with --data"),
     ]:
         with pytest.raises(InputError, match=cause):
             train.train_people(tmp_path / "a.npz", replace(settings, **changes))

@@ -10,8 +10,9 @@ from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.learning.evaluation import evaluate_holes
 from cranelab.learning.labels import Label, LabelledImage
+from cranelab.learning.settings import YoloSettings
 from cranelab.learning.yolo import onnx_file
-from cranelab.learning.yolo.train import Settings, split, train_yolo
+from cranelab.learning.yolo.train import split, train_yolo
 
 
 def site(folder, count, seed):
@@ -30,7 +31,7 @@ def site(folder, count, seed):
 
 def test_fine_tuning_learns_a_new_site_and_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     data, unseen = site(tmp_path / "site", 30, 1), site(tmp_path / "unseen", 10, 2)
-    settings = Settings(data=data, fine_tune="yolo", steps=80, batch=8, validations=2)
+    settings = YoloSettings(data=data, fine_tune="yolo", steps=80, batch=8, validations=2)
     card = train_yolo(tmp_path / "whole.onnx", settings).read_text()
     assert "--fine-tune yolo" in card
     assert str(tmp_path) not in card
@@ -56,7 +57,9 @@ def test_fine_tuning_learns_a_new_site_and_a_stopped_run_resumes_to_the_same_wei
 
 
 def test_with_no_data_it_renders_its_own(tmp_path):
-    card = train_yolo(tmp_path / "new.onnx", Settings(count=24, steps=2, batch=4, validations=1))
+    card = train_yolo(
+        tmp_path / "new.onnx", YoloSettings(count=24, steps=2, batch=4, validations=1)
+    )
     assert "12 labelled images to train on, and 12 others" in card.read_text()
     assert b"site-packages" not in (tmp_path / "new.onnx").read_bytes()
 
@@ -64,17 +67,19 @@ def test_with_no_data_it_renders_its_own(tmp_path):
 def test_training_and_validation_share_no_scene():
     hole = (Label(Box(0, 0, 10, 20)),)
     images = [LabelledImage(Path(f"{n}.jpg"), hole, scene=str(n % 7)) for n in range(70)]
-    training, validation = ({image.scene for image in part} for part in split(images, Settings()))
+    training, validation = (
+        {image.scene for image in part} for part in split(images, YoloSettings())
+    )
     assert (len(training), len(validation), len(training | validation)) == (6, 1, 7)
     with pytest.raises(InputError, match="too few images with holes"):
-        split([replace(image, scene="one") for image in images], Settings())
+        split([replace(image, scene="one") for image in images], YoloSettings())
 
 
 def test_a_broken_image_is_named_before_any_training(tmp_path):
     data = site(tmp_path / "site", 10, 1)
     (data / "3.png").write_bytes((data / "3.png").read_bytes()[:200])
     with pytest.raises(InputError, match=r"3\.png"):
-        train_yolo(tmp_path / "model.onnx", Settings(data=data))
+        train_yolo(tmp_path / "model.onnx", YoloSettings(data=data))
 
 
 @pytest.mark.parametrize(
@@ -94,13 +99,13 @@ def test_about_a_fifth_is_kept_back_however_uneven_the_scenes(groups, kept_back,
         for group, (scene, count, holes) in enumerate(groups)
         for n in range(count)
     ]
-    training, validation = split(images, Settings(seed=seed))
+    training, validation = split(images, YoloSettings(seed=seed))
     assert (len(validation), len(training)) == (kept_back, len(images) - kept_back)
     assert any(image.labels for image in validation)
 
 
 def test_a_model_that_appears_during_training_is_not_overwritten(tmp_path):
-    settings = Settings(data=site(tmp_path / "site", 10, 1), fine_tune="yolo", steps=1, batch=2)
+    settings = YoloSettings(data=site(tmp_path / "site", 10, 1), fine_tune="yolo", steps=1, batch=2)
     with pytest.raises(InputError, match="would be overwritten"):
         train_yolo(
             tmp_path / "m.onnx", settings, lambda *_: (tmp_path / "m.onnx").write_text("mine")
@@ -110,6 +115,6 @@ def test_a_model_that_appears_during_training_is_not_overwritten(tmp_path):
 
 def test_photographs_without_their_labels_are_refused_rather_than_ignored(tmp_path):
     with pytest.raises(InputError, match="--data"):
-        train_yolo(tmp_path / "m.onnx", Settings(images=tmp_path))
+        train_yolo(tmp_path / "m.onnx", YoloSettings(images=tmp_path))
     with pytest.raises(InputError, match="holds no images"):
-        train_yolo(tmp_path / "m.onnx", Settings(backgrounds=tmp_path))
+        train_yolo(tmp_path / "m.onnx", YoloSettings(backgrounds=tmp_path))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from cranelab.core.camera import Lens, ZoneCamera
 from cranelab.core.signals import Box, Region
-from cranelab.learning.dataset import make_dataset
+from cranelab.learning.datasets.rendered import make_dataset
 from cranelab.learning.evaluation import figures_of, judge
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels

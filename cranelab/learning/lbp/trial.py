@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.signals import Box, Detection
-from cranelab.learning.hole_views import HoleView
 from cranelab.learning.labels import Label, LabelledImage
+from cranelab.learning.lbp.views import HoleView
 from cranelab.learning.scoring import Scores, score
 from cranelab.perception.lbp_detector import LbpDetector
 from cranelab.perception.lbp_model import LbpModel

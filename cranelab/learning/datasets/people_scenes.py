@@ -15,9 +15,14 @@ from cranelab.core.seeds import stream
 from cranelab.core.sightlines import Obstacles, boxes_around, hidden
 from cranelab.core.signals import Box
 from cranelab.core.units import Floats
-from cranelab.learning.conditions import drawn_scenario, present, sometimes
-from cranelab.learning.hole_views import log_uniform, random_truth
-from cranelab.learning.shots import Shot, annotation
+from cranelab.learning.datasets.coco import Shot, annotation
+from cranelab.learning.datasets.conditions import (
+    drawn_scenario,
+    log_uniform,
+    present,
+    random_truth,
+    sometimes,
+)
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.cameras import Pole
 from cranelab.sim import obstacles

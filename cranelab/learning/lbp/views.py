@@ -1,25 +1,19 @@
 """Rendered views of lock holes with exact labels, in random yards, light and fog."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-
-import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.seeds import stream
 from cranelab.core.units import Pixels
+from cranelab.learning.datasets.conditions import log_uniform, random_truth, scene_seed
 from cranelab.scenarios import Scenario, build
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.render.renderer import Renderer
-from cranelab.sim.scene import RendererChoice, Scene
+from cranelab.sim.scene import RendererChoice
 from cranelab.sim.sight import HoleInView, Sight
-from cranelab.sim.truth import Pose, Truth
-
-# Training scenes have seeds from here up, so none is a scene that a user is likely to run.
-FIRST_SCENE_SEED = 2**62
+from cranelab.sim.truth import Truth
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +31,7 @@ def random_scenario(seed: int, part: str) -> Scenario:
     level = rng.random() < 0.8
     return Scenario.model_validate(
         {
-            "seed": FIRST_SCENE_SEED + int(rng.integers(2**61)),
+            "seed": scene_seed(rng),
             "yard": {
                 "container": str(rng.choice(list(SIZES))),
                 "tier": tier,
@@ -67,33 +61,7 @@ def views(
     rng = stream(scenario.seed, "views")
     with Renderer(scene, renderer) as drawing:
         for index in range(count):
-            truth, mount = (
-                random_truth(scene, log_uniform(rng, *heights_m), rng),
-                mounts[index % 2],
-            )
+            truth, mount = random_truth(scene, log_uniform(rng, *heights_m), rng), mounts[index % 2]
             camera = SimCamera(mount, build.sensor_spec(scenario), drawing, scenario.seed + index)
             holes = sights[index % 2].holes(truth.spreader)
             yield HoleView(image=camera.picture(truth), holes=holes, camera=mount, truth=truth)
-
-
-def random_truth(scene: Scene, height_m: float, rng: np.random.Generator) -> Truth:
-    target = scene.yard.pose(scene.yard.target)
-    x_m, y_m, top_m = target.position_m
-    clear_m = height_m - (scene.yard.neighbours_top_m - top_m)
-    # Low down, or between higher stacks, a spreader is never far off.
-    freedom = min(height_m / 3, 1.0) if clear_m > 0.15 else 0.1
-    off_x_m, off_y_m = rng.normal(0, 0.4 * freedom, 2).tolist()
-    angles_rad = (*rng.normal(0, 0.003, 2), target.heading_rad + rng.normal(0, 0.06 * freedom))
-    qx, qy, qz, qw = Rotation.from_euler("xyz", angles_rad).as_quat().tolist()
-    along_x_mps, along_y_mps, up_mps = rng.normal(0, 0.08 + 0.2 * freedom, 3).tolist()
-    return Truth(
-        time_s=0.0,
-        spreader=Pose((x_m + off_x_m, y_m + off_y_m, top_m + height_m), (qx, qy, qz, qw)),
-        target=target,
-        trolley=Pose((x_m, y_m, scene.trolley_height_m)),
-        velocity_mps=(along_x_mps, along_y_mps, up_mps),
-    )
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))

@@ -1,68 +1,56 @@
 """Trains the LBP lock-hole detector on rendered views, mining its own mistakes as it goes."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Template
 
 from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box
 from cranelab.core.units import Pixels
-from cranelab.learning import lbp_samples
-from cranelab.learning.adaboost import boost
-from cranelab.learning.checkpoints import Arrays, Checkpoints, card_beside
-from cranelab.learning.hole_views import random_scenario, views
-from cranelab.learning.lbp_samples import Labelled
-from cranelab.learning.lbp_trial import Trial
+from cranelab.learning.checkpoints import Arrays, Checkpoints
+from cranelab.learning.lbp import samples
+from cranelab.learning.lbp.adaboost import boost
+from cranelab.learning.lbp.samples import Labelled
+from cranelab.learning.lbp.trial import Trial
+from cranelab.learning.lbp.views import random_scenario, views
+from cranelab.learning.settings import LbpSettings
+from cranelab.learning.training import Progress, refuse_bad_name, write_model
+from cranelab.perception.frames import as_grey
 from cranelab.perception.lbp import WINDOW_PX
-from cranelab.perception.lbp_detector import as_grey
 from cranelab.perception.lbp_model import LbpModel
-from cranelab.sim.scene import RendererChoice
 
 VIEWS_PER_SCENE = 8
 _MINING_SHARES = (0.15, 0.35, 0.65)  # of the weak classifiers, in each model that mines
 
-Progress = Callable[[str, int, int], None]  # the step's name, and how much is done of how much
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
-    seed: int = 1
-    scenes: int = 240
-    positives: int = 12_000
-    negatives: int = 48_000  # at most: a quarter at random, and the rest mined
-    weak_classifiers: int = 200
-    renderer: RendererChoice = "mesa"
-
-
-def train_lbp(out: Path, settings: Settings, progress: Progress = lambda *_: None) -> Path:
+def train_lbp(out: Path, settings: LbpSettings, progress: Progress = lambda *_: None) -> Path:
     """Writes the model to `out`, and returns the path of its card."""
-    card_path = card_beside(out, ".npz")
+    refuse_bad_name(out, ".npz")
     training = _Training(settings, Checkpoints(out, settings), progress)
     model, counts = training.run()
     best = _trial(model, "Choosing the threshold", settings, progress).scores().best_threshold
     model = replace(model, threshold=float(np.nan_to_num(best)))
     trial = _trial(model, "Testing on new scenes", settings, progress)
     conditions = sorted({image.conditions[0] for image in trial.images})
-    card_text = Template(Path(__file__).with_name("lbp_card.md.jinja").read_text("utf-8")).render(
+    card_path = write_model(
+        out,
+        model.save,
+        Path(__file__).with_name("card.md.jinja"),
         settings=asdict(settings),
         counts=counts,
         scores={"all": trial.scores()} | {name: trial.scores(name) for name in conditions},
         smallest_px=SMALLEST_APERTURE_PX,
     )
-    card_beside(out, ".npz")  # another run may have taken the name since; the checkpoints stay
-    model.save(out)
-    card_path.write_text(card_text, "utf-8")
     training.checkpoints.discard()
     return card_path
 
 
-def _trial(model: LbpModel, purpose: str, settings: Settings, progress: Progress) -> Trial:
+def _trial(model: LbpModel, purpose: str, settings: LbpSettings, progress: Progress) -> Trial:
     """Each purpose has scenes of its own."""
     trial, scenes = Trial(model), max(settings.scenes // 6, 1)
     for scene in range(scenes):
@@ -74,7 +62,7 @@ def _trial(model: LbpModel, purpose: str, settings: Settings, progress: Progress
 
 
 class _Training:
-    def __init__(self, settings: Settings, checkpoints: Checkpoints, progress: Progress) -> None:
+    def __init__(self, settings: LbpSettings, checkpoints: Checkpoints, progress: Progress) -> None:
         self._settings, self.checkpoints, self._progress = settings, checkpoints, progress
 
     def run(self) -> tuple[LbpModel, dict[str, int]]:
@@ -132,18 +120,16 @@ class _Training:
         for view in self._views("Cutting windows"):
             for hole in view.holes * math.ceil(settings.positives / max(holes, 1)):
                 # A mirrored casting is the one at the next corner.
-                grey, mirrored = (
-                    view.grey,
-                    hole._replace(x_px=view.grey.shape[1] - hole.x_px - hole.width_px),
-                )
+                grey = view.grey
+                mirrored = hole._replace(x_px=grey.shape[1] - hole.x_px - hole.width_px)
                 sample = (
                     (grey, hole)
                     if rng.random() < 0.5
                     else (np.ascontiguousarray(grey[:, ::-1]), mirrored)
                 )
-                if (window := lbp_samples.positive(*sample, rng)) is not None:
+                if (window := samples.positive(*sample, rng)) is not None:
                     positives.append(window)
-            negatives += lbp_samples.random_negatives(view, self._negatives_per_view, rng)
+            negatives += samples.random_negatives(view, self._negatives_per_view, rng)
         return {
             "positives": _draw(positives, settings.positives, rng),
             "negatives": _draw(negatives, settings.negatives // 4, rng),
@@ -167,7 +153,7 @@ class _Training:
         windows = [
             window
             for view in self._views(f"Mining hard negatives, pass {index + 1}")
-            for window in lbp_samples.hard_negatives(view, model, 4 * self._negatives_per_view, rng)
+            for window in samples.hard_negatives(view, model, 4 * self._negatives_per_view, rng)
         ]
         return {"windows": _draw(windows, self._settings.negatives // 4, rng)}
 

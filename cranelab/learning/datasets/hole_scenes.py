@@ -12,8 +12,13 @@ from cranelab.core.camera import SpreaderCamera, as_rows
 from cranelab.core.containers import SIZES
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats
-from cranelab.learning.conditions import drawn_scenario, present, sometimes
-from cranelab.learning.hole_views import log_uniform, random_truth
+from cranelab.learning.datasets.conditions import (
+    drawn_scenario,
+    log_uniform,
+    present,
+    random_truth,
+    sometimes,
+)
 from cranelab.scenarios import Scenario
 from cranelab.sim.camera import looking_at
 from cranelab.sim.scene import Scene

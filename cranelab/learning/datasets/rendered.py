@@ -4,34 +4,29 @@ import json
 import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
-
-import cv2
+from typing import Any
 
 from cranelab.core.errors import InputError
-from cranelab.core.units import Pixels
-from cranelab.learning import hole_images, hole_scenes, people_scenes
-from cranelab.learning.shots import Shot
+from cranelab.learning.datasets import hole_images, hole_scenes, people_scenes
+from cranelab.learning.datasets.coco import FORMAT, Shot, write_image, write_labels
+from cranelab.learning.labels import Subject
 from cranelab.scenarios import Scenario, build
 from cranelab.sim.scene import RendererChoice
 
-FORMAT = 1
-LABELS = "annotations.json"
 VIEWS_PER_SCENE = 12
 
 _SUBJECTS = {
-    "holes": ("lock_hole", hole_scenes.random_conditions, hole_images.shots),
-    "people": ("person", people_scenes.random_conditions, people_scenes.shots),
+    "holes": (hole_scenes.random_conditions, hole_images.shots),
+    "people": (people_scenes.random_conditions, people_scenes.shots),
 }
 _PICTURED = ("yard", "weather", "cameras", "traffic")  # the sections that show in an image
-_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 
 
 def make_dataset(
     out: Path,
     count: int,
     *,
-    subject: Literal["holes", "people"] = "holes",
+    subject: Subject = "holes",
     seed: int = 1,
     overrides: Sequence[str] = (),
     renderer: RendererChoice = "mesa",
@@ -53,7 +48,7 @@ def make_dataset(
     for override in overrides:
         if not override.strip().startswith(_PICTURED):
             raise InputError(f"--set {override}: a data set takes keys of {', '.join(_PICTURED)}")
-    category, conditions, shots = _SUBJECTS[subject]
+    conditions, shots = _SUBJECTS[subject]
     name = " ".join((purpose, *overrides))
     conditions(seed, f"{name} 0", overrides)  # refuses bad keys before anything is written
     journal = out / "unfinished.jsonl"
@@ -65,16 +60,14 @@ def make_dataset(
         with journal.open("a", encoding="utf-8") as file:
             file.write(json.dumps(scenes[-1]) + "\n")
         progress(numbers.stop)
-    labels = [label for scene in scenes for label in scene["annotations"]]
-    coco = {
-        "info": {"description": "Rendered by cranelab, and labelled by its simulator", **info},
-        "categories": [{"id": 1, "name": category}],
-        "images": [image for scene in scenes for image in scene["images"]],
-        "annotations": [{"id": number, **label} for number, label in enumerate(labels, 1)],
-    }
-    (out / LABELS).write_text(json.dumps(coco), "utf-8")
+    path = write_labels(
+        out,
+        {"description": "Rendered by cranelab, and labelled by its simulator", **info},
+        [image for scene in scenes for image in scene["images"]],
+        [label for scene in scenes for label in scene["annotations"]],
+    )
     journal.unlink()
-    return out / LABELS
+    return path
 
 
 def _resume(journal: Path, info: dict[str, Any]) -> list[dict[str, Any]]:
@@ -109,10 +102,3 @@ def _write_scene(
             }
         )
     return {"images": images, "annotations": annotations}
-
-
-def write_image(out: Path, number: int, image: Pixels) -> dict[str, Any]:
-    """Returns its COCO entry."""
-    name, bgr = f"images/{number:06d}.jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    (out / name).write_bytes(cv2.imencode(".jpg", bgr, _JPEG)[1].tobytes())
-    return {"id": number + 1, "file_name": name, "width": image.shape[1], "height": image.shape[0]}

@@ -1,21 +1,20 @@
 """A data set from a rig's recording, with the boxes that the detector proposed in the run."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box, Health, Observation
-from cranelab.learning.dataset import FORMAT, LABELS, write_image
-from cranelab.learning.shots import annotation
+from cranelab.learning.datasets.coco import FORMAT, annotation, write_image, write_labels
+from cranelab.learning.labels import Subject
 from cranelab.results import folder as folders
 from cranelab.results.footage import with_pictures
 from cranelab.results.recording import Recording
 
-_CATEGORIES = {"holes": ("lock_hole", "spreader"), "people": ("person", "zone")}
+_CAMERAS = {"holes": "spreader", "people": "zone"}
 _SCENE_S = 5.0  # frames this close are near twins, and stay on one side of a split
 _PROPOSED = "Frames of a recorded run, model-labelled: correct the boxes before you train on them"
 
@@ -24,11 +23,11 @@ def dataset_from_recording(
     source: Path,
     out: Path,
     count: int,
-    subject: Literal["holes", "people"] = "holes",
+    subject: Subject = "holes",
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[Path, int]:
     """At most `count` frames, spread evenly. Returns the labels' path, and how many it took."""
-    recording, (category, kind) = Recording(source), _CATEGORIES[subject]
+    recording, kind = Recording(source), _CAMERAS[subject]
     if recording.mission is None:
         raise InputError(
             f"{source}: a simulated run keeps no frames; leave --from out to render some"
@@ -69,14 +68,8 @@ def dataset_from_recording(
                     {"image_id": entry["id"], **label} for label in _proposals(view, size_px)
                 ]
                 progress(len(images), len(chosen))
-    coco = {
-        "info": {"description": _PROPOSED, "cranelab_format": FORMAT, "subject": subject},
-        "categories": [{"id": 1, "name": category}],
-        "images": images,
-        "annotations": [{"id": number, **label} for number, label in enumerate(labels, 1)],
-    }
-    (out / LABELS).write_text(json.dumps(coco), "utf-8")
-    return out / LABELS, len(images)
+    info = {"description": _PROPOSED, "cranelab_format": FORMAT, "subject": subject}
+    return write_labels(out, info, images, labels), len(images)
 
 
 def _proposals(view: Observation, size_px: tuple[int, int]) -> list[dict[str, Any]]:

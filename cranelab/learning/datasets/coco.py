@@ -1,14 +1,23 @@
-"""A rendered image, with what its data set says of it."""
+"""A data set's folder: JPEG images, and their labels in COCO's format."""
 
+import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from cranelab.core.signals import Box
 from cranelab.core.units import Pixels
+from cranelab.learning.drawing import jpeg
+
+FORMAT = 1
+LABELS = "annotations.json"
+_CATEGORIES = {"holes": "lock_hole", "people": "person"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Shot:
+    """A rendered image, with what its data set says of it."""
+
     image: Pixels
     conditions: list[str]
     annotations: list[dict[str, Any]]
@@ -30,3 +39,24 @@ def annotation(
         "iscrowd": int(not scored),
         "visible_share": round(visible_share, 2),
     }
+
+
+def write_image(out: Path, number: int, image: Pixels) -> dict[str, Any]:
+    """Returns its COCO entry."""
+    name = f"images/{number:06d}.jpg"
+    (out / name).write_bytes(jpeg(image, quality=95))
+    return {"id": number + 1, "file_name": name, "width": image.shape[1], "height": image.shape[0]}
+
+
+def write_labels(
+    out: Path, info: dict[str, Any], images: list[dict[str, Any]], labels: list[dict[str, Any]]
+) -> Path:
+    """`info` names the subject."""
+    coco = {
+        "info": info,
+        "categories": [{"id": 1, "name": _CATEGORIES[info["subject"]]}],
+        "images": images,
+        "annotations": [{"id": number, **label} for number, label in enumerate(labels, 1)],
+    }
+    (out / LABELS).write_text(json.dumps(coco), "utf-8")
+    return out / LABELS

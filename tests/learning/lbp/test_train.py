@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.learning.hole_views import random_scenario, views
-from cranelab.learning.train_lbp import Settings, train_lbp
+from cranelab.learning.lbp.train import train_lbp
+from cranelab.learning.lbp.views import random_scenario, views
+from cranelab.learning.settings import LbpSettings
 from cranelab.perception.lbp_detector import LbpDetector, same_hole
 from cranelab.perception.lbp_model import LbpModel
 
-TINY = Settings(seed=5, scenes=6, positives=900, negatives=3000, weak_classifiers=30)
+TINY = LbpSettings(seed=5, scenes=6, positives=900, negatives=3000, weak_classifiers=30)
 
 
 def test_training_learns_holes_and_a_stopped_one_resumes_to_the_same_model(tmp_path):

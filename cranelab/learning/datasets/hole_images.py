@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from cranelab.core.seeds import stream
-from cranelab.learning import hole_scenes
-from cranelab.learning.shots import Shot, annotation
+from cranelab.learning.datasets import hole_scenes
+from cranelab.learning.datasets.coco import Shot, annotation
 from cranelab.scenarios import Scenario, build
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.render.renderer import Renderer

@@ -57,9 +57,8 @@ def hard_negatives(
     view: Labelled, model: LbpModel, most: int, rng: np.random.Generator
 ) -> list[Pixels]:
     """Background that the model takes for holes, at any size."""
-    smallest_px = (
-        SMALLEST_APERTURE_PX * SCALE_STEP ** rng.random()
-    )  # so that each pass sees new ones
+    # At random, so that each pass sees new ones.
+    smallest_px = SMALLEST_APERTURE_PX * SCALE_STEP ** rng.random()
     whole = whole_frame(view.grey)
     region = Region(box=whole.box, length_px=(smallest_px, whole.length_px[1]))
     hits = [

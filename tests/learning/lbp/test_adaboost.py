@@ -1,6 +1,6 @@
 import numpy as np
 
-from cranelab.learning.adaboost import boost
+from cranelab.learning.lbp.adaboost import boost
 from cranelab.perception.lbp import slide
 
 

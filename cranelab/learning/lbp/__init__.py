@@ -1,0 +1,1 @@
+"""Training the LBP/AdaBoost lock-hole detector."""
