@@ -3,18 +3,18 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
-from typing import cast
 
-from cranelab.core.camera import Mount
+from cranelab.core.camera import Mount, ZoneCamera
 from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Frame, Observation, Telemetry
+from cranelab.core.zones import GuardSpec
 from cranelab.perception.dehaze import Dehazing
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
 from cranelab.runtime.own_detectors import OwnDetector, OwnPeople
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.site import Briefing
-from cranelab.scenarios.survey import surveys
+from cranelab.scenarios.survey import Survey, surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.ideal_people import IdealPeople
@@ -22,6 +22,8 @@ from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
+
+_ROOF_PROBES = 48
 
 
 class Tapped:
@@ -64,16 +66,17 @@ class PixelSensors:
         return CameraSensor(cameras, detector, spec, job, margin=keys.margin)
 
     def for_people(self) -> Sensor:
-        from cranelab.perception.people.detector import PeopleDetector, load_people_detector
-        from cranelab.perception.people.ground import GroundScan
+        from cranelab.perception.people.detector import load_people_detector
+        from cranelab.perception.people.ground import GroundScan, PeopleFinder
         from cranelab.perception.people.sensor import Post, ZoneSensor
 
         keys = self._scenario.perception
+        detector: PeopleFinder
         if "people" in keys.own_detectors:
             own = OwnDetector(
                 keys.people, keys.file, keys.people_params, "perception.people_params"
             )
-            detector, sha256 = cast(PeopleDetector, OwnPeople(own)), own.model_sha256
+            detector, sha256 = OwnPeople(own), own.model_sha256
         else:
             detector = load_people_detector(keys.people_model or keys.people, threads=1)
             sha256 = detector.model_sha256
@@ -86,7 +89,7 @@ class PixelSensors:
                     scan=GroundScan(detector, mount, survey.places_m),
                     probes_m=survey.probes_m,
                 )
-                for mount, survey in surveys(self._scenario, self._told.guard).items()
+                for mount, survey in _surveys(self._scenario, self._told.guard).items()
             ]
         )
 
@@ -117,7 +120,7 @@ class Sensors:
             ideal = scenario.perception.holes == "ideal"
             self.parts.append(self._ideal_holes(told) if ideal else pixels.for_holes())
         if told.guard and scenario.perception.people == "ideal":
-            by_camera = surveys(scenario, told.guard)
+            by_camera = _surveys(scenario, told.guard)
             self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
         elif told.guard:
             self.parts.append(pixels.for_people())
@@ -151,3 +154,13 @@ class Sensors:
         renderer = self._resources.enter_context(Renderer(site.scene(self._scenario), self._choice))
         self.renderer_name = renderer.name
         return renderer
+
+
+def _surveys(scenario: Scenario, guard: GuardSpec | None) -> dict[ZoneCamera, Survey]:
+    """A camera that watches only roofs has no probe on the ground, and must still notice fog."""
+    return {
+        camera: Survey(
+            places_m, probes_m if len(probes_m) else places_m[:: len(places_m) // _ROOF_PROBES + 1]
+        )
+        for camera, (places_m, probes_m) in surveys(scenario, guard).items()
+    }

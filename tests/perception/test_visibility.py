@@ -4,7 +4,8 @@ import pytest
 from cranelab.core.signals import Health
 from cranelab.perception.health import health
 from cranelab.perception.people.visibility import Visibility
-from cranelab.scenarios import build, site
+from cranelab.runtime import Simulation
+from cranelab.scenarios import build, load_scenario, site
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.render.renderer import Renderer
@@ -31,3 +32,19 @@ def test_a_half_covered_lens_is_noticed_though_the_rest_is_sharp():
     image[:, 640:] = 90
     assert health(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), None) is Health.OK
     assert not visibility.reaches(image)
+
+
+@pytest.mark.parametrize("people", ["hog", "ideal"])
+@pytest.mark.parametrize(("visibility_m", "state"), [(10_000, Health.OK), (25, Health.OBSCURED)])
+def test_a_camera_that_watches_only_roofs_notices_fog(people, visibility_m, state):
+    poles = [f"{{at_m: [{x}, 19.6], aim_m: [{-0.118 * x}, 1.36]}}" for x in (11, -11)]
+    poles.append("{at_m: [0, -14], height_m: 6.5, aim_m: [0, 20]}")
+    overrides = [
+        f"cameras.zone.poles=[{', '.join(poles)}]",
+        f"perception={{holes: ideal, people: {people}}}",
+        f"weather.visibility_m={visibility_m}",
+        "yard.rows=7",
+    ]
+    with Simulation(load_scenario("pick", overrides)) as simulation:
+        views = [view for _ in range(20) for view in simulation.step().observations]
+    assert {view.health for view in views if view.camera == "zone-c"} == {state}
