@@ -85,7 +85,8 @@ def _poster_s(result: Result) -> float:
 def _frames(
     result: Result, recording: Iterable[tuple[Tick, Truth]], choice: RendererChoice, speedup: int
 ) -> Generator[tuple[float, Pixels], None, None]:
-    from cranelab.sim.camera import OverviewCamera, SimCamera
+    from cranelab.sim.camera import SimCamera
+    from cranelab.sim.overview import OverviewCamera
     from cranelab.sim.render.renderer import Renderer
 
     scenario = result.scenario
