@@ -1,20 +1,18 @@
 """Estimator, sequence, controller and supervisor, stepped together. Pure: it is given the time."""
 
-import math
 from collections.abc import Sequence as Many
 from dataclasses import replace
 
 from cranelab.control import commit, limits
 from cranelab.control.guard import Guard, Permit
-from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist, braking_distance_m
-from cranelab.control.interlock import Interlock, Mandate
-from cranelab.control.pendulum import reach_m, worst_corner_m
+from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist
+from cranelab.control.interlock import Mandate, PickInterlock
+from cranelab.control.observer import Observer
 from cranelab.control.sequence import Sequence
 from cranelab.control.set_down import SetDown
 from cranelab.control.situation import Intent, Situation
 from cranelab.control.steering import Steering
 from cranelab.control.supervisor import supervise
-from cranelab.control.track import Sight, Track
 from cranelab.core.crane import AXIS_NAMES, TWISTLOCK_REACH_M, CraneSpec, Job
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import (
@@ -27,13 +25,10 @@ from cranelab.core.signals import (
     Status,
     Telemetry,
 )
-from cranelab.core.units import GRAVITY_MPS2
 from cranelab.core.zones import GuardSpec, axis_speeds
 
 NO_TELEMETRY = "no fresh telemetry from the drives"
 _ON_THE_LOAD = (Phase.LOCK, Phase.UNLOCK, Phase.LIFT, Phase.DONE)
-_FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
-_SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
 _OVER = (Phase.FAULT, Phase.DONE)
 
 
@@ -55,23 +50,19 @@ class Autopilot:
         """
         if mandate:
             job = replace(job, sheltered=False)  # nobody has shown that the real stacks stand so
-        self._bare, self._job, self._tick_s, self._enforces = spec, job, tick_s, enforces
+        self._bare, self._tick_s, self._enforces = spec, tick_s, enforces
         self._sequence = SetDown(spec, job) if job.carrying else Sequence(spec, job, mandate)
-        self._spec = spec = spec.laden(job) if job.carrying else spec
-        # The sequence's heights are those at which a pick's twistlocks would touch.
-        self._lead_m = TWISTLOCK_REACH_M * job.carrying
-        self._safe_m = limits.safe_height_m(job) + self._lead_m
+        self._observer = Observer(spec, job, tick_s)
+        spec = self._observer.spec
         self._manual = mandate.manual if mandate else frozenset()
-        self._track = Track(spec, job)
         self._guard = Guard(guard, spec, job) if guard else None
-        self._interlock = Interlock(mandate.armed) if mandate else None
+        self._interlock = PickInterlock(mandate.armed) if mandate else None
         slowed = _slowed(spec, guard) if guard else spec
         self._steering = Steering(
             slowed, controller, tick_s, self._manual if enforces else AXIS_NAMES
         )
         self._hoist = Hoist(spec.axes.hoist, tick_s)
         self._last = Command(until_s=0.0)
-        self._owed = ""  # a camera's trouble that broke off a landing, and is yet to latch
 
     def step(
         self,
@@ -111,10 +102,13 @@ class Autopilot:
             return self._stop(until_s, rig.ending or NO_TELEMETRY)
 
         looking = sequence.phase not in _ON_THE_LOAD
-        hits = self._track.update(now_s, telemetry, observations) if looking else {}
-        now, estimate = self._situation(now_s, telemetry, looking, permit)
+        hits = self._observer.look(now_s, telemetry, observations) if looking else {}
+        now, estimate = self._observer.situation(
+            now_s, telemetry, self._last, permit, looking=looking
+        )
         if self._interlock:
-            now = replace(now, permit=replace(permit, halt=self._halt(self._interlock, now, rig)))
+            halt = self._interlock.halt_in(sequence.phase, now, rig)
+            now = replace(now, permit=replace(permit, halt=halt))
         intent = sequence.step(now)
         speeds = self._steer(now, estimate if intent.steer else None)
         speeds = intent.unseen_speeds or speeds
@@ -141,7 +135,7 @@ class Autopilot:
         return self._last, Status(
             phase=sequence.phase,
             reason=halt or sequence.reason,
-            height_m=now.height_m - self._lead_m,
+            height_m=now.height_m - self._observer.lead_m,
             estimate=estimate,
             corner_error_m=now.error_m if estimate else None,
             contact_error_m=forecast.bound_m(commit.ABORT_SIGMAS) if forecast else None,
@@ -150,74 +144,17 @@ class Autopilot:
             halted=bool(halt),
         )
 
-    def _halt(self, interlock: Interlock, now: Situation, rig: RigState) -> str:
-        phase = self._sequence.phase
-        # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
-        needs_sight = phase in (Phase.SEARCH, Phase.ALIGN, Phase.DESCEND) or (
-            phase is Phase.HOLD and now.height_m > limits.COMMIT_HEIGHT_M
-        )
-        # No blind search: the real stack may be higher than the job says.
-        unseen = phase is Phase.SEARCH and not now.sight.is_fresh
-        trouble = self._owed or now.sight.why_blind * bool(now.sight.trouble)
-        self._owed = trouble * (phase is Phase.HOLD and not needs_sight)
-        return interlock.halt(
-            rig,
-            now.permit.status,
-            trouble=trouble * needs_sight,
-            waiting=now.sight.why_blind if unseen else "",
-        )
-
     def _stop(self, until_s: float, reason: str) -> tuple[Command, Status]:
         self._hoist.stop()
         self._steering.release()
         self._last = Command(until_s=until_s)
         return self._last, Status(phase=self._sequence.phase, reason=reason)
 
-    def _situation(
-        self, now_s: float, telemetry: Telemetry, looking: bool, permit: Permit
-    ) -> tuple[Situation, Estimate | None]:
-        spec, track = self._spec, self._track
-        height_m = spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
-        height_m -= self._job.top_m
-        height_m += self._lead_m - self._job.container.height_m * self._job.carrying
-        # While it gathers speed, the drive has yet to reach what it was last told.
-        payout_mps = max(telemetry.payout_mps, self._last.payout_mps, 0)
-        braking_m = braking_distance_m(spec.axes.hoist, payout_mps, self._tick_s)
-        sight, estimator = (track.sight(now_s), track.estimator) if looking else (Sight(), None)
-        estimate, forecast, reach, excess_rad = None, None, math.inf, 0.0
-        if estimator is not None:
-            estimate = estimator.estimate
-            ahead_s = min(commit.time_to_contact_s(height_m), _FORECAST_S)
-            forecast = track.forecast(telemetry, ahead_s, sight.latency_s)
-            reach = reach_m(self._job.container, estimate)
-            (low_rad, high_rad), rest_rad = spec.axes.skew.travel, estimator.rest[2]
-            excess_rad = rest_rad - min(
-                max(rest_rad, low_rad + _SKEW_END_RAD), high_rad - _SKEW_END_RAD
-            )
-        return Situation(
-            now_s=now_s,
-            telemetry=telemetry,
-            height_m=height_m,
-            braking_m=braking_m,
-            sight=sight,
-            gusts_m=track.gusts.level_m,
-            gust_samples=track.gusts.samples,
-            lifts_into_the_wind=not (self._job.sheltered or self._job.carrying),
-            too_windy_to_lift=track.wind.forbids_the_lift(),
-            skew_excess_rad=excess_rad,
-            reach_m=reach,
-            kick_m=math.hypot(self._last.x_mps, self._last.y_mps)
-            * math.sqrt(telemetry.rope_length_m / GRAVITY_MPS2),
-            error_m=worst_corner_m(self._job.container, estimate.error) if estimate else math.inf,
-            at_contact=forecast,
-            permit=permit,
-        ), estimate
-
     def _steer(self, now: Situation, estimate: Estimate | None) -> Speeds:
         if estimate is None:
             return self._steering.release()
         # Climbing out from between higher stacks leaves no room for a law that may be the trouble.
-        stacks_m = self._safe_m - limits.SAFE_CLEARANCE_M
+        stacks_m = self._observer.safe_m - limits.SAFE_CLEARANCE_M
         climbing = self._sequence.phase in (Phase.HOLD, Phase.ALIGN)
         hemmed_in = climbing and stacks_m > 0 and now.height_m < stacks_m + TWISTLOCK_REACH_M
         goal = (0.0, 0.0, -now.skew_excess_rad)
@@ -246,7 +183,7 @@ class Autopilot:
         committed = self._sequence.phase is Phase.LAND and (
             sight.unseen_s <= limits.MAX_UNSEEN_S or now.height_m <= TWISTLOCK_REACH_M + 0.02
         )
-        aloft = now.height_m > self._safe_m and not sight.trouble
+        aloft = now.height_m > self._observer.safe_m and not sight.trouble
         return supervise(
             wanted,
             last=self._last,

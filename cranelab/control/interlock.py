@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cranelab.control.limits import COMMIT_HEIGHT_M
+from cranelab.control.situation import Situation
 from cranelab.core.signals import GuardState, GuardStatus, Phase, RigState
 
 NOT_ENABLED = "waiting for the operator's enable"
@@ -50,3 +52,27 @@ class Interlock:
         self.power = not refusal
         self._has_run = self._has_run or self.power
         return refusal or waiting or ("" if rig.ready else NOT_READY)
+
+
+class PickInterlock(Interlock):
+    """It knows in which phases of a pick the cameras are needed."""
+
+    def __init__(self, armed: bool) -> None:
+        super().__init__(armed)
+        self._owed = ""  # a camera's trouble that broke off a landing, and is yet to latch
+
+    def halt_in(self, phase: Phase, now: Situation, rig: RigState) -> str:
+        # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
+        needs_sight = phase in (Phase.SEARCH, Phase.ALIGN, Phase.DESCEND) or (
+            phase is Phase.HOLD and now.height_m > COMMIT_HEIGHT_M
+        )
+        # No blind search: the real stack may be higher than the job says.
+        unseen = phase is Phase.SEARCH and not now.sight.is_fresh
+        trouble = self._owed or now.sight.why_blind * bool(now.sight.trouble)
+        self._owed = trouble * (phase is Phase.HOLD and not needs_sight)
+        return self.halt(
+            rig,
+            now.permit.status,
+            trouble=trouble * needs_sight,
+            waiting=now.sight.why_blind if unseen else "",
+        )

@@ -1,0 +1,73 @@
+"""Turns each tick's telemetry and observations into the situation that the sequence acts on.
+
+Heights are those at which a pick's twistlocks would touch: a carried load counts as if it had some.
+"""
+
+import math
+from collections.abc import Sequence
+
+from cranelab.control import commit, limits
+from cranelab.control.guard import Permit
+from cranelab.control.hoist import braking_distance_m
+from cranelab.control.pendulum import reach_m, worst_corner_m
+from cranelab.control.situation import Situation
+from cranelab.control.track import Sight, Track
+from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
+from cranelab.core.signals import Command, Estimate, Hole, Observation, Telemetry
+from cranelab.core.units import GRAVITY_MPS2
+
+_FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
+_SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
+
+
+class Observer:
+    def __init__(self, bare: CraneSpec, job: Job, tick_s: float) -> None:
+        self.spec = bare.laden(job) if job.carrying else bare  # with all that hangs
+        self.lead_m = TWISTLOCK_REACH_M * job.carrying  # by which its heights exceed the true ones
+        self.safe_m = limits.safe_height_m(job) + self.lead_m
+        self._job, self._tick_s = job, tick_s
+        self._track = Track(self.spec, job)
+
+    def look(
+        self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
+    ) -> dict[str, Hole]:
+        """Returns the holes taken for the target's, by camera."""
+        return self._track.update(now_s, telemetry, observations)
+
+    def situation(
+        self, now_s: float, telemetry: Telemetry, last: Command, permit: Permit, *, looking: bool
+    ) -> tuple[Situation, Estimate | None]:
+        """`last` is what the drives were last sent."""
+        job, track, height_m = self._job, self._track, self._height_m(telemetry)
+        # While it gathers speed, the drive has yet to reach what it was last told.
+        payout_mps = max(telemetry.payout_mps, last.payout_mps, 0)
+        sight, estimator = (track.sight(now_s), track.estimator) if looking else (Sight(), None)
+        estimate = estimator.estimate if estimator else None
+        ahead_s = min(commit.time_to_contact_s(height_m), _FORECAST_S)
+        return Situation(
+            now_s=now_s,
+            telemetry=telemetry,
+            height_m=height_m,
+            braking_m=braking_distance_m(self.spec.axes.hoist, payout_mps, self._tick_s),
+            sight=sight,
+            gusts_m=track.gusts.level_m,
+            gust_samples=track.gusts.samples,
+            lifts_into_the_wind=not (job.sheltered or job.carrying),
+            too_windy_to_lift=track.wind.forbids_the_lift(),
+            skew_excess_rad=self._skew_excess_rad(estimator.rest[2]) if estimator else 0.0,
+            reach_m=reach_m(job.container, estimate) if estimate else math.inf,
+            kick_m=math.hypot(last.x_mps, last.y_mps)
+            * math.sqrt(telemetry.rope_length_m / GRAVITY_MPS2),
+            error_m=worst_corner_m(job.container, estimate.error) if estimate else math.inf,
+            at_contact=track.forecast(telemetry, ahead_s, sight.latency_s) if estimate else None,
+            permit=permit,
+        ), estimate
+
+    def _height_m(self, telemetry: Telemetry) -> float:
+        feet_m = self.spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
+        load_m = self._job.container.height_m * self._job.carrying
+        return feet_m - self._job.top_m + (self.lead_m - load_m)
+
+    def _skew_excess_rad(self, rest_rad: float) -> float:
+        low_rad, high_rad = self.spec.axes.skew.travel
+        return rest_rad - min(max(rest_rad, low_rad + _SKEW_END_RAD), high_rad - _SKEW_END_RAD)
