@@ -6,6 +6,7 @@ import inspect
 import pkgutil
 import runpy
 import sys
+import sysconfig
 import traceback
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,9 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.installing import install_extra
 
 _folders: list[str] = []  # of the files that were loaded, the newest first
-_modules: set[str] = set()  # top-level names that were first imported for a user's class
+_named_modules: set[str] = set()  # top-level ones, of classes given as module:Class
+INSTALLED = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
 
 
 def load_class(kind: str, file: str | None = None) -> Any:
@@ -29,8 +32,8 @@ def load_class(kind: str, file: str | None = None) -> Any:
         raise InputError(f"{file}: no such file")
     if file:
         _import_from(Path(file).absolute().parent)
-    elif (top := module.partition(".")[0]) not in sys.modules:
-        _modules.add(top)
+    else:
+        _named_modules.add(module.partition(".")[0])
     try:
         names = runpy.run_path(file) if file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -56,11 +59,17 @@ def _import_from(folder: Path) -> None:
 
 def forget_loaded() -> None:
     """So that nothing which a user's modules remember reaches the next run."""
-    for name, module in list(sys.modules.items()):
-        file, top = str(getattr(module, "__file__", None)), name.partition(".")[0]
-        beside = any(file.startswith((f"{one}/{top}.py", f"{one}/{top}/")) for one in _folders)
-        theirs = beside or (top in _modules and "site-packages" not in file)
-        if theirs and top != "cranelab" and file.endswith(".py"):
+    if not (_folders or _named_modules):
+        return
+    files = {
+        name: str(getattr(module, "__file__", None)) for name, module in sys.modules.copy().items()
+    }
+    roots = [files[top].rpartition(f"/{top}")[0] for top in _named_modules & files.keys()]
+    folders = [*_folders, *(root for root in roots if not root.startswith(INSTALLED))]
+    for name, file in files.items():
+        top = name.partition(".")[0]
+        beside = any(file.startswith((f"{one}/{top}.py", f"{one}/{top}/")) for one in folders)
+        if beside and top != "cranelab" and file.endswith(".py"):
             del sys.modules[name]
 
 
@@ -126,4 +135,4 @@ def extra(name: str, use: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MachineError(f"{use} needs {error.name}: pip install -e '.[{name}]'") from None
+        raise MachineError(f"{use} needs {error.name}: {install_extra(name)}") from None

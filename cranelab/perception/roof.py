@@ -6,6 +6,8 @@ import numpy as np
 
 from cranelab.core import containers as iso
 from cranelab.core.camera import SpreaderCamera
+from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.signals import Telemetry
 from cranelab.core.units import Floats, Vec2
 
 
@@ -40,3 +42,9 @@ class Roof:
         half_m = np.array((0.0, iso.APERTURE_LENGTH_M / 2))
         ends_px = self.to_pixels(np.vstack((centres_m + half_m, centres_m - half_m)))
         return np.hypot(*(ends_px[: len(centres_m)] - ends_px[len(centres_m) :]).T)
+
+
+def height_m(spec: CraneSpec, job: Job, reading: Telemetry, time_s: float) -> float:
+    """Of the feet above the target, at a time close to the reading's."""
+    rope_m = reading.rope_length_m + reading.payout_mps * (time_s - reading.measured_s)
+    return spec.feet_height_m(rope_m, reading.rope_load_n) - job.top_m

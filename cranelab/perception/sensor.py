@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.protocols import Camera, Detector
-from cranelab.core.signals import Frame, Health, Hole, Observation, Telemetry
-from cranelab.core.units import Pixels
+from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.perception.aperture import compile_fit
-from cranelab.perception.frames import as_grey
-from cranelab.perception.health import Parallax, health
-from cranelab.perception.roof import Roof
+from cranelab.perception.frames import Checked, NewFrames
+from cranelab.perception.health import Parallax
+from cranelab.perception.roof import Roof, height_m
 from cranelab.perception.tracker import Tracker
 
 _HISTORY_S = 5.0
@@ -29,12 +28,11 @@ class CameraSensor:
         *,
         margin: float,
     ) -> None:
-        self._cameras, self._spec, self._job = cameras, spec, job
+        self._spec, self._job = spec, job
+        self._frames = {name: NewFrames(camera) for name, camera in cameras.items()}
         self._trackers = {name: Tracker(detector, margin) for name in cameras}
         self._parallax = {name: Parallax() for name in cameras}
         compile_fit(Roof(spec.cameras[0], 1.0, (0.0, 0.0)))
-        self._last_captured_s: dict[str, float] = {}
-        self._last_grey: dict[str, Pixels] = {}
         self._showed_holes: dict[str, bool] = {}
         self._readings: deque[Telemetry] = deque()
 
@@ -43,18 +41,14 @@ class CameraSensor:
             self._readings.append(telemetry)
         while self._readings and self._readings[0].measured_s < now_s - _HISTORY_S:
             self._readings.popleft()
-        observations = []
-        for mount in self._spec.cameras:
-            frame = self._cameras[mount.name].latest(now_s)
-            if frame is not None and frame.captured_s != self._last_captured_s.get(mount.name):
-                self._last_captured_s[mount.name] = frame.captured_s
-                observations.append(self._observe(mount, frame))
-        return observations
+        return [
+            self._observe(mount, checked)
+            for mount in self._spec.cameras
+            if (checked := self._frames[mount.name].take(now_s))
+        ]
 
-    def _observe(self, mount: SpreaderCamera, frame: Frame) -> Observation:
-        grey = as_grey(frame.image)
-        state = health(grey, self._last_grey.get(mount.name))
-        self._last_grey[mount.name] = grey
+    def _observe(self, mount: SpreaderCamera, checked: Checked) -> Observation:
+        frame, grey, state = checked
         holes: list[Hole] = []
         if state is Health.OK and (roof := self._roof(mount, frame.captured_s)):
             # Once it has landed, the hoist pays out slack and the picture rightly stands.
@@ -77,7 +71,5 @@ class CameraSensor:
         )
         if reading is None or abs(captured_s - reading.measured_s) > _NEAR_ENOUGH_S:
             return None
-        rope_m = reading.rope_length_m + reading.payout_mps * (captured_s - reading.measured_s)
-        height_m = self._spec.feet_height_m(rope_m, reading.rope_load_n) - self._job.top_m
-        roof = Roof(mount, height_m, reading.tilt_rad)
+        roof = Roof(mount, height_m(self._spec, self._job, reading, captured_s), reading.tilt_rad)
         return roof if roof.eye_m[2] > _LEAST_RANGE_M else None

@@ -4,17 +4,16 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
-from cranelab.core.camera import Mount, ZoneCamera
+from cranelab.core.camera import Mount
 from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Frame, Observation, Telemetry
-from cranelab.core.zones import GuardSpec
 from cranelab.perception.dehaze import Dehazing
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
 from cranelab.runtime.own_detectors import OwnDetector, OwnPeople
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.site import Briefing
-from cranelab.scenarios.survey import Survey, surveys
+from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.ideal_people import IdealPeople
@@ -22,8 +21,6 @@ from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
-
-_ROOF_PROBES = 48
 
 
 class Tapped:
@@ -89,7 +86,7 @@ class PixelSensors:
                     scan=GroundScan(detector, mount, survey.places_m),
                     probes_m=survey.probes_m,
                 )
-                for mount, survey in _surveys(self._scenario, self._told.guard).items()
+                for mount, survey in surveys(self._scenario, self._told.guard).items()
             ]
         )
 
@@ -120,7 +117,7 @@ class Sensors:
             ideal = scenario.perception.holes == "ideal"
             self.parts.append(self._ideal_holes(told) if ideal else pixels.for_holes())
         if told.guard and scenario.perception.people == "ideal":
-            by_camera = _surveys(scenario, told.guard)
+            by_camera = surveys(scenario, told.guard)
             self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
         elif told.guard:
             self.parts.append(pixels.for_people())
@@ -154,13 +151,3 @@ class Sensors:
         renderer = self._resources.enter_context(Renderer(site.scene(self._scenario), self._choice))
         self.renderer_name = renderer.name
         return renderer
-
-
-def _surveys(scenario: Scenario, guard: GuardSpec | None) -> dict[ZoneCamera, Survey]:
-    """A camera that watches only roofs has no probe on the ground, and must still notice fog."""
-    return {
-        camera: Survey(
-            places_m, probes_m if len(probes_m) else places_m[:: len(places_m) // _ROOF_PROBES + 1]
-        )
-        for camera, (places_m, probes_m) in surveys(scenario, guard).items()
-    }

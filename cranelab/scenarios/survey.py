@@ -60,10 +60,9 @@ def surveys(scenario: Scenario, spec: GuardSpec | None = None) -> dict[ZoneCamer
             edge_m = places_m[seen[:, index].any(axis=0)]
         # A little wider, for people who are partly hidden.
         ground_m = places_m[ndimage.binary_dilation(seen[:, index].any(axis=0), iterations=2)]
-        found[camera] = Survey(
-            places_m=np.vstack((ground_m, _roofs_m(scenario, spec, camera))),
-            probes_m=edge_m[:: len(edge_m) // _PROBES + 1],
-        )
+        looked_m = np.vstack((ground_m, _roofs_m(scenario, spec, camera)))
+        edge_m = edge_m if len(edge_m) else looked_m  # it watches only roofs
+        found[camera] = Survey(looked_m, edge_m[:: len(edge_m) // _PROBES + 1])
     return found
 
 

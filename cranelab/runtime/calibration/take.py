@@ -14,7 +14,7 @@ from cranelab.core.errors import InputError
 from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.camera_keys import CameraKeys
-from cranelab.perception.roof import Roof
+from cranelab.perception.roof import Roof, height_m
 from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived
@@ -100,7 +100,11 @@ def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], told: Briefin
             while recent[0].measured_s < one.measured_s - _HISTORY_S:
                 recent.popleft()
             flags = sum(one.landed_pins), one.all_locks(Lock.OPEN)
-            hoist = one.rope_length_m, one.payout_mps, _height_m(told, one, one.measured_s)
+            hoist = (
+                one.rope_length_m,
+                one.payout_mps,
+                height_m(told.spec, told.job, one, one.measured_s),
+            )
             readings.append((one.measured_s, *one.position, *hoist, *flags, one.wind_mps))
         for view in observations:
             if view.holes and view.camera in mounts and recent:
@@ -121,17 +125,12 @@ def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], told: Briefin
     return Seen(motion, {name: _sightings(rows[name]) for name in mounts})
 
 
-def _height_m(told: Briefing, reading: Telemetry, time_s: float) -> float:
-    rope_m = reading.rope_length_m + reading.payout_mps * (time_s - reading.measured_s)
-    return told.spec.feet_height_m(rope_m, reading.rope_load_n) - told.job.top_m
-
-
 def _in_pixels(
     view: Observation, mount: SpreaderCamera, recent: Iterable[Telemetry], told: Briefing
 ) -> list[tuple[float, ...]]:
     """Back through the roof that perception used, which undoes whatever it wrongly believed."""
     reading = min(recent, key=lambda one: abs(one.measured_s - view.captured_s))
-    roof = Roof(mount, _height_m(told, reading, view.captured_s), reading.tilt_rad)
+    roof = Roof(mount, height_m(told.spec, told.job, reading, view.captured_s), reading.tilt_rad)
     pixels = roof.to_pixels(np.array([hole.position_m for hole in view.holes]))
     return [(view.captured_s, *pixel, *reading.tilt_rad) for pixel in pixels.tolist()]
 
