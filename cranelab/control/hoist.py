@@ -25,7 +25,6 @@ class Hoist:
         self._now.max_acceleration = [_PLAN_SHARE * spec.max_accel]
         self._now.max_jerk = [_PLAN_SHARE * spec.max_jerk]
         self._planning = False
-        self._tail_mps = spec.max_accel * (spec.behind_s + spec.max_accel / spec.max_jerk / 2)
         self._correction_mps = 0.0
         self._correction_step_mps = 0.9 * (1 - _PLAN_SHARE) * spec.max_accel * tick_s
         # The drive's own ramp trails a changing reference, on top of its lag.
@@ -34,13 +33,11 @@ class Hoist:
     def payout_mps(
         self, height_m: float, measured_mps: float, goal_m: float, max_mps: float
     ) -> float:
-        """The next speed toward `goal_m`. After a `stop`, zero until the drive is nearly still."""
+        """The next speed toward `goal_m`. After a `stop`, zero until the drive has come to rest."""
         now = self._now
         if not self._planning:
             # A plan from rest, given to a drive that is still moving, would overshoot its goal.
-            # One that turns back need not wait out the drive's lag, which is time spent blind.
-            turning = goal_m > height_m and 0 < measured_mps < self._tail_mps
-            if abs(measured_mps) > STANDSTILL_MPS and not turning:
+            if abs(measured_mps) > STANDSTILL_MPS:
                 return 0.0
             now.current_position = [height_m]
             now.current_velocity = now.current_acceleration = [0.0]
