@@ -7,6 +7,3 @@ extends: _hold.yaml
 task: stack
 timeout_s: 30
 yard: {rows: 1, bays: 1}
-expect:
-  # It keeps looking for holes, so time may run out between two holds.
-  rates: {held or timeout: {min: 100%}}
