@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from cranelab.core.errors import MachineError
 
-NOTICE = "First run: compiling for this machine, which may take a minute. Later runs skip this."
+NOTICE = "First use: compiling for this machine. It may take a minute, and is kept for next time."
 
 
 @contextmanager
