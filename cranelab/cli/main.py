@@ -1,7 +1,6 @@
 """The `cranelab` command, and the exit statuses that its subcommands share."""
 
 import functools
-import os
 import signal
 import sys
 import traceback
@@ -111,8 +110,6 @@ app.add_typer(calibrate, name="calibrate", rich_help_panel="Real cranes")
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as tidy an end as Ctrl-C's
-    # ONNX Runtime would otherwise report its use to Microsoft, from a crane's network too.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     if sys.argv[1:] != ["doctor"]:
         app(prog_name="cranelab")
         return
