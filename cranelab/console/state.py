@@ -14,27 +14,30 @@ from cranelab.console import yard
 from cranelab.console.actions import Actions
 from cranelab.core.camera import Mount, ZoneCamera
 from cranelab.core.signals import Tick
+from cranelab.perception.frames import halved
 from cranelab.runtime.monitor import Flight, Moment, Monitor, Picture
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
 from cranelab.scenarios.controller import gain_ranges
 from cranelab.scenarios.directing import BY_HAND
 from cranelab.sim.walks import along_m
 
-_WIDEST_PX = 640
+_LEAST_WIDTH_PX = 320
 _UNUSED_PHASES = {"pick": ("travel", "unlock"), "stack": ("lock", "travel"), "cycle": ()}
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
 
 
 def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes:
-    """`had` has the `flight`'s number, its last tick's `time`, and that of each picture."""
+    """`had` has the `flight`'s number, its last tick's `time`, each picture's, and a `width`."""
     flight, mode = monitor.look(), monitor.mode
     shown: dict[str, Any] = {
         "mode": mode,
         "message": monitor.message,
         "rig": actions.playground is None,
+        "behind": mode == "running" and monitor.is_behind,
         "stopping": monitor.stop.is_set(),
     }
     if flight and (now := flight.now):
+        width_px = max(had.get("width", 0), _LEAST_WIDTH_PX)
         if had.get("flight") != flight.number:
             shown["stage"], had = _stage(flight), {}
         # A simulation's clock stands while it is paused, so nothing in it grows old.
@@ -50,7 +53,7 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
                 | (
                     {}
                     if had.get(name) == picture.seen.captured_s
-                    else _picture(picture, flight.told.mounts[name], zones)
+                    else _picture(picture, flight.told.mounts[name], zones, width_px)
                 )
                 for name, picture in flight.pictures.copy().items()
             },
@@ -121,13 +124,13 @@ def _samples(flight: Flight, after_s: float, now: Moment) -> list[list[float | N
     return [sample(tick) for tick in tuple(flight.ticks) if after_s < tick.now_s <= now.tick.now_s]
 
 
-def _picture(picture: Picture, mount: Mount, zones: list[dict[str, Any]]) -> dict[str, Any]:
+def _picture(
+    picture: Picture, mount: Mount, zones: list[dict[str, Any]], width_px: float
+) -> dict[str, Any]:
     seen, image, jpeg = picture.seen, picture.image, None
     if image is not None:
-        if (scale := _WIDEST_PX / image.shape[1]) < 1:
-            image = np.asarray(
-                cv2.resize(image, None, None, scale, scale, cv2.INTER_AREA), np.uint8
-            )
+        while image.shape[1] >= 1.7 * width_px:
+            image = halved(image)
         encoded = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1]
         jpeg = base64.b64encode(encoded.tobytes()).decode()
     return {

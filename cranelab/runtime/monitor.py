@@ -60,6 +60,7 @@ class Monitor:
         self.flight: Flight | None = None
         self.mode: Mode = "starting"
         self.message = ""
+        self.is_behind = False  # whether a simulation has lately fallen behind the wall's clock
         self.stop = threading.Event()  # set it to bring a real rig to rest, and end its run
         self._frames: dict[str, deque[Frame]] = {}
         self._looked_s = -math.inf

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _CATCH_UP_S = 0.5  # further behind than this, it gives the time up rather than race
 _SPARE_S = 0.05  # it draws for people only while it is less behind than this
+_BEHIND_S, _LATELY_S = 0.15, 2.0
 _CROSSING_M = (2.6, 14.0)  # beyond the block's end, and to each side
 
 
@@ -34,7 +35,7 @@ class Playground:
         self._resources = ExitStack()
         self._simulation: Simulation | None = None
         self._slid: dict[str, Any] = {}  # by key: where the sliders were left
-        self._due_s = 0.0
+        self._due_s = self._behind_s = 0.0
 
     @property
     def scenario(self) -> Scenario:
@@ -55,7 +56,10 @@ class Playground:
                 self._answer(max(self._due_s - time.monotonic(), 0) if running else 0.1)
                 if self._monitor.mode == "running" and time.monotonic() >= self._due_s:
                     self._due_s = max(self._due_s, time.monotonic() - _CATCH_UP_S) + TICK_S
-                    self._tick(draws=time.monotonic() - self._due_s < _SPARE_S)
+                    late_s = time.monotonic() - self._due_s
+                    self._behind_s = time.monotonic() if late_s > _BEHIND_S else self._behind_s
+                    self._monitor.is_behind = time.monotonic() - self._behind_s < _LATELY_S
+                    self._tick(draws=late_s < _SPARE_S)
         finally:
             self._resources.close()
 

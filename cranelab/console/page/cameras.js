@@ -2,20 +2,28 @@
 
 import { COLOURS, STALE_S, act, find, make, trace, write } from "./parts.js";
 
-const WIDEST_PX = 640;
+function decoded(jpeg) {
+  const text = atob(jpeg);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return createImageBitmap(new Blob([bytes]));
+}
 
 class Tile {
   takenAt = -Infinity; // on the browser's clock, in seconds
 
   constructor(name, { size_px: size, zone }, onClick) {
-    Object.assign(this, { name, size, scale: Math.min(WIDEST_PX / size[0], 1) });
-    this.canvas = make("canvas", { width: size[0] * this.scale, height: size[1] * this.scale });
+    Object.assign(this, { name, size });
+    this.canvas = make("canvas", { width: size[0] / 2, height: size[1] / 2 });
     this.health = make("span", {}, "no frame yet");
     const enlarge = make("button", { title: "Larger, or smaller again" }, "⤢");
     const caption = make("figcaption", {}, make("strong", {}, name), this.health, enlarge);
     this.figure = make("figure", { className: `panel ${zone ? "zone" : ""}` }, caption, this.canvas);
     this.figure.dataset.camera = name;
-    enlarge.onclick = () => find("#cameras").classList.toggle("large", this.figure.classList.toggle("large"));
+    enlarge.onclick = () => {
+      find("#cameras").classList.toggle("large", this.figure.classList.toggle("large"));
+      if (this.picture) this.picture.captured_s = -1; // so that it is sent again, at its new size
+    };
     if (zone) this.canvas.onclick = (event) => onClick(this, this.pixelAt(event));
   }
 
@@ -26,13 +34,15 @@ class Tile {
     return pixel.every((at, axis) => at >= 0 && at < this.size[axis]) ? pixel : null;
   }
 
-  async take(picture, askedAt) {
+  take(picture, askedAt) {
     if (picture.health) {
-      const image = picture.jpeg && Object.assign(new Image(), { src: `data:image/jpeg;base64,${picture.jpeg}` });
-      await image?.decode();
-      Object.assign(this, { picture, image });
+      this.image?.close();
+      Object.assign(this, { picture, image: picture.image });
+      if (this.image && this.image.width !== this.canvas.width) {
+        Object.assign(this.canvas, { width: this.image.width, height: this.image.height });
+      }
       this.draw();
-      if (image) this.canvas.dispatchEvent(new Event("picture", { bubbles: true }));
+      if (this.image) this.canvas.dispatchEvent(new Event("picture", { bubbles: true }));
     }
     this.takenAt = askedAt - picture.age_s;
   }
@@ -42,8 +52,9 @@ class Tile {
     if (!this.picture) return;
     const { holes, target, people, zones } = this.picture;
     const pen = this.canvas.getContext("2d", { alpha: false });
-    pen.setTransform(this.scale, 0, 0, this.scale, 0, 0);
-    pen.lineWidth = 2.5 / this.scale;
+    const scale = this.canvas.width / this.size[0];
+    pen.setTransform(scale, 0, 0, scale, 0, 0);
+    pen.lineWidth = 1.5 / scale;
     pen.fillStyle = "#000";
     if (this.image) pen.drawImage(this.image, 0, 0, ...this.size);
     else pen.fillRect(0, 0, ...this.size);
@@ -52,7 +63,7 @@ class Tile {
       trace(pen, pixels);
       pen.stroke();
     }
-    const gap = 3 / this.scale;
+    const gap = 2 / scale;
     const marks = [[holes, "hole"], [target ? [target] : [], "target"], [people, "danger"], [corners, "draft"]];
     for (const [boxes, kind] of marks) {
       pen.strokeStyle = COLOURS[kind];
@@ -64,7 +75,9 @@ class Tile {
     const [age, health] = [now - this.takenAt, this.picture?.health];
     this.canvas.classList.toggle("stale", age > STALE_S || health === "frozen");
     this.health.classList.toggle("trouble", Boolean(health) && (age > STALE_S || health !== "ok"));
-    if (!health) return;
+    // A fresh picture's age is written only as it comes, since each change costs a repaint.
+    if (!health || (age < STALE_S && this.aged === this.picture)) return;
+    this.aged = this.picture;
     const state = health === "ok" ? (this.image ? "" : "no picture · ") : `${health} · `;
     write(this.health, state + (age < 1 ? `${10 * Math.round(100 * age)} ms` : `${age.toFixed(0)} s old`));
   }
@@ -101,14 +114,21 @@ export class Cameras {
     find("#zone-cancel").disabled = !corners.length;
   }
 
-  // The capture time of each picture that it has.
+  // The capture time of each picture that it has, and how wide it shows them.
   get had() {
-    const shown = [...this.tiles.values()].filter((tile) => tile.picture);
-    return Object.fromEntries(shown.map((tile) => [tile.name, tile.picture.captured_s]));
+    const tiles = [...this.tiles.values()];
+    const times = tiles.filter((tile) => tile.picture).map((tile) => [tile.name, tile.picture.captured_s]);
+    const widths = tiles.map(({ canvas, size }) => Math.min(canvas.clientWidth, canvas.clientHeight * size[0] / size[1]));
+    return { ...Object.fromEntries(times), width: Math.round(devicePixelRatio * Math.max(0, ...widths)) };
+  }
+
+  async decode(pictures) {
+    const sent = Object.values(pictures).filter((picture) => picture.jpeg);
+    await Promise.all(sent.map(async (picture) => (picture.image = await decoded(picture.jpeg))));
   }
 
   take(pictures, askedAt) {
-    return Promise.all(Object.entries(pictures).map(([name, picture]) => this.tiles.get(name).take(picture, askedAt)));
+    for (const [name, picture] of Object.entries(pictures)) this.tiles.get(name).take(picture, askedAt);
   }
 
   age(now) {

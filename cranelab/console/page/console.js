@@ -6,8 +6,9 @@ import { STALE_S, find, make, say, write } from "./parts.js";
 import { Plots } from "./plots.js";
 import { Yard } from "./yard.js";
 
-const EVERY_MS = 66;
-const PLOT_EVERY_S = 0.2;
+const EVERY_MS = 80;
+// Between redrawings of the yard and the plots. With no GPU they share the cores with the simulation.
+const REDRAW_S = { usual: [0, 0.2], behind: [0.3, 0.6] };
 const PHASES = ["search", "align", "descend", "land", "lock", "lift", "travel", "unlock", "done", "hold", "fault"];
 const READINGS = [
   ["Height", (state) => fixed(state.height_m, 2, "m")],
@@ -20,8 +21,8 @@ const READINGS = [
 const [yard, plots, cameras] = [new Yard(find("#yard canvas")), new Plots(find("#plots")), new Cameras()];
 const clock = () => performance.now() / 1000;
 const fixed = (value, decimals, unit) => (value === null ? "–" : `${value.toFixed(decimals)} ${unit}`);
-const since = { answer: clock(), tick: -Infinity, drives: -Infinity, plot: -Infinity };
-let [stage, time, message] = [null, -1, ""];
+const since = { answer: clock(), tick: -Infinity, drives: -Infinity, yard: -Infinity, plots: -Infinity };
+let [stage, time, message, unshown] = [null, -1, "", new Set()];
 
 function setUp(next) {
   [stage, time, plots.samples] = [next, -1, []];
@@ -44,7 +45,7 @@ function setUp(next) {
 
 function showMode(state) {
   document.body.classList.toggle("rig", state.rig);
-  write(find("#mode"), state.stopping && state.mode === "running" ? "stopping" : state.mode);
+  write(find("#mode"), state.mode === "running" && state.stopping ? "stopping" : state.mode);
   find("#mode").className = `pill ${state.mode}`;
   write(find("#pause"), state.mode === "paused" ? "Resume" : "Pause");
   find("#pause").disabled = find("#step").disabled = find("#stop").disabled = state.mode === "ended";
@@ -73,27 +74,33 @@ function showReadings(state) {
   );
 }
 
+function isDue(part, every) {
+  const due = clock() - since[part] >= every && unshown.delete(part);
+  if (due) since[part] = clock();
+  return due;
+}
+
 async function refresh() {
   // Ages count from when it asked, so a slow answer is old as it arrives.
   const askedAt = clock();
   const had = new URLSearchParams({ flight: stage?.flight ?? 0, time, ...cameras.had });
   const state = await (await fetch(`state?${had}`, { signal: AbortSignal.timeout(5000) })).json();
   since.answer = clock();
+  await cameras.decode(state.cameras ?? {}); // first, so that all else is one repaint
   showMode(state);
   if (state.stage) setUp(state.stage);
   if (!state.cameras) return;
-  const hasMoved = state.time_s !== time;
+  if (state.time_s !== time || state.rig) unshown = new Set(["yard", "plots"]);
   time = state.time_s;
   plots.add(state.samples);
   showReadings(state);
-  if (hasMoved || state.rig) yard.draw(stage.yard, state.yard);
-  if (hasMoved && (askedAt - since.plot > PLOT_EVERY_S || state.mode !== "running")) {
-    since.plot = askedAt;
-    plots.draw();
-  }
-  await cameras.take(state.cameras, askedAt);
+  const [yardEvery, plotsEvery] = REDRAW_S[state.behind ? "behind" : "usual"];
+  if (isDue("yard", yardEvery)) yard.draw(stage.yard, state.yard);
+  if (isDue("plots", plotsEvery)) plots.draw();
+  cameras.take(state.cameras, askedAt);
   since.tick = askedAt - state.age_s;
   since.drives = askedAt - (state.drives_age_s ?? Infinity);
+  age();
 }
 
 function age() {
