@@ -1,7 +1,6 @@
 """The console, with Chromium on the same cores. Name some cases to run only those."""
 
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -77,7 +76,7 @@ def main(names: list[str]) -> None:
                 page.goto(console.stdout.readline().split()[-1].decode())
                 print(f"{name}: {measure(page)}", flush=True)
             finally:
-                console.send_signal(signal.SIGINT)
+                console.terminate()
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -143,7 +142,7 @@ def console() -> None:
             page.wait_for_timeout(500)
             page.screenshot(path=DOCS / "pictures" / "console.jpg", quality=85)
         finally:
-            served.send_signal(signal.SIGINT)
+            served.terminate()
 
 
 def envelope() -> None:

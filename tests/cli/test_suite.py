@@ -9,10 +9,12 @@ from pathlib import Path
 import junitparser
 import pytest
 import xmlschema
+from playwright.sync_api import expect
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from cranelab.cli.main import app
+from tests.browser import browser_page
 from tests.hil.peers.needs import need
 from tests.studies.batch.users import project
 
@@ -97,6 +99,15 @@ def test_a_failure_has_its_video_and_report_and_names_stay_text(red):
     prose = [line for line in (out / "summary.md").read_text().split("\n") if line[:4] != "    "]
     assert "<b>" not in "".join(prose)
     assert "\x1b" not in red[2]
+
+
+def test_in_chromium_a_failures_video_plays_and_one_click_opens_its_report(red):
+    with browser_page() as page:
+        page.goto((red[0] / "out" / "index.html").as_uri())
+        page.locator("video").evaluate("video => video.play()")
+        expect(page.locator("video")).to_have_js_property("ended", True)
+        page.get_by_role("link", name="Open its report").first.click()
+        expect(page.locator("tr.failed")).to_contain_text("lowest_height_m")
 
 
 def test_a_failures_command_repeats_it(red, tmp_path):

@@ -68,7 +68,7 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
             expect(part).to_have_class(STALE)
         console.process.send_signal(signal.SIGCONT)
         expect(yard).not_to_have_class(STALE)
-        console.process.send_signal(signal.SIGINT)
+        console.process.terminate()
         assert console.finish() == 0
         expect(page.locator("#lost")).to_be_visible()
     saved = load_scenario(tmp_path / "mine.yaml")

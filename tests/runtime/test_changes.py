@@ -2,6 +2,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cranelab.core.errors import InputError
 from cranelab.runtime import Simulation, draft, run
@@ -48,6 +50,27 @@ def test_all_that_was_done_to_a_run_is_saved_and_flies_and_replays_the_same(tmp_
     again, folder = run(path, out=tmp_path / "out", report=False)
     assert (again.metrics, again.events, again.checks) == (live.metrics, live.events, live.checks)
     assert (again.metrics["guard_stops"], replay(folder)[1]) == (1, [])
+
+
+ACTIONS = st.one_of(
+    st.fixed_dictionaries({"wind_mps": st.floats(0, 20)}),
+    st.fixed_dictionaries({"visibility_m": st.floats(1, 100)}),
+    st.fixed_dictionaries({"kick_mps": st.tuples(st.floats(-1, 1), st.floats(-1, 1))}),
+    st.fixed_dictionaries({"params": st.fixed_dictionaries({"effort": st.floats(0.1, 1)})}),
+    st.sampled_from([WORKER, {"jog": {"hoist_mps": -0.2}}, {"control": "auto"}]),
+    st.sampled_from(
+        [{"kind": "drive_stall", "axis": "gantry", "for_s": 0.1}, {"kind": "camera_drop"}]
+    ),
+)
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(st.dictionaries(st.integers(0, 45), st.lists(ACTIONS, max_size=3), max_size=5))
+def test_any_actions_fly_again_to_the_same_ticks(actions):
+    own = "changes=[{at_s: 0.5, wind_mps: 3}]"
+    live, ticks, _ = fly(load_scenario("pick", [*IDEAL, "timeout_s=1", own]), actions)
+    again, ticks_again, _ = fly(live.scenario)
+    assert (ticks_again, again.events) == (ticks, live.events)
 
 
 def test_with_cameras_too_and_fog_light_and_a_worker_reach_the_pixels():
