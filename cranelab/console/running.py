@@ -31,7 +31,6 @@ def simulate(
     """Until Ctrl-C. `on_ready` is given the page's address. Raises `InputError`."""
     case, monitor = Case.load(scenario, overrides, seed), Monitor()
     case.refuse_command()
-    case.scenario()
     playground = Playground(case, monitor, renderer)
     with serving(monitor, Actions(monitor, case, playground, Path()), DEFAULT_PARENT, port) as url:
         on_ready(url)

@@ -93,7 +93,11 @@ class _Site:
         return response
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(_PAGE / "index.html")
+        """STOP must show on a rig even if no state ever arrives."""
+        html = (_PAGE / "index.html").read_text("utf-8")
+        if self._actions.playground is None:
+            html = html.replace('<body class="simulation">', '<body class="rig">')
+        return web.Response(text=html, content_type="text/html")
 
     async def _state(self, request: web.Request) -> web.StreamResponse:
         """The browser asks again once it has drawn, so a slow one only sees less."""

@@ -17,7 +17,6 @@ from cranelab.core.signals import Tick
 from cranelab.perception.frames import halved
 from cranelab.runtime.monitor import Flight, Moment, Monitor, Picture
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
-from cranelab.scenarios.controller import gain_ranges
 from cranelab.scenarios.directing import BY_HAND
 from cranelab.sim.walks import along_m
 
@@ -39,7 +38,7 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
     if flight and (now := flight.now):
         width_px = max(had.get("width", 0), _LEAST_WIDTH_PX)
         if had.get("flight") != flight.number:
-            shown["stage"], had = _stage(flight), {}
+            shown["stage"], had = _stage(flight, actions), {}
         # A simulation's clock stands while it is paused, so nothing in it grows old.
         stands = flight.mission is None and mode in ("paused", "ended")
         age_s = 0.0 if stands else time.monotonic() - now.published_s
@@ -61,7 +60,7 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
     return to_json(shown, inf_nan_mode="null", fallback=lambda number: number.item())
 
 
-def _stage(flight: Flight) -> dict[str, Any]:
+def _stage(flight: Flight, actions: Actions) -> dict[str, Any]:
     scenario, mission = flight.scenario, flight.mission
     return {
         "flight": flight.number,
@@ -71,8 +70,7 @@ def _stage(flight: Flight) -> dict[str, Any]:
         "unused_phases": _UNUSED_PHASES[scenario.task],
         "guarded": scenario.is_guarded,
         "rig": mission and {"name": mission.rig.name, "armed": mission.armed},
-        "weather": scenario.weather,
-        "gains": gain_ranges(scenario.controller),
+        "sliders": actions.playground and actions.playground.sliders,
         "jog": {"mps": JOG_MPS, "degps": JOG_DEGPS},
         "cameras": {
             name: {

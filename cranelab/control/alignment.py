@@ -13,8 +13,12 @@ from typing import NamedTuple
 
 from cranelab.core.crane import CraneSpec, Job
 from cranelab.core.signals import Telemetry
+from cranelab.core.units import Vec2
 
-OUT_OF_LINE = "a camera is out of line: the target's heading or diagonal seems to change"
+OUT_OF_LINE = (
+    "a camera is out of line: the target's heading or diagonal seems to change;"
+    " check the cameras' mountings and the skew encoder"
+)
 MAX_BIAS_M = 0.014  # from a turned camera, where it last sees the holes
 _LAST_SEEN_M = 0.3  # the feet's height then, in a pick
 _LEAST_JUMP_M = 0.02  # less may be a poor fit
@@ -29,7 +33,7 @@ _MEAN_SAMPLES = 16  # about one twist of the spreader, there and back
 _TREND_SHARE = 0.75  # the means trail the descent, and show only this much of its range
 _DOUBT_SIGMAS = 0.6
 # The wind's push is off centre, so it too turns the heading: as it veers, and as it changes.
-_VEER_SHARE, _TWIST_SHARE = 0.35, 0.6
+_VEER_SHARE, _TWIST_SHARE = 0.35, 1.5
 
 
 @dataclass(slots=True)
@@ -44,7 +48,8 @@ class _Span(NamedTuple):
     span_m: complex
     sigma_m: float
     range_m: float
-    push_m: float
+    push_m: float  # of the wind as it blows
+    most_push_m: float  # of the strongest gust of late
 
 
 class Alignment:
@@ -89,11 +94,11 @@ class Alignment:
         return now_s >= self._due_s
 
     def note_span(
-        self, telemetry: Telemetry, span_m: complex, sigma_m: float, push_m: float
+        self, telemetry: Telemetry, span_m: complex, sigma_m: float, pushes_m: Vec2
     ) -> None:
         """`span_m` is the target's diagonal as it seems: its excess length + i its turn."""
         self._due_s = telemetry.measured_s + _SAMPLE_S
-        self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), push_m))
+        self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), *pushes_m))
         if len(self._samples) == _MEAN_SAMPLES:
             new = _mean(self._samples)
             if any(abs(new.span_m - old.span_m) > self._allowed_m(old, new) for old in self._means):
@@ -106,7 +111,7 @@ class Alignment:
         return (
             self._max_turn_rad * lever_m
             + _DOUBT_SIGMAS * math.hypot(old.sigma_m, new.sigma_m)
-            + _VEER_SHARE * max(old.push_m, new.push_m)
+            + _VEER_SHARE * max(old.most_push_m, new.most_push_m)
             + _TWIST_SHARE * abs(new.push_m - old.push_m)
         )
 
@@ -124,5 +129,6 @@ def _mean(spans: Sequence[_Span]) -> _Span:
         span_m,
         math.sqrt(sum(share * abs(one.span_m - span_m) ** 2 for share, one in shares)),
         sum(share * one.range_m for share, one in shares),
-        spans[-1].push_m,
+        sum(share * one.push_m for share, one in shares),
+        spans[-1].most_push_m,
     )

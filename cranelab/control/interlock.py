@@ -10,6 +10,7 @@ NOT_ENABLED = "waiting for the operator's enable"
 RELEASED = "the operator let go of the enable"
 NOT_READY = "waiting for the drives to run and open their brakes"
 ACKNOWLEDGE = "acknowledge to go on"
+_LOWEST_STOP_M = 0.3  # in a descent: any lower, and it is on its way back from a landing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,13 +64,14 @@ class PickInterlock(Interlock):
 
     def halt_in(self, phase: Phase, now: Situation, rig: RigState) -> str:
         # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
-        needs_sight = phase in (Phase.SEARCH, Phase.ALIGN, Phase.DESCEND) or (
-            phase is Phase.HOLD and now.height_m > COMMIT_HEIGHT_M
+        rising = (phase is Phase.HOLD and now.height_m <= COMMIT_HEIGHT_M) or (
+            phase is Phase.DESCEND and now.height_m < _LOWEST_STOP_M
         )
+        needs_sight = phase in (Phase.SEARCH, Phase.ALIGN, Phase.DESCEND, Phase.HOLD) and not rising
         # No blind search: the real stack may be higher than the job says.
         unseen = phase is Phase.SEARCH and not now.sight.is_fresh
         trouble = self._owed or now.sight.why_blind * bool(now.sight.trouble)
-        self._owed = trouble * (phase is Phase.HOLD and not needs_sight)
+        self._owed = trouble * rising
         return self.halt(
             rig,
             now.permit.status,

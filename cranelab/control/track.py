@@ -133,8 +133,9 @@ class Track:
         if hits and not self._confirmed:
             self._confirm(self._estimator)
         elif hits and self._alignment.is_due(telemetry.measured_s):
-            push_m = self.wind.push_m(telemetry.rope_length_m)
-            self._alignment.note_span(telemetry, *self._estimator.span_m, push_m)
+            rope_m = telemetry.rope_length_m
+            pushes_m = self.wind.present_push_m(rope_m), self.wind.push_m(rope_m)
+            self._alignment.note_span(telemetry, *self._estimator.span_m, pushes_m)
         return hits if self._confirmed else {}
 
     def sight(self, now_s: float) -> Sight:

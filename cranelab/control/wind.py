@@ -38,6 +38,9 @@ class WindWatch:
         """How far the strongest recent gust would hold out what hangs."""
         return self._push_m(rope_length_m, 0.0, 0.0)
 
+    def present_push_m(self, rope_length_m: float) -> float:
+        return self.push_m(rope_length_m) * (self._felt_mps / max(self._strongest_mps, 0.1)) ** 2
+
     def unfelt_m(self, telemetry: Telemetry, omega_radps: float, ahead_s: float) -> float:
         """The σ that a gust or lull adds to a forecast, if so far only the anemometer shows it."""
         force_n = WIND_DRAG_KGPM3 * self._spec.wind_area_m2

@@ -14,10 +14,10 @@ from cranelab.core.units import Vec2
 from cranelab.results import folder as folders
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.case import Case
-from cranelab.scenarios.document import as_value, as_yaml
+from cranelab.scenarios.document import Document, as_value, as_yaml
+from cranelab.scenarios.people import Zone
+from cranelab.scenarios.problems import validated
 from cranelab.scenarios.sources import relative_to
-
-_ZONE = "the zone"
 
 
 def with_zone(case: Case, camera: ZoneCamera, pixels: Sequence[Vec2], kind: str) -> Case:
@@ -30,7 +30,8 @@ def with_zone(case: Case, camera: ZoneCamera, pixels: Sequence[Vec2], kind: str)
     corners_m = camera.position_m[:2] - rays[:, :2] * camera.position_m[2] / rays[:, 2:]
     zones = case.keys(case.seeds[0]).get("zones") or []
     zone = {"kind": kind, "polygon_m": corners_m.round(2).tolist()}
-    changed = case.changed([f"zones={as_value([*zones, zone])}"], _ZONE)
+    validated(Zone, zone, Document(zone, {(): "the zone"}))
+    changed = case.changed([f"zones={as_value([*zones, zone])}"])
     changed.check_keys()
     return changed
 

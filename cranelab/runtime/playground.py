@@ -15,6 +15,7 @@ from cranelab.runtime.viewfinder import Viewfinder
 from cranelab.runtime.world import WEATHER
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.case import Case
+from cranelab.scenarios.controller import gain_ranges
 from cranelab.scenarios.document import as_value
 from cranelab.sim.scene import RendererChoice
 
@@ -35,12 +36,33 @@ class Playground:
         self._resources = ExitStack()
         self._simulation: Simulation | None = None
         self._slid: dict[str, Any] = {}  # by key: where the sliders were left
+        self._ranges = gain_ranges(case.scenario().controller)  # as it was first loaded
         self._due_s = self._behind_s = 0.0
 
     @property
     def scenario(self) -> Scenario:
         """With all that was done to it, so that it flies again to the same result."""
         return self._flying.scenario
+
+    @property
+    def sliders(self) -> dict[str, Any]:
+        """The `weather` as it now is, and each of the `gains` with its least and its most."""
+        scenario, slid = self.scenario, self._slid.copy()
+        weather, params = dict(scenario.weather), scenario.controller.model_dump()["params"]
+        for change in scenario.changes:
+            if change.at_s <= self._flying.truth.time_s + 1e-6:
+                weather |= {
+                    key: value for key, value in change if key in WEATHER and value is not None
+                }
+                params |= change.params or {}
+        gains = {
+            name: (slid.get(f"controller.params.{name}", params[name]), low, high)
+            for name, (_, low, high) in self._ranges.items()
+        }
+        return {
+            "weather": {key: slid.get(f"weather.{key}", weather[key]) for key in WEATHER},
+            "gains": gains,
+        }
 
     def ask(self, action: Callable[[], T]) -> Future[T]:
         """It is done between two ticks."""
@@ -99,14 +121,19 @@ class Playground:
 
     def change(self, keys: Mapping[str, Any]) -> None:
         """One of a scenario's `changes`, without its time. Raises `InputError`."""
-        weather = {f"weather.{key}": keys[key] for key in WEATHER if key in keys}
-        if self._monitor.mode == "ended" and (weather or "params" in keys):
+        if isinstance(params := keys.get("params"), dict):  # JSON cannot tell 1.0 from 1
+            params = {
+                k: float(v) if k in self._ranges and type(v) is int else v
+                for k, v in params.items()
+            }
+            keys = {**keys, "params": params}
+        weather = {f"weather.{key}": keys[key] for key in WEATHER if keys.get(key) is not None}
+        if self._monitor.mode == "ended" and (weather or params):
             self._flying.check(keys)  # it holds from the next start
         else:
             self._flying.change(keys)
-        gains = {f"controller.params.{key}": value for key, value in keys.get("params", {}).items()}
+        gains = {f"controller.params.{key}": value for key, value in (params or {}).items()}
         self._slid |= weather | gains
-        self._flight.scenario = self.scenario
 
     def inject(self, keys: Mapping[str, Any]) -> None:
         """One of a scenario's `faults`, without its time. Raises `InputError`."""

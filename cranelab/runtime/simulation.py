@@ -121,7 +121,13 @@ class Simulation:
         if cause := change_conflict(self.scenario, change):
             raise InputError(cause)
         if change.params is not None:
-            law(with_params(self.scenario.controller, change.params))
+            # A replay makes the law only once, so this trial must not use up its random numbers.
+            states = random.getstate(), np.random.get_state()  # noqa: NPY002
+            try:
+                law(with_params(self.scenario.controller, change.params))
+            finally:
+                random.setstate(states[0])
+                np.random.set_state(states[1])  # noqa: NPY002
         return change
 
     def change(self, keys: Mapping[str, Any]) -> None:

@@ -26,6 +26,7 @@ from cranelab.scenarios.controller import law, with_params
 from cranelab.scenarios.schema import Scenario
 
 BY_HAND = "driven by hand"
+_COMMITTED = (Phase.LAND, Phase.LOCK, Phase.UNLOCK, Phase.LIFT, Phase.DONE)
 
 
 def refuse_changes(scenario: Scenario) -> None:
@@ -44,6 +45,7 @@ class Directed:
         self._waiting = deque(scenario.changes)
         self._jog: Jog | None = None
         self._jog_until_s = 0.0
+        self._phase = Phase.SEARCH
 
     def add(self, change: Change) -> None:
         insort(self._waiting, change, key=lambda one: one.at_s)
@@ -57,8 +59,11 @@ class Directed:
     ) -> tuple[Command, Status]:
         while self._waiting and self._waiting[0].at_s <= now_s + 1e-9:
             self._follow(self._waiting.popleft())
-        if self._jog is None:
-            return self._pilot.step(now_s, telemetry, observations, rig)
+        # From the commitment on, the twistlocks may be in the castings, so it finishes first.
+        if self._jog is None or self._phase in _COMMITTED:
+            command, status = self._pilot.step(now_s, telemetry, observations, rig)
+            self._phase = status.phase
+            return command, status
         # The autopilot lets go, and its guard watches on.
         rig = replace(rig or RigState(), ending=BY_HAND)
         command, status = self._pilot.step(now_s, telemetry, observations, rig)

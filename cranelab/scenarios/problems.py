@@ -62,7 +62,7 @@ def explain(
         most = error["ctx"]["max_length"]
         return path, f"{dotted(path)} should have at most {most} values, not {len(value)}"
     if kind == "value_error":
-        return path, f"{dotted(path)}: {error['ctx']['error']}"
+        return path, f"{dotted(path)}: " * bool(path) + str(error["ctx"]["error"])
     if kind == "union_tag_invalid":
         kinds, given = error["ctx"]["expected_tags"], error["ctx"]["tag"]
         if path == ("controller",):

@@ -128,3 +128,16 @@ def test_a_clicked_zone_lies_where_the_camera_shows_it():
     corners_m = np.array([(-2, 8, 0), (2, 8, 0), (2, 11, 0)], float)
     zoned = draft.with_zone(case, camera, camera.to_pixels(corners_m).tolist(), "warning")
     assert zoned.scenario().zones[0].polygon_m == pytest.approx(corners_m[:, :2], abs=0.01)
+
+
+def test_a_landing_that_has_begun_is_finished_before_a_jog():
+    free, _, _ = fly(load_scenario("pick", IDEAL))
+    landing_s = next(event.time_s for event in free.events if event.name == "lock")
+    jog = f"changes=[{{at_s: {landing_s + 0.1}, jog: {{trolley_mps: 0.25, for_s: 9}}}}]"
+    assert fly(load_scenario("pick", [*IDEAL, jog]))[0].metrics == free.metrics
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_gust_that_passes_is_not_taken_for_a_knocked_camera(seed):
+    gust = "faults=[{kind: gust, peak_mps: 12, for_s: 10, at_s: 5}]"
+    assert fly(load_scenario("pick", [*IDEAL, gust], seed=seed))[0].outcome == "landed"

@@ -40,15 +40,15 @@ function setUp(next) {
   find("#readings").replaceChildren(...READINGS.map(([name]) => make("div", {}, make("dt", {}, name), make("dd"))));
   write(find("#yard-hint"), `${stage.yard.believed ? "As the autopilot believes it. " : ""}Drag to orbit, scroll to zoom`);
   cameras.setUp(stage);
-  setUpControls(stage);
+  if (stage.sliders) setUpControls({ ...stage, ...stage.sliders });
 }
 
 function showMode(state) {
-  document.body.classList.toggle("rig", state.rig);
   write(find("#mode"), state.mode === "running" && state.stopping ? "stopping" : state.mode);
   find("#mode").className = `pill ${state.mode}`;
   write(find("#pause"), state.mode === "paused" ? "Resume" : "Pause");
   find("#pause").disabled = find("#step").disabled = find("#stop").disabled = state.mode === "ended";
+  if (state.mode === "ended") find("#badges .bad")?.remove(); // no longer armed
   if (state.message && state.message !== message) say(state.message);
   message = state.message;
 }
@@ -61,6 +61,8 @@ function showReadings(state) {
   write(find("#guard strong"), guard ? `Guard: ${guard.state}` : "No guard");
   const reasons = [...new Set([state.reason, guard?.reason].filter(Boolean))].join(" · ");
   write(find("#reason"), result ? `${result.outcome}: ${result.reason}` : reasons);
+  find("#reason").classList.toggle("live", !result); // a verdict does not grow old
+  if (result) find("#reason").classList.remove("stale");
   find("#reason").title = find("#reason").textContent;
   find("#reason").classList.toggle("passed", result?.passed === true);
   find("#reason").classList.toggle("failed", result?.passed === false);

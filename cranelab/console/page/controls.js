@@ -100,7 +100,7 @@ async function showPastRuns() {
     );
   };
   find("#runs table").replaceChildren(...(runs.length ? runs.map(row) : [make("caption", {}, "There are none in runs/ yet.")]));
-  find("#runs").showModal();
+  find("#runs").show(); // not modal: STOP must stay within reach
 }
 
 for (const name of ["step", "reset", "worker"]) find(`#${name}`).onclick = () => act({ do: name });
@@ -116,6 +116,9 @@ find("#save").onsubmit = (event) => {
   event.preventDefault();
   act({ do: "save", name: event.target.file.value });
 };
+// A clicked button would keep the focus, and Space would press it again.
+addEventListener("click", (event) => event.detail && event.target.matches("button") && event.target.blur());
 addEventListener("keydown", (event) => {
-  if (event.key === " " && event.target === document.body && !document.body.classList.contains("rig")) find("#pause").click();
+  const isFree = event.target === document.body || event.target.type === "range";
+  if (event.key === " " && isFree && !document.body.classList.contains("rig")) find("#pause").click();
 });
