@@ -14,7 +14,7 @@ RANGES = {
     "crane.gantry.accel_mps2": (0.2, 0.4, 0.7),
     "weather.wind_mps": (0, 4, None),  # it plays no part
 }
-_PEAK_M, _WIDTH = 0.02, 0.33
+_PEAK_M, _WIDTH = 0.02, 0.3
 
 
 class Planted:
