@@ -72,6 +72,7 @@ benchmarks: develop
 	$(BIN)/python -m benchmarks.landing
 
 suite-benchmarks: develop
+	$(BIN)/python -m benchmarks.console
 	$(BIN)/python -m benchmarks.suites
 	$(BIN)/python -m benchmarks.mutations
 

@@ -109,7 +109,7 @@ def reference() -> None:
 
 
 def animation() -> None:
-    """The video of `demo`'s report."""
+    """The video of `demo`'s report, at twice its speed."""
     import av
 
     from cranelab.results.recording import Recording
@@ -120,7 +120,9 @@ def animation() -> None:
         result, folder = run("demo", out=Path(scratch, "run"), report=False, renderer="mesa")
         video = film(result, Recording(folder / "run.mcap"), "mesa", lambda time_s: None)
     with av.open(io.BytesIO(video.mp4)) as container:
-        first, *rest = (frame.to_image().reduce(2) for frame in container.decode(video=0))
+        first, *rest = (
+            frame.to_image().reduce(2) for frame in list(container.decode(video=0))[::2]
+        )
     options = {"duration": 1000 // RATE_HZ, "quality": 55, "loop": 0}
     first.save(DOCS / "pictures" / "demo.webp", save_all=True, append_images=rest, **options)
 
