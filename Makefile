@@ -44,7 +44,7 @@ demo: install
 	$(BIN)/cranelab run demo
 
 test: develop
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -q -m 'not alone'
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -q -m 'not alone'
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m alone
 
 lint: develop

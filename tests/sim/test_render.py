@@ -7,8 +7,9 @@ import pytest
 
 from cranelab.core.camera import Lens
 from cranelab.scenarios import build
-from cranelab.sim.render.lighting import lighting
+from cranelab.sim.render.lighting import lighting as lighting_in
 from cranelab.sim.render.renderer import Renderer
+from cranelab.sim.truth import Air
 from tests.sim.yards import hovering, scenario
 
 PINHOLE = Lens.centred(320, 240, 60)
@@ -21,10 +22,15 @@ def looking_down(eye_m):
     return to_world
 
 
+def lighting(scene):
+    return lighting_in(scene, Air(visibility_m=scene.visibility_m, light=scene.light))
+
+
 def lux(scene, truth, eye_m, pinhole=PINHOLE):
     with Renderer(scene, "mesa") as renderer:
         return (
-            renderer.order(truth, pinhole, looking_down(eye_m))()[..., :3] * renderer.lux_per_count
+            renderer.order(truth, pinhole, looking_down(eye_m))()[..., :3]
+            * renderer.lighting(truth).lux_per_count
         )
 
 
