@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 TORCH ?= torch==2.13.0
 PEERS := tests/hil/peers
 
-.PHONY: install develop rtsp-server peers demo test lint wheel wheel-check
+.PHONY: install develop rtsp-server peers demo test lint wheel wheel-check smoke
 .PHONY: benchmarks suite-benchmarks detector-benchmarks people-benchmarks rig-benchmarks
 
 install: .venv/installed
@@ -46,6 +46,9 @@ demo: install
 test: develop
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -q -m 'not alone'
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m alone
+
+smoke: install
+	$(BIN)/cranelab suite built-in --tag smoke
 
 lint: develop
 	$(BIN)/ruff check .
