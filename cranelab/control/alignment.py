@@ -26,6 +26,7 @@ _LEAST_MAP_JUMP_M = 0.045  # or, under a load, a change of landmark
 _MOST_JUMP_M = 0.4  # more may be a neighbour's hole
 _JUMP_WITHIN_S = 0.3  # of the last hit: no gust moves a spreader so far unforeseen
 _JUMP_FRAMES = 3
+_LEAST_JUMP_HEIGHT_M = 0.5  # lower down the hole leaves the frame, and other marks pass for it
 _SAME_SHARE = 0.4  # of the jump
 _SAMPLE_S = 0.25
 _MEMORY_SAMPLES = 240
@@ -75,7 +76,8 @@ class Alignment:
         self, camera: str, captured_s: float, holes_m: Sequence[complex], telemetry: Telemetry
     ) -> None:
         """`holes_m` are all that the frame shows, each from where the target's should be."""
-        if (past := self._pasts.get(camera)) is None:
+        past = self._pasts.get(camera)
+        if past is None or self._range_m(telemetry) - self._eye_m < _LEAST_JUMP_HEIGHT_M:
             return
         if past.frames:
             near_m = _SAME_SHARE * abs(past.jump_m)

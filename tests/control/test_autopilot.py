@@ -118,7 +118,7 @@ HOLDS = {
         [fault("kind: camera_knock, camera: spreader-a, by_deg: 3.5, at_s: 4")],
     ),
     "a camera knocked as it commits": (
-        "spreader-b is out of line",
+        OUT_OF_LINE,
         [fault("kind: camera_knock, camera: spreader-b, by_deg: -3, at_phase: land")],
     ),
     "a camera knocked before the move": (
