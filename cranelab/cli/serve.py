@@ -32,6 +32,18 @@ def serve(
     port: Port = 0,
     rtsp_port: Port = 0,
     renderer: RendererOption = Renderer.AUTO,
+    watchdog: Annotated[
+        Literal["commands", "any-message"],
+        typer.Option(case_sensitive=False, help="What resets the drives' timeouts."),
+    ] = "commands",
+    cia402_mode: Annotated[
+        Literal["pv", "vl"],
+        typer.Option(case_sensitive=False, help="Of the skew's drive, on Modbus."),
+    ] = "pv",
+    bit_rate_kbps: Annotated[
+        int | None,
+        typer.Option(min=100, max=100_000, help="Stream at this constant rate, with a clock."),
+    ] = None,
 ) -> None:
     """Run the simulated crane in real time, behind a real crane's protocols.
 
@@ -39,6 +51,7 @@ def serve(
     """
     from cranelab.runtime.emulator import serving
     from cranelab.runtime.emulator.emulator import DRILLS
+    from cranelab.runtime.emulator.equipment import Equipment
     from cranelab.runtime.live.clock import favour_this_process
 
     def on_ready(emulator: "Emulator") -> None:
@@ -63,6 +76,9 @@ def serve(
         port=port,
         rtsp_port=rtsp_port,
         renderer=renderer.value,
+        equipment=Equipment(
+            watchdog=watchdog, cia402_mode=cia402_mode, bit_rate_kbps=bit_rate_kbps
+        ),
         on_ready=on_ready,
     )
     summarise(result, out)

@@ -56,7 +56,7 @@ class Autopilot:
         spec = self._observer.spec
         self._manual = mandate.manual if mandate else frozenset()
         self._guard = Guard(guard, spec, job) if guard else None
-        self._interlock = PickInterlock(mandate.armed) if mandate else None
+        self._interlock = PickInterlock(mandate) if mandate else None
         slowed = _slowed(spec, guard) if guard else spec
         self._steering = Steering(
             slowed, controller, tick_s, self._manual if enforces else AXIS_NAMES

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cranelab.control import limits
 from cranelab.control.autopilot import NO_TELEMETRY
 from cranelab.control.guard import Guard, Permit
-from cranelab.control.interlock import Interlock
+from cranelab.control.interlock import Interlock, Mandate
 from cranelab.control.supervisor import supervise
 from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Job
 from cranelab.core.signals import Command, Observation, Phase, RigState, Status, Telemetry
@@ -20,12 +20,17 @@ _SETTLE_S = 1.5
 
 
 class FirstMotion:
-    """A `Pilot`. The hoist goes up, and any other axis toward the middle of its travel."""
+    """A `Pilot`. The hoist goes up, and any other axis toward the middle of its travel.
 
-    def __init__(self, spec: CraneSpec, job: Job, guard: GuardSpec | None, axis: AxisName) -> None:
+    It ends at rest and still under power, so that the drive's watchdog can be proved.
+    """
+
+    def __init__(
+        self, spec: CraneSpec, job: Job, guard: GuardSpec | None, axis: AxisName, mandate: Mandate
+    ) -> None:
         self._spec, self._axis = spec, axis
         self._guard = Guard(guard, spec, job) if guard else None
-        self._interlock = Interlock(armed=True)
+        self._interlock = Interlock(mandate.armed, has_enable=mandate.has_enable)
         self._began_s, self._speed = math.inf, 0.0
         self._fault = ""
         self._last = Command(until_s=0.0)
@@ -50,8 +55,8 @@ class FirstMotion:
             broken_off = halt if for_s >= 0 else ""
             self._fault = self._fault or rig.fault or (broken_off if telemetry else NO_TELEMETRY)
         command = Command(until_s=now_s + limits.COMMAND_LIFE_S)
-        if telemetry and not (self._fault or done or rig.ending):
-            if not halt:
+        if telemetry and not (self._fault or rig.ending):
+            if not (halt or done):
                 command = self._move(command, now_s, telemetry, permit)
             command = replace(command, power=self._interlock.power)
         self._last = replace(command, alarm=permit.alarm)

@@ -26,6 +26,10 @@ VANISHED = "guard: a person vanished in the danger zone, and has not been seen t
 STARTING = "guard: waiting to see the zones clear"
 _LANDING_S = 2.5  # a stop in the middle of a landing would leave the twistlocks at the holes' rims
 _VANISHED_AFTER_S = 2.0
+_TROUBLES = {
+    Health.UNPROVEN: "shows no sign of life",
+    Health.MOVED: "is off its calibrated view",
+}
 _ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
 
 
@@ -140,7 +144,9 @@ class Guard:
         view = self._views[name]
         if view is None or now_s - view.captured_s > self._spec.max_frame_age_s:
             return f"{name} gives no fresh frames"
-        return "" if view.health is Health.OK else f"{name} is {view.health}"
+        if view.health is Health.OK:
+            return ""
+        return f"{name} {_TROUBLES.get(view.health, f'is {view.health}')}"
 
     def _shape(self, now_s: float, slowed: bool, last: Command) -> None:
         if slowed == self._slowed:

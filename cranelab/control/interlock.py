@@ -7,6 +7,10 @@ from cranelab.control.situation import Situation
 from cranelab.core.signals import GuardState, GuardStatus, Phase, RigState
 
 NOT_ENABLED = "waiting for the operator's enable"
+STALE_ENABLE = (
+    "waiting for a fresh enable: let go of it, and hold it again. If no one holds it now,"
+    " it is stuck or inverted"
+)
 RELEASED = "the operator let go of the enable"
 NOT_READY = "waiting for the drives to run and open their brakes"
 ACKNOWLEDGE = "acknowledge to go on"
@@ -18,15 +22,19 @@ class Mandate:
     """What the autopilot is allowed on a real rig."""
 
     armed: bool  # if not, it only says what it would have sent
+    has_enable: bool = True  # false if the operator is simulated
     manual: frozenset[str] = frozenset()  # axes, and "locks", that are the driver's
     stop_at: Phase | None = None  # the move is done where this phase would begin
 
 
 class Interlock:
-    def __init__(self, armed: bool) -> None:
-        self._armed = armed
+    """Power needs a fresh enable: off and then on, after arming and after each acknowledgement."""
+
+    def __init__(self, armed: bool, *, has_enable: bool = True) -> None:
+        """A simulated operator has no enable that could stick."""
+        self._armed, self._has_enable = armed, has_enable
         self._latched = ""
-        self._has_run = False
+        self._has_run = self._was_off = False
         self.power = False
 
     def halt(
@@ -36,7 +44,7 @@ class Interlock:
 
         `trouble` latches, once the crane has run. `waiting` is part of the move, and does not.
         """
-        cause = guard.reason if guard and guard.state.stops else trouble
+        cause = guard.reason if guard and guard.state.stops else rig.stalled or trouble
         if not self._armed:
             return cause or waiting
         if cause:
@@ -44,12 +52,14 @@ class Interlock:
                 self._latched = self._latched or cause
         elif self.power and not rig.enabled:
             self._latched = RELEASED
-        elif rig.acknowledged:  # one that comes while the cause is still there is not kept
-            self._latched = ""
+        elif self._latched and rig.acknowledged:  # one made while the cause is there is not kept
+            self._latched, self._was_off = "", False
+        self._was_off = self._was_off or not (rig.enabled and self._has_enable)
         refusal = cause or (self._latched and f"stopped: {self._latched}; {ACKNOWLEDGE}")
         if not (refusal or self._has_run):
             refusal = waiting
-        refusal = refusal or ("" if rig.enabled else NOT_ENABLED)
+        if not (refusal or (rig.enabled and self._was_off)):
+            refusal = STALE_ENABLE if rig.enabled else NOT_ENABLED
         self.power = not refusal
         self._has_run = self._has_run or self.power
         return refusal or waiting or ("" if rig.ready else NOT_READY)
@@ -58,8 +68,8 @@ class Interlock:
 class PickInterlock(Interlock):
     """It knows in which phases of a pick the cameras are needed."""
 
-    def __init__(self, armed: bool) -> None:
-        super().__init__(armed)
+    def __init__(self, mandate: Mandate) -> None:
+        super().__init__(mandate.armed, has_enable=mandate.has_enable)
         self._owed = ""  # a camera's trouble that broke off a landing, and is yet to latch
 
     def halt_in(self, phase: Phase, now: Situation, rig: RigState) -> str:

@@ -99,12 +99,14 @@ class RigState:
     ready: bool = False  # every commanded drive runs, with its brake open
     fault: str = ""  # why the rig cannot go on
     ending: str = ""  # why the run is to end, though nothing is wrong with the rig
+    stalled: str = ""  # why no frame is being searched, which may yet pass
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Frame:
     captured_s: float  # the middle of the exposure
     image: Pixels  # height × width × RGB
+    health: "Health | None" = None  # where its source has already judged whether it is live
 
 
 class Box(NamedTuple):
@@ -145,6 +147,8 @@ class Health(StrEnum):
     BLIND = "blind"  # covered, dark, dazzled or fogged out
     FROZEN = "frozen"
     OBSCURED = "obscured"  # it sees what is near, but cannot make out all of its zone
+    UNPROVEN = "unproven"  # nothing in its pictures shows that they are live
+    MOVED = "moved"  # its view is not the one that was calibrated
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """The ground that the guard keeps clear, and how far from the load that must reach."""
 
 import math
+import operator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,7 +16,9 @@ from cranelab.core.units import Floats, Vec2, Vec3
 AxisSpeeds = tuple[float, float, float, float]  # trolley, gantry, skew and hoist, without signs
 
 POSITION_ERROR_M = 0.4  # of a person, as the cameras place them
-_USUAL_LATENCY_S, _SEARCHING_S = 0.05, 0.25
+MAX_CAMERA_TURN_RAD = math.radians(1)  # which moves a person that far sideways at 23 m
+SEARCHING_S = 0.25  # the longest that perception may take over a frame
+_USUAL_LATENCY_S = 0.05
 _LAGS_TO_REST = 3  # a twentieth of the speed is left by then
 
 
@@ -40,23 +43,27 @@ class GuardSpec:
     approach_mps: float
     allowance_m: float  # a person's reach, the load's sway, and the error in their places
     latency_s: float = 0.0  # the calibrated one, of a real rig's slowest camera
+    unproven_s: float = 0.0  # how long a real camera may go without proof that it is live
+    # From a stop command until each real axis answers, beside its lag: the link, and the drive.
+    delays_s: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
 
     @property
     def max_frame_age_s(self) -> float:
         """Fixed before the run: a late camera must stop the crane, not enlarge its zones."""
-        return max(self.latency_s, _USUAL_LATENCY_S) + _SEARCHING_S + 1.25 * self.frame_s
+        return max(self.latency_s, _USUAL_LATENCY_S) + SEARCHING_S + 1.25 * self.frame_s
 
     @property
     def reaction_s(self) -> float:
-        """It takes two sightings to believe in a person."""
-        return self.max_frame_age_s + self.frame_s
+        """It takes two sightings to believe in a person, and a while to doubt a camera."""
+        return self.max_frame_age_s + max(self.frame_s, self.unproven_s)
 
     def separation_m(self, axes: Axes, speeds: AxisSpeeds) -> float:
         """ISO 13855's S = K·T + C, and what the crane itself travels in T."""
         stops_s = [_stop_s(*pair) for pair in zip(axes, speeds, strict=True)]
-        x_m, y_m = (speeds[axis] * (self.reaction_s + stops_s[axis] / 2) for axis in (0, 1))
-        walked_m = self.approach_mps * (self.reaction_s + max(stops_s))
-        return walked_m + max(x_m, y_m) + self.allowance_m
+        waits_s = [self.reaction_s + delay_s for delay_s in self.delays_s]
+        x_m, y_m = (speeds[axis] * (waits_s[axis] + stops_s[axis] / 2) for axis in (0, 1))
+        walked_m = self.approach_mps * max(map(operator.add, waits_s, stops_s))
+        return walked_m + math.hypot(x_m, y_m) + self.allowance_m
 
     def danger_m(self, axes: Axes) -> float:
         """The least reach of the load's danger zone. It grows with the crane's speed."""
@@ -65,6 +72,11 @@ class GuardSpec:
     def warning_m(self, axes: Axes) -> float:
         """Which is the danger zone's at the fastest that the guard allows."""
         return self.separation_m(axes, axis_speeds(axes, self.full_mps))
+
+
+def max_unproven_s(frame_s: float) -> float:
+    """A key frame hides the noise in two frames, and a beacon changes once in 0.45 s at least."""
+    return max(0.5, 2.5 * frame_s)
 
 
 def axis_speeds(axes: Axes, speed_mps: float) -> AxisSpeeds:

@@ -7,7 +7,7 @@ from cranelab.core.crane import AxisSpec
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.following import Following
 from cranelab.hil.links.link import Values
-from cranelab.hil.profiles import PROFILES, Abb, State
+from cranelab.hil.profiles import Abb, State, profile_of
 from cranelab.hil.signals import Outputs, is_set, number, raw
 
 _AT_REST = 0.2  # of the tolerance
@@ -43,9 +43,13 @@ def is_moving(keys: AxisKeys, reading: Reading) -> bool:
     return not abs(reading.speed) < _AT_REST * tolerance(keys)
 
 
+def is_running(keys: AxisKeys, reading: Reading) -> bool:
+    return reading.state is (State.RUNNING if keys.status else State.READY)
+
+
 def _state(keys: AxisKeys, values: Values) -> State:
     if keys.status:
-        return PROFILES[keys.profile].state(int(raw(keys.status, values)))
+        return profile_of(keys).state(int(raw(keys.status, values)))
     if keys.fault and is_set(keys.fault, values):
         return State.FAULT
     return State.NOT_READY if keys.ready and not is_set(keys.ready, values) else State.READY
@@ -74,7 +78,7 @@ class DrivenAxis:
             return ""
         reading = read_axis(keys, values)
         self._status = int(raw(keys.status, values)) if keys.status else None
-        running = reading.state is (State.RUNNING if keys.status else State.READY)
+        running = is_running(keys, reading)
         self.ready = running and reading.brake_open
         if self._powered_s is not None:
             spec = self._spec
@@ -102,6 +106,8 @@ class DrivenAxis:
         self._first_word_s = min(self._first_word_s, now_s)
         speed = speed if power and self.ready else 0.0
         self._following.commanded(now_s, speed)
+        if self._disobeys:
+            return self.stop()
         return self._outputs(speed, self._status, run=power, moving=self.stopping)
 
     def _drive_trouble(self, now_s: float, reading: Reading, running: bool) -> str:
@@ -121,7 +127,7 @@ class DrivenAxis:
         return ""
 
     def stop(self) -> Outputs:
-        """For a drive whose state is not known."""
+        """For a drive that disobeys, or whose state is not known."""
         return self._outputs(0.0, None, run=False, moving=False)
 
     def _outputs(self, speed: float, status: int | None, *, run: bool, moving: bool) -> Outputs:
@@ -134,7 +140,5 @@ class DrivenAxis:
             (keys.run, run or moving),
         ]
         if keys.control:
-            outputs.append(
-                (keys.control, PROFILES[keys.profile].control(status, run=run, moving=moving))
-            )
+            outputs.append((keys.control, profile_of(keys).control(status, run=run, moving=moving)))
         return outputs

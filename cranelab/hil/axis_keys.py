@@ -12,14 +12,15 @@ from cranelab.hil.tags import Flag, Tag, Value
 _READ = ("sign", "zero", "travel", "position", "speed")
 _DRIVEN = (*_READ, "command", "watchdog")
 _ALWAYS = ("profile", "link", "unit", "tolerance", "delay_ms")
-_WORDS = ((*_DRIVEN, "control", "status"), ("brake_open",))
+_WORDS = (*_DRIVEN, "control", "status")
+CIA402_SETTINGS = ("mode_display", "quick_stop_option", "disable_operation_option")
 # For each profile: the keys that it needs, and those that it may also have.
 _KEYS = {
     "sim": ((), ()),
     "manual": (_READ, ()),
     "plain": (_DRIVEN, ("forward", "reverse", "run", "ready", "fault", "brake_open")),
-    "abb": _WORDS,
-    "cia402": _WORDS,
+    "abb": (_WORDS, ("brake_open",)),
+    "cia402": (_WORDS, ("brake_open", "mode", *CIA402_SETTINGS)),
 }
 
 
@@ -30,8 +31,12 @@ class Watchdog(Section):
     """How long the drive runs on without a command. Arming needs at most 250."""
     action: Tag
     """What the drive does when that time is up, as its own number."""
-    braked_stop: tuple[Number, ...] = Field(min_length=1)
+    braked_stop: tuple[Number, ...] = ()
     """The values of `action` that end in a ramp and a closed brake."""
+    trip: tuple[Number, ...] = ()
+    """The values that take the torque away at once. For `abb`, 1 and 4 always count so."""
+    brake_control: Flag | None = None
+    """On if the drive closes the brake when it trips: ABB's 44.06. Only a bench may lack it."""
 
 
 def _with_units(length: str) -> Callable[[str], str]:
@@ -68,6 +73,14 @@ class AxisKeys(Section):
     """An output: the control word of `abb` or `cia402`."""
     status: Tag | None = None
     """The status word of `abb` or `cia402`."""
+    mode: Word[Literal["vl", "pv"]] | None = None
+    """The mode that a `cia402` drive is set to: velocity (2) or profile velocity (3)."""
+    mode_display: Tag | None = None
+    """A `cia402` drive's 0x6061. Arming needs it to show `mode`."""
+    quick_stop_option: Tag | None = None
+    """A `cia402` drive's 0x605A. Arming needs a quick stop that slows down under power."""
+    disable_operation_option: Tag | None = None
+    """A `cia402` drive's 0x605C. Arming needs 1, which slows down on the ramp."""
     forward: Flag | None = None
     """An output of `plain`, on for a positive command, which is then sent as a magnitude."""
     reverse: Flag | None = None

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from cranelab.core.units import TICK_S
+from cranelab.hil.links.keys import HEARTBEAT_S
 from cranelab.hil.links.link import Link, LinkError, Values, open_link
 from cranelab.hil.links.poller import Order, Poller
 from cranelab.hil.tags import Address
@@ -20,9 +21,13 @@ _WATCH_OUTPUTS_S = 0.3
 class Bus:
     """A link that cannot be opened has its reason in `trouble`, and the others go on."""
 
-    def __init__(self, wiring: Wiring, *, to_command: bool) -> None:
-        """With `to_command`, it also makes sure of the outputs, by reading them."""
-        self._wiring = wiring
+    def __init__(self, wiring: Wiring, *, to_command: bool, emulated: bool = False) -> None:
+        """With `to_command`, it also makes sure of the outputs, by reading them.
+
+        If the rig is said to be `emulated`, each link is asked whether that is so.
+        """
+        self._wiring, self._emulated = wiring, emulated
+        self.not_emulated: list[str] = []
         self._pollers: dict[str, Poller] = {}
         self._unopened: dict[str, str] = {}
         self._settings: dict[Address, float] = {}  # of the tags that are read once
@@ -56,9 +61,16 @@ class Bus:
         poller, keys = self._pollers[name], self._wiring.links[name]
         if poller.failure or poller.sample is None:
             return poller.failure or "no reading has come"
-        if time.monotonic() - poller.sample.measured_s > keys.timeout_ms / 1000 + _LATE_S:
-            return "its readings are stale" + ": the PLC's heartbeat stands" * bool(keys.heartbeat)
-        return ""
+        sample, max_age_s = poller.sample, keys.timeout_ms / 1000 + _LATE_S
+        if time.monotonic() - sample.measured_s <= max_age_s:
+            return ""
+        # Only a reading that came after the counter was due to change can blame the PLC.
+        if sample.asked_s - sample.measured_s > HEARTBEAT_S:
+            return "its readings are stale: the PLC's heartbeat stands"
+        return (
+            f"its replies are late: a reading may be {1000 * max_age_s:g} ms old, and the slowest"
+            f" that has lately come took {1000 * poller.round_trip_s:.0f} ms"
+        )
 
     def latest(self) -> tuple[float, dict[Address, float]]:
         """The sound links' values, and the monotonic time of the oldest."""
@@ -74,11 +86,17 @@ class Bus:
     def round_trip_s(self, name: str) -> float:
         return self._pollers[name].round_trip_s
 
-    def send(self, values: Values, stop: Values, until_s: float) -> None:
-        """With no values, nothing is written."""
+    def send(self, order: Order | None) -> None:
+        """Each link gets its own part of it."""
         for name, poller in self._pollers.items():
-            own = _of_link(values, name)
-            poller.post(Order(own, _of_link(stop, name), until_s) if own else None)
+            own = order and order._replace(
+                values=_of_link(order.values, name), stop=_of_link(order.stop, name)
+            )
+            poller.post(own if own and own.values else None)
+
+    def fall_silent(self, for_s: float) -> None:
+        for poller in self._pollers.values():
+            poller.fall_silent(for_s)
 
     def _open(self, name: str, to_command: bool) -> None:
         keys = self._wiring.links[name]
@@ -91,6 +109,8 @@ class Bus:
         try:
             self._settings |= link.read(once) if once else {}
             self._watch(link, [address for address in written if address != secret])
+            if self._emulated and not link.is_the_emulator():
+                self.not_emulated.append(name)
         except BaseException:
             link.close()
             raise

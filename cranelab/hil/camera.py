@@ -13,10 +13,13 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from cranelab.core.signals import Frame
+from cranelab.core.signals import Frame, Health
+from cranelab.core.zones import max_unproven_s
 from cranelab.hil.camera_keys import PASSWORD_PLACE, CameraKeys
 from cranelab.hil.links.link import secret
+from cranelab.hil.liveness import Coding, Liveness
 from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
+from cranelab.hil.rtcp import UNPROVEN, LatencyProof, SenderClock
 from cranelab.hil.stamps import Stamps
 
 FIRST_FRAME_S = 6.0
@@ -25,7 +28,13 @@ _BACK_OFF_S = (0.2, 0.5, 1.0, 2.0)
 _HOPELESS_S = 3.0  # this far behind, a new connection is the quicker way to catch up
 _EARLY = 0.75  # of the period, so that a stream at just the wanted rate loses no frame to jitter
 _FROZEN_AFTER = 3  # repeats in a row
-_RTSP_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
+_RTSP_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "probesize": "32",
+    "analyzeduration": "0",
+    # With a second track, FFmpeg would time the frames by the camera's wall clock, steps and all.
+    "allowed_media_types": "video",
+}
 _MOST_PIXELS = {"max_pixels": str(8192 * 8192)}
 
 
@@ -44,8 +53,13 @@ class StreamCamera:
         keys: CameraKeys,
         rate_hz: float,
         on_packet: Callable[[float, bytes], None] | None = None,
+        *,
+        is_fixed: bool = False,
     ) -> None:
-        """`on_packet` is given an H.264 network stream as it comes, with its capture times."""
+        """`on_packet` is given an H.264 network stream as it comes, with its capture times.
+
+        A camera that `is_fixed` has no motion to show that it is live, and must prove it.
+        """
         assert keys.lens is not None
         lens = keys.lens.model
         self._keys, self._period_s, self._on_packet = keys, _EARLY / rate_hz, on_packet
@@ -55,7 +69,10 @@ class StreamCamera:
         self.late_s = 0.0
         self.trouble = "it sends no frames"  # empty while it sends sound ones
         self.passes_packets = False
-        self._newest: tuple[float, av.VideoFrame] | None = None
+        self.latency = LatencyProof((keys.latency_ms or 0.0) / 1000)
+        self.liveness = Liveness(keys.beacon_share) if is_fixed else None
+        self._max_unproven_s = max_unproven_s(1 / rate_hz)
+        self._newest: tuple[float, av.VideoFrame, Health | None] | None = None
         self._frame: Frame | None = None
         self._looked_s, self._repeats = -math.inf, 0
         self._key_luma, self._since_key, self._keys_repeat = 0, 0, False
@@ -76,6 +93,12 @@ class StreamCamera:
         while self.size_px is None and self.counts.reconnects < 2 and time.monotonic() < until_s:
             time.sleep(0.02)
 
+    @property
+    def awaits_report(self) -> bool:
+        """Whether it sends frames over RTSP, on whose latency RTCP has yet to speak."""
+        is_sending = self._keys.kind == "rtsp" and self.trouble in ("", UNPROVEN)
+        return is_sending and not self.latency.is_proved
+
     def play(self) -> None:
         self._playing.set()
 
@@ -84,9 +107,10 @@ class StreamCamera:
         if newest and newest[0] >= self._looked_s + self._period_s:
             self._looked_s, image = newest[0], as_pixels(newest[1], self._wanted_px)
             # An encoder repeats a still scene now and then. That is no news, and no fault yet.
-            self._repeats = (self._repeats + 1) * bool(last and np.array_equal(image, last.image))
+            repeats = last and newest[2] is None and np.array_equal(image, last.image)
+            self._repeats = self._repeats + 1 if repeats else 0
             if not 0 < self._repeats < _FROZEN_AFTER:
-                self._frame = Frame(captured_s=newest[0], image=image)
+                self._frame = Frame(captured_s=newest[0], image=image, health=newest[2])
                 self.counts.used += 1
         return self._frame
 
@@ -106,6 +130,8 @@ class StreamCamera:
                 self.trouble = "it has no video that can be read"
             if self._keys.kind == "file" and self.counts.received:
                 return
+            if self._keys.kind == "rtsp" and self.counts.received:
+                self.latency.lose_connection()
             failures = 0 if self.counts.received > received else failures + 1
             self.counts.reconnects += 1
             self._closing.wait(_BACK_OFF_S[min(failures, len(_BACK_OFF_S) - 1)])
@@ -113,8 +139,9 @@ class StreamCamera:
     def _open(self) -> InputContainer:
         if self._keys.kind == "file":
             return av.open(f"file:{self._source}", options=FILE_OPTIONS | _MOST_PIXELS)
-        usb = {} if self._keys.rescale else {"video_size": "{}x{}".format(*self._wanted_px)}
-        kind, options = ("v4l2", usb) if self._keys.kind == "usb" else ("rtsp", _RTSP_OPTIONS)
+        kind, options = "rtsp", _RTSP_OPTIONS
+        if self._keys.kind == "usb":
+            kind, options = "v4l2", v4l2_options(self._keys)
         return av.open(self._source, "r", kind, dict(options), timeout=(_OPEN_S, _SILENT_S))
 
     def _read(self, container: InputContainer) -> None:
@@ -122,7 +149,8 @@ class StreamCamera:
         codec = stream.codec_context
         codec.thread_count = 1  # each further thread holds a frame back
         codec.options = dict(_MOST_PIXELS)
-        stamps = Stamps((self._keys.latency_ms or 0.0) / 1000)
+        stamps, sender = Stamps((self._keys.latency_ms or 0.0) / 1000), SenderClock()
+        coding = Coding(codec.name)
         on_packet = self._on_packet if self._keys.kind == "rtsp" and codec.name == "h264" else None
         self.passes_packets, began_s, keyed = on_packet is not None, None, False
         for packet in container.demux(stream):
@@ -132,7 +160,7 @@ class StreamCamera:
                 continue  # pictures before the first key frame are smears
             if is_file:
                 for frame in packet.decode():
-                    began_s = self._play(frame, began_s)
+                    began_s = self._play(frame, began_s, coding.is_afresh(packet, frame))
                 continue
             if not packet.size:
                 continue
@@ -141,26 +169,37 @@ class StreamCamera:
                 None if sent is None or not stream.time_base else float(sent * stream.time_base)
             )
             captured_s = stamps.captured_s(time.monotonic(), stream_s)
+            if sent_at := sender.time_of(packet):
+                stamps.correct(earlier_s := self.latency.note(captured_s, sent_at))
+                captured_s -= earlier_s
             self.late_s = stamps.late_s
             if on_packet:
                 on_packet(captured_s, (codec.extradata or b"") * packet.is_keyframe + bytes(packet))
             packet.pts = round(captured_s * 1e9)  # it follows the picture through any reordering
             for frame in packet.decode():
-                self._keep((frame.pts or 0) / 1e9, frame)
+                self._keep((frame.pts or 0) / 1e9, frame, coding.is_afresh(packet, frame))
 
-    def _play(self, frame: av.VideoFrame, began_s: float | None) -> float:
+    def _play(self, frame: av.VideoFrame, began_s: float | None, is_afresh: bool) -> float:
         """Returns when the file's time 0 was."""
         if began_s is None:
             self._fits(frame)
             self._playing.wait()
             began_s = time.monotonic() - (frame.time or 0.0)
         self._closing.wait(max(began_s + (frame.time or 0.0) - time.monotonic(), 0))
-        self._keep(began_s + (frame.time or 0.0) - (self._keys.latency_ms or 0.0) / 1000, frame)
+        captured_s = began_s + (frame.time or 0.0) - (self._keys.latency_ms or 0.0) / 1000
+        self._keep(captured_s, frame, is_afresh)
         return began_s
 
-    def _keep(self, captured_s: float, frame: av.VideoFrame) -> None:
+    def _keep(self, captured_s: float, frame: av.VideoFrame, is_afresh: bool) -> None:
         self.counts.received += 1
-        if frame.key_frame:
+        health = None
+        if self.liveness:
+            grey = np.rot90(frame.to_ndarray(format="gray"), round(frame.rotation / 90))
+            is_afresh = is_afresh or frame.is_corrupt
+            self.liveness.note(captured_s, np.asarray(grey, np.uint8), is_coded_afresh=is_afresh)
+            is_live = captured_s - self.liveness.proved_s <= self._max_unproven_s
+            health = Health.OK if is_live else Health.UNPROVEN
+        elif frame.key_frame:
             # Between key frames an encoder refines even a frozen picture, but each starts afresh.
             luma = zlib.crc32(frame.to_ndarray(format="gray").tobytes())
             self._keys_repeat = luma == self._key_luma and self._since_key > 0
@@ -168,7 +207,7 @@ class StreamCamera:
         else:
             self._since_key += 1
         if self._fits(frame) and not (frame.is_corrupt or self._keys_repeat):
-            self._newest = captured_s, frame
+            self._newest = captured_s, frame, health
 
     def _fits(self, frame: av.VideoFrame) -> bool:
         size_px, wanted_px = upright_size_px(frame), self._wanted_px
@@ -176,7 +215,7 @@ class StreamCamera:
             size_px[0] / size_px[1], wanted_px[0] / wanted_px[1], rel_tol=0.01
         )
         if size_px == wanted_px or (self._keys.rescale and same_shape):
-            self.trouble = ""
+            self.trouble = self.latency.trouble
         else:
             self.trouble = (
                 "its frames are {}×{} px, and its calibration is for {}×{}".format(
@@ -186,6 +225,16 @@ class StreamCamera:
             )
         self.size_px = size_px
         return not self.trouble
+
+
+def v4l2_options(keys: CameraKeys) -> dict[str, str]:
+    assert keys.lens is not None
+    options = {
+        "video_size": None if keys.rescale else "{}x{}".format(*keys.lens.size_px or ()),
+        "input_format": keys.pixel_format,
+        "framerate": keys.capture_hz and f"{keys.capture_hz:g}",
+    }
+    return {name: value for name, value in options.items() if value}
 
 
 def _with_login(keys: CameraKeys) -> str:

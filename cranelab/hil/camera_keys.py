@@ -5,22 +5,31 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cranelab.core.camera import Lens, as_rows
-from cranelab.core.fields import Number, Pair, Section, Switch, Whole, require_keys
-from cranelab.core.units import Vec3
+from cranelab.core.fields import Number, Pair, Section, Switch, Whole, Word, require_keys
+from cranelab.core.units import Vec2, Vec3
 from cranelab.hil.links.keys import Variable
 from cranelab.hil.tags import Name
 
 PASSWORD_PLACE = "{password}"
 MOST_LATENCY_MS = 3000
-_SECRET = re.compile(r"(pass|pwd|pw|token|secret|key|auth)\w*=(?!\{password\})", re.IGNORECASE)
+# A parameter whose name has a login's word in it. A key frame's settings are no login.
+_SECRET = re.compile(
+    r"(pass|pwd|pw|token|secret|key(?![_-]?(frame|int))|auth)\w*=(?!\{password\})", re.IGNORECASE
+)
 _NEEDED = ("lens", "latency_ms", "position_m", "forward", "right")
 _ALLOWED = ("source", "user", "password_env", "rescale", "rate_hz", "corner")
+_OF_A_ZONE, _OF_USB = ("reference", "beacon_px"), ("pixel_format", "capture_hz")
 _SQUARE_WITHIN = 0.05  # the cosine between forward and right: three degrees
 
 Triple = tuple[Number, Number, Number]
+Names = Annotated[
+    tuple[Name, ...],
+    BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+    Field(min_length=1, max_length=4),
+]
 Size = Pair[Annotated[Whole, Field(ge=160, le=4096)]]
 
 
@@ -92,6 +101,14 @@ class CameraKeys(Section):
     """From the exposure until the frame arrives, at its quickest."""
     rate_hz: Annotated[Number, Field(ge=2, le=50)] | None = None
     """How many frames a second are searched: by default 15 on the spreader, and 5 for a zone."""
+    pixel_format: Word[Literal["mjpeg", "yuyv422", "h264"]] | None = None
+    """USB: what the camera is asked to send. Most reach their full rate only as `mjpeg`."""
+    capture_hz: Annotated[Number, Field(ge=2, le=240)] | None = None
+    """USB: the frame rate that the camera is asked for."""
+    reference: Names | None = None
+    """A zone camera's picture from when it was calibrated, or up to 4. Arming needs it."""
+    beacon_px: Pair[Number] | None = None
+    """Where a zone camera sees a flashing lamp, which proves that its pictures are live."""
     corner: Pair[Literal[1, -1]] | None = None
     """The signs of x and y of its twistlock: [1, 1] for spreader-a, and [-1, -1] for spreader-b."""
     position_m: Triple | None = None
@@ -112,7 +129,9 @@ class CameraKeys(Section):
         if self.kind == "sim":
             require_keys(self, "a sim camera", (), ("source",))
             return self
-        require_keys(self, "a camera", _NEEDED, _ALLOWED)
+        require_keys(self, "a camera", _NEEDED, (*_ALLOWED, *_OF_A_ZONE, *_OF_USB))
+        if self.kind != "usb" and (self.pixel_format or self.capture_hz):
+            raise ValueError("pixel_format and capture_hz are only for a USB camera")
         if (self.user or PASSWORD_PLACE in self.source) and not self.password_env:
             raise ValueError("give password_env, the variable that holds its password")
         if self.password_env and not (self.user or PASSWORD_PLACE in self.source):
@@ -129,6 +148,13 @@ class CameraKeys(Section):
         if "://" in self.source:
             return "rtsp"
         return "usb" if self.source.startswith("/dev/") else "file"
+
+    @property
+    def beacon_share(self) -> Vec2 | None:
+        """Of the picture's width and height, so that it holds for a rescaled one."""
+        if not (self.beacon_px and self.lens and self.lens.size_px):
+            return None
+        return self.beacon_px[0] / self.lens.size_px[0], self.beacon_px[1] / self.lens.size_px[1]
 
     @property
     def rotation(self) -> tuple[Vec3, Vec3, Vec3]:

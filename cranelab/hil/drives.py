@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from cranelab.core.crane import Axes
@@ -14,6 +15,7 @@ from cranelab.hil.axis import DrivenAxis, read_axis
 from cranelab.hil.bus import Bus
 from cranelab.hil.links.keys import next_beat
 from cranelab.hil.links.link import Values, secret
+from cranelab.hil.links.poller import Order
 from cranelab.hil.signals import Outputs, as_raw, at_corners, is_set, number
 from cranelab.hil.tags import Flag
 from cranelab.hil.wiring import SpreaderKeys, Wiring
@@ -122,7 +124,7 @@ class RigDrives:
         if self._twin:
             self._twin.write(command)
         if not (self._armed and self._has_status):
-            self._bus.send({}, {}, 0.0)
+            self._bus.send(None)
             return
         now_s = time.monotonic()
         if command.power or any(axis.stopping for _, axis in self._driven.values()):
@@ -135,21 +137,23 @@ class RigDrives:
         self._beat = next_beat(self._beat)
         beats = [keys.heartbeat.out for keys in self._wiring.links.values() if keys.heartbeat]
         outputs += [(tag, self._beat) for tag in beats]
-        self._bus.send(as_raw(outputs), as_raw(stop), self._start_s + command.until_s)
+        until_s = self._start_s + command.until_s
+        self._bus.send(Order(as_raw(outputs), as_raw(stop), until_s, self._busy_s == now_s))
 
-    def close(self) -> None:
+    def close(self, wait: Callable[[], None] = lambda: time.sleep(TICK_S)) -> None:
         """Reference 0 until it is at rest, and then the ramp stop that closes the brakes."""
         until_s = time.monotonic() + LONGEST_STOP_S
         while self._armed and not self.has_let_go and time.monotonic() < until_s:
             self.read()
             self.write(Command(until_s=time.monotonic() - self._start_s + _LET_GO_S))
-            time.sleep(TICK_S)
+            wait()
 
     def _signals(self, command: Command) -> Outputs:
         spreader, outputs = self._wiring.spreader, self._wiring.outputs
         return [
             *self._codes,
             (spreader.lock if spreader else None, command.lock is LockRequest.LOCK),
+            (spreader.unlock if spreader else None, command.lock is LockRequest.UNLOCK),
             (outputs.warning, command.alarm is Alarm.WARNING),
             (outputs.alarm, command.alarm is Alarm.DANGER),
         ]

@@ -8,6 +8,7 @@ from cranelab.core.units import TICK_S
 from cranelab.hil.axis import is_moving, read_axis
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.bus import Bus
+from cranelab.hil.drive_settings import drive_settings
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.link import Values
 from cranelab.hil.links.words import from_words, to_words
@@ -15,12 +16,11 @@ from cranelab.hil.profiles import State
 from cranelab.hil.signals import at_corners, is_set, number, raw
 from cranelab.hil.wiring import SpreaderKeys, Wiring
 
-LONGEST_TIMEOUT_MS = 250
 _BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
 _LOAD_WITHIN = 0.3  # of the spreader's weight
 
 
-def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float) -> list[Finding]:
+def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float, *, bench: bool) -> list[Finding]:
     values = bus.values()
     findings = [_link(wiring, bus, name) for name in wiring.links]
     lost = {name for name in wiring.links if bus.trouble(name)}
@@ -37,7 +37,8 @@ def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float) -> list[Finding]
         if keys.profile != "sim" and ("axes", name) not in unread:
             findings.append(_position(name, keys, values))
             if keys.is_driven:
-                findings += [_drive(name, keys, values), _watchdog(name, keys, values)]
+                findings.append(_drive(name, keys, values))
+                findings += drive_settings(name, keys, wiring, values, bench=bench)
     if wiring.spreader and ("spreader",) not in unread:
         findings.append(_spreader(wiring.spreader, values, spreader_weight_n))
     if (operator := wiring.operator) and ("operator",) not in unread:
@@ -55,6 +56,12 @@ def _link(wiring: Wiring, bus: Bus, name: str) -> Finding:
         fix = "check the cable, the address and the tags, and that the PLC's program runs"
         return Finding(part, f"{keys.place}: {trouble}", fix, "running")
     found = f"{keys.protocol} {keys.place}, read in {1000 * bus.round_trip_s(name):.1f} ms"
+    if name in bus.not_emulated:
+        fix = (
+            "the emulator's file arms only the emulator; for a real rig, take out `emulator`, and"
+            " name in guarded_by the system that keeps people away"
+        )
+        return Finding(part, f"{found}, is not the emulator", fix)
     slow = bus.round_trip_s(name) > 1.5 * TICK_S
     return Finding(part, found, "put the tags side by side, or use a faster line" * slow)
 
@@ -90,20 +97,6 @@ def _drive(name: str, keys: AxisKeys, values: Values) -> Finding:
     if keys.profile == "abb" and keys.status and not int(raw(keys.status, values)) & 0x0200:
         return Finding(part, f"{found}, in local control", "switch it to remote")
     return Finding(part, found)
-
-
-def _watchdog(name: str, keys: AxisKeys, values: Values) -> Finding:
-    assert keys.watchdog is not None
-    watchdog, part = keys.watchdog, f"{name} watchdog"
-    timeout_ms, action = number(watchdog.timeout_ms, values), raw(watchdog.action, values)
-    stated = watchdog.timeout_ms.fixed is not None or watchdog.action.fixed is not None
-    found = f"{timeout_ms:g} ms, action {action:g}" + ", as the rig file states" * stated
-    if not 0 < timeout_ms <= LONGEST_TIMEOUT_MS:
-        fix = f"set the drive's own timeout to at most {LONGEST_TIMEOUT_MS} ms; 0 turns it off"
-        return Finding(part, found, fix)
-    if action not in watchdog.braked_stop:
-        return Finding(part, found, "set the timeout's action to one that is in braked_stop")
-    return Finding(part, f"{found}: a braked stop")
 
 
 def _spreader(keys: SpreaderKeys, values: Values, weight_n: float) -> Finding:

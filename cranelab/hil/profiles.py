@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from cranelab.hil.axis_keys import AxisKeys
+
 
 class State(StrEnum):
     UNKNOWN = "unknown"
@@ -16,6 +18,9 @@ class Abb:
     """The ABB Drives profile."""
 
     RUN, RAMP_STOP = 0x047F, 0x047E
+    # Of the communication loss action, 58.14: Fault and Fault always; then No action, Last speed
+    # and Warning. None of its values is a ramp stop.
+    TRIPS, RUNS_ON = (1, 4), (0, 2, 5)
 
     @staticmethod
     def is_held_off(status: int) -> bool:
@@ -41,7 +46,10 @@ class Abb:
 
 
 class Cia402:
-    SHUT_DOWN, SWITCH_ON, ENABLE, HALT, QUICK_STOP = 0x06, 0x07, 0x0F, 0x010F, 0x02
+    """CiA 402 in profile velocity mode (pv), where bits 4 to 6 are reserved."""
+
+    MODE = 3  # as 0x6061 shows it
+    SHUT_DOWN, SWITCH_ON, ENABLE, QUICK_STOP = 0x06, 0x07, 0x0F, 0x02
 
     @staticmethod
     def state(status: int) -> State:
@@ -52,9 +60,10 @@ class Cia402:
 
     @classmethod
     def control(cls, status: int | None, *, run: bool, moving: bool) -> int:
+        """It never uses the halt bit, whose effect depends on one more option code."""
         state = State.UNKNOWN if status is None else cls.state(status)
         if state is State.RUNNING:
-            return cls.ENABLE if run else cls.HALT if moving else cls.SWITCH_ON
+            return cls.ENABLE if run or moving else cls.SWITCH_ON
         if status is None or state is not State.READY:
             # Shut down would drop a running drive's torque, and enable would end its quick stop.
             return cls.QUICK_STOP
@@ -63,4 +72,15 @@ class Cia402:
         return cls.ENABLE if run and status & 0x6F == 0x23 else cls.SWITCH_ON
 
 
-PROFILES: dict[str, type[Abb] | type[Cia402]] = {"abb": Abb, "cia402": Cia402}
+class Cia402Vl(Cia402):
+    """CiA 402 in velocity mode (vl). Bits 4 to 6 enable, unlock and feed its ramp."""
+
+    MODE, ENABLE = 2, 0x7F
+
+
+CIA402_MODES: dict[str | None, type[Cia402]] = {"pv": Cia402, "vl": Cia402Vl}
+
+
+def profile_of(keys: AxisKeys) -> type[Abb] | type[Cia402]:
+    """Of an axis that has a control word and a status word."""
+    return Abb if keys.profile == "abb" else CIA402_MODES.get(keys.mode, Cia402)

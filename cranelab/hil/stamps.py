@@ -19,3 +19,7 @@ class Stamps:
             self._least_s, self._arrived_s = min(allowed_s, arrived_s - stream_s), arrived_s
             self.late_s = arrived_s - stream_s - self._least_s
         return arrived_s - self._latency_s - self.late_s
+
+    def correct(self, earlier_s: float) -> None:
+        """Its promptest frame has been found to be this late."""
+        self._least_s -= earlier_s

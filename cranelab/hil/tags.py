@@ -13,6 +13,7 @@ MODBUS_AREAS = ("holding", "input", "coil", "discrete")
 AREAS = (*MODBUS_AREAS, "node", "key", "fixed")
 
 Register = Annotated[Whole, Field(ge=0, le=465_536)]
+Unit = Annotated[Whole, Field(ge=0, le=255)]
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 _NODE = re.compile(r"(nsu=[^;]+;)?(i=\d+|[sgb]=.+)")
 
@@ -51,7 +52,7 @@ class Tag(Section):
     """What a register holds. A number needs it; a word or a flag is `uint16` without it."""
     link: str | None = None
     """The link that it is on: by default its section's, or the only one."""
-    unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+    unit: Unit | None = None
     """Its Modbus unit: by default its section's, or else its link's."""
 
     @property

@@ -6,17 +6,17 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field, model_validator
 
 from cranelab.core.fields import KeyPath, Pair, Section, Whole, dotted, lower_case
-from cranelab.hil.axis_keys import AxesKeys
+from cranelab.hil.axis_keys import CIA402_SETTINGS, AxesKeys
 from cranelab.hil.links.keys import LinkKeys
 from cranelab.hil.tags import AREAS, MODBUS_AREAS, Flag, Tag, Value
 
 _WRITTEN = {
     *("command", "control", "forward", "reverse", "run"),
-    *("lock", "warning", "alarm", "out", "tag"),
+    *("lock", "unlock", "warning", "alarm", "out", "tag"),
 }
 # Anything else must be measured.
 _MAY_BE_FIXED = {"tilt_deg", "wind_mps", "timeout_ms", "action"}
-_READ_ONCE = {"watchdog", "job"}
+_READ_ONCE = {"watchdog", "job", *CIA402_SETTINGS}
 
 Corners = Annotated[
     tuple[Flag, ...],
@@ -42,7 +42,9 @@ class SpreaderKeys(Group):
     open: Corners
     """On while a twistlock is open: one flag, or a list."""
     lock: Flag | None = None
-    """An output, on while the twistlocks are to turn. Without it, the driver locks."""
+    """An output: the request to lock. Off asks for nothing. Without it, the driver locks."""
+    unlock: Flag | None = None
+    """An output: the request to unlock. Arming needs it beside `lock`."""
     rope_load_n: Value
     """The ropes' whole load, the spreader included."""
     tilt_deg: Pair[Value]
@@ -162,6 +164,8 @@ class Wiring(Section):
             return ""
         if tag.unit is None:
             return "give its Modbus unit: here, on its section or on its link"
+        if tag.unit == 0 and link.protocol == "modbus-rtu":
+            return "on a serial line, unit 0 is a broadcast to every drive; give the drive's own"
         if wire.written and tag.area in ("input", "discrete"):
             return f"{tag.area} cannot be written; an output needs holding or coil"
         try:

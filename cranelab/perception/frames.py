@@ -30,7 +30,8 @@ class NewFrames:
         if frame is None or (last and frame.captured_s == last.frame.captured_s):
             return None
         grey = as_grey(frame.image)
-        self._last = Checked(frame, grey, health(grey, last.grey if last else None))
+        state = health(grey, last.grey if last and frame.health is None else None)
+        self._last = Checked(frame, grey, (frame.health or state) if state is Health.OK else state)
         return self._last
 
 

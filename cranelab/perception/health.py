@@ -1,16 +1,22 @@
 """Whether a camera's frames can be believed, from the pixels alone."""
 
+import math
+
 import cv2
 import numpy as np
 
 from cranelab.core.signals import Health
-from cranelab.core.units import Floats, Pixels
+from cranelab.core.units import Floats, Pixels, Vec2
 
 _BLOCK_PX = 16
 _FAINTEST_DETAIL = 1.5  # grey levels
 _NOISE_SIGMAS = 4.0
 _CODEC_LEVELS = 3.0  # the most that compression changes a block by
 _PLAIN_ZOOM, _ROPE_BOUNCE_M = 0.03, 0.02
+# The most that the trolley goes over a spreader that stands to within a pixel: any further, and the
+# ropes' pull would have moved it.
+_PLAIN_TRAVEL_M = 0.15
+_CAPTION_SHARE = 0.1  # of the picture's height: a line of drawn text, such as a clock
 
 
 def health(grey: Pixels, previous: Pixels | None) -> Health:
@@ -21,19 +27,27 @@ def health(grey: Pixels, previous: Pixels | None) -> Health:
 
 
 class Parallax:
-    """A picture must change as the spreader is hoisted. One that was frozen before its encoder
-    never repeats exactly, so `health` would pass it.
+    """A picture must change as the crane moves. One that was frozen before its encoder never
+    repeats exactly, so `health` would pass it.
     """
 
     def __init__(self) -> None:
-        self._anchor: tuple[Floats, float] | None = None
+        self._anchor: tuple[Floats, float, Vec2] | None = None
 
-    def is_frozen(self, grey: Pixels, range_m: float) -> bool:
-        """`range_m` is from the camera to the roofs."""
+    def is_frozen(self, grey: Pixels, range_m: float, trolley_m: Vec2) -> bool:
+        """`range_m` is from the camera to the roofs. `trolley_m` is x and y, by the encoders."""
         blocks = _blocks(grey)
-        if self._anchor is None or np.abs(blocks - self._anchor[0]).max() > _CODEC_LEVELS:
-            self._anchor = blocks, range_m
-        return abs(range_m - self._anchor[1]) > _PLAIN_ZOOM * range_m + _ROPE_BOUNCE_M
+        if self._anchor is None or _has_changed(blocks, self._anchor[0]):
+            self._anchor = blocks, range_m, trolley_m
+        _, was_m, stood_m = self._anchor
+        is_hoisted = abs(range_m - was_m) > _PLAIN_ZOOM * range_m + _ROPE_BOUNCE_M
+        return is_hoisted or math.dist(trolley_m, stood_m) > _PLAIN_TRAVEL_M
+
+
+def _has_changed(blocks: Floats, before: Floats) -> bool:
+    """In more than one line of text."""
+    [rows] = np.nonzero((np.abs(blocks - before) > _CODEC_LEVELS).any(axis=1))
+    return bool(rows.size and rows[-1] - rows[0] > _CAPTION_SHARE * len(blocks))
 
 
 def _blocks(grey: Pixels) -> Floats:

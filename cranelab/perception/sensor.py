@@ -50,11 +50,12 @@ class CameraSensor:
     def _observe(self, mount: SpreaderCamera, checked: Checked) -> Observation:
         frame, grey, state = checked
         holes: list[Hole] = []
-        if state is Health.OK and (roof := self._roof(mount, frame.captured_s)):
+        reading = self._reading_at(frame.captured_s) if state is Health.OK else None
+        if reading and (roof := self._roof(mount, reading, frame.captured_s)):
             # Once it has landed, the hoist pays out slack and the picture rightly stands.
-            if roof.eye_m[2] > mount.position_m[2] and self._parallax[mount.name].is_frozen(
-                grey, roof.eye_m[2]
-            ):
+            hangs = roof.eye_m[2] > mount.position_m[2]
+            parallax = self._parallax[mount.name]
+            if hangs and parallax.is_frozen(grey, roof.eye_m[2], reading.position[:2]):
                 # In a whiteout it shows only the spreader, which stands still in a live one too.
                 state = Health.FROZEN if self._showed_holes.get(mount.name) else Health.BLIND
             else:
@@ -64,12 +65,14 @@ class CameraSensor:
             camera=mount.name, captured_s=frame.captured_s, health=state, holes=tuple(holes)
         )
 
-    def _roof(self, mount: SpreaderCamera, captured_s: float) -> Roof | None:
-        """From the hoist and the inclinometer as they were at the capture, not as they are now."""
+    def _reading_at(self, captured_s: float) -> Telemetry | None:
         reading = min(
             self._readings, key=lambda one: abs(one.measured_s - captured_s), default=None
         )
-        if reading is None or abs(captured_s - reading.measured_s) > _NEAR_ENOUGH_S:
-            return None
+        is_near = reading and abs(captured_s - reading.measured_s) <= _NEAR_ENOUGH_S
+        return reading if is_near else None
+
+    def _roof(self, mount: SpreaderCamera, reading: Telemetry, captured_s: float) -> Roof | None:
+        """From the hoist and the inclinometer as they were at the capture, not as they are now."""
         roof = Roof(mount, height_m(self._spec, self._job, reading, captured_s), reading.tilt_rad)
         return roof if roof.eye_m[2] > _LEAST_RANGE_M else None

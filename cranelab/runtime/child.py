@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -19,7 +19,8 @@ _CLOSE = object()
 class Channel:
     """`send` never waits, and may be called from any thread or a signal's handler."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, kill_peer: Callable[[], None] = lambda: None) -> None:
+        self.kill_peer = kill_peer
         self._connection = Connection(descriptor)
         self._outgoing: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._send_all, daemon=True)
@@ -56,7 +57,7 @@ def child(module: str, patience_s: float) -> Iterator[Channel]:
             stdin=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
         )
-    channel = Channel(ours.detach())
+    channel = Channel(ours.detach(), process.kill)
     try:
         yield channel
     finally:

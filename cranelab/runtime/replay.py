@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cranelab.core.errors import InputError
-from cranelab.core.signals import Frame, Observation, Tick
+from cranelab.core.signals import Frame, Health, Observation, Tick
 from cranelab.results import folder as folders
 from cranelab.results.differences import Difference, compare
 from cranelab.results.footage import with_pictures
@@ -48,9 +48,19 @@ def perceived(
             if view not in pictures:
                 cause = f"{view.camera}'s frame at {view.captured_s:.2f} s is missing"
                 raise InputError(f"{recording.path}: {cause}")
-            cameras[view.camera].frame = Frame(captured_s=view.captured_s, image=pictures[view]())
+            cameras[view.camera].frame = Frame(
+                captured_s=view.captured_s, image=pictures[view](), health=_as_judged(view)
+            )
             seen += [found for sensor in both for found in sensor.poll(tick.now_s, None)]
         yield tick, tuple(seen)
+
+
+def _as_judged(view: Observation) -> Health | None:
+    """A zone camera's life and aim were judged from frames and references that are not kept."""
+    if not view.camera.startswith("zone"):
+        return None
+    kept = (Health.FROZEN, Health.UNPROVEN, Health.MOVED)
+    return view.health if view.health in kept else Health.OK
 
 
 def replayed(

@@ -1,12 +1,13 @@
 """The sensors that a scenario asks for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
-from cranelab.core.camera import Mount
+from cranelab.core.camera import Mount, ZoneCamera
 from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Frame, Observation, Telemetry
+from cranelab.core.units import Pixels
 from cranelab.perception.dehaze import Dehazing
 from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
@@ -62,7 +63,10 @@ class PixelSensors:
         cameras = {mount.name: self._camera(mount) for mount in spec.cameras}
         return CameraSensor(cameras, detector, spec, job, margin=keys.margin)
 
-    def for_people(self) -> Sensor:
+    def for_people(
+        self, references: Callable[[ZoneCamera], Sequence[Pixels]] = lambda mount: ()
+    ) -> Sensor:
+        """`references` gives a camera's view as it was calibrated."""
         from cranelab.perception.people.detector import load_people_detector
         from cranelab.perception.people.ground import GroundScan, PeopleFinder
         from cranelab.perception.people.sensor import Post, ZoneSensor
@@ -78,17 +82,16 @@ class PixelSensors:
             detector = load_people_detector(keys.people_model or keys.people, threads=1)
             sha256 = detector.model_sha256
         self.model_hashes["people"] = sha256
-        return ZoneSensor(
-            [
-                Post(
-                    mount=mount,
-                    camera=self._camera(mount),
-                    scan=GroundScan(detector, mount, survey.places_m),
-                    probes_m=survey.probes_m,
-                )
-                for mount, survey in surveys(self._scenario, self._told.guard).items()
-            ]
-        )
+        posts = [
+            Post(
+                mount=mount,
+                camera=self._camera(mount),
+                scan=GroundScan(detector, mount, survey.places_m),
+                probes_m=survey.probes_m,
+            )
+            for mount, survey in surveys(self._scenario, self._told.guard).items()
+        ]
+        return ZoneSensor(posts, lambda: {post.mount: references(post.mount) for post in posts})
 
 
 class Sensors:
@@ -105,22 +108,32 @@ class Sensors:
         *,
         camera: Callable[[Mount, Callable[[], Camera]], Camera] = lambda _, rendered: rendered(),
         holes: bool = True,
+        references: Mapping[str, Sequence[Pixels]] | None = None,
+        ideal: Sensor | None = None,
     ) -> None:
-        """`camera` is given each mount, and what would make a simulated camera for it."""
+        """`camera` is given each mount, and what would make a simulated camera for it.
+
+        `references` are the real zone cameras'. `ideal` stands for the ideal sensors, if the truth
+        is elsewhere.
+        """
         self._scenario, self._truth_at, self._shutters = scenario, truth_at, shutters
         self._choice, self._resources = choice, resources
+        self._references = references or {}
+        self._simulated: dict[str, SimCamera] = {}
         self.renderer_name: str | None = None
         pixels = PixelSensors(scenario, told, lambda one: camera(one, lambda: self._feed(one)))
         self.model_hashes = pixels.model_hashes
-        self.parts: list[Sensor] = []
-        if holes:
-            ideal = scenario.perception.holes == "ideal"
-            self.parts.append(self._ideal_holes(told) if ideal else pixels.for_holes())
-        if told.guard and scenario.perception.people == "ideal":
+        keys = scenario.perception
+        self.parts: list[Sensor] = [ideal] if ideal else []
+        if holes and keys.holes != "ideal":
+            self.parts.append(pixels.for_holes())
+        elif holes and not ideal:
+            self.parts.append(self._ideal_holes(told))
+        if told.guard and keys.people != "ideal":
+            self.parts.append(pixels.for_people(self._reference_pictures))
+        elif told.guard and not ideal:
             by_camera = surveys(scenario, told.guard)
             self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
-        elif told.guard:
-            self.parts.append(pixels.for_people())
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
         return [view for sensor in self.parts for view in sensor.poll(now_s, telemetry)]
@@ -141,10 +154,15 @@ class Sensors:
 
     def _feed(self, mount: Mount) -> Camera:
         spec = build.sensor_spec(self._scenario, mount.name)
-        camera = SimCamera(
+        camera = self._simulated[mount.name] = SimCamera(
             build.true_mount(self._scenario, mount), spec, self._renderer, self._scenario.seed
         )
         return CameraFeed(camera, self._shutters[mount.name], self._truth_at)
+
+    def _reference_pictures(self, mount: ZoneCamera) -> Sequence[Pixels]:
+        if simulated := self._simulated.get(mount.name):
+            return [simulated.reference_picture(self._truth_at(0.0))]
+        return self._references.get(mount.name, ())
 
     @cached_property
     def _renderer(self) -> Renderer:

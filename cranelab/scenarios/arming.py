@@ -10,8 +10,9 @@ from cranelab.core.crane import Axes, CraneSpec
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.words import to_words
 from cranelab.scenarios import site
-from cranelab.scenarios.mission import Mission, briefing
+from cranelab.scenarios.mission import GUARD_FLOORS, Mission, briefing, drawn_cameras, uses_camera
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
+from cranelab.scenarios.safeguards import safeguards
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.site import Briefing
 
@@ -26,17 +27,13 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     if rig.moves_steel:
         yield from _pretence(scenario, rig)
         yield from _ranges(rig, told.spec.axes)
-        yield from () if rig.bench else _unwatched(rig)
-        if not (rig.zone_cameras or rig.guarded_by):
-            fix = "add zone cameras, or name the system that guards it in guarded_by"
-            yield Finding("guard", "nothing keeps people out of the area", fix)
+        yield from safeguards(rig)
+        yield from _emulated_sight(scenario, mission)
     if scenario.zones and not rig.zone_cameras:
         fix = "add zone cameras, or take the zones out"
         yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
     if rig.zone_cameras:
         yield from _zone_cameras(scenario, mission, told)
-    elif rig.guarded_by:
-        yield Finding("guard", f"left to {rig.guarded_by}")
 
 
 def _not_for_a_rig(scenario: Scenario) -> Iterator[str]:
@@ -61,21 +58,23 @@ def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
     if parts:
         fix = "" if rig.bench else "only if these drives carry no load, set bench: true"
         yield Finding("bench", f"the drives are real, but {', '.join(parts)}", fix)
+    elif rig.bench:
+        yield Finding("bench", "the rig file says that no load hangs from these drives")
 
 
-def _unwatched(rig: Rig) -> Iterator[Finding]:
-    if rig.operator and rig.operator.emergency_stop is None:
-        fix = "give operator.emergency_stop, or its release could start the crane"
-        yield Finding("operator", "the emergency stop is not read", fix)
-    # A drive's own inputs are as alive as its status word. A stopped PLC keeps its last values.
-    drives = {axis.status.address[:2] for axis in rig.by_axis.values() if axis.status}
-    signals = (wire.tag for wire in rig.wires() if wire.path[0] in ("operator", "spreader"))
-    for name in sorted(
-        {tag.link or "" for tag in signals if tag.fixed is None and tag.address[:2] not in drives}
-    ):
-        if rig.links[name].heartbeat is None:
-            found = "if its PLC stopped, the enable and the spreader's signals would stand"
-            yield Finding(f"link {name}", found, "give it a heartbeat.back")
+def _emulated_sight(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
+    """A twin of the emulator's crane would swing at its own times."""
+    rig = mission.rig
+    if not rig.is_for_the_emulator or rig.has_sim_axes or rig.spreader is None:
+        return
+    if scenario.perception.is_ideal and rig.emulator is None:
+        found = "the ideal sensor's readings must come from it, and this file does not say where"
+        yield Finding("emulator", found, "use the rig file of a new `cranelab serve`")
+    if drawn := [
+        one for one in drawn_cameras(scenario, rig) if uses_camera(scenario, mission, one)
+    ]:
+        fix = "give this command the same `--set perception.…=ideal` as `cranelab serve`"
+        yield Finding("emulator", f"it streams no {', '.join(drawn)}", fix)
 
 
 def _spreader_cameras(scenario: Scenario, rig: Rig, spec: CraneSpec) -> Iterator[Finding]:
@@ -105,8 +104,16 @@ def _zone_cameras(scenario: Scenario, mission: Mission, told: Briefing) -> Itera
     assert guard is not None
     if missing := rig.zone_cameras.keys() - {camera.name for camera in guard.cameras}:
         fix = "place it with cameras.zone.poles"
-        yield Finding("guard", f"the scenario has no {min(missing)} to simulate", fix, "running")
+        yield Finding("zones", f"the scenario has no {min(missing)} to simulate", fix, "running")
         return
+    for name, keys in rig.zone_cameras.items():
+        if keys.kind != "sim" and not keys.reference and uses_camera(scenario, mission, name):
+            found = "nothing would show that it has been turned, or swapped with another"
+            fix = "name the picture that it was calibrated on, in its `reference`"
+            yield Finding(f"camera {name}", found, fix)
+    for key, least in GUARD_FLOORS.items():
+        if (asked := getattr(scenario.guard, key)) < least:
+            yield Finding("zones", f"its {key} of {asked:g} counts as {least:g}, a rig's least")
     # The plan of the yard: where the block truly stands is not known.
     planned = scenario.model_copy(
         update={
@@ -118,12 +125,13 @@ def _zone_cameras(scenario: Scenario, mission: Mission, told: Briefing) -> Itera
     if ways_in_m:
         x_m, y_m = np.add(ways_in_m[0], mission.slot_m)
         found = f"a person could reach [{x_m:z.1f}, {y_m:z.1f}] unseen"
-        yield Finding("guard", found, "move or add a zone camera, or correct the scenario's yard")
+        found += f", in zones that reach {guard.warning_m(spec.axes):.1f} m"
+        yield Finding("zones", found, "move or add a zone camera, or correct the scenario's yard")
     elif not all((grid.inside(polygon_m) & grid.seen).any() for polygon_m in zones_m):
-        yield Finding("guard", "the cameras see no open ground in a zone", "aim one at it")
+        yield Finding("zones", "the cameras see no open ground in a zone", "aim one at it")
     else:
         reach_m = guard.warning_m(spec.axes)
-        yield Finding("guard", f"the cameras see every way to within {reach_m:.1f} m of the load")
+        yield Finding("zones", f"the cameras see every way to within {reach_m:.1f} m of the load")
 
 
 def _ranges(rig: Rig, axes: Axes) -> Iterator[Finding]:

@@ -8,12 +8,14 @@ from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.errors import MachineError
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.findings import Finding
+from cranelab.scenarios import build
 from cranelab.scenarios.mission import Mission, briefing, needs_twin
 from cranelab.scenarios.schema import Scenario
 
 _NEAR_THE_SLOT_M = 2.0
 _BY_LENGTH_FT: dict[float, SizeName] = {20: "20ft", 40: "40ft", 45: "45ft"}
 _TOPS_M = (1.0, 20.0)
+_TIER_TOLERANCE = 0.05
 
 
 def with_job(
@@ -72,7 +74,13 @@ def _with_the_plcs_container(scenario: Scenario, tags: Mapping[str, float]) -> S
         "tier": min(max(round(tags["top_m"] / size.height_m), 1), 6),
         "cargo_kg": min(max(tags["gross_kg"] - size.tare_kg, 0.0), 32_000.0),
     }
-    return scenario.model_copy(update={"yard": scenario.yard.model_copy(update=keys)})
+    # What the zone cameras can see depends on these. A part of a tier hides as much as a whole.
+    tiers = min(math.ceil(tags["neighbours_top_m"] / size.height_m - _TIER_TOLERANCE), 6)
+    planned = scenario.model_copy(update={"yard": scenario.yard.model_copy(update=keys)})
+    if round(build.yard(planned).neighbours_top_m / size.height_m) == tiers:
+        return planned
+    beside = {"neighbour_tiers": (tiers, tiers)}
+    return planned.model_copy(update={"yard": planned.yard.model_copy(update=beside)})
 
 
 def _starting_from(scenario: Scenario, mission: Mission, rope_m: float) -> Scenario:

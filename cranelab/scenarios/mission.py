@@ -15,7 +15,8 @@ from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisName, AxisSpec, Crane
 from cranelab.core.protocols import Pilot
 from cranelab.core.signals import Phase
 from cranelab.core.units import TICK_S, Vec2
-from cranelab.core.zones import GuardSpec
+from cranelab.core.zones import GuardSpec, max_unproven_s
+from cranelab.hil.axis_keys import AxisKeys
 from cranelab.scenarios import build, site
 from cranelab.scenarios.cameras import ZoneCameras
 from cranelab.scenarios.crane import Crane
@@ -25,6 +26,8 @@ from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.site import Briefing
 
 Until = Literal["align", "land", "lock"]
+# ISO 13855's K, and its C for a zone on the ground; and the usual allowance for the load's sway.
+GUARD_FLOORS = {"approach_mps": 1.6, "clearance_m": 1.2, "sway_m": 0.5}
 _NEXT_PHASE = {"align": Phase.DESCEND, "land": Phase.LOCK, "lock": Phase.LIFT}
 _SPREADER_RATE_HZ, _ZONE_RATE_HZ = 15.0, 5.0
 
@@ -71,22 +74,39 @@ def on_rig(scenario: Scenario, rig: Rig) -> Scenario:
     return scenario.model_copy(update=keys)
 
 
+def is_wholly_emulated(rig: Rig) -> bool:
+    """Whether the crane's truth is the emulator's, so that its ideal sensors must be used."""
+    return rig.emulator is not None and not (rig.has_sim_axes or rig.spreader is None)
+
+
 def needs_twin(scenario: Scenario, rig: Rig) -> bool:
     """Whether a simulated crane must run beside the real parts."""
+    if is_wholly_emulated(rig):
+        return bool(drawn_cameras(scenario, rig))
     pictured = rig.has_sim_cameras or scenario.perception.is_ideal
     return pictured or rig.has_sim_axes or rig.spreader is None
+
+
+def drawn_cameras(scenario: Scenario, rig: Rig) -> list[str]:
+    """The `sim` ones for which no ideal sensor stands in."""
+    simulated = (name for name, keys in rig.cameras.items() if keys.kind == "sim")
+    return [name for name in simulated if not is_ideal(scenario, name)]
+
+
+def is_ideal(scenario: Scenario, camera: str) -> bool:
+    keys = scenario.perception
+    return (keys.holes if camera in SPREADER_CAMERAS else keys.people) == "ideal"
 
 
 def sees_a_twin(scenario: Scenario, rig: Rig) -> bool:
     """Whether the spreader that it steers is a simulated one, whose truth can be scored."""
     kinds = {camera.kind for camera in rig.spreader_cameras}
-    return scenario.perception.holes == "ideal" or kinds == {"sim"}
+    return not is_wholly_emulated(rig) if scenario.perception.holes == "ideal" else kinds == {"sim"}
 
 
 def uses_camera(scenario: Scenario, mission: Mission, name: str) -> bool:
-    if name in SPREADER_CAMERAS:
-        return scenario.perception.holes != "ideal" and mission.first_motion is None
-    return scenario.perception.people != "ideal"
+    is_idle = name in SPREADER_CAMERAS and mission.first_motion is not None
+    return not (is_idle or is_ideal(scenario, name))
 
 
 def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
@@ -117,7 +137,7 @@ def pilot(scenario: Scenario, mission: Mission | None) -> Pilot:
         return Directed(scenario)
     spec, job, guard = briefing(scenario, mission)
     if mission.first_motion:
-        return FirstMotion(spec, job, guard, mission.first_motion)
+        return FirstMotion(spec, job, guard, mission.first_motion, _mandate(mission))
     return Autopilot(spec, job, build.controller(scenario), TICK_S, guard, _mandate(mission))
 
 
@@ -128,6 +148,7 @@ def _mandate(mission: Mission) -> Mandate:
         manual.add("locks")
     return Mandate(
         armed=mission.armed,
+        has_enable=rig.operator is not None,
         manual=frozenset(manual if mission.armed else {*rig.by_axis, "locks"}),
         stop_at=_NEXT_PHASE.get(mission.until or ""),
     )
@@ -195,7 +216,11 @@ def _guard(scenario: Scenario, mission: Mission) -> GuardSpec | None:
             )
     slowest_hz = min(rate_hz(scenario, rig, name) for name in rig.zone_cameras)
     latency_s = max(keys.latency_ms or 0 for keys in rig.zone_cameras.values()) / 1000
-    unwatched = site.unwatched_spec(scenario)
+    is_real = any(keys.kind != "sim" for keys in rig.zone_cameras.values())
+    x_s, y_s, skew_s, hoist_s = (_delay_s(rig, keys) for keys in rig.by_axis.values())
+    floors = {key: max(getattr(scenario.guard, key), least) for key, least in GUARD_FLOORS.items()}
+    floored = scenario.model_copy(update={"guard": scenario.guard.model_copy(update=floors)})
+    unwatched = site.unwatched_spec(floored)
     return replace(
         unwatched,
         full_mps=min(unwatched.full_mps, rig.speed_mps),
@@ -203,4 +228,13 @@ def _guard(scenario: Scenario, mission: Mission) -> GuardSpec | None:
         cameras=tuple(cameras),
         frame_s=1 / slowest_hz,
         latency_s=latency_s,
+        unproven_s=max_unproven_s(1 / slowest_hz) if is_real else 0.0,
+        delays_s=(x_s, y_s, skew_s, hoist_s),
     )
+
+
+def _delay_s(rig: Rig, keys: AxisKeys) -> float:
+    """From a stop command until the drive answers it."""
+    if keys.command is None:
+        return 0.0
+    return (keys.delay_ms + rig.links[keys.command.address.link].timeout_ms) / 1000

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from cranelab.core.fields import Number, Switch, Word
+from cranelab.core.fields import Number, Section, Switch, Word
 from cranelab.hil.axis_keys import AxisKeys
 from cranelab.hil.camera_keys import CameraKeys
+from cranelab.hil.links.keys import Host, Port
 from cranelab.hil.wiring import Wiring
 from cranelab.scenarios.crane import Crane
 
@@ -27,6 +28,13 @@ class RigCrane(Crane):
         return keys
 
 
+class EmulatorKeys(Section):
+    host: Host
+    """Where `cranelab serve` runs."""
+    ideal_port: Port
+    """The port on which it gives its ideal sensors' readings."""
+
+
 class Rig(Wiring):
     format: Literal[1] = 1
     """The version of the rig file's format."""
@@ -35,7 +43,9 @@ class Rig(Wiring):
     bench: Switch = False
     """No load hangs from these drives, so they may follow cameras that are not real."""
     guarded_by: str | None = Field(default=None, min_length=6, max_length=200)
-    """The other system that keeps people away, in words."""
+    """The system that keeps people away, in words. Arming real drives needs it."""
+    emulator: EmulatorKeys | None = None
+    """Written by `cranelab serve`. A file that has it arms nothing but the emulator."""
     speed_mps: Number = Field(default=0.25, ge=0.25, le=10)
     """The most that the trolley, gantry and hoist are asked for."""
     frames: Word[Literal["stream", "jpeg", "lossless"]] = "stream"
@@ -61,6 +71,11 @@ class Rig(Wiring):
     @property
     def by_axis(self) -> dict[str, AxisKeys]:
         return dict(self.axes)
+
+    @property
+    def is_for_the_emulator(self) -> bool:
+        """By its `emulator`, or because only the emulator is said to guard it."""
+        return self.emulator is not None or "emulator" in (self.guarded_by or "").lower()
 
     @property
     def moves_steel(self) -> bool:

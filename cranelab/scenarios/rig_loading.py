@@ -18,7 +18,6 @@ _LINK_FILES = ("certificate", "private_key", "server_certificate", "file")
 _LIMITS = {"skew": ("speed_degps", "accel_degps2", "lag_ms")}
 _USUAL_LIMITS = ("speed_mps", "accel_mps2", "lag_ms")
 _GEOMETRY = ("trolley_height_m", "sheave_height_m", "spreader_mass_kg", "sheave_spacing_m")
-_NO_GUARD = ("none", "nothing", "nobody", "no one", "unguarded", "unknown")
 _FURTHEST_FROM_TWISTLOCK_M = 1.5
 _UPRIGHT_COSINE = 0.9  # the detectors look for holes whose length runs down the picture
 
@@ -41,6 +40,9 @@ def load_rig(path: str | Path) -> Rig:
             cameras[name] = _with_its_files(camera, folder)
         except InputError as error:
             document.refuse([(("cameras", name, "lens"), f"cameras.{name}.lens: {error}")])
+        if not all(0 <= share < 1 for share in cameras[name].beacon_share or ()):
+            at = ("cameras", name, "beacon_px")
+            document.refuse([(at, f"{dotted(at)}: it is outside the picture")])
     links = {
         name: link.model_copy(update=_anchored(link, (*_LINK_FILES, "device"), folder))
         for name, link in rig.links.items()
@@ -54,6 +56,8 @@ def _anchored(section: object, names: tuple[str, ...], folder: Path) -> dict[str
 
 def _with_its_files(camera: CameraKeys, folder: Path) -> CameraKeys:
     changes = _anchored(camera, ("source",), folder) if camera.kind == "file" else {}
+    if camera.reference:
+        changes["reference"] = tuple(str(folder / file) for file in camera.reference)
     if keys := camera.lens:
         lens = read_lens(folder / keys.file, keys.camera, keys.size_px) if keys.file else keys.model
         if not lens.covers_frame:
@@ -70,8 +74,6 @@ def _with_its_files(camera: CameraKeys, folder: Path) -> CameraKeys:
 def _conflicts(rig: Rig) -> Iterator[tuple[KeyPath, str]]:
     yield from rig.conflicts()
     yield from _unstated_limits(rig)
-    if rig.guarded_by and rig.guarded_by.strip().lower() in _NO_GUARD:
-        yield ("guarded_by",), "name the system that guards the area, or leave the key out"
     hoist = rig.axes.hoist
     if hoist.travel and hoist.travel[0] < 1:
         yield ("axes", "hoist", "travel_m"), "this is the length of the ropes, so at least 1 m"
@@ -109,6 +111,8 @@ def _camera_conflicts(rig: Rig) -> Iterator[tuple[KeyPath, str]]:
                 yield ("cameras", name, "corner"), "only a spreader's camera has a corner"
             if camera.position_m[2] < 2:
                 yield ("cameras", name, "position_m"), "a zone camera stands at least 2 m up"
+        elif camera.reference or camera.beacon_px:
+            yield ("cameras", name), "reference and beacon_px are only for a zone camera"
         elif max(map(abs, camera.position_m)) > _FURTHEST_FROM_TWISTLOCK_M:
             yield ("cameras", name, "position_m"), "measure it from its own twistlock, in metres"
         elif camera.rotation[2][2] > -0.5:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,9 +16,12 @@ from cranelab.sim.rain import add_drops
 from cranelab.sim.render.lighting import Lighting
 from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.shutter import Shutter
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Air, Pose, Truth
 
 _COVER_LEAKS = 0.002  # of the sky's light: a rag over the lens is not quite black
+_FIXED_NEAR_M = 0.5
+_CLEAR_DAY = Air(visibility_m=20_000.0, light="day")
+_AS_NEW = SensorSpec(max_exposure_s=0.01, read_noise_e=0.0)
 
 
 class SimCamera:
@@ -31,13 +35,21 @@ class SimCamera:
         self._renderer = renderer
         self._optics = Optics(mount.lens, spec, stream(seed, f"noise {mount.name}"))
         self._rain_rng = stream(seed, f"rain {mount.name}")
+        self._reference_rng = stream(seed, f"reference {mount.name}")
 
     def picture(self, truth: Truth, covered: bool = False, knock_rad: float = 0.0) -> Pixels:
         return self.expose(truth, covered, knock_rad)()
 
+    def reference_picture(self, truth: Truth) -> Pixels:
+        """A fixed camera's view as it was calibrated: on a clear day, through a clean window."""
+        truth = replace(truth, air=_CLEAR_DAY, workers=())
+        optics = Optics(self._lens, _AS_NEW, self._reference_rng)
+        light = self._renderer.order(truth, optics.pinhole, self._mounting, _FIXED_NEAR_M)()
+        return optics.develop(light, self._renderer.lighting(truth).lux_per_count, 0.0, Flow())
+
     def expose(self, truth: Truth, covered: bool, knock_rad: float = 0.0) -> Callable[[], Pixels]:
         """Start a picture, and return what develops it."""
-        renderer, to_world, flow, near_m = self._renderer, self._mounting, Flow(), 0.5
+        renderer, to_world, flow, near_m = self._renderer, self._mounting, Flow(), _FIXED_NEAR_M
         if knock_rad:
             half_rad = knock_rad / 2
             to_world = (

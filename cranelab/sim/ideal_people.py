@@ -11,6 +11,7 @@ from cranelab.core.coverage import CELL_M, STATURE_M, sees
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
 from cranelab.core.units import Floats
+from cranelab.core.zones import MAX_CAMERA_TURN_RAD
 from cranelab.sim import obstacles
 from cranelab.sim.fog import transmission
 from cranelab.sim.scene import Scene
@@ -59,6 +60,8 @@ class IdealPeople:
             health = Health.BLIND
         elif transmission(self._reaches_m[camera], visibility_m) < LEAST_CONTRAST:
             health = Health.OBSCURED
+        elif abs(shutter.amount("camera_knock", captured_s)) > MAX_CAMERA_TURN_RAD:
+            health = Health.MOVED
         people = self._people(camera, truth) if health is Health.OK else ()
         return Observation(
             camera=camera.name, captured_s=captured_s, health=health, people=tuple(people)

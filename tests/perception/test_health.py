@@ -48,7 +48,7 @@ def test_a_picture_that_stands_while_the_hoist_moves_is_frozen_though_it_never_r
             picture = cv2.warpAffine(roof, zoom, (640, 480)) + rng.integers(
                 0, 3, roof.shape, np.uint8
             )
-            yield parallax.is_frozen(picture, range_m)
+            yield parallax.is_frozen(picture, range_m, (0.0, 0.0))
 
     assert (any(frozen(zoomed=True)), list(frozen(zoomed=False)).index(True)) == (False, 6)
 

@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from cranelab.core.fields import Number, Section, Whole, Word, require_keys
-from cranelab.hil.tags import MODBUS_AREAS, Address, Name, Tag
+from cranelab.hil.tags import MODBUS_AREAS, Address, Name, Tag, Unit
 
+HEARTBEAT_S = 0.04  # a PLC's counter changes at least this often
 _SECRET = re.compile("passw|pwd|secret|token")
 _MODBUS = ("address_base", "word_order")
 _CERTIFICATES = ("certificate", "private_key", "server_certificate")
@@ -31,6 +32,8 @@ def _is_a_variables_name(name: str) -> str:
 
 
 Variable = Annotated[str, AfterValidator(_is_a_variables_name)]
+Host = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)]
+Port = Annotated[Whole, Field(ge=1, le=65535)]
 
 
 class Heartbeat(Section):
@@ -60,9 +63,9 @@ class LinkKeys(Section):
     """Counters by which cranelab and a PLC each see that the other runs."""
     access: Access | None = None
     """For a PLC that wants an access code with each command."""
-    host: Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)] | None = None
+    host: Host | None = None
     """Modbus TCP: the server's name or address."""
-    port: Annotated[Whole, Field(ge=1, le=65535)] | None = None
+    port: Port | None = None
     """Modbus TCP: the server's port."""
     device: Annotated[str, Field(pattern=r"^[^:]+$|^/", max_length=1000)] | None = None
     """Modbus RTU: the serial port's path."""
@@ -72,7 +75,7 @@ class LinkKeys(Section):
     """Modbus RTU: the line's parity."""
     stop_bits: Literal[1, 2] | None = None
     """Modbus RTU: the line's stop bits."""
-    unit: Annotated[Whole, Field(ge=1, le=255)] | None = None
+    unit: Unit | None = None
     """Modbus: the unit of the tags that name none, themselves or in their section."""
     address_base: Literal[0, 1, 40001, 400001] | None = None
     """Modbus: the number that you give the first holding register."""

@@ -12,6 +12,8 @@ from cranelab.hil.tags import Address
 
 Values = Mapping[Address, float]
 
+EMULATOR_URI = "urn:cranelab:emulator"  # its OPC UA namespace, and its Modbus product code
+
 
 class LinkError(Exception):
     """No sound answer came. After a write, that means unknown, and not undone."""
@@ -22,6 +24,9 @@ class Link(Protocol):
 
     def write(self, values: Values) -> None:
         """In the order given."""
+
+    def is_the_emulator(self) -> bool:
+        """Whether the peer says that it is cranelab's own emulator."""
 
     def close(self) -> None: ...
 
@@ -67,6 +72,9 @@ class _UsersLink:
     def write(self, values: Values) -> None:
         refuse_non_finite(values)
         self._call(lambda: self._driver.write({one.at: value for one, value in values.items()}))
+
+    def is_the_emulator(self) -> bool:
+        return False
 
     def close(self) -> None:
         self._call(lambda: self._driver.close())

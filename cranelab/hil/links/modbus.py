@@ -13,7 +13,7 @@ from pymodbus.exceptions import ConnectionException, ModbusException
 from pymodbus.pdu import ModbusPDU
 
 from cranelab.hil.links.keys import LinkKeys
-from cranelab.hil.links.link import LinkError, Values, refuse_non_finite
+from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.tags import Address
 
@@ -110,6 +110,16 @@ class ModbusLink:
                     break
         if failure:
             raise failure
+
+    def is_the_emulator(self) -> bool:
+        """By Read Device Identification, which a real device may well refuse."""
+        if self._keys.device:
+            return False
+        try:
+            reply: Any = self._client.read_device_information()
+        except (ModbusException, OSError):
+            return False
+        return not reply.isError() and EMULATOR_URI.encode() in reply.information.values()
 
     def close(self) -> None:
         self._client.close()

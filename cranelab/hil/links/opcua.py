@@ -13,7 +13,7 @@ from cryptography import x509
 
 from cranelab.core.errors import InputError
 from cranelab.hil.links.keys import LinkKeys
-from cranelab.hil.links.link import LinkError, Values, refuse_non_finite, secret
+from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite, secret
 from cranelab.hil.tags import Address
 
 _CONNECT_S, _CLOSE_S = 5.0, 0.5
@@ -77,6 +77,9 @@ class OpcuaLink:
         data = [ua.DataValue(self._variant(*pair)) for pair in values.items()]
         request = self._client.uaclient.write_attributes([self._nodes[at] for at in values], data)
         _refuse_bad(list(values), self._run(request, self._timeout_s))
+
+    def is_the_emulator(self) -> bool:
+        return EMULATOR_URI in self._run(self._client.get_namespace_array(), _CONNECT_S)
 
     def close(self) -> None:
         with contextlib.suppress(LinkError):

@@ -3,15 +3,26 @@
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from typing import Literal
 
+from cranelab.core.units import TICK_S, clamp
 from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.profiles import CIA402_MODES
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.signals import Outputs, is_set, number, raw
-from cranelab.hil.tags import Address
+from cranelab.hil.tags import Address, Tag
 
+WatchdogKind = Literal["commands", "any-message"]  # what resets it
+
+TIMEOUT_MS = 200.0
 TORQUE_LOST = "its torque was taken away while its brake was open"
 TIMED_OUT = "no command came in time, so it brakes"
+TRIPPED = "no command came in time, so it trips: its torque goes, and its brake drops"
 _AT_REST = 0.002
+# Without torque. These are typical of a spring-applied brake and a geared hoist, not measured.
+_BRAKE_BITES_S, _BRAKE_MPS2, _HOIST_FALLS_MPS2 = 0.15, 1.0, 1.0
+_BRAKE_DELAYS_S = {"hoist": 0.4}  # to open, and to close, under power
+_OTHER_BRAKE_DELAY_S = 0.1
 
 
 class _Wish(Enum):
@@ -20,26 +31,49 @@ class _Wish(Enum):
     RAMP_STOP = auto()
     QUICK_STOP = auto()
     COAST = auto()
+    TRIP = auto()  # the drive itself takes its torque away
 
 
 class EmulatedDrive:
     def __init__(
         self,
+        name: str,
         keys: AxisKeys,
         memory: Memory,
         heartbeat: Address | None,
-        brake_s: float,
+        watchdog: WatchdogKind,
         on_event: Callable[[str], None],
     ) -> None:
-        """`brake_s` is how long the brake takes to open, and to close."""
         self._keys, self._memory, self._heartbeat = keys, memory, heartbeat
-        self._brake_s, self._on_event = brake_s, on_event
+        self._watchdog, self._on_event = watchdog, on_event
+        self._brake_s = _BRAKE_DELAYS_S.get(name, _OTHER_BRAKE_DELAY_S)
+        self._falls_mps2 = _HOIST_FALLS_MPS2 if name == "hoist" else 0.0
+        self._trips = keys.profile == "abb"  # it has no ramp for a fault
         self.faulted = self.energised = self._brake_open = False
-        self._opens_s = self._closes_s = math.inf
+        self.timed_out_at_rest = False
+        self.freewheeling: float | None = None  # its speed, while it runs on without torque
+        self._opens_s = self._closes_s = self._bites_s = math.inf
         self._wish = _Wish.COAST
         self._word = 0
         self._inhibited = True  # ABB: until bit 0 has been 0
         self._stage = 0x40  # CiA 402: as its status word shows it
+
+    @property
+    def settings(self) -> Outputs:
+        """Its parameters, as a commissioning engineer would have left them."""
+        keys, watchdog = self._keys, self._keys.watchdog
+        assert watchdog is not None
+        return [
+            (watchdog.timeout_ms, TIMEOUT_MS),
+            (watchdog.action, 1),
+            (watchdog.brake_control, True),
+            (keys.mode_display, CIA402_MODES[keys.mode].MODE if keys.mode else 0),
+            (keys.quick_stop_option, 2),
+            (keys.disable_operation_option, 1),
+        ]
+
+    def reset(self) -> None:
+        self.faulted = self.timed_out_at_rest = False
 
     @property
     def asked(self) -> float:
@@ -55,20 +89,22 @@ class EmulatedDrive:
         """The speed that the motor is to have."""
         if self.energised and not self.faulted and now_s - self._fed_s > self._timeout_s:
             self.faulted = True
-            self._on_event(TIMED_OUT)
+            self.timed_out_at_rest = self._is_at_rest(speed) and not self.asked
+            self._on_event(TRIPPED if self._trips else TIMED_OUT)
         wish = self._wish = self._read_wish(emergency)
         if wish in (_Wish.RUN, _Wish.HALT):
             if not self.energised or math.isfinite(self._closes_s):
                 self.energised = True
                 self._opens_s, self._closes_s = now_s + self._brake_s, math.inf
             self._brake_open = now_s >= self._opens_s
-        elif wish is _Wish.COAST and self.energised:
+        elif wish in (_Wish.COAST, _Wish.TRIP) and self.energised:
             if self._brake_open:
-                self._on_event(TORQUE_LOST)
+                self._lose_torque(now_s, speed, asked=wish is _Wish.COAST)
             self.energised = self._brake_open = False
-        elif self.energised and abs(speed) < _AT_REST * self._keys.TO_SI:
+        elif self.energised and self._is_at_rest(speed):
             self._brake_open, self._closes_s = False, min(self._closes_s, now_s + self._brake_s)
             self.energised = now_s < self._closes_s
+        self._freewheel(now_s)
         return self.asked if wish is _Wish.RUN and self._brake_open and enabled else 0.0
 
     def outputs(self, position: float, speed: float) -> Outputs:
@@ -82,8 +118,39 @@ class EmulatedDrive:
             (keys.brake_open, self._brake_open),
         ]
 
+    def _is_at_rest(self, speed: float) -> bool:
+        return abs(speed) < _AT_REST * self._keys.TO_SI
+
+    def _lose_torque(self, now_s: float, speed: float, *, asked: bool) -> None:
+        assert self._keys.watchdog is not None
+        if asked:
+            self._on_event(TORQUE_LOST)
+        has_brake = self._setting(self._keys.watchdog.brake_control) != 0
+        self.freewheeling, self._bites_s = speed, now_s + _BRAKE_BITES_S if has_brake else math.inf
+
+    def _freewheel(self, now_s: float) -> None:
+        if self.freewheeling is None:
+            return
+        if self._brake_open or (now_s >= self._bites_s and not self.freewheeling):
+            self.freewheeling = None
+        elif now_s < self._bites_s:
+            self.freewheeling += self._falls_mps2 * TICK_S
+        else:
+            per_metre = self._keys.TO_SI * self._keys.TOLERANCE / AxisKeys.TOLERANCE
+            self.freewheeling -= clamp(self.freewheeling, _BRAKE_MPS2 * per_metre * TICK_S)
+
+    def _setting(self, tag: Tag | None) -> float | None:
+        return None if tag is None else raw(tag, self._memory.values)
+
     @property
     def _fed_s(self) -> float:
+        assert self._keys.command is not None
+        if self._watchdog == "any-message":
+            return self._memory.addressed_s.get(self._keys.command.address.unit, -math.inf)
+        return self._commanded_s
+
+    @property
+    def _commanded_s(self) -> float:
         """A PLC watches the heartbeat, and a drive its control word and reference."""
         if self._heartbeat and not self._keys.control:
             return self._memory.changed_s[self._heartbeat]
@@ -100,17 +167,17 @@ class EmulatedDrive:
         if keys.control:
             word = int(raw(keys.control, values))
             if word & ~self._word & 0x80 and self.faulted and not self.energised:
-                self.faulted = False
+                self.reset()
             self._word = word
             wish = self._abb_wish(word) if keys.profile == "abb" else self._cia402_wish(word)
         else:
-            fed = self._fed_s > -math.inf
+            fed = self._commanded_s > -math.inf
             wish = (
                 _Wish.RUN if fed and (not keys.run or is_set(keys.run, values)) else _Wish.RAMP_STOP
             )
         if self.faulted or emergency:
             self._inhibited, self._stage = True, 0x07 if self.energised else 0x40
-            return _Wish.QUICK_STOP
+            return _Wish.TRIP if self.faulted and self._trips else _Wish.QUICK_STOP
         return wish
 
     def _abb_wish(self, word: int) -> _Wish:
@@ -149,10 +216,15 @@ class EmulatedDrive:
         elif asked == 0x0F and stage != 0x40:
             stage = 0x27
         self._stage = stage
-        running = _Wish.HALT if word & 0x0100 else _Wish.RUN
-        return {0x27: running, 0x23: _Wish.RAMP_STOP, 0x07: _Wish.QUICK_STOP}.get(
-            stage, _Wish.COAST
-        )
+        keys = self._keys
+        ramp_is_off = self._setting(keys.mode_display) == 2 and word & 0x70 != 0x70
+        if stage == 0x27:
+            return _Wish.HALT if word & 0x0100 or ramp_is_off else _Wish.RUN
+        if stage == 0x23 and self._setting(keys.disable_operation_option) != 0:
+            return _Wish.RAMP_STOP
+        if stage == 0x07 and self._setting(keys.quick_stop_option) != 0:
+            return _Wish.QUICK_STOP
+        return _Wish.COAST
 
     def _cia402_status(self) -> int:
         return 0x0200 | ((0x0F if self.energised else 0x08) if self.faulted else self._stage)

@@ -4,16 +4,17 @@ import math
 from typing import Any
 
 from cranelab.core.crane import AXIS_NAMES, Axes, AxisSpec
+from cranelab.hil.links.link import EMULATOR_URI
 
 Keys = dict[str, Any]
 
-NAMESPACE = "urn:cranelab:emulator"
+NAMESPACE = EMULATOR_URI
 _JOB = ("x_m", "y_m", "top_m", "neighbours_top_m", "length_ft", "gross_kg")
 _PLC_UNIT = 5
 _HEADROOM = 1.05  # of the speed that the reference's full scale stands for
 
 
-def modbus_layout(host: str, port: int, axes: Axes) -> Keys:
+def modbus_layout(host: str, port: int, axes: Axes, cia402_mode: str = "pv") -> Keys:
     """A unit for each drive, with ABB's map, and a fifth for the PLC. The skew is CiA 402."""
 
     def bit(register: int, place: int) -> Keys:
@@ -27,8 +28,24 @@ def modbus_layout(host: str, port: int, axes: Axes) -> Keys:
             ("deg", math.degrees(spec.max_speed)) if name == "skew" else ("m", spec.max_speed)
         )
         scale = float(f"{_HEADROOM * most / 20_000:.3g}")
+        watchdog: Keys = {
+            "timeout_ms": {"holding": 21, "type": "uint16", "scale": 1},
+            "action": {"holding": 22},
+        }
+        profile: Keys = {"profile": "abb"}
+        if name == "skew":
+            watchdog["braked_stop"] = [1]
+            profile = {
+                "profile": "cia402",
+                "mode": cia402_mode,
+                "mode_display": {"holding": 23},
+                "quick_stop_option": {"holding": 24},
+                "disable_operation_option": {"holding": 25},
+            }
+        else:
+            watchdog |= {"trip": [1], "brake_control": {"holding": 23}}
         return {
-            "profile": "cia402" if name == "skew" else "abb",
+            **profile,
             "unit": unit,
             **_geometry(name, spec),
             "control": {"holding": 1},
@@ -37,11 +54,7 @@ def modbus_layout(host: str, port: int, axes: Axes) -> Keys:
             f"speed_{length}ps": {"holding": 5, "type": "int16", "scale": scale},
             "brake_open": bit(6, 0),
             f"position_{length}": {"holding": 7, "type": "int32", "scale": 0.0001},
-            "watchdog": {
-                "timeout_ms": {"holding": 21, "type": "uint16", "scale": 1},
-                "action": {"holding": 22},
-                "braked_stop": [1],
-            },
+            "watchdog": watchdog,
         }
 
     link = {"protocol": "modbus-tcp", "host": host, "port": port, "unit": _PLC_UNIT}
@@ -55,6 +68,7 @@ def modbus_layout(host: str, port: int, axes: Axes) -> Keys:
             "locked": [bit(11, 4 + corner) for corner in range(4)],
             "open": [bit(11, 8 + corner) for corner in range(4)],
             "lock": bit(1, 0),
+            "unlock": bit(1, 3),
             "rope_load_n": real(14),
             "tilt_deg": [real(16), real(18)],
             "wind_mps": real(20),
@@ -102,6 +116,7 @@ def opcua_layout(host: str, port: int, axes: Axes) -> Keys:
         "spreader": {
             **{name.lower(): corners(name) for name in ("Landed", "Locked", "Open")},
             "lock": tag("Spreader.Lock"),
+            "unlock": tag("Spreader.Unlock"),
             "rope_load_n": real("Spreader.RopeLoad"),
             "tilt_deg": [real("Spreader.TiltX"), real("Spreader.TiltY")],
             "wind_mps": real("Wind.Speed"),

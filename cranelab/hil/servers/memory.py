@@ -20,6 +20,10 @@ class Memory:
         self.written_s = dict.fromkeys(self.writable, -math.inf)
         self.changed_s = dict(self.written_s)
         self.requests = 0  # to write, refused ones too
+        self.addressed_s: dict[int | None, float] = {}  # by unit, with any message
+
+    def note_message(self, unit: int | None) -> None:
+        self.addressed_s[unit] = self._clock()
 
     def receive(self, values: Values) -> None:
         now_s = self._clock()

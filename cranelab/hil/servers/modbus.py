@@ -6,12 +6,14 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, cast
 
+from pymodbus import ModbusDeviceIdentification
 from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from cranelab.core.errors import MachineError
 from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.link import EMULATOR_URI
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.tags import Address
@@ -30,7 +32,9 @@ async def serve_modbus(
         units.setdefault(address.unit or 0, {})[keys.on_the_wire(address)] = address
 
     def count(sending: bool, request: Any) -> Any:
-        memory.requests += not sending and request.function_code in _WRITES
+        if not sending:
+            memory.requests += request.function_code in _WRITES
+            memory.note_message(request.dev_id)
         return request
 
     devices = [
@@ -42,7 +46,8 @@ async def serve_modbus(
         for unit, tags in units.items()
     ]
     port = 0 if any_port else keys.port or 0
-    server = ModbusTcpServer(devices, address=(host, port), trace_pdu=count)
+    identity = ModbusDeviceIdentification(info={0: "cranelab", 1: EMULATOR_URI, 2: "1"})
+    server = ModbusTcpServer(devices, address=(host, port), identity=identity, trace_pdu=count)
     try:
         await server.serve_forever(background=True)
     except RuntimeError:

@@ -35,7 +35,12 @@ async def serve_opcua(
     server.allow_remote_admin(False)
     nodes = await _add_variables(server, wiring, memory)
 
+    def addressed(event: Any, _: object) -> None:
+        if event.is_external:
+            memory.note_message(None)
+
     def received(event: Any, _: object) -> None:
+        addressed(event, _)
         if event.is_external:
             memory.requests += 1
             pairs = zip(event.request_params.NodesToWrite, event.response_params, strict=True)
@@ -47,6 +52,7 @@ async def serve_opcua(
                 }
             )
 
+    server.subscribe_server_callback(CallbackType.PostRead, addressed)
     server.subscribe_server_callback(CallbackType.PostWrite, received)
     try:
         await server.start()

@@ -9,14 +9,11 @@ from functools import partial
 from cranelab.core.crane import Job
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
 from cranelab.hil.links.keys import next_beat
-from cranelab.hil.servers.drive import EmulatedDrive
+from cranelab.hil.servers.drive import EmulatedDrive, WatchdogKind
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.signals import Outputs, as_raw, is_set
 from cranelab.hil.wiring import Wiring
 
-TIMEOUT_MS = 200.0
-_BRAKE_S = {"hoist": 0.4}
-_OTHER_BRAKES_S = 0.1
 _FOOT_M = 0.3048
 
 
@@ -25,10 +22,15 @@ class Desk:
     """What the operator does, and what has been broken for a drill."""
 
     enable: bool = True
+    released_until_s: float = -math.inf  # let go for a moment, to give a fresh enable
+    taped: bool = False  # the enable is on, whatever the operator does
     acknowledge_until_s: float = -math.inf
     emergency_stop: bool = False
     frozen: bool = False  # the readings stand, as when a PLC's program has stopped
     not_a_number: bool = False  # of the load cell
+
+    def is_enabled(self, now_s: float) -> bool:
+        return self.taped or (self.enable and now_s >= self.released_until_s)
 
 
 class Plc:
@@ -38,6 +40,7 @@ class Plc:
         job: Job,
         on_event: Callable[[str, str], None],
         clock: Callable[[], float] = time.monotonic,
+        watchdog: WatchdogKind = "commands",
     ) -> None:
         """`wiring` has one link, and every part on it. Every timer runs on `clock`."""
         [link] = wiring.links.values()
@@ -45,20 +48,11 @@ class Plc:
         self._wiring, self._heartbeat, self._beat = wiring, link.heartbeat, 0
         beat = link.heartbeat.out.address if link.heartbeat and link.heartbeat.out else None
         self.drives = {
-            name: EmulatedDrive(
-                keys,
-                self.memory,
-                beat,
-                _BRAKE_S.get(name, _OTHER_BRAKES_S),
-                partial(on_event, name),
-            )
+            name: EmulatedDrive(name, keys, self.memory, beat, watchdog, partial(on_event, name))
             for name, keys in wiring.axes
         }
-        for _, keys in wiring.axes:
-            watchdog = keys.watchdog
-            self._set(
-                [(watchdog.timeout_ms, TIMEOUT_MS), (watchdog.action, watchdog.braked_stop[0])]
-            )
+        for drive in self.drives.values():
+            self._set(drive.settings)
         if tags := wiring.job:
             length_ft = 5 * round(2 * job.container.half_extent_m[1] / _FOOT_M / 5)
             self._set(
@@ -74,17 +68,25 @@ class Plc:
     def command(self, telemetry: Telemetry) -> Command:
         """What the commander's tags now ask of the crane."""
         now_s, desk, wiring, values = self._clock(), self.desk, self._wiring, self.memory.values
+        enabled, alarm = desk.is_enabled(now_s), wiring.outputs.alarm
         speeds = [
-            drive.step(now_s, speed, emergency=desk.emergency_stop, enabled=desk.enable)
+            drive.step(now_s, speed, emergency=desk.emergency_stop, enabled=enabled)
             for drive, speed in zip(self.drives.values(), telemetry.speeds, strict=True)
         ]
-        lock, alarm = wiring.spreader.lock if wiring.spreader else None, wiring.outputs.alarm
-        locking = lock and is_set(lock, values) and desk.enable and not desk.emergency_stop
         return Command(
             until_s=math.inf,
-            lock=LockRequest.LOCK if locking else LockRequest.KEEP,
+            lock=self._lock_request() if enabled and not desk.emergency_stop else LockRequest.KEEP,
             alarm=Alarm.DANGER if alarm and is_set(alarm, values) else Alarm.OFF,
         ).with_speeds(speeds)
+
+    def _lock_request(self) -> LockRequest:
+        """Neither request, or both, leaves the twistlocks as they are."""
+        spreader = self._wiring.spreader
+        assert spreader and spreader.lock and spreader.unlock  # noqa: PT018
+        lock, unlock = (is_set(tag, self.memory.values) for tag in (spreader.lock, spreader.unlock))
+        if lock == unlock:
+            return LockRequest.KEEP
+        return LockRequest.LOCK if lock else LockRequest.UNLOCK
 
     def show(self, telemetry: Telemetry) -> None:
         spreader, operator, desk = self._wiring.spreader, self._wiring.operator, self.desk
@@ -102,7 +104,7 @@ class Plc:
                 *zip(spreader.tilt_deg, map(math.degrees, telemetry.tilt_rad), strict=True),
                 (spreader.rope_load_n, math.nan if desk.not_a_number else telemetry.rope_load_n),
                 (spreader.wind_mps, telemetry.wind_mps),
-                (operator.enable, desk.enable),
+                (operator.enable, desk.is_enabled(self._clock())),
                 (operator.acknowledge, self._clock() < desk.acknowledge_until_s),
                 (operator.emergency_stop, desk.emergency_stop),
                 (self._heartbeat.back if self._heartbeat else None, self._beat),

@@ -25,9 +25,7 @@ from cranelab.core.units import Pixels
 _START_S = 10.0
 _CLOCK_HZ = 90_000
 _MOST_WAITING = 200
-# Fine enough to keep the sensor's noise, by which a live camera is told from a frozen one.
-# Under rate control, the encoder would go on refining a frozen picture.
-_X264 = {"preset": "ultrafast", "tune": "zerolatency", "qp": "14", "threads": "1"}
+_X264 = {"preset": "ultrafast", "tune": "zerolatency", "threads": "1"}
 _OTHER_SERVICES = ("rtmp", "hls", "webrtc", "srt")
 
 
@@ -88,14 +86,25 @@ def _listens(server: subprocess.Popen[bytes], host: str, port: int) -> bool:
     return False
 
 
+def x264_options(rate_hz: float, bit_rate_kbps: int | None) -> dict[str, str]:
+    """A key frame each second, and a constant bit rate or else a fine, constant quantiser."""
+    rate = dict.fromkeys(("b", "maxrate", "bufsize"), f"{bit_rate_kbps}k")
+    return _X264 | {"g": str(round(rate_hz))} | (rate if bit_rate_kbps else {"qp": "14"})
+
+
 class Publisher:
     """Each picture leaves a fixed time after it was taken, or as soon after as it can."""
 
     def __init__(
-        self, url: str, size_px: tuple[int, int], rate_hz: float, latency_s: float
+        self,
+        url: str,
+        size_px: tuple[int, int],
+        rate_hz: float,
+        latency_s: float,
+        bit_rate_kbps: int | None = None,
     ) -> None:
         self._container = av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}, timeout=5)
-        options = _X264 | {"g": str(round(rate_hz))}
+        options = x264_options(rate_hz, bit_rate_kbps)
         rate = Fraction(rate_hz).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate=rate, options=options)
         self._stream.width, self._stream.height = size_px
@@ -118,14 +127,14 @@ class Publisher:
             self._waiting.put_nowait(None)
         self._thread.join(self._latency_s + 1)
 
-    def publish(self, image: Pixels, captured_s: float) -> None:
-        """`captured_s` is on the monotonic clock."""
+    def publish(self, image: Pixels, captured_s: float, late_s: float = 0.0) -> None:
+        """`captured_s` is on the monotonic clock. A fault may send it `late_s` late."""
         if not self._thread.is_alive():
             raise MachineError("the RTSP server has gone")
         self._first_s = captured_s if self._first_s is None else self._first_s
         frame = av.VideoFrame.from_ndarray(image, format="rgb24")
         frame.pts = round((captured_s - self._first_s) * _CLOCK_HZ)
-        self._waiting.put((captured_s + self._latency_s, self._stream.encode(frame)))
+        self._waiting.put((captured_s + self._latency_s + late_s, self._stream.encode(frame)))
 
     def _send(self) -> None:
         with contextlib.suppress(av.FFmpegError), self._container:

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 
 from cranelab.core.signals import Observation, Tick
 from cranelab.core.units import TICK_S
-from cranelab.hil.servers.drive import TORQUE_LOST
+from cranelab.hil.servers.drive import TORQUE_LOST, WatchdogKind
 from cranelab.hil.servers.plc import Plc
 from cranelab.results.result import Result, equals, judge
 from cranelab.runtime.emulator.onlooker import Onlooker
@@ -20,14 +20,18 @@ from cranelab.sim.rig import SimRig
 
 class ServedCrane:
     def __init__(
-        self, scenario: Scenario, rig: Rig, clock: Callable[[], float] | None = None
+        self,
+        scenario: Scenario,
+        rig: Rig,
+        clock: Callable[[], float] | None = None,
+        watchdog: WatchdogKind = "commands",
     ) -> None:
         """The PLC's and the drives' timers run on `clock`, or else on the simulated one."""
         refuse_changes(scenario)
         self._scenario, self._rig = scenario, rig
         self._plant, walks, job = new_plant(scenario), site.walks(scenario), build.job(scenario)
         self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)
-        self.plc = Plc(rig, job, self._note, clock or (lambda: self.sim.now_s))
+        self.plc = Plc(rig, job, self._note, clock or (lambda: self.sim.now_s), watchdog)
         self.shutters = site.shutters(scenario)
         entries = [
             *fault_entries(scenario, self.shutters, self._plant),
@@ -39,6 +43,7 @@ class ServedCrane:
         self.onlooker = Onlooker(job, new_scorer(scenario, walks), danger_m if watched else None)
         self._began_s = math.inf
         self._torque_lost = False
+        self._freewheeling: set[str] = set()
 
     @property
     def move_s(self) -> float:
@@ -77,6 +82,12 @@ class ServedCrane:
         sim = self.sim
         command = self.plc.command(sim.read())
         sim.write(command)
+        for name, drive in self.plc.drives.items():
+            if drive.freewheeling is not None or name in self._freewheeling:
+                getattr(self._plant, name).force(drive.freewheeling)
+        self._freewheeling = {
+            name for name, drive in self.plc.drives.items() if drive.freewheeling is not None
+        }
         return self.onlooker.observe(self.move_s, sim.truth, sim.read(), command, observations)
 
     def judged(self, *, realtime_factor: float, renderer: str | None) -> Result:

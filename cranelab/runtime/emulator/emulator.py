@@ -4,25 +4,29 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from typing import get_args
 
 from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.errors import InputError, MachineError
-from cranelab.core.units import TICK_S
+from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.servers.plc import Desk
 from cranelab.results.result import Result
 from cranelab.runtime.child import Channel, child
 from cranelab.runtime.emulator.crane import ServedCrane
-from cranelab.runtime.emulator.streamer import Setup, Snapshot
+from cranelab.runtime.emulator.equipment import USUAL, Equipment
+from cranelab.runtime.emulator.feeds import IdealSensors
+from cranelab.runtime.emulator.ideal_link import IdealServer
+from cranelab.runtime.emulator.streamer import Ready, Setup, Snapshot
 from cranelab.runtime.emulator.streams import mounts
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import CameraFault
 
-DRILLS = "release, hold, ack, estop, freeze, nan, trip AXIS, stall AXIS or mend"
+DRILLS = "release, hold, tape, ack, estop, freeze, nan, trip AXIS, stall AXIS or mend"
 _PRESS_S = 0.2
+_UNATTENDED_S = 0.5  # without a write: the next comes from a new commander
 # After the move, it goes on until the commander has fallen silent, but not for ever.
 _SILENT_S, _LONGEST_LINGER_S = 1.0, 5.0
 _TO_COMPILE_S = 600.0
@@ -31,11 +35,13 @@ _TO_COMPILE_S = 600.0
 class Emulator(ServedCrane):
     """The world runs from the start. The move begins with a commander's first write."""
 
-    def __init__(self, scenario: Scenario, rig: Rig) -> None:
-        super().__init__(scenario, rig, time.monotonic)
-        self._over_s, self._written_s = math.inf, 0.0
+    def __init__(self, scenario: Scenario, rig: Rig, equipment: Equipment = USUAL) -> None:
+        super().__init__(scenario, rig, time.monotonic, equipment.watchdog)
+        self._equipment = equipment
+        self._over_s, self._written_s = math.inf, -math.inf
         self._requests = 0
         self._renderer: str | None = None
+        self.references: dict[str, Pixels] = {}  # the zone cameras', once it is ready
         self.ending = False
 
     async def run(
@@ -47,28 +53,40 @@ class Emulator(ServedCrane):
             cameras = None
             if mounts(self._scenario):
                 cameras = held.enter_context(child("cranelab.runtime.emulator.streamer", 10.0))
-                cameras.send(Setup(self._scenario, renderer, host, rtsp_port, self.sim.truth))
+                rate_kbps, first = self._equipment.bit_rate_kbps, self.sim.truth
+                cameras.send(Setup(self._scenario, renderer, host, rtsp_port, first, rate_kbps))
             self.step()  # it compiles
             await held.enter_async_context(self.server(host))
+            ideal, sensors = IdealServer(), self._ideal_sensors(held.enter_context(ExitStack()))
+            if keys := self._rig.emulator:
+                await held.enter_async_context(ideal.listening(host, keys.ideal_port))
             until_s = time.monotonic() + _TO_COMPILE_S
             while cameras and not (self._renderer or self.ending or time.monotonic() > until_s):
                 await asyncio.sleep(0.05)
-                self._renderer = _from_streamer(cameras)
+                self._renderer, self.references = _from_streamer(cameras) or (None, {})
             if not self.ending:
                 on_ready()
             start_s = time.monotonic() - self.sim.now_s
             while not (self.ending or self._is_over()):
                 await asyncio.sleep(max(start_s + self.sim.now_s + TICK_S - time.monotonic(), 0))
                 self.step()
+                ideal.publish(self.sim.now_s, lambda: sensors.poll(self.sim.now_s, None))
                 if cameras:
                     _from_streamer(cameras)
                     cameras.send(Snapshot(self.sim.truth, start_s, self._camera_faults()))
 
     def step(self) -> None:
         sim, memory = self.sim, self.plc.memory
+        is_unattended = sim.now_s - self._written_s > _UNATTENDED_S
         if memory.requests > self._requests:
             self._requests, self._written_s = memory.requests, sim.now_s
             self.begin_move()
+            if is_unattended:  # the operator gives each new commander a fresh enable
+                self.plc.desk.released_until_s = time.monotonic() + _PRESS_S
+        elif is_unattended:  # and resets a drive whose watchdog was being proved
+            for drive in self.plc.drives.values():
+                if drive.timed_out_at_rest:
+                    drive.reset()
         self.begin_due()
         sim.advance()
         self.obey()
@@ -83,6 +101,8 @@ class Emulator(ServedCrane):
         match words.lower().split():
             case ["release" | "hold" as word]:
                 desk.enable = word == "hold"
+            case ["tape"]:
+                desk.taped = True
             case ["ack"]:
                 desk.acknowledge_until_s = time.monotonic() + _PRESS_S
             case ["estop"]:
@@ -100,7 +120,7 @@ class Emulator(ServedCrane):
                 for emulated, drive in zip(
                     self.plc.drives.values(), self._plant.drives, strict=True
                 ):
-                    emulated.faulted = False
+                    emulated.reset()
                     drive.force(None)
             case _:
                 raise InputError(f"{words[:40]}: a drill is {DRILLS}")
@@ -113,16 +133,26 @@ class Emulator(ServedCrane):
         silent = now_s - self._written_s > _SILENT_S
         return now_s >= self._over_s and (silent or now_s > self._over_s + _LONGEST_LINGER_S)
 
-    def _camera_faults(self) -> frozenset[tuple[str, str]]:
-        return frozenset(
-            (name, kind)
+    def _ideal_sensors(self, resources: ExitStack) -> IdealSensors:
+        """Beside any streams, so that the choice is the commander's."""
+        scenario = self._scenario
+        ideal = {"holes": "ideal", "people": "ideal" if scenario.is_guarded else "none"}
+        perception = scenario.perception.model_copy(update=ideal)
+        scenario = scenario.model_copy(update={"perception": perception})
+        sensors = IdealSensors(scenario, self, "mesa", resources)
+        sensors.poll(self.sim.now_s, None)  # it compiles
+        return sensors
+
+    def _camera_faults(self) -> dict[tuple[str, str], float]:
+        return {
+            (name, kind): amount
             for name, shutter in self.shutters.items()
             for kind in get_args(CameraFault)
-            if shutter.has(kind, self.sim.now_s)
-        )
+            if (amount := shutter.amount(kind, self.sim.now_s))
+        }
 
 
-def _from_streamer(cameras: Channel) -> str | None:
+def _from_streamer(cameras: Channel) -> Ready | None:
     try:
         message = cameras.receive(0)
     except EOFError:

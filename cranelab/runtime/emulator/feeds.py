@@ -30,16 +30,11 @@ def lockstep_rig_keys(
     return with_cameras(scenario, protocol, host, port, cameras)
 
 
-class Feeds(Sensors):
-    """Of the scenario's sensors it has only the ideal ones: searching frames is the stack's job."""
+class IdealSensors(Sensors):
+    """Of the scenario's sensors, only the ideal ones: searching frames is the commander's job."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        crane: ServedCrane,
-        folder: Path,
-        renderer: RendererChoice,
-        resources: ExitStack,
+        self, scenario: Scenario, crane: ServedCrane, renderer: RendererChoice, resources: ExitStack
     ) -> None:
         told, keys = site.briefing(scenario), scenario.perception
         super().__init__(
@@ -51,6 +46,18 @@ class Feeds(Sensors):
             resources,
             holes=keys.holes == "ideal",
         )
+
+
+class Feeds(IdealSensors):
+    def __init__(
+        self,
+        scenario: Scenario,
+        crane: ServedCrane,
+        folder: Path,
+        renderer: RendererChoice,
+        resources: ExitStack,
+    ) -> None:
+        super().__init__(scenario, crane, renderer, resources)
         self._folder = folder
         self._cameras = {name: self._feed(mount) for name, mount in pictured(scenario).items()}
         self._given_s = dict.fromkeys(self._cameras, -math.inf)

@@ -8,6 +8,7 @@ from cranelab.core.camera import Mount, SpreaderCamera
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.hil.camera_keys import LensKeys
 from cranelab.hil.servers.layout import modbus_layout, opcua_layout
+from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.scenarios import Scenario, build, site
 
 ServedProtocol = Literal["modbus", "opcua"]
@@ -15,7 +16,7 @@ ServedProtocol = Literal["modbus", "opcua"]
 RIG = "rig.yaml"
 LOOPBACK = "127.0.0.1"
 
-_NOBODY = "the emulator, in whose yard no one stands; this is never true of a real crane"
+_NOBODY = "the emulator, whose workers are simulated; this is never true of a real crane"
 
 
 def pictured(scenario: Scenario) -> dict[str, Mount]:
@@ -29,7 +30,12 @@ def pictured(scenario: Scenario) -> dict[str, Mount]:
 
 
 def with_cameras(
-    scenario: Scenario, protocol: ServedProtocol, host: str, port: int, served: dict[str, Any]
+    scenario: Scenario,
+    protocol: ServedProtocol,
+    host: str,
+    port: int,
+    served: dict[str, Any],
+    equipment: Equipment = USUAL,
 ) -> dict[str, Any]:
     """A whole rig file's keys. A camera that is not among the `served` is `sim`."""
     plant = build.crane_spec(scenario)
@@ -39,12 +45,16 @@ def with_cameras(
         "sheave_height_m": SHEAVE_HEIGHT_M,
     }
     cameras = dict.fromkeys(site.briefing(scenario).mounts, "sim") | served
+    if protocol == "modbus":
+        layout = modbus_layout(host, port, plant.axes, equipment.cia402_mode)
+    else:
+        layout = opcua_layout(host, port, plant.axes)
     return {
         "format": 1,
         "name": f"emulator of {scenario.name}"[:200],
         "bench": len(served) < len(cameras),
-        **({} if scenario.is_guarded else {"guarded_by": _NOBODY}),
-        **(modbus_layout if protocol == "modbus" else opcua_layout)(host, port, plant.axes),
+        "guarded_by": _NOBODY,
+        **layout,
         "cameras": cameras,
         "crane": crane,
     }

@@ -6,13 +6,16 @@ import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PIL import Image
+
 from cranelab.core.errors import InputError
 from cranelab.hil.servers.rtsp import find_mediamtx, free_port
 from cranelab.results import folder as folders
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.emulator import Emulator
+from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol
-from cranelab.runtime.emulator.streams import mounts, rig_keys
+from cranelab.runtime.emulator.streams import mounts, reference_file, rig_keys
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import spare_the_loop_from_collection
 from cranelab.scenarios import load_scenario
@@ -34,16 +37,15 @@ def serve(
     port: int = 0,
     rtsp_port: int = 0,
     renderer: RendererChoice = "auto",
+    equipment: Equipment = USUAL,
     on_ready: Callable[[Emulator], None] = lambda emulator: None,
 ) -> Result:
     """Writes `rig.yaml` once it is ready, and `result.json` at the end. Port 0 is any free one."""
     loaded, out = load_scenario(scenario, overrides, seed=seed), Path(out)
     with folders.writing(out):
         folders.refuse_if_used(out)
-    if loaded.task != "pick" or any(
-        one.kind in ("camera_late", "camera_knock") for one in loaded.faults
-    ):
-        raise InputError(f"{scenario}: the emulator serves a pick, with no late or knocked camera")
+    if loaded.task != "pick":
+        raise InputError(f"{scenario}: the emulator serves a pick, not a {loaded.task}")
     try:
         named = socket.gethostname() if ipaddress.IPv4Address(host).is_unspecified else host
     except ValueError:
@@ -55,12 +57,15 @@ def serve(
     ]:
         raise InputError(f"{odd[0]}: H.264 needs an even width and height in size_px")
     rtsp_port = rtsp_port or free_port(host)
-    keys = rig_keys(loaded, protocol, named, port or free_port(host), rtsp_port)
-    emulator = Emulator(loaded, Rig.model_validate(keys))
+    port, ideal_port = port or free_port(host), free_port(host)
+    keys = rig_keys(loaded, protocol, named, port, rtsp_port, ideal_port, equipment)
+    emulator = Emulator(loaded, Rig.model_validate(keys), equipment)
 
     def ready() -> None:
         with folders.writing(out):
             folders.make(loaded, out)
+            for name, picture in emulator.references.items():
+                Image.fromarray(picture).save(out / reference_file(name))
             # Whoever waits for the file must not find half of it.
             folders.write_new(unfinished := out / f".{RIG}", as_yaml(keys))
             unfinished.rename(out / RIG)

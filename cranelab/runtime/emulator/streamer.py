@@ -6,14 +6,16 @@ import time
 from collections import deque
 from typing import NamedTuple
 
+from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import MachineError
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.servers.rtsp import Publisher, rtsp_server
 from cranelab.runtime.child import Channel, to_parent
-from cranelab.runtime.emulator.streams import mounts, sending_delay_s
+from cranelab.runtime.emulator.streams import beacon_px, mounts, sending_delay_s
 from cranelab.runtime.interrupts import on_signals
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.overlays import draw_beacon, with_clock
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
@@ -26,12 +28,18 @@ class Setup(NamedTuple):
     host: str
     port: int
     first: Truth
+    bit_rate_kbps: int | None
+
+
+class Ready(NamedTuple):
+    renderer: str
+    references: dict[str, Pixels]  # the zone cameras' views, as they were calibrated
 
 
 class Snapshot(NamedTuple):
     truth: Truth
     start_s: float  # the truth's time 0, on the monotonic clock
-    faults: frozenset[tuple[str, str]]  # camera and kind
+    faults: dict[tuple[str, str], float]  # the amount, by camera and kind
 
 
 def stream(channel: Channel) -> None:
@@ -55,11 +63,16 @@ def stream(channel: Channel) -> None:
         for name, mount in streamed.items():
             url = f"rtsp://{setup.host}:{setup.port}/{name}"
             size_px = mount.lens.width_px, mount.lens.height_px
-            publisher = Publisher(
-                url, size_px, 1 / periods_s[name], sending_delay_s(scenario, name)
-            )
+            delay_s = sending_delay_s(scenario, name)
+            publisher = Publisher(url, size_px, 1 / periods_s[name], delay_s, setup.bit_rate_kbps)
             publishers[name] = held.enter_context(publisher)
-        channel.send(renderer.name)
+        beacons_px = {
+            name: beacon_px(mount)
+            for name, mount in streamed.items()
+            if isinstance(mount, ZoneCamera)
+        }
+        references = {name: cameras[name].reference_picture(setup.first) for name in beacons_px}
+        channel.send(Ready(renderer.name, references))
         # Staggered, so that no camera waits for another's picture.
         due_s = {
             name: periods_s[name] * (index / 2 + index // 2 / 4)
@@ -76,10 +89,16 @@ def stream(channel: Channel) -> None:
             if behind_s < periods_s[name] + TICK_S and (name, "camera_drop") not in now.faults:
                 if (name, "camera_freeze") not in now.faults:
                     truth = between_ticks(history, TICK_S, due_s[name])
-                    pictures[name] = cameras[name].picture(
-                        truth, (name, "camera_cover") in now.faults
-                    )
-                publishers[name].publish(pictures[name], now.start_s + due_s[name])
+                    is_covered = (name, "camera_cover") in now.faults
+                    knock_rad = now.faults.get((name, "camera_knock"), 0.0)
+                    pictures[name] = cameras[name].picture(truth, is_covered, knock_rad)
+                    if name in beacons_px and not is_covered:
+                        draw_beacon(pictures[name], beacons_px[name], due_s[name])
+                sent = pictures[name]
+                if setup.bit_rate_kbps:
+                    sent = with_clock(sent, due_s[name])
+                late_s = now.faults.get((name, "camera_late"), 0.0)
+                publishers[name].publish(sent, now.start_s + due_s[name], late_s)
             due_s[name] += periods_s[name]
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cranelab.core.camera import Mount, as_rows
+from cranelab.core.camera import Mount, ZoneCamera, as_rows
+from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
 from cranelab.scenarios import Scenario, build, site
 
@@ -27,8 +28,23 @@ def sending_delay_s(scenario: Scenario, camera: str) -> float:
     return max(keys.latency_ms / 1000, _LEAST_LATENCY_S)
 
 
+def beacon_px(mount: ZoneCamera) -> tuple[int, int]:
+    """Its lamp is on a bracket from the camera's own pole, at the foot of the picture."""
+    return mount.lens.width_px // 2, round(0.96 * mount.lens.height_px)
+
+
+def reference_file(camera: str) -> str:
+    return f"{camera}.png"
+
+
 def rig_keys(
-    scenario: Scenario, protocol: ServedProtocol, host: str, port: int, rtsp_port: int
+    scenario: Scenario,
+    protocol: ServedProtocol,
+    host: str,
+    port: int,
+    rtsp_port: int,
+    ideal_port: int | None = None,
+    equipment: Equipment = USUAL,
 ) -> dict[str, Any]:
     cameras = {}
     for name, mount in mounts(scenario).items():
@@ -36,4 +52,7 @@ def rig_keys(
         interval_s = 1 / build.timing(scenario, name).rate_hz
         latency_s = sending_delay_s(scenario, name) + interval_s + _TRANSPORT_S
         cameras[name] = camera_keys(scenario, mount, f"rtsp://{host}:{rtsp_port}/{name}", latency_s)
-    return with_cameras(scenario, protocol, host, port, cameras)
+        if isinstance(mount, ZoneCamera):
+            cameras[name] |= {"reference": reference_file(name), "beacon_px": [*beacon_px(mount)]}
+    keys = with_cameras(scenario, protocol, host, port, cameras, equipment)
+    return keys | ({"emulator": {"host": host, "ideal_port": ideal_port}} if ideal_port else {})

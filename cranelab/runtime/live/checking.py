@@ -1,18 +1,14 @@
 """What `cranelab check` does: a look at a rig, and its first motion."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 
 from cranelab.core.crane import AxisName
 from cranelab.core.errors import InputError, MachineError
-from cranelab.core.signals import Health, Phase, Tick
-from cranelab.hil.camera import StreamCamera
+from cranelab.core.signals import Phase, Tick
 from cranelab.hil.findings import Finding
 from cranelab.hil.step_response import judge_step
-from cranelab.perception.frames import as_grey
-from cranelab.perception.health import health
 from cranelab.results import folder as folders
 from cranelab.runtime.live.messages import Beat
 from cranelab.runtime.live.running import connect, refuse_before_connecting, scenario_for
@@ -20,12 +16,8 @@ from cranelab.runtime.live.session import Session
 from cranelab.runtime.progress import Progress
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.jobs import job_findings, with_job
-from cranelab.scenarios.mission import Mission, rate_hz
+from cranelab.scenarios.mission import Mission
 from cranelab.scenarios.rig_loading import load_rig
-
-_WATCH_S = 3.0
-_LEAST_RATE_SHARE = 0.8
-_MOST_JITTER_S = 0.2
 
 
 def check(
@@ -41,10 +33,7 @@ def check(
     with Session(loaded, mission, as_if_armed=True) as session:
         survey, faults = session.survey, list(session.camera_faults())
         findings = [*survey.findings, *faults]
-        sound = {name: one for name, one in session.streams.items() if not one.trouble}
-        findings += _cameras(
-            sound, {name: rate_hz(loaded, mission.rig, name) for name in sound}, mission
-        )
+        findings += session.watch(session.streams)
     if not any(one.stops_any_run for one in survey.findings):
         try:
             loaded, mission = with_job(loaded, mission, survey.positions, survey.job)
@@ -53,44 +42,6 @@ def check(
             found, _, fix = str(error).rpartition("; ")
             findings.append(Finding("job", found, fix, "running"))
     return findings + list(objections(loaded, mission))
-
-
-def _cameras(
-    streams: dict[str, StreamCamera], rates_hz: dict[str, float], mission: Mission
-) -> Iterator[Finding]:
-    for stream in streams.values():
-        stream.play()
-    time.sleep(0.5 * bool(streams))  # the first frames come in a rush
-    before, began_s = {name: one.counts.received for name, one in streams.items()}, time.monotonic()
-    late_s, states = dict.fromkeys(streams, 0.0), {name: {Health.OK} for name in streams}
-    last = {name: one.latest(began_s) for name, one in streams.items()}
-    while streams and time.monotonic() < began_s + _WATCH_S:
-        time.sleep(0.02)
-        for name, stream in streams.items():
-            frame, previous = stream.latest(time.monotonic()), last[name]
-            if frame is not None and frame is not previous:
-                states[name].add(
-                    health(as_grey(frame.image), as_grey(previous.image) if previous else None)
-                )
-                late_s[name], last[name] = max(late_s[name], stream.late_s), frame
-    for name, keys in mission.rig.cameras.items():
-        if name in streams and (stream := streams[name]).size_px:
-            sent_hz = (stream.counts.received - before[name]) / _WATCH_S
-            found = "{}×{} px, ".format(*stream.size_px) + (
-                "rescaled" if keys.rescale else "as calibrated"
-            )
-            found += f", {sent_hz:.1f} frames/s, latency {keys.latency_ms:g} ms as calibrated"
-            found += f" and up to {1000 * late_s[name]:.0f} ms more"
-            fixes = {
-                "its picture is blank: uncover or light it": Health.BLIND in states[name],
-                "its picture repeats: restart it, or raise its bit rate": Health.FROZEN
-                in states[name],
-                f"it needs {rates_hz[name]:g} frames/s: raise its rate, or lower rate_hz": (
-                    sent_hz < _LEAST_RATE_SHARE * rates_hz[name]
-                ),
-                "its frames come unevenly: check the network": late_s[name] > _MOST_JITTER_S,
-            }
-            yield Finding(f"camera {name}", found, "; ".join(filter(fixes.get, fixes)))
 
 
 def first_motion(
@@ -103,7 +54,7 @@ def first_motion(
     on_progress: Callable[[Progress], None] = lambda progress: None,
     acknowledge: Event | None = None,
 ) -> tuple[list[Finding], Path]:
-    """It moves `axis`, by 0.1 m or 0.5°. Returns what that showed, and its recording."""
+    """It moves `axis` by 0.1 m or 0.5°, and proves its watchdog. It returns its recording too."""
     mission = Mission.of(load_rig(rig), here=True, armed=True, first_motion=axis)
     keys, loaded = mission.rig.by_axis[axis], scenario_for(mission.rig, scenario, overrides, None)
     if keys.profile == "manual":
@@ -118,7 +69,7 @@ def first_motion(
         return ""
 
     with Session(loaded, mission) as session:
-        loaded, mission = connect(session, loaded, mission)
+        loaded, mission = connect(session, loaded, mission, on_progress)
         session.load(loaded, mission, "auto")
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(loaded.model_copy(update={"name": f"first-motion-{axis}"}), out)
@@ -126,6 +77,9 @@ def first_motion(
     if session.interrupted:
         raise KeyboardInterrupt("the crane was stopped")
     findings = judge_step(ticks, axis, keys, getattr(session.told.spec.axes, axis))
+    if session.failure:
+        findings.append(Finding("control", session.failure, "look at the drives, and try again"))
+    findings += filter(None, [session.watchdog])
     if unwritten:
         findings.append(Finding("recording", unwritten, "free some room"))
     return findings, folder / folders.RECORDING

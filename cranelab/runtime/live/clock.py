@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Iterator
 
 from cranelab.core.units import TICK_S
 
@@ -44,6 +45,16 @@ def spare_the_loop_from_collection() -> None:
     """A full collection of all that was imported would take several ticks."""
     gc.collect()
     gc.freeze()
+
+
+@contextlib.contextmanager
+def without_long_collections() -> Iterator[None]:
+    """The same for a while, in a process that may be a user's."""
+    spare_the_loop_from_collection()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def give_way() -> None:

@@ -4,6 +4,7 @@ However it ends, short of being killed, it first brings the crane to rest.
 """
 
 import math
+import time
 import traceback
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,6 +13,7 @@ from cranelab.core.errors import InputError, MachineError
 from cranelab.core.protocols import Pilot
 from cranelab.core.signals import Observation, Phase, RigState, Telemetry, Tick
 from cranelab.core.units import TICK_S
+from cranelab.core.zones import SEARCHING_S
 from cranelab.hil.axis import read_axis
 from cranelab.hil.bus import Bus
 from cranelab.hil.claim import claim
@@ -20,6 +22,7 @@ from cranelab.hil.findings import refuse
 from cranelab.hil.inspection import inspect
 from cranelab.hil.signals import number
 from cranelab.hil.tags import Value
+from cranelab.hil.watchdog_proof import WatchdogProof
 from cranelab.runtime.child import Channel, to_parent
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import (
@@ -27,13 +30,24 @@ from cranelab.runtime.live.clock import (
     favour_this_process,
     spare_the_loop_from_collection,
 )
-from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, LinkHealth, News, Survey
+from cranelab.runtime.live.messages import (
+    Alive,
+    Beat,
+    Began,
+    Connect,
+    Ended,
+    Go,
+    LinkHealth,
+    News,
+    Survey,
+)
 from cranelab.runtime.live.twin import Twin
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.timeline import Timeline, worker_entries
 from cranelab.scenarios.mission import briefing, needs_twin, pilot
 
 TIME_UP = "time ran out"
+STALLED = f"perception has stalled for over {1000 * SEARCHING_S:g} ms"
 _SILENT_PARENT_S = 2.0
 
 
@@ -42,7 +56,8 @@ class Inbox:
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._heard_s = channel, 0.0
-        self._acknowledged = False
+        self._searched_s = 0.0
+        self._acknowledged = self._has_stalled = False
         self.fault = self.ending = ""
 
     def end(self, why: str) -> None:
@@ -57,11 +72,14 @@ class Inbox:
                 observations += news.observations
                 self._heard_s, self.fault = now_s, self.fault or news.fault
                 self._acknowledged = self._acknowledged or news.acknowledged
+                self._searched_s = now_s if news.from_perception else self._searched_s
                 self.end(news.ending)
         except EOFError:
             self.fault = self.fault or "the main process has gone"
         if now_s - self._heard_s > _SILENT_PARENT_S:
             self.fault = self.fault or "the main process, which sees and records, has hung"
+        # By the next tick, a search would have outlasted the time that the zones allow for one.
+        self._has_stalled = now_s + TICK_S - self._searched_s > SEARCHING_S
         return observations
 
     def state(self, of_drives: RigState) -> RigState:
@@ -70,6 +88,7 @@ class Inbox:
             acknowledged=of_drives.acknowledged or self._acknowledged,
             fault=of_drives.fault or self.fault,
             ending=self.ending,
+            stalled=STALLED if self._has_stalled else "",
         )
 
 
@@ -79,7 +98,7 @@ def command(channel: Channel, inbox: Inbox) -> None:
         if connect.armed:
             held.enter_context(claim(connect.rig))
             access_codes(connect.rig)
-        with Bus(connect.rig, to_command=connect.with_outputs) as bus:
+        with _open_bus(connect) as bus:
             survey = _survey(connect, bus)
         channel.send(survey)
         go: Go = channel.receive()
@@ -88,14 +107,19 @@ def command(channel: Channel, inbox: Inbox) -> None:
         spare_the_loop_from_collection()
         favour_this_process()
         # Afresh: getting ready stalls the links' threads, and the rig may have changed meanwhile.
-        bus = held.enter_context(Bus(connect.rig, to_command=connect.with_outputs))
+        bus = held.enter_context(_open_bus(connect))
         refuse(_survey(connect, bus).findings, connect.armed, MachineError)
         _fly(go, autopilot, twin, bus, channel, inbox)
 
 
+def _open_bus(connect: Connect) -> Bus:
+    emulated = connect.with_outputs and connect.rig.is_for_the_emulator
+    return Bus(connect.rig, to_command=connect.with_outputs, emulated=emulated)
+
+
 def _survey(connect: Connect, bus: Bus) -> Survey:
     rig, values = connect.rig, bus.values()
-    findings = inspect(rig, bus, connect.spreader_weight_n)
+    findings = inspect(rig, bus, connect.spreader_weight_n, bench=rig.bench)
     if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})
     real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}
@@ -144,7 +168,13 @@ def _fly(
         listeners=[report],
         rig_state=lambda: inbox.state(drives.state),
     )
+
+    def wait() -> None:
+        channel.send(Alive())
+        time.sleep(TICK_S)
+
     channel.send(Began(clock.start_s))
+    axis, watchdog = mission.first_motion, None
     try:
         over_s = math.inf
         while not (
@@ -153,11 +183,15 @@ def _fly(
             if clock.now_s >= scenario.timeout_s and math.isinf(over_s):
                 inbox.end(TIME_UP)
             tick = loop.step()
+            if axis and tick.status.phase is Phase.DONE:
+                if mission.rig.by_axis[axis].is_driven:
+                    watchdog = WatchdogProof(axis, mission.rig, bus, drives, wait).run()
+                break
             if tick.status.phase in (Phase.DONE, Phase.FAULT) or (tick.rig and tick.rig.ending):
                 over_s = min(over_s, tick.now_s)
     finally:
-        drives.close()
-    channel.send(Ended(timeline.history))
+        drives.close(wait)
+    channel.send(Ended(timeline.history, watchdog))
 
 
 def main() -> None:

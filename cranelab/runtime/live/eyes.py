@@ -4,26 +4,27 @@ import queue
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 import numpy as np
 
 from cranelab.core.camera import Mount
-from cranelab.core.protocols import Camera
+from cranelab.core.protocols import Camera, Sensor
 from cranelab.core.signals import Frame
-from cranelab.core.units import TICK_S
+from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.camera import StreamCamera
 from cranelab.results.footage import record_frame
+from cranelab.runtime.emulator.ideal_link import IdealClient
 from cranelab.runtime.live.clock import give_way
 from cranelab.runtime.live.messages import Beat, News
 from cranelab.runtime.live.scribe import Scribe
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries
 from cranelab.scenarios import Scenario, build
-from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.mission import Mission, is_ideal, is_wholly_emulated
 from cranelab.scenarios.site import Briefing
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
@@ -38,6 +39,7 @@ class Eyes:
         mission: Mission,
         told: Briefing,
         streams: Mapping[str, StreamCamera],
+        references: Mapping[str, Sequence[Pixels]],
         scribe: Scribe,
         send: Callable[[News], None],
         renderer: RendererChoice,
@@ -46,7 +48,7 @@ class Eyes:
         """Returns once the detectors are loaded."""
         self._scenario, self._mission, self._streams = scenario, mission, streams
         self._scribe, self._send, self._told = scribe, send, told
-        self._on_frame = on_frame
+        self._on_frame, self._references = on_frame, references
         self._shutters = {
             name: Shutter(name, build.timing(scenario, name), scenario.seed)
             for name in self._told.mounts
@@ -66,6 +68,10 @@ class Eyes:
         if self._thread.is_alive():
             self._beats.put(beat)
 
+    def report_progress(self) -> None:
+        """At each tick and before each frame. Without it, the control process stops the crane."""
+        self._send(News(from_perception=True))
+
     def close(self) -> None:
         self._beats.put(None)
         self._thread.join(5.0)
@@ -83,6 +89,8 @@ class Eyes:
                     resources,
                     camera=self._camera,
                     holes=self._mission.first_motion is None,
+                    references=self._references,
+                    ideal=self._emulators_sensors(resources),
                 )
                 made.set_result(sensors)
                 while beat := self._beats.get():
@@ -93,6 +101,14 @@ class Eyes:
                 else:
                     made.set_exception(error)
 
+    def _emulators_sensors(self, resources: ExitStack) -> Sensor | None:
+        scenario, mission, emulator = self._scenario, self._mission, self._mission.rig.emulator
+        ideal = {name: one for name, one in self._shutters.items() if is_ideal(scenario, name)}
+        if not (emulator and ideal and is_wholly_emulated(mission.rig)):
+            return None
+        client = IdealClient(emulator, ideal, mission.slot_m, lambda: self.start_s)
+        return resources.enter_context(closing(client))
+
     def _look(self, sensors: Sensors, beat: Beat) -> None:
         tick, now_s = beat.tick, beat.tick.now_s
         self.faults.begin_due(now_s, tick.status.phase)
@@ -100,9 +116,10 @@ class Eyes:
             self._truths.append(beat.truth)
             now_s = max(now_s, beat.truth.time_s)
         self.looking = self._beats.empty()
+        self.report_progress()
         for sensor in sensors.parts:
             if views := sensor.poll(now_s, tick.telemetry):
-                self._send(News(observations=tuple(views)))
+                self._send(News(observations=tuple(views), from_perception=True))
 
     def _camera(self, mount: Mount, rendered: Callable[[], Camera]) -> Camera:
         stream, name = self._streams.get(mount.name), mount.name
@@ -128,6 +145,7 @@ class _Kept:
         if frame is not None and frame is not self._frame and frame.captured_s <= now_s:
             self._frame = frame
             self._keep(frame)
+            self._eyes.report_progress()
         return self._frame
 
 
@@ -146,11 +164,11 @@ class _OnTheRunsClock:
             and taken is not self._taken
             and not self._shutter.has("camera_drop", now_s)
         ):
-            self._taken, image = taken, taken.image
+            self._taken, image, health = taken, taken.image, taken.health
             captured_s = taken.captured_s - self._eyes.start_s
             if self._shutter.has("camera_cover", captured_s):
                 image = np.zeros_like(image)
             if self._shutter.has("camera_freeze", captured_s) and self._frame:
-                image = self._frame.image
-            self._frame = Frame(captured_s=captured_s, image=image)
+                image, health = self._frame.image, None
+            self._frame = Frame(captured_s=captured_s, image=image, health=health)
         return self._frame

@@ -39,6 +39,11 @@ class News(NamedTuple):
     acknowledged: bool = False
     fault: str = ""
     ending: str = ""
+    from_perception: bool = False
+
+
+class Alive(NamedTuple):
+    """In place of a `Beat`, from a control process that is at work after its last tick."""
 
 
 class LinkHealth(NamedTuple):
@@ -55,3 +60,4 @@ class Beat(NamedTuple):
 
 class Ended(NamedTuple):
     workers: list[tuple[str, str, float | None]]
+    watchdog: Finding | None  # after a first motion

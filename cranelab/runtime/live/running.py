@@ -19,6 +19,7 @@ from cranelab.scenarios.directing import refuse_changes
 from cranelab.scenarios.jobs import job_findings, with_job
 from cranelab.scenarios.mission import Mission, on_rig
 from cranelab.scenarios.rig import Rig
+from cranelab.scenarios.safeguards import stated_safeguards
 from cranelab.scenarios.sources import Source
 from cranelab.sim.scene import RendererChoice
 
@@ -35,7 +36,9 @@ def scenario_for(rig: Rig, source: Source, overrides: Sequence[str], seed: int |
     return on_rig(scenario, rig)
 
 
-def connect(session: Session, scenario: Scenario, mission: Mission) -> tuple[Scenario, Mission]:
+def connect(
+    session: Session, scenario: Scenario, mission: Mission, on_progress: Callable[[Progress], None]
+) -> tuple[Scenario, Mission]:
     """With the job, once nothing speaks against it."""
     survey = session.survey
     refuse([*survey.findings, *session.camera_faults()], mission.armed, MachineError)
@@ -43,13 +46,17 @@ def connect(session: Session, scenario: Scenario, mission: Mission) -> tuple[Sce
     refuse(objections(scenario, mission), mission.armed, InputError)
     if mission.first_motion is None:
         refuse(job_findings(scenario, mission, survey.positions), mission.armed, MachineError)
+    if mission.armed:
+        zones = (name for name, keys in mission.rig.zone_cameras.items() if keys.kind != "file")
+        refuse(session.watch(zones), mission.armed, MachineError)
+        said = stated_safeguards(mission.rig)
+        on_progress(Progress(stage="simulate", time_s=0, total_s=0, phase="arming", reason=said))
     return scenario, mission
 
 
 def refuse_before_connecting(scenario: Scenario, mission: Mission) -> None:
     """What the zone cameras see depends on the slot, which the rig may have yet to give."""
-    findings = objections(scenario, mission)
-    early = (one for one in findings if one.part != "guard" or not mission.rig.zone_cameras)
+    early = (one for one in objections(scenario, mission) if one.part != "zones")
     refuse(early, mission.armed, InputError)
 
 
@@ -65,7 +72,7 @@ def fly_on_rig(
     """The result, its folder, and the signal that ended it, if one did."""
     refuse_before_connecting(scenario, mission)
     with Session(scenario, mission) as session:
-        scenario, mission = connect(session, scenario, mission)
+        scenario, mission = connect(session, scenario, mission, on_progress)
         eyes = session.load(scenario, mission, renderer, monitor.show)
         tally = Tally(scenario, mission, session.told.job)
         flight = monitor.begin(scenario, session.told, mission)

@@ -1,7 +1,7 @@
 """A rig with its links and cameras open, and one flight of the loop on it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,10 @@ from cranelab.results.footage import record_boxes, record_lens, record_packet
 from cranelab.results.recording import Recorder
 from cranelab.runtime.child import child
 from cranelab.runtime.interrupts import on_signals
+from cranelab.runtime.live.camera_checks import await_sender_reports, read_references, watch_cameras
+from cranelab.runtime.live.clock import without_long_collections
 from cranelab.runtime.live.eyes import Eyes
-from cranelab.runtime.live.messages import Beat, Began, Connect, Ended, Go, News, Survey
+from cranelab.runtime.live.messages import Alive, Beat, Began, Connect, Ended, Go, News, Survey
 from cranelab.runtime.live.scribe import Scribe
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.mission import Mission, briefing, rate_hz, uses_camera
@@ -27,7 +29,7 @@ from cranelab.sim.scene import RendererChoice
 _TO_STOP_S = 20.0
 _TO_CONNECT_S = 60.0
 _TO_BEGIN_S = 300.0  # a twin's first run compiles
-_HUNG_S = 5.0
+_HUNG_S = 0.5  # its links have sent the stop by then, if they can
 _DIED = "the control process {}; the drives' own timeouts stop the crane"
 
 
@@ -39,7 +41,18 @@ class Session:
         rig, self._scribe, self._start_s = mission.rig, Scribe(), 0.0
         self.streams: dict[str, StreamCamera] = {}
         self.workers: list[tuple[str, str, float | None]] = []
-        self.interrupted = ""
+        self.watchdog: Finding | None = None  # once a first motion has proved it
+        self.interrupted = self.failure = ""
+        self._rig, self._rates_hz = (
+            rig,
+            {name: rate_hz(scenario, rig, name) for name in rig.by_camera},
+        )
+        real = {
+            name: keys
+            for name, keys in rig.by_camera.items()
+            if keys.kind != "sim" and uses_camera(scenario, mission, name)
+        }
+        self._references = {name: read_references(name, keys) for name, keys in real.items()}
         own_stream = rig.frames == "stream" and not scenario.faults
         with ExitStack() as opened:
             self._channel = opened.enter_context(
@@ -47,15 +60,17 @@ class Session:
             )
             weight_n = scenario.crane.spreader_mass_kg * GRAVITY_MPS2
             self._channel.send(Connect(rig, mission.armed, mission.armed or as_if_armed, weight_n))
-            for name, keys in rig.cameras.items():
-                if keys.kind != "sim" and uses_camera(scenario, mission, name):
-                    on_packet = partial(self._keep_packet, name) if own_stream else None
-                    stream = StreamCamera(keys, rate_hz(scenario, rig, name), on_packet)
-                    self.streams[name] = opened.enter_context(stream)
+            for name, keys in real.items():
+                on_packet = partial(self._keep_packet, name) if own_stream else None
+                is_fixed = name in rig.zone_cameras
+                stream = StreamCamera(keys, self._rates_hz[name], on_packet, is_fixed=is_fixed)
+                self.streams[name] = opened.enter_context(stream)
             until_s = time.monotonic() + FIRST_FRAME_S
             self.survey: Survey = self._receive(_TO_CONNECT_S)
             for stream in self.streams.values():
                 stream.wait(until_s)
+            if mission.armed or as_if_armed:
+                await_sender_reports(list(self.streams.values()), until_s - FIRST_FRAME_S)
             self._resources = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -66,10 +81,23 @@ class Session:
 
     def camera_faults(self) -> Iterator[Finding]:
         for name, stream in self.streams.items():
-            if stream.trouble:
+            if stream.trouble and stream.trouble == stream.latency.trouble:
+                yield Finding(
+                    f"camera {name}",
+                    stream.trouble,
+                    "its frames are not used until its latency is proved",
+                )
+            elif stream.trouble:
                 sized = stream.size_px is not None
                 fix = "calibrate it at this size" if sized else "check its source, login and cable"
                 yield Finding(f"camera {name}", stream.trouble, fix, "running")
+
+    def watch(self, cameras: Iterable[str]) -> list[Finding]:
+        """Of those that send sound frames. It takes a few seconds, and starts any recording."""
+        sound = {name: self.streams[name] for name in cameras if name in self.streams}
+        sound = {name: stream for name, stream in sound.items() if not stream.trouble}
+        references = {name: own for name, own in self._references.items() if own}
+        return list(watch_cameras(self._rig, sound, self._rates_hz, references))
 
     def load(
         self,
@@ -82,7 +110,15 @@ class Session:
         self._go, self.told = Go(scenario, mission), briefing(scenario, mission)
         send = self._channel.send
         self._eyes = Eyes(
-            scenario, mission, self.told, self.streams, self._scribe, send, renderer, on_frame
+            scenario,
+            mission,
+            self.told,
+            self.streams,
+            self._references,
+            self._scribe,
+            send,
+            renderer,
+            on_frame,
         )
         self._resources.callback(self._eyes.close)
         return self._eyes
@@ -97,7 +133,7 @@ class Session:
         for name, mount in self.told.mounts.items():
             record_lens(recorder, name, mount.lens)
         recorder.flush()  # a disk that is already full shows before anything moves
-        with on_signals(self._interrupt):
+        with on_signals(self._interrupt), without_long_collections():
             self._channel.send(self._go)
             try:
                 self._follow(recorder, on_beat, acknowledge)
@@ -118,14 +154,25 @@ class Session:
         self._scribe.start(recorder)
         for stream in self.streams.values():
             stream.play()
-        while not isinstance(beat := self._receive(_HUNG_S), Ended):
+        while not isinstance(beat := self._next_beat(), Ended):
+            if isinstance(beat, Alive):
+                continue
             self._eyes.add(beat)
             self._scribe.add(partial(_record, beat))
             if acknowledged := acknowledge.is_set():
                 acknowledge.clear()
             ending = on_beat(beat)
             self._channel.send(News((), acknowledged, self._scribe.trouble, ending))
-        self.workers = beat.workers
+        self.workers, self.watchdog = beat
+
+    def _next_beat(self) -> Beat | Alive | Ended:
+        """A silent control process is killed, so that it can neither wake nor feed a watchdog."""
+        try:
+            return self._receive(_HUNG_S)
+        except MachineError as error:
+            self._channel.kill_peer()
+            self.failure = str(error)
+            return Ended([], None)
 
     def _interrupt(self, name: str) -> None:
         self.interrupted = self.interrupted or f"stopped by {name}"
@@ -139,7 +186,7 @@ class Session:
         if isinstance(message, Exception):
             raise message
         if message is None:
-            raise MachineError(_DIED.format("does not answer"))
+            raise MachineError(_DIED.format(f"was silent for {timeout_s:g} s, and was ended"))
         return message
 
     def _keep_packet(self, camera: str, captured_s: float, data: bytes) -> None:

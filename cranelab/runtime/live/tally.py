@@ -47,6 +47,7 @@ class Tally:
         return ""
 
     def result(self, session: Session, eyes: Eyes, unwritten: str) -> Result:
+        self._failure = self._failure or session.failure
         cameras = {
             name: CameraUse(
                 received=stream.counts.received,

@@ -1,0 +1,81 @@
+"""The proof of a drive's watchdog: it runs at a reference of 0, and then gets no commands."""
+
+import math
+import time
+from collections.abc import Callable
+
+from cranelab.core.signals import Command
+from cranelab.core.units import TICK_S
+from cranelab.hil.axis import is_running, read_axis
+from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.bus import Bus
+from cranelab.hil.drive_settings import MAX_TIMEOUT_MS
+from cranelab.hil.drives import RigDrives
+from cranelab.hil.findings import Finding
+from cranelab.hil.signals import is_set
+from cranelab.hil.wiring import Wiring
+
+# The write that starts the time, the drive's own cycle, and the reading that shows the result.
+_ALLOWED_S = MAX_TIMEOUT_MS / 1000 + 3 * TICK_S
+_RESET = "Reset its fault before the next move"
+
+
+class WatchdogProof:
+    def __init__(
+        self, axis: str, wiring: Wiring, bus: Bus, drives: RigDrives, wait: Callable[[], None]
+    ) -> None:
+        """`drives` commands only `axis`, which runs and is at rest. `wait` lets a tick pass."""
+        self._keys: AxisKeys = getattr(wiring.axes, axis)
+        self._wiring, self._bus, self._drives, self._wait = wiring, bus, drives, wait
+
+    def run(self) -> Finding:
+        """First with the reads going on, and then in silence, as after a dead computer."""
+        keys, part = self._keys, "watchdog"
+        if not (keys.status or keys.ready or keys.fault or keys.brake_open):
+            fix = "give the axis a `fault` or `ready` input, which the PLC changes on its timeout"
+            return Finding(part, "not proved: no input would show it act", fix)
+        self._drives.read()
+        if not self._drives.state.ready or self._drives.state.fault:
+            return Finding(part, "not proved: the drive had already stopped", "try again")
+        for is_silent in (False, True):
+            after_s = self._starve(is_silent=is_silent)
+            if disturbance := self._disturbance():
+                return Finding(part, f"not proved: {disturbance}", "mend that, and try again")
+            if after_s is not None and is_silent:
+                found = f"it acted within {1000 * after_s:.0f} ms of silence. Reads reset it too,"
+                return Finding(part, f"{found} so let nothing else poll this drive. {_RESET}")
+            if after_s is not None:
+                found = f"it acted {1000 * after_s:.0f} ms after the last command"
+                return Finding(part, f"{found}. {_RESET}")
+        found = f"it still ran after {1000 * _ALLOWED_S:.0f} ms of silence"
+        fix = f"set its timeout to at most {MAX_TIMEOUT_MS} ms, and let nothing else poll it"
+        return Finding(part, found, f"{fix}: a dead computer would leave it moving")
+
+    def _starve(self, *, is_silent: bool) -> float | None:
+        """How long after one more command it was seen to have stopped, if it was."""
+        self._drives.read()
+        self._drives.write(Command(until_s=math.inf, power=True))
+        fed_s = time.monotonic()
+        self._wait()
+        if is_silent:
+            self._bus.fall_silent(_ALLOWED_S - 2 * TICK_S)
+        while True:
+            measured_s, values = self._bus.latest()
+            if not any(map(self._bus.trouble, self._wiring.links)):
+                reading = read_axis(self._keys, values)
+                if not (is_running(self._keys, reading) and reading.brake_open):
+                    return measured_s - fed_s
+                if measured_s > fed_s + _ALLOWED_S - TICK_S:
+                    return None
+            if time.monotonic() > fed_s + 2 * _ALLOWED_S:
+                return None
+            self._wait()
+
+    def _disturbance(self) -> str:
+        """What else could have stopped it, or hidden that."""
+        if trouble := next(filter(None, map(self._bus.trouble, self._wiring.links)), ""):
+            return trouble
+        operator, values = self._wiring.operator, self._bus.values()
+        if operator and operator.emergency_stop and is_set(operator.emergency_stop, values):
+            return "the emergency stop was pressed"
+        return "the enable was let go" if operator and not is_set(operator.enable, values) else ""
