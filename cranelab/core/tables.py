@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cranelab.core.conversions import conversion_factor
 from cranelab.core.errors import InputError
 from cranelab.core.files import read_just_past
 from cranelab.core.numerals import finite_number
+from cranelab.core.text import listed
 from cranelab.core.units import Floats
 
 MAX_BYTES = 100 * 2**20
@@ -29,16 +31,43 @@ class _Row(NamedTuple):
     spanned: list[str]  # the lines after its first, where a quoted cell goes on
 
 
-def read_columns(
-    path: Path, needed: Collection[str], optional: Collection[str] = ()
-) -> dict[str, Floats]:
-    """By lower-case heading; other columns are left out. Raises `InputError`."""
-    text = _text(path)
-    separator, heading_line, headings = _heading(path, text, needed, optional)
-    wanted = [name for name in (*needed, *optional) if name in headings]
-    if twice := [name for name in wanted if headings.count(name) > 1]:
-        raise InputError(f"{path}:{heading_line}: there are two columns named {twice[0]}")
-    columns = {name: (headings.index(name), array("d")) for name in wanted}
+class _Column(NamedTuple):
+    place: int  # among a row's cells
+    factor: float  # from the heading's unit to the name's
+
+
+class _Heading(NamedTuple):
+    separator: str
+    line: int
+    cells: list[str]
+
+
+class Columns(dict[str, Floats]):
+    """A table's numbers, by the names that were asked for and in their units."""
+
+    unused: dict[str, str]  # each other heading as it is written, and its first filled cell
+
+
+def read_columns(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Columns:
+    """Each name ends in its unit, and a heading may state another. Raises `InputError`."""
+    text, names = _text(path), [*needed, *optional]
+    separator, heading_line, headings = _heading(path, text, needed, names)
+    found: dict[str, _Column] = {}
+    for name, (first, *others) in _columns_for(names, headings).items():
+        if others:
+            both = f"{headings[first.place]!r} and {headings[others[0].place]!r}"
+            raise InputError(f"{path}:{heading_line}: there are two columns for {name}, {both}")
+        found[name] = first
+    if missing := [name for name in needed if name not in found]:
+        raise InputError(
+            f"{path}:{heading_line}: no column is headed {', '.join(missing)}."
+            f" It has {listed(filter(None, headings))}; it needs {', '.join(needed)}"
+            + (f", and may have {', '.join(optional)}" if optional else "")
+        )
+    columns = {name: (column.place, array("d")) for name, column in found.items()}
+    used = {column.place for column in found.values()}
+    blank = {place for place, heading in enumerate(headings) if heading} - used
+    samples: dict[int, str] = {}
     marks: dict[str, int] = {}  # each decimal mark, and the first line that has it
     sure_of_comma = separator == ";"  # which spreadsheets use because the comma marks decimals
     for line, cells, spanned in _without_total(_rows(path, text, separator)):
@@ -51,6 +80,9 @@ def read_columns(
         if any(cells[len(headings) :]):
             cause = f"{len(cells)} values under {len(headings)} headings"
             raise InputError(f"{path}:{line}: {cause}; is a comma also the decimal mark?")
+        if filled := {at: cell for at, cell in enumerate(cells) if cell and at in blank}:
+            samples |= filled
+            blank -= filled.keys()
         for name, (index, values) in columns.items():
             cell = cells[index] if index < len(cells) else ""
             values.append(_number(cell, f"{path}:{line}: {name}"))
@@ -62,9 +94,11 @@ def read_columns(
     if "," in marks and ("." in marks or not sure_of_comma):
         cause = "a comma here could mark decimals or thousands; write numbers as 1250.5"
         raise InputError(f"{path}:{marks[',']}: {cause}")
-    if not len(columns[wanted[0]][1]):
+    if not any(values for _, values in columns.values()):
         raise InputError(f"{path}:{heading_line}: there are no rows under the headings")
-    return {name: np.array(values) for name, (_, values) in columns.items()}
+    table = Columns({name: found[name].factor * np.array(columns[name][1]) for name in found})
+    table.unused = {headings[place]: samples[place] for place in sorted(samples)}
+    return table
 
 
 def _text(path: Path) -> str:
@@ -78,29 +112,46 @@ def _text(path: Path) -> str:
     return text
 
 
-def _heading(
-    path: Path, text: str, needed: Collection[str], optional: Collection[str]
-) -> tuple[str, int, list[str]]:
+def _heading(path: Path, text: str, needed: Collection[str], names: list[str]) -> _Heading:
+    """The row that has most of the names; or failing that, the first with the most words."""
+
+    def fit(row: _Heading) -> tuple[int, int, int]:
+        # Of two rows that fit, one may be captions: take the one that is spelled exactly.
+        exact = set(names) & {cell.lower() for cell in row.cells}
+        words = sum(any(map(str.isalpha, cell)) for cell in row.cells)
+        return len(_columns_for(needed, row.cells)), len(exact), words
+
     start = "".join(text[: 2**16].splitlines(keepends=True)[:_MOST_TITLE_ROWS])
-    best: tuple[str, int, list[str]] = (",", 1, [])
-    most = (0, 0)
-    for separator in _SEPARATORS:
-        for line, cells, _ in _rows(path, start, separator):
-            written = [cell.lower() for cell in cells]
-            headings = [cell if _as_name(cell) in written else _as_name(cell) for cell in written]
-            # Of two rows that fit, one may be captions: take the one that is spelled exactly.
-            fit = len(set(needed) & set(headings)), len({*needed, *optional} & set(written))
-            if fit > most:
-                best, most = (separator, line, headings), fit
-    if missing := [name for name in needed if name not in best[2]]:
-        cause = f"no column is headed {', '.join(missing)}"
-        raise InputError(f"{path}:{best[1]}: {cause}; it needs {', '.join(needed)}")
-    return best
+    rows = (
+        _Heading(separator, line, cells)
+        for separator in _SEPARATORS
+        for line, cells, _ in _rows(path, start, separator)
+    )
+    return max(rows, key=fit, default=_Heading(",", 1, []))
+
+
+def _columns_for(names: Collection[str], headings: list[str]) -> dict[str, list[_Column]]:
+    """Those of the best spelling: the name itself, else its unit, else another unit."""
+    spelled: dict[str, dict[int, list[_Column]]] = {}
+    for place, heading in enumerate(headings):
+        written = _as_name(heading)
+        for name in names:
+            stem, _, unit = name.rpartition("_")
+            if written == name:
+                rank, factor = int(heading.lower() != name), 1.0
+            elif written.startswith(f"{stem}_"):
+                stated = written.removeprefix(f"{stem}_")
+                rank, factor = 2, conversion_factor(stated, unit) or 0.0
+            else:
+                continue
+            if factor:
+                spelled.setdefault(name, {}).setdefault(rank, []).append(_Column(place, factor))
+    return {name: spelled[name][min(spelled[name])] for name in names if name in spelled}
 
 
 def _as_name(heading: str) -> str:
-    """`time (s)` is time_s, and so is NumPy's `# time_s`."""
-    return re.sub(r"[\s_()\[\]]+", "_", heading.removeprefix("#")).strip("_")
+    """`Time (s)` is time_s, and so is NumPy's `# time_s`."""
+    return re.sub(r"[\s_()\[\]]+", "_", heading.lower().removeprefix("#")).strip("_")
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[_Row]:

@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 Cell = float | str | None
+
+_MAX_LISTED = 20
 
 
 def printable(text: str, *, lines: bool = False) -> str:
@@ -12,6 +15,13 @@ def printable(text: str, *, lines: bool = False) -> str:
     return "".join(
         char if char.isprintable() or char in kept else repr(char)[1:-1] for char in text
     )
+
+
+def listed(names: Iterable[object]) -> str:
+    """What a file holds, cut to a length that suits a message."""
+    texts = [str(name)[:60] for name in names]
+    more = f" and {len(texts) - _MAX_LISTED} more" if len(texts) > _MAX_LISTED else ""
+    return ", ".join(texts[:_MAX_LISTED]) + more if texts else "nothing"
 
 
 def csv_cell(cell: Cell) -> str:

@@ -18,7 +18,7 @@ from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.schema import MOST_WORKERS, Scenario
 from cranelab.scenarios.site_checks import obstruction, site_conflicts
-from cranelab.scenarios.wind_file import read_wind
+from cranelab.scenarios.wind_file import wind_conflicts
 from cranelab.sim.spreader import gyration_radii_m
 from cranelab.sim.truth import Pose
 
@@ -27,7 +27,8 @@ _LAST_SIGHT_M = 0.3
 
 
 def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
-    if problems := list(_wind_conflicts(scenario)) + list(_task_conflicts(scenario)):
+    wind = wind_conflicts(scenario.weather, scenario.timeout_s)
+    if problems := [*wind, *_task_conflicts(scenario)]:
         yield from problems
         return
     yield from _start_conflicts(scenario)
@@ -53,16 +54,6 @@ def _event_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
         if number and int(number) >= (count := len(getattr(scenario, section))):
             cause = f"there is no {happening.of}; {section} has {count}, counted from 0"
             yield ("expect", "events", index, "of"), cause
-
-
-def _wind_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    if not (file := scenario.weather.wind_file):
-        return
-    if scenario.weather.wind_mps:
-        yield ("weather", "wind_mps"), "give wind_mps or wind_file, not both"
-    elif (length_s := read_wind(file)["time_s"][-1]) < scenario.timeout_s:
-        cause = f"its {length_s:g} s of wind end before timeout_s; lower that, or give a longer one"
-        yield ("weather", "wind_file"), f"{file}: {cause}"
 
 
 def _task_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:

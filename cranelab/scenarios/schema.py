@@ -83,7 +83,7 @@ class Weather(Section):
     """The gusts' standard deviation over the mean."""
     wind_file: str | None = Field(default=None, max_length=4096)
     """A CSV of `time_s`, `wind_mps` and perhaps `from_deg`, in place of the mean and the gusts.
-    It must last until `timeout_s`, and be under 100 MiB.
+    It must last until `timeout_s` with no long gap, and be under 100 MiB.
     """
     light: Word[Literal["day", "dusk", "night"]] = "day"
     """The sun's place and the cloud are drawn from the seed."""

@@ -68,6 +68,13 @@ def test_ground_writes_the_pole_into_a_copy_of_the_rig():
     assert position_m == pytest.approx(drawn.POLE_M, abs=0.1)
 
 
+def test_ground_does_not_flatten_points_whose_heights_have_another_heading():
+    Path("marks.csv").write_text("id,x_px,y_px,x_m,y_m,Height\n1,165,231,101,435,2.6\n")
+    refused = calibrate("ground yard.yaml --camera zone-a --points marks.csv")
+    assert refused.exit_code == 2
+    assert "'Height' would not be used; head it z_m" in refused.stderr
+
+
 def test_mounting_and_latency_follow_each_other_on_one_rig_file(tmp_path):
     wrong = flights.Wrong(zeros=(0, 0, 0, 0.1), latency_ms=-50)
     for name, height_m, driver in (("lift", 0.15, flights.lift), ("jog", 2, flights.jog)):

@@ -40,6 +40,34 @@ def test_an_optional_column_is_not_lost_to_its_spelling(tmp_path, heading):
     assert read(tmp_path, f"{heading},time_s,speed_mps\n270,0,1\n")["from_deg"] == [270]
 
 
+@pytest.mark.parametrize(
+    ("heading", "name", "value"),
+    [
+        ("Speed (m/s)", "speed_mps", 36),
+        ("Speed [km/h]", "speed_mps", 10),
+        ("speed_kn", "speed_mps", 18.52),
+        ("speed mph", "speed_mps", 16.09344),
+        ("Speed (m/min)", "speed_mps", 0.6),
+        ("From (°)", "from_deg", 36),
+        ("from_mrad", "from_deg", 2.062648),
+        ("Z (mm)", "z_m", 0.036),
+    ],
+)
+def test_a_unit_in_a_heading_is_converted(tmp_path, heading, name, value):
+    (path := tmp_path / "table.csv").write_text(f"Time (ms),{heading}\n250,36\n", "utf-8")
+    columns = read_columns(path, ["time_s"], [name])
+    assert (columns["time_s"][0], columns[name][0]) == pytest.approx((0.25, value))
+    assert not columns.unused
+
+
+def test_columns_that_are_not_used_are_kept_by_name(tmp_path):
+    rows = "time_s,time_ms,From (gon),Empty,\n0,0,,,\n1,1000,50,,\n"
+    (path := tmp_path / "table.csv").write_text(rows)
+    columns = read_columns(path, ["time_s"], ["from_deg"])
+    assert list(columns) == ["time_s"]
+    assert columns.unused == {"time_ms": "0", "From (gon)": "50"}
+
+
 def test_a_semicolon_settles_that_a_comma_marks_decimals(tmp_path):
     assert read(tmp_path, "time_s;speed_mps\n0;5,250\n")["speed_mps"] == [5.25]
 
@@ -48,6 +76,8 @@ def test_a_semicolon_settles_that_a_comma_marks_decimals(tmp_path):
     ("text", "said"),
     [
         ("time_s,speed\n0,1\n", ":1: no column is headed speed_mps"),
+        ("Mast 4\nZeit;v [m/s]\n0,5;1,5\n", r":2: .* has Zeit, v \[m/s\]; it needs time_s, speed_"),
+        ("time_s,speed_kn,speed_kmh\n0,1,2\n", "two columns for speed_mps, 'speed_kn' and"),
         ("time_s,speed_mps\n0,1\n0,5,1,5\n", ":3: 4 values under 2 headings"),
         ("time_s\tspeed_mps\n1,250\t3\n", ":2: a comma here could mark decimals or thousands"),
         ("time_s;speed_mps\n1,250;3.5\n", ":2: a comma here could mark decimals or thousands"),

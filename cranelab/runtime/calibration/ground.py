@@ -1,6 +1,7 @@
 """A zone camera's place and aim, from a table of marked points."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from cranelab.hil.calibration.ground import GroundFit, fit_ground
 from cranelab.runtime.calibration.changes import Changes, aim_changes
 from cranelab.runtime.calibration.take import blaming
 from cranelab.scenarios.rig_loading import load_rig
+
+_HEIGHT = re.compile(r"(?<![a-z])[zh](?![a-z])|height|elev|alt|level", re.IGNORECASE)
 
 
 class Placed(NamedTuple):
@@ -31,6 +34,9 @@ def calibrate_ground(rig: Path, camera: str, points: Path) -> Placed:
         others = f"it has {', '.join(real)}" if real else "add one, with a rough position"
         raise InputError(f"{rig}: {camera} is not a real zone camera; {others}")
     table = read_columns(points, ("x_px", "y_px", "x_m", "y_m"), ("z_m",))
+    if "z_m" not in table and (height := next(filter(_HEIGHT.search, table.unused), None)):
+        cure = "head it z_m if it is the height above the ground, or else remove it"
+        raise InputError(f"{points}: the column {height!r} would not be used; {cure}")
     pixels = np.column_stack((table["x_px"], table["y_px"]))
     points_m = np.column_stack((table["x_m"], table["y_m"], table.get("z_m", 0 * table["x_m"])))
     with blaming(points):
