@@ -8,6 +8,7 @@ from rich.table import Table
 
 from cranelab.cli.options import Overrides
 from cranelab.cli.terminal import say
+from cranelab.core.text import printable
 
 
 def fit(
@@ -28,7 +29,8 @@ def fit(
     """Fit rope offset, damping, and drive lag and delay to a log, and write a crane file.
 
     A CSV has time_s and rope_length_m, and for the trolley, the gantry or both, columns such as
-    trolley_position_m, trolley_command_mps, and trolley_sway_m or trolley_sway_deg.
+    trolley_position_m, trolley_command_mps, and trolley_sway_m or trolley_sway_deg. A heading
+    may end in another unit, as trolley_position_mm does.
     """
     from cranelab.studies.fit import running
 
@@ -39,4 +41,4 @@ def fit(
     say(table, "")
     omissions = [f"Left out: {one.what}: {one.why}." for one in found.omissions]
     for line in (*found.notes, *omissions, f"Wrote {out / running.CRANE} and {out / running.PAGE}"):
-        say(line)
+        say(printable(line))

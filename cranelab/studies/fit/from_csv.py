@@ -6,6 +6,7 @@ import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.core.tables import read_columns
+from cranelab.core.text import listed
 from cranelab.core.units import Floats
 from cranelab.studies.fit.log import (
     AXES,
@@ -23,16 +24,21 @@ from cranelab.studies.fit.log import (
 _OF_AN_AXIS = ("position_m", "command_mps", "sway_m", "sway_deg")
 _ROPE_RANGE_M = (1.0, 100.0)
 _MOST_SWAY_DEG = 30.0
+_MAX_SPEED_MPS = 10.0  # twice what the fastest trolleys do
+_SPEED_WINDOW_S = 0.5
 
 
 def read_csv(path: Path, rope_m: float | None = None) -> Log:
     """`rope_m` stands in for a column of rope lengths. Raises `InputError`."""
     optional = [f"{axis}_{name}" for axis in AXES for name in _OF_AN_AXIS]
-    columns = read_columns(path, ["time_s"], [*optional, "rope_length_m", "measured_s"])
-    start_s = columns["time_s"][0]
-    _check_times(path, columns["time_s"])
-    rows, notes = longest_stretch(columns["time_s"] - start_s)
-    columns = {name: values[rows] for name, values in columns.items()}
+    table = read_columns(path, ["time_s"], [*optional, "rope_length_m", "measured_s"])
+    found = f"It has {listed([*table, *table.unused])}"
+    start_s = table["time_s"][0]
+    _check_times(path, table["time_s"])
+    rows, notes = longest_stretch(table["time_s"] - start_s)
+    if table.unused:
+        notes += (f"These columns were not used: {listed(table.unused)}.",)
+    columns = {name: values[rows] for name, values in table.items()}
     time_s = columns["time_s"] - start_s
     measured_s, fresh = np.unique(
         columns.get("measured_s", columns["time_s"]) - start_s, return_index=True
@@ -47,18 +53,20 @@ def read_csv(path: Path, rope_m: float | None = None) -> Log:
     readings = {name: Series(measured_s, values[fresh]) for name, values in columns.items()}
     axes = {}
     for axis in AXES:
-        command = columns.get(name := f"{axis}_command_mps")
         if f"{axis}_position_m" in columns:
             axes[axis] = AxisLog(
-                position_m=readings[f"{axis}_position_m"],
-                command_mps=f"no column {name}" if command is None else Series(time_s, command),
-                sway=_sway(path, axis, readings),
+                position_m=_position_m(path, axis, readings),
+                command_mps=_command_mps(axis, columns, time_s),
+                sway=_sway(path, axis, readings, found),
                 sway_unit="deg" if f"{axis}_sway_deg" in columns else "m",
             )
         elif orphan := next((one for one in columns if one.startswith(axis)), None):
-            raise InputError(f"{path}: {orphan} needs a column {axis}_position_m beside it")
+            raise InputError(
+                f"{path}: {orphan} needs a column {axis}_position_m beside it. {found}"
+            )
     if not axes:
-        raise InputError(f"{path}: no column is headed trolley_position_m or gantry_position_m")
+        cause = "no column is headed trolley_position_m or gantry_position_m"
+        raise InputError(f"{path}: {cause}. {found}; it needs one of them, with a command or sway")
     return Log(
         axes=axes,
         rope_m=readings.get("rope_length_m"),
@@ -80,7 +88,28 @@ def _check_times(path: Path, time_s: Floats) -> None:
         raise InputError(f"{path}: {cause}; is time_s in seconds?")
 
 
-def _sway(path: Path, axis: Axis, readings: dict[str, Series]) -> Series | str:
+def _position_m(path: Path, axis: Axis, readings: dict[str, Series]) -> Series:
+    position_m = readings[name := f"{axis}_position_m"]
+    time_s, values_m = position_m.thinned(_SPEED_WINDOW_S)
+    speeds_mps = np.abs(np.diff(values_m)) / np.maximum(np.diff(time_s), _SPEED_WINDOW_S)
+    if len(wrong := np.flatnonzero(speeds_mps > _MAX_SPEED_MPS)):
+        raise InputError(
+            f"{path}: {time_s[wrong[0]]:g} s in: {name} moves at up to {speeds_mps.max():.0f} m/s,"
+            f" which no crane does; check its units. If it is in millimetres and not metres, head"
+            f" it {axis}_position_mm"
+        )
+    return position_m
+
+
+def _command_mps(axis: Axis, columns: dict[str, Floats], time_s: Floats) -> Series | str:
+    if (command_mps := columns.get(name := f"{axis}_command_mps")) is None:
+        return f"no column {name}"
+    if (peak_mps := np.abs(command_mps).max()) > _MAX_SPEED_MPS:  # the speed limit would hide it
+        return f"{name} reaches {peak_mps:g} m/s, which no crane does; check its units"
+    return Series(time_s, command_mps)
+
+
+def _sway(path: Path, axis: Axis, readings: dict[str, Series], found: str) -> Series | str:
     names = [f"{axis}_sway_m", f"{axis}_sway_deg"]
     given = [name for name in names if name in readings]
     if not given:
@@ -88,11 +117,13 @@ def _sway(path: Path, axis: Axis, readings: dict[str, Series]) -> Series | str:
     if len(given) > 1:
         raise InputError(f"{path}: give {' or '.join(names)}, not both")
     if "rope_length_m" not in readings:
-        raise InputError(f"{path}: sway needs a column rope_length_m, or else --rope-m")
+        raise InputError(f"{path}: sway needs a column rope_length_m, or else --rope-m. {found}")
     rope_m, (time_s, sway) = readings["rope_length_m"].values, readings[given[0]]
     low_m, high_m = _ROPE_RANGE_M
     if len(wrong := np.flatnonzero(~((low_m <= rope_m) & (rope_m <= high_m)))):
-        cause = f"a rope of {rope_m[wrong[0]]:g} m is outside {low_m:g} to {high_m:g} m"
+        cause = (
+            f"a rope of {rope_m[wrong[0]]:g} m is outside {low_m:g} to {high_m:g} m; check its unit"
+        )
         raise InputError(f"{path}: {time_s[wrong[0]]:g} s in: {cause}")
     in_degrees = given[0].endswith("deg")
     most = _MOST_SWAY_DEG if in_degrees else rope_m * np.sin(np.radians(_MOST_SWAY_DEG))

@@ -47,13 +47,14 @@ def fit(
             if scenario
             else changed_scenario(recording.scenario, overrides)
         )
-        found = fit_log(read_recording(recording), stated.crane)
+        signals = read_recording(recording)
     else:
         stated = load_scenario(scenario or "pick", overrides)
-        found = fit_log(read_csv(log, rope_m), stated.crane)
+        signals = read_csv(log, rope_m)
+    found = fit_log(signals, stated.crane)
     if not found.findings:
-        reasons = "".join(f"\n  {one.what}: {one.why}" for one in found.omissions)
-        raise InputError(f"{log}: nothing can be fitted{reasons}")
+        reasons = [*(f"{one.what}: {one.why}" for one in found.omissions), *signals.notes]
+        raise InputError("\n  ".join([f"{log}: nothing can be fitted", *reasons]))
     crane_yaml = as_yaml({"format": 1, "crane": crane_keys(_premises(stated.crane) | found.values)})
     page = page_template(__package__, chart=_chart).render(
         name=log.name, fit=found, crane_yaml=crane_yaml, plotly=get_plotlyjs()

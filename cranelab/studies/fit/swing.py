@@ -21,6 +21,8 @@ LEAST_SWINGS = 2
 _STEP_S = 0.04
 _MOST_GAIN_ERROR = 0.25
 _MOST_DAMPING = 0.3
+_MAX_UNEXPLAINED = 0.25  # of the sway's variance, beyond the sensor's noise
+_SETTLING_READINGS = 4  # one for each of the filter's states
 
 
 class _Guess(NamedTuple):
@@ -76,6 +78,12 @@ def fit_swing(axis: Axis, signals: AxisLog, rope_m: Series | None, doubts: Doubt
         model.surprises, start, bounds=(low, high), x_scale=(0.1, 0.01, 2, 0.1, 0.05), max_nfev=60
     )
     best, kept = _Guess(*found.x), [0, 1, 3, 4]
+    # A model that cannot follow the readings has no minimum, and the solver stops where it began.
+    if not model.unexplained_share(best) <= _MAX_UNEXPLAINED:
+        raise NotShown(
+            f"no pendulum under the {axis} moves like this sway; check the units of the position,"
+            " the sway, the rope's length and the time"
+        )
     errors = np.sqrt(covariance(found.jac[:, kept], found.fun).diagonal()).tolist()
     offset_error_m, damping_error, gain_error, _ = errors
     if best.gain < -3 * gain_error:
@@ -137,6 +145,12 @@ class _Model:
             (guess.gain - 1, guess.latency_s), self._prior_sigmas
         )
         return np.append(surprises, priors) * np.exp(np.log(sigma_m).mean()) / self.noise_m
+
+    def unexplained_share(self, guess: _Guess) -> float:
+        """The variance of the innovations beyond the noise, over that of the sway."""
+        expected_m, _ = self._follow(guess, self._readings_m, np.zeros(4))
+        innovations_m = (self.sway_m.values - expected_m[self._read])[_SETTLING_READINGS:]
+        return float((np.mean(innovations_m**2) - self.noise_m**2) / np.var(self.sway_m.values))
 
     def free_run_m(self, guess: _Guess) -> Floats:
         """The model left to itself, from the start that suits the readings best."""

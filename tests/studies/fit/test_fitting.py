@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from cranelab.studies.fit.findings import Finding, covariance, pooled
+from cranelab.studies.fit.findings import Finding, NotShown, covariance, pooled
+from cranelab.studies.fit.log import AxisLog, Doubts, Series
+from cranelab.studies.fit.swing import fit_swing
 from tests.studies.fit.logs import DAMPING, DELAY_S, LAG_S, OFFSET_M, columns, fitted, reasons
 
 SWING = {"rope_offset_m", "sway_damping_ratio"}
@@ -60,6 +62,7 @@ def test_a_free_swing_shows_the_rope_and_not_the_drive(tmp_path):
         ("trolley_sway_deg", np.pi / 180, DRIVE, "check the units"),
         ("trolley_command_mps", -1, SWING, "moves against its commands"),
         ("trolley_command_mps", 0.3, SWING, "times as fast"),
+        ("trolley_command_mps", 100, SWING, "reaches 90 m/s"),
         ("rope_length_m", 0.3, DRIVE | {"sway_damping_ratio"}, "less than or equal to 5"),
     ],
 )
@@ -68,6 +71,20 @@ def test_a_wrong_sign_or_unit_is_named(tmp_path, column, factor, kept, why):
     fit = fitted(tmp_path, table | {column: factor * table[column]})
     assert set(fit.values) == kept
     assert why in reasons(fit)
+
+
+@pytest.mark.parametrize("factor", [1000, 3000, 10_000])
+def test_a_model_that_does_not_follow_the_sway_gives_no_values(factor):
+    table = columns(speed_mps=0.05)
+    time_s = table["time_s"]
+    signals = AxisLog(
+        position_m=Series(time_s, factor * table["trolley_position_m"]),
+        command_mps="none",
+        sway=Series(time_s, table["trolley_sway_deg"]),
+        sway_unit="deg",
+    )
+    with pytest.raises(NotShown, match="check the units"):
+        fit_swing("trolley", signals, Series(time_s, table["rope_length_m"]), Doubts(1, 0.2, 0))
 
 
 def test_under_two_swings_are_not_fitted(tmp_path):

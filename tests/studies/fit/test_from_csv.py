@@ -25,6 +25,21 @@ def test_one_axis_is_enough_and_a_clock_starts_at_zero(tmp_path):
     assert log.axes["gantry"].command_mps == "no column gantry_command_mps"
 
 
+def test_other_units_are_converted_and_other_columns_are_named(tmp_path):
+    table = {
+        "time_ms": 1000 * TIME_S,
+        "Rope length (ft)": np.full(50, 50.0),
+        "gantry_position_mm": 500 * TIME_S,
+        "gantry_sway_rad": np.full(50, np.pi / 60),
+        "gantry_command_pct": np.full(50, 40.0),
+    }
+    log = read_csv(write(tmp_path, table))
+    gantry = log.axes["gantry"]
+    assert np.array(gantry.position_m) == pytest.approx(np.array([TIME_S, TIME_S / 2]))
+    assert (gantry.sway.values[0], log.rope_m.values[0]) == pytest.approx((3, 15.24), rel=1e-4)
+    assert log.notes == ("These columns were not used: gantry_command_pct.",)
+
+
 def test_only_the_longest_stretch_is_used(tmp_path):
     log = read_csv(write(tmp_path, GOOD | {"time_s": TIME_S + 5 * (TIME_S >= 1)}))
     assert log.axes["gantry"].position_m.time_s[[0, -1]] == pytest.approx([6, 9.9])
@@ -41,6 +56,8 @@ def test_only_the_longest_stretch_is_used(tmp_path):
         ({"rope_length_m": np.full(50, 12_000)}, "a rope of 12000 m"),
         ({"gantry_position_m": None}, "needs a column gantry_position_m"),
         ({"gantry_position_m": None, "gantry_sway_deg": None}, "no column is headed"),
+        ({"gantry_position_m": None, "Pos": TIME_S}, "It has time_s, .*, Pos"),
+        ({"gantry_position_m": 500 * TIME_S}, "500 m/s.* millimetres.* gantry_position_mm"),
         ({"gantry_sway_m": TIME_S}, "not both"),
         ({"gantry_sway_deg": None, "gantry_sway_m": 100 * TIME_S}, "0.1 s in: .* check its unit"),
     ],
