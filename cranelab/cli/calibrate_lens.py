@@ -1,5 +1,6 @@
 """`cranelab calibrate lens`."""
 
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,9 +13,11 @@ from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab.core.camera import Lens
-    from cranelab.hil.calibration.boards import Finder
+    from cranelab.core.units import Pixels
+    from cranelab.hil.calibration.boards import Board
 
 MOST_PICTURES = 200
+_SAMPLE_PICTURES = 4
 
 
 def lens(
@@ -44,7 +47,7 @@ def lens(
     if source.is_dir():
         if camera or size:
             raise InputError("--camera and --size are for a calibration file, not for pictures")
-        _fit_lens(source, _finder(board, charuco, marker_share), out)
+        _fit_lens(source, _board(board, charuco, marker_share), out)
     elif board or charuco or marker_share or out:
         raise InputError(f"{source}: not a folder; --board and --out are for a folder of pictures")
     else:
@@ -58,40 +61,36 @@ def _pair(option: str, text: str, least: int, most: int) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def _finder(board: str | None, dictionary: str | None, marker_share: float | None) -> "Finder":
-    from cranelab.hil.calibration import boards
+def _board(size: str | None, dictionary: str | None, marker_share: float | None) -> "Board":
+    from cranelab.hil.calibration.boards import Board
 
-    if board is None:
+    if size is None:
         raise InputError("give --board: a chessboard's inner corners, such as 9x6")
     if dictionary is None and marker_share is None:
-        return boards.chessboard(*_pair("--board", board, 3, 50))
-    if dictionary is None or marker_share is None or not 0.3 <= marker_share <= 0.95:
+        return Board(*_pair("--board", size, 3, 50))
+    if not dictionary or marker_share is None or not 0.3 <= marker_share <= 0.95:
         raise InputError("a ChArUco board needs --charuco, and a --marker-share of 0.3 to 0.95")
-    return boards.charuco(*_pair("--board", board, 5, 50), dictionary, marker_share)
+    return Board(*_pair("--board", size, 5, 50), dictionary.lower(), marker_share)
 
 
-def _fit_lens(folder: Path, find: "Finder", out: Path | None) -> None:
-    import cv2
-    import numpy as np
-
+def _fit_lens(folder: Path, board: "Board", out: Path | None) -> None:
     from cranelab.hil.calibration.lens import calibrate_lens
     from cranelab.hil.calibration.lens_files import as_opencv_yaml
-    from cranelab.learning.images import image_paths, read_image
     from cranelab.results import folder as folders
     from cranelab.runtime.calibration.changes import check_is_new
     from cranelab.runtime.calibration.take import blaming
 
+    find = board.finder()
     if out:
         check_is_new(out)
-    paths = image_paths(folder)
-    if not 0 < len(paths) <= MOST_PICTURES:
-        raise InputError(f"{folder}: {len(paths)} pictures; give about 20, {MOST_PICTURES} at most")
-    greys = (
-        np.asarray(cv2.cvtColor(read_image(path), cv2.COLOR_RGB2GRAY), np.uint8) for path in paths
-    )
-    names = (str(path.relative_to(folder)) for path in paths)
+    paths = _pictures(folder)
     with blaming(folder):
-        fit = calibrate_lens(zip(names, greys, strict=True), find)
+        try:
+            fit = calibrate_lens(
+                ((str(one.relative_to(folder)), _grey(one)) for one in paths), find
+            )
+        except InputError as error:
+            raise InputError(f"{error}{_other_board(paths, board)}") from None
     for name, why in fit.skipped.items():
         say(printable(f"Skipped {name}: {why}"))
     say(
@@ -107,6 +106,49 @@ def _fit_lens(folder: Path, find: "Finder", out: Path | None) -> None:
         with folders.writing(out):
             folders.write_new(out, as_opencv_yaml(fit.lens, fit.rms_px))
     say(f"Wrote {out}." if out else "Nothing was written; give --out FILE.yaml to keep it.")
+
+
+def _pictures(folder: Path) -> list[Path]:
+    from cranelab.learning.images import exif_orientation, folder_contents, image_paths
+
+    paths = image_paths(folder)
+    if not 0 < len(paths) <= MOST_PICTURES:
+        found = f"{len(paths)} pictures (it holds {folder_contents(folder)})"
+        raise InputError(f"{folder}: {found}; give about 20, {MOST_PICTURES} at most")
+    turns = {exif_orientation(path): path for path in paths}
+    if len(turns) > 1:  # a half turn keeps the size, and mirrors the lens's centre
+        first, second, *_ = turns.values()
+        cause = f"the EXIF tags of {first.name} and {second.name} turn them differently"
+        raise InputError(f"{folder}: {cause}; hold the camera one way up for all the pictures")
+    return paths
+
+
+def _grey(path: Path) -> "Pixels":
+    import cv2
+    import numpy as np
+
+    from cranelab.learning.images import read_image
+
+    return np.asarray(cv2.cvtColor(read_image(path), cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def _other_board(paths: list[Path], given: "Board") -> str:
+    """A line with the options for the board in the pictures, unless it is the one given."""
+    from cranelab.hil.calibration.board_search import board_shown
+
+    sample = paths[:: math.ceil(len(paths) / _SAMPLE_PICTURES)]
+    shown = board_shown([_grey(path) for path in sample], given.dictionary)
+    if shown is None:
+        return "\n--board counts a chessboard's inner corners, and a ChArUco board's squares."
+    if abs(shown.marker_share - given.marker_share) < 0.05:  # a ruler is better than pixels
+        shown = shown._replace(marker_share=given.marker_share)
+    turned = shown._replace(columns=shown.rows, rows=shown.columns)
+    if given == shown or (given == turned and not given.dictionary):
+        return ""
+    options = f"--board {shown.columns}x{shown.rows}"
+    if shown.dictionary:
+        options += f" --charuco {shown.dictionary} --marker-share {shown.marker_share:g}"
+    return f"\nThe pictures show another board; try {options}"
 
 
 def _show_lens(path: Path, camera: int | None, size_px: tuple[int, int] | None) -> None:

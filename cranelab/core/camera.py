@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from cranelab.core.units import Floats, Vec2, Vec3
 
@@ -13,6 +15,9 @@ SMALLEST_APERTURE_PX = 11.0  # in length: a lock hole any smaller is not looked 
 SMALLEST_PERSON_PX = 48.0  # in height: nor is a person
 
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
+_RAY_TOLERANCE_PX = 1e-3
+_NEWTON_STEPS = 6
+_MAX_RAY_RAD = math.radians(85)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,17 +68,42 @@ class Lens:
 
     def project(self, points_m: Floats) -> Floats:
         """Pixels of points (n × 3) in the camera's frame; NaN for those far outside the view."""
-        return _project(points_m, self.focal_px, self.centre_px, self.distortion)
+        fold = _fold_radius(self.distortion)
+        return _project(points_m, self.focal_px, self.centre_px, self.distortion, fold)
 
     def rays(self, pixels: Floats) -> Floats:
         """Directions (n × 3, with z = 1) that pixels (n × 2) look along."""
+        pixels = np.asarray(pixels, np.float64).reshape(-1, 2)
         flat = cv2.undistortPoints(
-            np.asarray(pixels, np.float64).reshape(-1, 1, 2),
-            self.matrix,
-            np.array(self.distortion),
-            criteria=_UNDISTORT_UNTIL,
+            pixels[:, None], self.matrix, np.array(self.distortion), criteria=_UNDISTORT_UNTIL
         ).reshape(-1, 2)
-        return np.column_stack((flat, np.ones(len(flat))))
+        rays = np.column_stack((flat, np.ones(len(flat)))).astype(float, copy=False)
+        # OpenCV's fixed-point iteration stalls or diverges toward the corners of a wide lens.
+        if (astray := ~self._hits(rays, pixels)).any():
+            solved = self._newton_rays(pixels[astray])
+            found = self._hits(solved, pixels[astray])
+            rays[np.flatnonzero(astray)[found]] = solved[found]
+        return rays
+
+    def _hits(self, rays: Floats, pixels: Floats) -> NDArray[np.bool_]:
+        return np.hypot(*(self.project(rays) - pixels).T) < _RAY_TOLERANCE_PX
+
+    def _newton_rays(self, pixels: Floats) -> Floats:
+        """By Newton's method, from a table of the radial terms alone. NaN beyond the fold."""
+        k1, k2, _, _, k3 = self.distortion
+        widest_rad = min(math.atan(_fold_radius(self.distortion)), _MAX_RAY_RAD)
+        radii = np.tan(np.linspace(0, widest_rad, 256, endpoint=False))
+        shrinking = np.polyval((k3, k2, k1, 1), radii**2)
+        bent = (pixels - self.centre_px) / self.focal_px
+        flat = (bent.T / np.interp(np.hypot(*bent.T), radii * shrinking, shrinking)).T
+        rays, nudge = np.column_stack((flat, np.ones(len(flat)))), 1e-7
+        for _ in range(_NEWTON_STEPS):
+            at_px = self.project(rays)
+            slopes = [(self.project(rays + nudge * axis) - at_px) / nudge for axis in np.eye(3)[:2]]
+            ((a, c), (b, d)), (u, v) = (slope.T for slope in slopes), (pixels - at_px).T
+            with np.errstate(divide="ignore", invalid="ignore"):
+                rays[:, :2] += (np.array((d * u - b * v, a * v - c * u)) / (a * d - b * c)).T
+        return rays
 
     def pixel_grid(self) -> Floats:
         """Every pixel's coordinates, row by row."""
@@ -122,9 +152,20 @@ def mounting(camera: Mount) -> Floats:
     return matrix
 
 
+@lru_cache(maxsize=64)
+def _fold_radius(distortion: tuple[float, ...]) -> float:
+    """At z = 1, where the radial polynomial first turns back and would fold points inward."""
+    k1, k2, _, _, k3 = distortion
+    if not math.isfinite(k1 + k2 + k3):
+        return 0.0
+    inverse_squares = np.roots((1, 3 * k1, 5 * k2, 7 * k3))
+    largest = inverse_squares.real[inverse_squares.imag == 0].max(initial=0.0)
+    return float(largest) ** -0.5 if largest else math.inf
+
+
 @numba.njit(cache=True)
 def _project(
-    points_m: Floats, focal_px: Vec2, centre_px: Vec2, distortion: tuple[float, ...]
+    points_m: Floats, focal_px: Vec2, centre_px: Vec2, distortion: tuple[float, ...], fold: float
 ) -> Floats:
     k1, k2, p1, p2, k3 = distortion
     pixels = np.full((len(points_m), 2), np.nan)
@@ -133,8 +174,7 @@ def _project(
             continue
         x, y = points_m[i, 0] / points_m[i, 2], points_m[i, 1] / points_m[i, 2]
         r2 = x * x + y * y
-        # Past the point where the polynomial turns back, it would fold points into the frame.
-        if 1 + r2 * (3 * k1 + r2 * (5 * k2 + 7 * k3 * r2)) > 0:
+        if r2 < fold * fold:
             radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
             bent_x = x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
             bent_y = y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from cranelab.core.errors import InputError
+from cranelab.core.text import listed
 from cranelab.core.units import Pixels
 
 MAX_PIXELS = 64_000_000
@@ -45,6 +47,12 @@ def image_size_px(path: Path) -> tuple[int, int]:
         return (height_px, width_px) if turned else (width_px, height_px)
 
 
+def exif_orientation(path: Path) -> int:
+    """1 for a picture that is stored as it is shown."""
+    with _opened(path) as image:
+        return image.getexif().get(ExifTags.Base.Orientation) or 1
+
+
 def image_paths(folder: Path | str) -> list[Path]:
     """The images in a folder and below it, in order of name."""
     return files_below(Path(folder), SUFFIXES)
@@ -63,6 +71,14 @@ def files_below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
             if name.lower().endswith(suffixes) and not name.startswith(".")
         ]
     return sorted(found)
+
+
+def folder_contents(folder: Path) -> str:
+    """How many files of each kind lie in a folder and below it, for a message."""
+    kinds = Counter(
+        path.suffix.lower() or "without a suffix" for path in files_below(folder, ("",))
+    )
+    return listed(f"{count} {kind}" for kind, count in kinds.most_common())
 
 
 def refuse_if_too_large(path: Path | str, width_px: int, height_px: int) -> None:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import typer
+from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 from cranelab.cli.calibrate import COMMANDS
@@ -49,6 +50,23 @@ def test_lens_writes_a_file_that_it_can_show():
     assert fitted.exit_code == 0, fitted.output
     assert read_lens(Path("new.yaml")).focal_px == pytest.approx(drawn.LENS.focal_px, rel=0.01)
     assert calibrate("lens new.yaml").stdout.splitlines()[1] in fitted.stdout
+
+
+def test_lens_suggests_the_board_that_the_pictures_show():
+    for name, grey in drawn.pictures(drawn.charuco(), 2):
+        cv2.imwrite(f"pictures/{name}", grey)
+    refused = calibrate("lens pictures --board 7x10 --charuco 4x4_50 --marker-share 0.667")
+    assert "try --board 10x7 --charuco 4x4_50 --marker-share 0.667" in refused.stderr
+    refused = calibrate("lens pictures --board 10x7 --charuco 4x4_50 --marker-share 0.667")
+    assert refused.stderr.endswith("take more, from different places\n")
+
+
+def test_lens_refuses_pictures_that_their_tags_turn_differently():
+    for orientation in (1, 3):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        Image.new("L", (64, 48)).save(f"pictures/{orientation}.jpg", exif=exif)
+    assert "1.jpg and 3.jpg turn them differently" in calibrate("lens pictures --board 9x6").stderr
 
 
 def test_an_unfit_lens_file_is_shown_with_its_fault():

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from cranelab.core.camera import Lens
 
@@ -37,3 +41,33 @@ def test_the_field_of_view_runs_to_the_outer_edges_of_the_pixels():
 def test_the_pixel_grid_runs_row_by_row():
     grid = Lens.centred(3, 2, 70).pixel_grid()
     assert grid.tolist() == [[0, 0], [1, 0], [2, 0], [0, 1], [1, 1], [2, 1]]
+
+
+WIDE = Lens(
+    width_px=1280,
+    height_px=720,
+    focal_px=(560.0, 560.0),
+    centre_px=(639.5, 359.5),
+    distortion=(-0.28, 0.08, 0.0, 0.0, 0.0),
+)
+
+
+def test_a_wide_lens_that_never_turns_back_covers_its_frame():
+    assert WIDE.covers_frame
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.floats(300, 900), st.floats(-0.4, 0.2), st.floats(0.02, 0.2), st.floats(-0.002, 0.002))
+def test_opencv_projects_the_rays_of_a_wide_lens_back_to_their_pixels(focal_px, k1, k2, p):
+    assume(9 * k1**2 < 0.8 * 20 * k2)  # the slope 1 + 3 k1 r² + 5 k2 r⁴ stays above 0.2
+    lens = replace(WIDE, focal_px=(focal_px, focal_px), distortion=(k1, k2, p, -p, 0.0))
+    pixels = np.mgrid[0:1279:9j, 0:719:5j].reshape(2, -1).T
+    none, terms = np.zeros(3), np.array(lens.distortion)
+    back_px, _ = cv2.projectPoints(lens.rays(pixels), none, none, lens.matrix, terms)
+    assert back_px[:, 0] == pytest.approx(pixels, abs=1e-3)
+
+
+def test_a_lens_that_folds_and_unfolds_is_not_taken_for_a_sound_one():
+    lens = replace(WIDE, distortion=(-0.5, 0.1, 0.0, 0.0, 0.0))  # it falls from r² = 1 to r² = 2
+    assert not lens.covers_frame
+    assert np.isnan(lens.project(np.array([(1.6, 0, 1.0)]))).all()

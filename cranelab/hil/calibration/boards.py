@@ -10,6 +10,12 @@ import numpy as np
 from cranelab.core.errors import InputError
 from cranelab.core.units import Floats, Pixels
 
+DICTIONARIES: dict[str, int] = {
+    name[5:].upper(): getattr(cv2.aruco, name)
+    for name in dir(cv2.aruco)
+    if re.match(r"DICT_[\dA]", name)
+}
+
 _LEAST_CORNERS = 12  # of a ChArUco board, which need not be whole in the picture
 _WINDOW_SHARE = 0.3  # of a square: a wider window takes in the edges of the next corner
 _REFINE_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
@@ -21,6 +27,18 @@ class View(NamedTuple):
 
 
 Finder = Callable[[Pixels], View | None]  # in a grey picture
+
+
+class Board(NamedTuple):
+    """A chessboard by its inner corners, or with a dictionary, a ChArUco board by its squares."""
+
+    columns: int
+    rows: int
+    dictionary: str = ""
+    marker_share: float = 0.0
+
+    def finder(self) -> Finder:
+        return charuco(*self) if self.dictionary else chessboard(self.columns, self.rows)
 
 
 def chessboard(columns: int, rows: int) -> Finder:
@@ -42,7 +60,7 @@ def chessboard(columns: int, rows: int) -> Finder:
 
 def charuco(columns: int, rows: int, dictionary: str, marker_share: float) -> Finder:
     """`columns` and `rows` count the squares, and `marker_share` is a marker's side over one's."""
-    markers = cv2.aruco.getPredefinedDictionary(_dictionary_id(dictionary))
+    markers = marker_dictionary(dictionary)
     if columns * rows // 2 > len(markers.bytesList):
         raise InputError(
             f"--charuco: {dictionary} has too few markers for {columns}x{rows} squares"
@@ -71,8 +89,8 @@ def _spans_a_plane(places: Floats) -> bool:
     return all(len(np.unique(along)) >= 3 for along in places.T)
 
 
-def _dictionary_id(name: str) -> int:
-    known = {one[5:].upper(): one for one in dir(cv2.aruco) if re.match(r"DICT_[\dA]", one)}
-    if (found := known.get(name.strip().upper().removeprefix("DICT_"))) is None:
-        raise InputError(f"--charuco: no dictionary {name[:40]}; they are {', '.join(known)}")
-    return getattr(cv2.aruco, found)
+def marker_dictionary(name: str) -> cv2.aruco.Dictionary:
+    if (found := DICTIONARIES.get(name.strip().upper().removeprefix("DICT_"))) is None:
+        known = ", ".join(DICTIONARIES)
+        raise InputError(f"--charuco: no dictionary {name[:40]}; they are {known}")
+    return cv2.aruco.getPredefinedDictionary(found)

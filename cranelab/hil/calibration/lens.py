@@ -82,10 +82,8 @@ def _fit(
 ) -> LensFit:
     if len(views) < LEAST_VIEWS:
         cause = f"{len(views)} of {len(views) + len(skipped)} pictures give a view of the board"
-        advice = "take more, from different places"
-        if not views:
-            advice = "--board counts a chessboard's inner corners, and a ChArUco board's squares"
-        raise InputError(f"{cause}, and it needs {LEAST_VIEWS}; {advice}")
+        advice = "; take more, from different places" if views else ""
+        raise InputError(f"{cause}, and it needs {LEAST_VIEWS}{advice}")
     places = [np.pad(view.places, ((0, 0), (0, 1))).astype(np.float32) for view in views.values()]
     pixels = [view.pixels.astype(np.float32) for view in views.values()]
     try:

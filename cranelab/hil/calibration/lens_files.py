@@ -1,6 +1,7 @@
 """The lens in a calibration file of OpenCV, ROS or Kalibr."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from cranelab.core.camera import Lens
 from cranelab.core.errors import InputError
 from cranelab.core.numerals import finite_number
+from cranelab.core.text import listed
 from cranelab.hil.calibration.storage import read_tree
 
 MOST_ERROR_PX = 2.0
@@ -18,7 +20,13 @@ _MATRIX = ("camera_matrix", "K", "M", "mtx", "intrinsic_matrix", "intrinsics")
 _DISTORTION = ("distortion_coefficients", "distortion_coeffs", "dist_coeffs", "dist", "D")
 _SIZE = ("image_size", "resolution", "camera_resolution")
 _ERROR = ("avg_reprojection_error", "reprojection_error", "rms")
-_POLYNOMIALS = ("plumb_bob", "radtan", "rational_polynomial")
+_MODEL = ("distortionmodel", "cameramodel", "distortiontype", "modeltype")
+_MODEL_OR_MAKE = ("model", "lensmodel", "cameratype")
+_POLYNOMIAL = re.compile(
+    r"(pinhole)?(plumbbob|radtan|radialtangential|brownconrady|none)?|rational.*"
+)
+_FISHEYE = re.compile(r"fisheye|equi|kannala", re.IGNORECASE)
+_FISHEYE_FLAGS = ("fisheyemodel", "fisheye", "isfisheye", "usefisheye")
 _RECALIBRATE = "calibrate it again with `cranelab calibrate lens`"
 _MOST_SKEW_PX = 0.01
 
@@ -63,19 +71,23 @@ def read_stated(
         distortion = _distortion(keys)
         fx, fy, cx, cy = _pinhole(keys)
         width_px, height_px = _size_px(keys, size_px)
+        if not (0 < cx < width_px and 0 < cy < height_px):
+            cause = f"its centre, ({cx:g}, {cy:g}), is outside a frame of {width_px}×{height_px} px"
+            raise ValueError(f"{cause}; give the size that it was calibrated at")
+        whole = Lens(
+            width_px=width_px,
+            height_px=height_px,
+            focal_px=(fx, fy),
+            centre_px=(cx, cy),
+            distortion=distortion,
+        )
+        lens = _as_captured(whole, keys)
         error_px = _numbers(keys, _ERROR, (1,))
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
-    if not (0 < cx < width_px and 0 < cy < height_px):
-        cause = f"its centre, ({cx:g}, {cy:g}), is outside a frame of {width_px}×{height_px} px"
-        raise InputError(f"{path}: {cause}; give the size that it was calibrated at")
-    lens = Lens(
-        width_px=width_px,
-        height_px=height_px,
-        focal_px=(fx, fy),
-        centre_px=(cx, cy),
-        distortion=distortion,
-    )
+    if size_px is not None and tuple(size_px) != (lens.width_px, lens.height_px):
+        cause = f"it is for {lens.width_px}×{lens.height_px} px, not {size_px[0]}×{size_px[1]} px"
+        raise InputError(f"{path}: {cause}; leave size_px out, or calibrate at that size")
     return StatedLens(lens, error_px[0] if error_px else None)
 
 
@@ -115,24 +127,27 @@ def _one_camera(tree: Keys, camera: int | None) -> Keys:
 
 def _check_model(keys: Keys) -> str:
     """The distortion model's name, if the file gives one."""
-    model = str(keys.get("distortionmodel", "")).lower()
-    projection = str(keys.get("cameramodel", "pinhole")).lower()
-    if str(keys.get("fisheyemodel", "0")).lower() not in ("0", "false"):
-        model = "fisheye"
-    if projection != "pinhole":
-        model = projection
-    if model and model not in _POLYNOMIALS:
-        name = "equidistant (fisheye)" if model in ("equidistant", "equi") else model[:40]
-        raise ValueError(f"its model is {name}, and only plumb_bob is read; {_RECALIBRATE}")
-    return model
+    names = [str(keys[key]).lower() for key in _MODEL if key in keys]
+    names += [str(keys[key]) for key in _MODEL_OR_MAKE if _FISHEYE.search(str(keys.get(key)))]
+    if any(str(keys.get(key, "0")).lower() not in ("0", "false") for key in _FISHEYE_FLAGS):
+        names.append("fisheye")
+    for name in names:
+        if not _POLYNOMIAL.fullmatch(re.sub(r"[\W_]", "", name)):
+            name = "equidistant (fisheye)" if name in ("equidistant", "equi") else name[:40]
+            raise ValueError(f"its model is {name}, and only plumb_bob is read; {_RECALIBRATE}")
+    return next((name for name in names if name not in ("", "pinhole")), "")
 
 
 def _distortion(keys: Keys) -> tuple[float, ...]:
     model = _check_model(keys)
-    terms = _numbers(keys, _DISTORTION, (4, 5, 8, 12, 14))
+    terms = _numbers(keys, _DISTORTION, (0, 4, 5, 8, 12, 14))
+    if model == "none":
+        if any(terms or ()):
+            raise ValueError("its distortion_model is none, but its coefficients are not 0")
+        return (0.0,) * 5
     if terms is None:
         _pinhole(keys)  # the likelier cause, in a file of another kind
-        raise ValueError("it has no distortion_coefficients")
+        raise ValueError(f"it has no distortion_coefficients among its keys, {listed(keys)}")
     if len(terms) == 4 and not model and any(terms):
         raise ValueError(
             "four distortion_coefficients and no distortion_model may be OpenCV's fisheye, which"
@@ -141,13 +156,14 @@ def _distortion(keys: Keys) -> tuple[float, ...]:
     if any(terms[5:]):
         name = "rational" if any(terms[5:8]) else "thin prism or tilted"
         raise ValueError(f"its model is {name}, and only plumb_bob is read; {_RECALIBRATE}")
-    return (*terms, 0.0)[:5]
+    return (*terms, *[0.0] * 5)[:5]
 
 
 def _pinhole(keys: Keys) -> tuple[float, float, float, float]:
     values = _numbers(keys, _MATRIX, (4, 9) if "intrinsics" in keys else (9,))
     if values is None:
-        raise ValueError("it has no camera_matrix; is it a calibration file?")
+        needed = "it needs that, distortion_coefficients, image_width and image_height"
+        raise ValueError(f"it has no camera_matrix among its keys, {listed(keys)}; {needed}")
     if len(values) == 4:
         fx, fy, cx, cy = values
     else:
@@ -155,7 +171,8 @@ def _pinhole(keys: Keys) -> tuple[float, float, float, float]:
         if below or last_row != [0, 0, 1]:
             raise ValueError("camera_matrix should end in the row 0, 0, 1; is it transposed?")
         if abs(skew_px) > _MOST_SKEW_PX:
-            raise ValueError(f"camera_matrix has a skew, which is not read; {_RECALIBRATE}")
+            cause = f"camera_matrix has a skew of {skew_px:g} px, which is not read"
+            raise ValueError(f"{cause}; {_RECALIBRATE}")
     if min(fx, fy) <= 0:
         raise ValueError("camera_matrix has no focal length; the camera is not calibrated")
     return fx, fy, cx, cy
@@ -171,10 +188,43 @@ def _size_px(keys: Keys, given_px: tuple[int, int] | None) -> tuple[int, int]:
     if len(stated) != 2 or not all(side.is_integer() and 0 < side < 2**16 for side in stated):
         raise ValueError("image_width and image_height should both be whole numbers of pixels")
     width_px, height_px = map(int, stated)
-    if given_px is not None and tuple(given_px) != (width_px, height_px):
-        cause = f"it is for {width_px}×{height_px} px, not {given_px[0]}×{given_px[1]} px"
-        raise ValueError(f"{cause}; leave size_px out, or calibrate at that size")
     return width_px, height_px
+
+
+def _as_captured(whole: Lens, keys: Keys) -> Lens:
+    """ROS calibrates the whole sensor, and its frames are a window of that, binned."""
+    roi = keys.get("roi")
+    roi = roi if isinstance(roi, dict) else {}  # OpenCV's is a list, about undistorted pictures
+    left_px, top_px, width_px, height_px = (
+        _count(roi, name) for name in ("x_offset", "y_offset", "width", "height")
+    )
+    across, down = (_count(keys, name) or 1 for name in ("binning_x", "binning_y"))
+    if not any((left_px, top_px, width_px, height_px)):
+        if across == down == 1:
+            return whole
+        width_px, height_px = whole.width_px, whole.height_px
+    if not (
+        across <= width_px <= whole.width_px - left_px
+        and down <= height_px <= whole.height_px - top_px
+    ):
+        window = f"{width_px}×{height_px} px at ({left_px}, {top_px}), binned {across}×{down},"
+        raise ValueError(f"its roi of {window} is not within {whole.width_px}×{whole.height_px} px")
+    (fx, fy), (cx, cy) = whole.focal_px, whole.centre_px
+    return replace(
+        whole,
+        width_px=width_px // across,
+        height_px=height_px // down,
+        focal_px=(fx / across, fy / down),
+        centre_px=((cx - left_px + 0.5) / across - 0.5, (cy - top_px + 0.5) / down - 0.5),
+    )
+
+
+def _count(keys: Keys, name: str) -> int:
+    """0 if the file has none."""
+    (value,) = _numbers(keys, (name,), (1,)) or [0.0]
+    if value < 0 or not value.is_integer():
+        raise ValueError(f"{name} is {value:g}, and should be a whole number")
+    return int(value)
 
 
 def _numbers(keys: Keys, names: tuple[str, ...], counts: tuple[int, ...]) -> list[float] | None:
@@ -183,11 +233,15 @@ def _numbers(keys: Keys, names: tuple[str, ...], counts: tuple[int, ...]) -> lis
     if name is None:
         return None
     value = keys[name.lower().replace("_", "")]
-    words = _words(value.get("data", []) if isinstance(value, dict) else value)
-    if len(words) not in counts:
-        wanted = " or ".join(map(str, counts))
-        raise ValueError(f"{name} has {len(words)} numbers, and should have {wanted}")
-    return [_number(word, name) for word in words]
+    if isinstance(value, dict):
+        if "data" not in value:
+            raise ValueError(f"{name} has {listed(value)}, and should be a list or have data")
+        value = value["data"]
+    numbers = [_number(word, name) for word in _words(value)]
+    if len(numbers) not in counts:
+        wanted = " or ".join(str(count) for count in counts if count)
+        raise ValueError(f"{name} has {len(numbers)} numbers, and should have {wanted}")
+    return numbers
 
 
 def _words(value: Any) -> list[str]:

@@ -22,6 +22,10 @@ MAX_DEPTH = 12
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _DIRECTIVE = re.compile(r"\A(\s*)%YAML[: ][^\r\n]*")  # OpenCV's %YAML:1.0 is not YAML
 _JSON_COMMENT = re.compile(r"^[ \t]*//.*", re.MULTILINE)  # nor are its comments JSON
+# OpenCV ends a key at its colon, where YAML needs a space too.
+_BLOCK_KEY = re.compile(r"(?<![^\r\n]) *(?:- +)?[A-Za-z_][\w.-]* *:(?=\S)")
+_FLOW_MAPPING = re.compile(r"\{[^{}]*\}")
+_FLOW_KEY = re.compile(r"[{,]\s*[A-Za-z_][\w.-]* *:(?=\S)")
 
 
 def read_tree(path: Path) -> dict[str, Any]:
@@ -31,7 +35,8 @@ def read_tree(path: Path) -> dict[str, Any]:
     parse = {"<": _xml, "{": _json}.get(text.lstrip()[:1], _yaml)
     tree = parse(path, text)
     if not isinstance(tree, dict) or not tree:
-        raise InputError(f"{path}:1: not a calibration file of OpenCV, ROS or Kalibr")
+        found = f"it begins {text.lstrip()[:30]!r}" if text.strip() else "it is empty"
+        raise InputError(f"{path}:1: not a calibration file of OpenCV, ROS or Kalibr; {found}")
     return tree
 
 
@@ -50,7 +55,8 @@ def _text(path: Path) -> str:
 
 
 def _yaml(path: Path, text: str) -> Any:
-    text = _DIRECTIVE.sub(r"\1", text)
+    text = _BLOCK_KEY.sub(r"\g<0> ", _DIRECTIVE.sub(r"\1", text))
+    text = _FLOW_MAPPING.sub(lambda flow: _FLOW_KEY.sub(r"\g<0> ", flow[0]), text)
     try:
         depth = 0
         for event in YAML(typ="base").parse(text):
@@ -62,7 +68,9 @@ def _yaml(path: Path, text: str) -> Any:
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = str(error.problem or error.context).partition(" with value")[0]
-        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: {cause}") from None
+        line = mark.line if mark else 0
+        found = "".join(text.splitlines()[line : line + 1]).strip()[:60]
+        raise InputError(f"{path}:{line + 1}: not YAML at {found!r}: {cause}") from None
     except (YAMLError, ValueError, TypeError, AssertionError):
         raise InputError(f"{path}: cannot be read as YAML, XML or JSON") from None
     if len(documents) > 1:

@@ -8,6 +8,7 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration import boards
+from cranelab.hil.calibration.board_search import board_shown
 from cranelab.hil.calibration.lens import calibrate_lens, fit_lens
 from cranelab.hil.calibration.lens_files import read_lens
 from tests.hil.calibration import drawn
@@ -52,6 +53,24 @@ def test_opencvs_photographs_give_its_focal_length_within_one_percent():
     published = read_lens(SERIES / "left_intrinsics.yml")
     assert fit.lens.focal_px == pytest.approx(published.focal_px, rel=0.01)
     assert len(fit.errors_px) == 13
+
+
+@pytest.mark.parametrize(
+    ("squares", "dictionary", "legacy"),
+    [((10, 7), "4x4_50", False), ((6, 8), "5x5_50", True), ((7, 9), "apriltag_36h11", False)],
+)
+def test_a_charuco_board_is_told_from_its_picture(squares, dictionary, legacy):
+    board = cv2.aruco.CharucoBoard(squares, 1.0, 0.7, boards.marker_dictionary(dictionary))
+    board.setLegacyPattern(legacy)
+    picture = np.pad(board.generateImage([60 * side for side in squares]), 30, constant_values=255)
+    shown = board_shown([np.ascontiguousarray(np.rot90(picture))])
+    assert shown[:3] == (*squares, dictionary)
+    assert shown.marker_share == pytest.approx(0.7, abs=0.03)
+
+
+def test_a_chessboard_is_told_from_its_picture_and_a_wall_is_none():
+    assert board_shown([next(drawn.pictures(drawn.chessboard()))[1]]) == boards.Board(9, 6)
+    assert board_shown([np.full((480, 640), 90, np.uint8)]) is None
 
 
 def test_one_bad_picture_is_left_out():

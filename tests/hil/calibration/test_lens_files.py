@@ -1,5 +1,6 @@
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -72,6 +73,55 @@ def test_every_format_gives_the_same_lens(tmp_path, text):
     assert read(tmp_path, text) == LENS
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_colon_needs_no_space_after_it_as_in_opencv(tmp_path, end):
+    text = as_opencv_yaml(LENS, 0.2).replace(": ", ":") + "board:{ x:9, y:6 }\n"
+    assert read(tmp_path, text.replace("\n", end)) == LENS
+    storage = cv2.FileStorage(str(tmp_path / "lens.yaml"), cv2.FILE_STORAGE_READ)
+    assert np.array_equal(storage.getNode("camera_matrix").mat(), LENS.matrix)
+
+
+@pytest.mark.parametrize("model", ["radial-tangential", "Plumb Bob", "brown_conrady"])
+def test_the_polynomial_has_several_names(tmp_path, model):
+    assert read(tmp_path, KALIBR.replace("radtan", model)) == LENS
+
+
+@pytest.mark.parametrize("model", ["none", "plumb_bob"])
+def test_a_lens_may_have_no_distortion(tmp_path, model):
+    text = KALIBR.replace("radtan", model).replace("-0.25, 0.0625, 0.001, -5.0e-05", "")
+    assert read(tmp_path, text) == replace(LENS, distortion=(0, 0, 0, 0, 0))
+
+
+WINDOW = (
+    "binning_x: {}\nbinning_y: {}\nroi: {{x_offset: {}, y_offset: {}, width: {}, height: {}}}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("window", "shape"),
+    [
+        ((0, 0, 0, 0, 0, 0), (480, 640)),
+        ((2, 2, 0, 0, 0, 0), (240, 320)),
+        ((1, 1, 340, 100, 300, 200), (200, 300)),
+        ((4, 2, 100, 60, 400, 300), (150, 100)),
+    ],
+)
+def test_a_ros_window_sees_a_spot_where_cropping_and_binning_put_it(tmp_path, window, shape):
+    lens = read(tmp_path, ROS + WINDOW.format(*window))
+    across, down, left_px, top_px = max(window[0], 1), max(window[1], 1), *window[2:4]
+    sensor = np.zeros((480, 640))
+    sensor[200:208, 400:408] = 1
+    cropped = sensor[top_px:, left_px:][: down * shape[0], : across * shape[1]]
+    rows, columns = np.nonzero(cropped.reshape(shape[0], down, shape[1], across).sum(axis=(1, 3)))
+    assert (lens.height_px, lens.width_px) == shape
+    seen_px = lens.project(LENS.rays(np.array([(403.5, 203.5)])))[0]
+    assert seen_px == pytest.approx((columns.mean(), rows.mean()), abs=1e-3)
+
+
+def test_opencvs_roi_of_undistorted_pictures_is_no_window(tmp_path):
+    assert read(tmp_path, ROS + "roi: [12, 20, 600, 440]\n") == LENS
+
+
 def test_opencv_reads_what_is_written(tmp_path):
     (tmp_path / "lens.yaml").write_text(as_opencv_yaml(LENS, 0.2))
     storage = cv2.FileStorage(str(tmp_path / "lens.yaml"), cv2.FILE_STORAGE_READ)
@@ -94,7 +144,12 @@ REFUSED = {
     "no image size": ROS.split("\n", 2)[2],
     "outside a frame": ROS.replace("640", "320"),
     "given twice": ROS + "Image_Width: 800\n",
-    "no camera_matrix": "seed: 1\n",
+    "no camera_matrix among its keys, seed; it needs": "seed: 1\n",
+    "roi of 400×300 px at .300, 0": ROS + WINDOW.format(0, 0, 300, 0, 400, 300),
+    "is none, but": KALIBR.replace("radtan", "none"),
+    "kannala_brandt": ROS + "model_type: KANNALA_BRANDT\n",
+    "model is inverse": KALIBR.replace("radtan", "inverse_brown_conrady"),
+    "it begins '1 2 3": "1 2 3",
     "not a calibration file": "",
     "lens.yaml:2: .*alias": BOMB,
     "lens.yaml:1: nested": "a: " + "[" * 100_000,
