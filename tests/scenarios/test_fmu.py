@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc compiles th
 VARIABLES = [
     *((name, "input") for name in ("In1", *INPUTS[1:3], *INPUTS[6:9])),
     *((name, "output") for name in OUTPUTS),
-    *((name, "parameter") for name in ("K[1]", "K[2]", "Test.failsAt")),
+    *((name, "parameter") for name in ("K[1]", "K[2]", "Test.failsAt", "keeps")),
 ]
 
 
@@ -68,6 +68,30 @@ def scenario(folder, *overrides, version=2):
     return load_scenario("pick", ["perception.holes=ideal", controller, *overrides])
 
 
+def estimate_of(error_x_m):
+    return Estimate(
+        error=(error_x_m, 2, 3),
+        error_rate=(9, 9, 9),
+        sway=(10, 20, 30),
+        frequency_radps=(1, 1, 1),
+        rope_length_m=12,
+    )
+
+
+def edited(folder, tmp_path, version, edits):
+    """A law whose description is changed so."""
+    text = description(version)
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    with (
+        zipfile.ZipFile(folder / f"law{version}.fmu") as source,
+        zipfile.ZipFile(tmp_path / f"law{version}.fmu", "w") as fmu,
+    ):
+        fmu.writestr("modelDescription.xml", text)
+        fmu.writestr(binary := source.namelist()[1], source.read(binary))
+    return build.controller(scenario(tmp_path, version=version))
+
+
 def result_of(keys):
     with Simulation(keys) as simulation:
         while not simulation.finished:
@@ -79,16 +103,50 @@ def result_of(keys):
 def test_it_gets_its_signals_and_keeps_its_params_after_a_reset(folder, version):
     keys = scenario(folder, version=version)
     law = build.controller(keys)
-    estimate = Estimate(
-        error=(1, 2, 3),
-        error_rate=(9, 9, 9),
-        sway=(10, 20, 30),
-        frequency_radps=(1, 1, 1),
-        rope_length_m=12,
-    )
+    estimate = estimate_of(1)
     for _ in range(2):
         law.reset(build.crane_spec(keys))
         assert law.step(estimate, (0, 0, 1), Speeds(), 0.02) == pytest.approx((7.75, 15.5, 23.5))
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_it_initialises_with_the_inputs_of_its_first_step(folder, version):
+    keys = scenario(folder, "controller.params={K: [0, 0], keeps: 1}", version=version)
+    law = build.controller(keys)
+    for first_m in (0.4, -0.7):
+        law.reset(build.crane_spec(keys))
+        for error_m in (first_m, 5):
+            assert law.step(estimate_of(error_m), (0, 0, 0), Speeds(), 0.02)[0] == first_m
+
+
+def test_the_units_that_it_states_are_converted(folder, tmp_path):
+    definitions = (
+        '<UnitDefinitions><Unit name="tenths"><BaseUnit m="1" factor="0.1"/></Unit>'
+        '</UnitDefinitions><TypeDefinitions><Float64Type name="Gap" unit="tenths"/>'
+        "</TypeDefinitions><ModelVariables>"
+    )
+    edits = {
+        "<ModelVariables>": definitions,
+        'name="In1"': 'name="In1" declaredType="Gap"',
+        'name="speed_y_mps"': 'name="speed_y_mps" unit="mm/s"',
+    }
+    speeds = edited(folder, tmp_path, 3, edits).step(estimate_of(1), (0, 0, 1), Speeds(), 0.02)
+    assert speeds == pytest.approx((-0.25 * 10 + 0.8 * 10, 0.0155, 23.5))
+
+
+@pytest.mark.parametrize(
+    ("version", "edits", "message"),
+    [
+        (2, {"<Real/>": '<Real unit="V"/>'}, "In1 is in V, which cannot be converted"),
+        (2, {"<Real/>": '<Real max="0.5"/>'}, r"k\[2\] is 0.8, and the FMU states a max of 0.5"),
+        (2, {"<ModelV": '<DefaultExperiment stepSize="0.05"/><ModelV'}, "step of 50 ms"),
+        (3, {"<CoSimulation": '<CoSimulation fixedInternalStepSize="0.008"'}, "step of 8 ms"),
+        (2, {"CoSimulation": "ModelExchange"}, "FMI 2.0, for model exchange"),
+    ],
+)
+def test_what_it_states_and_cannot_have_is_refused(folder, tmp_path, version, edits, message):
+    with pytest.raises(InputError, match=message):
+        edited(folder, tmp_path, version, edits)
 
 
 def test_it_lands(folder):
