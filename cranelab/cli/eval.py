@@ -11,12 +11,13 @@ from cranelab.cli.detectors import (
     DetectorName,
     Subject,
     Threads,
+    counted,
     detector_options,
     finish,
     progress_bar,
 )
 from cranelab.cli.terminal import say
-from cranelab.core.text import printable
+from cranelab.core.text import listed, printable
 
 if TYPE_CHECKING:
     from cranelab.learning.evaluation import Evaluation
@@ -75,12 +76,22 @@ def evaluate(
     finish(written, evaluation.problems)
 
 
+def _labels_read(evaluation: "Evaluation") -> str:
+    said = f"The class is {evaluation.category}" if evaluation.category else "No class has a box"
+    if count := sum(label.ignore for trial in evaluation.trials for label in trial.image.labels):
+        said += f", with {counted(count, 'ignore region')}"
+    if others := [f"{name} ({count})" for name, count in evaluation.other_classes.items()]:
+        said += f". Left out: {listed(others)}"
+    return f"{said}."
+
+
 def _summarise(evaluation: "Evaluation") -> None:
     scores = evaluation.overall.scores
     say(
         f"Found {scores.found} of {scores.labels} {evaluation.subject} at threshold "
-        f"{evaluation.threshold:.3g} and IoU {evaluation.iou:g}; false hits: {scores.false_hits}.\n"
+        f"{evaluation.threshold:.3g} and IoU {evaluation.iou:g}; false hits: {scores.false_hits}."
     )
+    say(printable(_labels_read(evaluation)), "")
     headings = (Column(heading, justify="right") for _, heading, _ in _COLUMNS)
     table = Table("", *headings, box=None, header_style="dim")
     for name, group in [("all images", evaluation.overall), *evaluation.conditions.items()]:

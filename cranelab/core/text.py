@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 Cell = float | str | None
 
-_MAX_LISTED = 20
-
 
 def printable(text: str, *, lines: bool = False) -> str:
     """So that it cannot steer a terminal, or spoil an XML file. `lines` keeps its line breaks."""
@@ -17,11 +15,11 @@ def printable(text: str, *, lines: bool = False) -> str:
     )
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], limit: int = 20) -> str:
     """What a file holds, cut to a length that suits a message."""
     texts = [str(name)[:60] for name in names]
-    more = f" and {len(texts) - _MAX_LISTED} more" if len(texts) > _MAX_LISTED else ""
-    return ", ".join(texts[:_MAX_LISTED]) + more if texts else "nothing"
+    more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more if texts else "nothing"
 
 
 def csv_cell(cell: Cell) -> str:

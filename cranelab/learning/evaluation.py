@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Detection
 from cranelab.learning.images import read_image
-from cranelab.learning.labels import LabelledImage, Subject, load_labels
+from cranelab.learning.labels import LabelledImage, Subject, load_label_set
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.people import measures
 from cranelab.learning.scoring import MAX_DETECTIONS, Match, Scores, match, summarise
@@ -69,7 +69,8 @@ class Figures:
 class Evaluation:
     subject: Subject
     labels: Path
-    category: str | None
+    category: str | None  # the class that was scored
+    other_classes: dict[str, int]
     detector: str
     model_sha256: str
     threshold: float
@@ -90,6 +91,7 @@ class Evaluation:
             "problems": list(self.problems),
             "labels": str(self.labels),
             "category": self.category,
+            "other_classes": self.other_classes,
             "detector": self.detector,
             "model_sha256": self.model_sha256,
             "threshold": self.threshold,
@@ -148,7 +150,8 @@ def _evaluate(request: _Request, load: Callable[[], Loaded], on_progress: OnProg
     subject, labels, category, images, detector, threads, iou, dehaze = request
     if not 0 < iou <= 1:
         raise InputError(f"--iou must be over 0 and at most 1, not {iou:g}")
-    labelled = load_labels(labels, subject=subject, category=category, images=images)
+    label_set = load_label_set(labels, subject, category, images)
+    labelled = label_set.images
     loaded = load()
     trials: list[Trial] = []
     problems = []
@@ -165,7 +168,8 @@ def _evaluate(request: _Request, load: Callable[[], Loaded], on_progress: OnProg
     return Evaluation(
         subject=subject,
         labels=labels,
-        category=category,
+        category=label_set.category,
+        other_classes=label_set.left_out,
         detector=detector,
         model_sha256=loaded.model_sha256,
         threshold=loaded.threshold,

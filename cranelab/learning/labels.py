@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
+from cranelab.core.text import listed
 from cranelab.core.units import Vec2
+from cranelab.learning.formats import shapes
 from cranelab.learning.formats.choosing import read_records
 from cranelab.learning.formats.finding import ImageFinder
 from cranelab.learning.formats.records import Mark, Record, Records
@@ -21,6 +23,7 @@ _CLASS_NAMES = {
     "holes": re.compile(r"(top)?(twist)?(lock)?(hole|aperture)s?"),
     "people": re.compile(r"people|(person|pedestrian|worker|human)s?"),
 }
+_IGNORE_CLASS = re.compile(r"ignored?(region|area)?s?|dontcare|crowd")
 _MOST_LISTED = 30
 
 
@@ -41,6 +44,13 @@ class LabelledImage:
     camera: ZoneCamera | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class LabelSet:
+    images: list[LabelledImage]
+    category: str | None  # the class that was taken for the subject
+    left_out: dict[str, int]  # each other class, and how many shapes it has
+
+
 def load_labels(
     path: Path | str,
     *,
@@ -52,11 +62,20 @@ def load_labels(
 
     An image that is missing or broken stays in the list, for `read_image` to report.
     """
+    return load_label_set(path, subject, category, images).images
+
+
+def load_label_set(
+    path: Path | str, subject: Subject, category: str | None, images: Path | None
+) -> LabelSet:
+    """As `load_labels`, with the classes."""
     path = Path(path)
     records = read_records(path)
     if not records.images:
         raise InputError(f"{path}: lists no images")
-    chosen = _choose(path, records, category, subject)
+    boxes = Counter(mark.category for record in records.images for mark in record.marks)
+    chosen = _choose(path, records.categories, boxes, category, subject)
+    _refuse_shares(path, records)
     finder = ImageFinder(images)
     found = [finder.find(record) for record in records.images]
     if not any(found):
@@ -68,38 +87,76 @@ def load_labels(
     for record, image in zip(records.images, found, strict=True):
         if image and places.setdefault(image, record.place) != record.place:
             raise InputError(f"{record.place}: {image} is also labelled by {places[image]}")
-    return [
+    labelled = [
         _labelled(record, image or finder.expected(record), chosen)
         for record, image in zip(records.images, found, strict=True)
     ]
+    others = {name: count for name, count in boxes.items() if not _is_read(name, chosen)}
+    return LabelSet(labelled, chosen, others)
 
 
-def _choose(path: Path, records: Records, category: str | None, subject: Subject) -> str | None:
-    boxes = Counter(mark.category for record in records.images for mark in record.marks)
-    names = list(dict.fromkeys([*records.categories, *boxes]))
-    listed = ", ".join(f"{name} ({boxes[name]})" for name in names[:_MOST_LISTED])
-    listed += f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+def _refuse_shares(path: Path, records: Records) -> None:
+    boxes = [mark.box for record in records.images if not record.in_shares for mark in record.marks]
+    if boxes and all(max(box) <= 1 for box in boxes):
+        found = f"its boxes, such as {[round(number, 3) for number in boxes[0]]}, are shares"
+        raise InputError(f"{path}: {found} of the image; this format has them in pixels")
+
+
+def _choose(
+    path: Path, declared: list[str], boxes: Counter[str], category: str | None, subject: Subject
+) -> str | None:
+    names = list(dict.fromkeys([*declared, *boxes]))
+    found = listed((f"{name} ({boxes[name]})" for name in names), _MOST_LISTED)
     if category is not None:
         alike = [name for name in names if name.casefold() == category.casefold()]
         if category in names or len(alike) == 1:
             return category if category in names else alike[0]
-        raise InputError(f"{path}: has no class {category!r}; it has {listed or 'none'}")
+        raise InputError(f"{path}: has no class {category!r}; it has {found}")
     fitting = [name for name in names if _is_named(name, subject)]
     if len(fitting) == 1:
         return fitting[0]
-    if subject == "people" and boxes and all(_is_named(name, "holes") for name in boxes):
-        raise InputError(f"{path}: labels holes, not people: {listed}")
-    if len(boxes) > 1:
-        raise InputError(f"{path}: has several classes; choose one with --category: {listed}")
-    return next(iter(boxes), None)
+    drawn = [name for name in boxes if not _is_ignore_class(name)]
+    if subject == "people" and drawn and all(_is_named(name, "holes") for name in drawn):
+        raise InputError(f"{path}: labels holes, not people: {found}")
+    if len(drawn) > 1 or (fitting and not set(drawn) <= set(fitting)):
+        raise InputError(f"{path}: has several classes; choose one with --category: {found}")
+    return next(iter(drawn), None)
 
 
 def _is_named(name: str, subject: Subject) -> bool:
-    return bool(_CLASS_NAMES[subject].fullmatch(re.sub(r"[\W_]", "", name.lower())))
+    return bool(_CLASS_NAMES[subject].fullmatch(_letters(name)))
+
+
+def _is_ignore_class(name: str) -> bool:
+    return bool(_IGNORE_CLASS.fullmatch(_letters(name)))
+
+
+def _is_read(name: str, chosen: str | None) -> bool:
+    return name == chosen or _is_ignore_class(name)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _marks(record: Record, chosen: str | None) -> list[Mark]:
+    marks = [
+        mark if mark.category == chosen else replace(mark, ignore=True)
+        for mark in record.marks
+        if _is_read(mark.category, chosen)
+    ]
+    boxed = [mark for mark in marks if not mark.drawn_as]
+    for mark in marks:  # keypoints within a box add nothing, but alone they are a lost label
+        x_px, y_px, width_px, height_px = mark.box
+        middle_px = x_px + width_px / 2, y_px + height_px / 2
+        if mark.drawn_as and not any(shapes.contains(one.box, *middle_px) for one in boxed):
+            cause = f"this {mark.category} is drawn only as {mark.drawn_as}"
+            raise InputError(f"{mark.place}: {cause}; draw a box, polygon, ellipse or mask")
+    return boxed
 
 
 def _labelled(record: Record, image: Path, category: str | None) -> LabelledImage:
-    marks = [mark for mark in record.marks if mark.category == category]
+    marks = _marks(record, category)
     try:
         size_px = image_size_px(image)
     except InputError:  # one bad image must not stop a batch

@@ -2,14 +2,17 @@ import json
 import os
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
-from cranelab.learning.formats import records
-from cranelab.learning.labels import Label, LabelledImage, load_labels
+from cranelab.learning.formats import records, shapes
+from cranelab.learning.labels import Label, LabelledImage, load_label_set, load_labels
 
 DATA = Path(os.environ.get("CRANELAB_DATA", Path(__file__).parents[3] / "shared"))
 EXPORTS = DATA / "data" / "label-formats"
@@ -50,6 +53,10 @@ def coco(image=(), annotation=(), **whole):
     )
 
 
+def cvat(shapes):
+    return f'<annotations><image name="a.png">{shapes}</image></annotations>'
+
+
 def test_coco_carries_conditions_scene_centre_and_ignore(tmp_path):
     text = coco({"conditions": ["fog"], "scene": "s1"}, {"centre_px": [20, 9], "iscrowd": 1})
     assert load_labels(write(tmp_path, {"annotations.json": text, "a.png": None})) == [
@@ -84,6 +91,91 @@ def test_every_layout_gives_the_same_box(tmp_path, files):
     (image,) = load_labels(write(tmp_path, files))
     assert image.path == tmp_path / next(name for name, text in files.items() if text is None)
     assert image.labels == (Label(BOX),)
+
+
+POSE = "0 0.7 0.6 0.25 0.25 0.65 0.55 0.75 0.65"
+POSE_YAML = "names: [hole]\nkpt_shape: [2, {}]"
+ROTATED = {"bbox": (15, 0, 10, 20), "attributes": {"rotation": 270.0}}  # into BOX
+VOC_STANDING = "<bndbox><xmin>15</xmin><ymin>0</ymin><xmax>25</xmax><ymax>20</ymax></bndbox>"
+VOC_ROTATION = (
+    "<attributes><attribute><name>rotation</name><value>90</value></attribute></attributes>"
+)
+ROBNDBOX = "<robndbox><cx>20</cx><cy>10</cy><w>10</w><h>20</h><angle>1.57079633</angle></robndbox>"
+VOC_OBJECT = "<annotation><object><name>hole</name>{}</object></annotation>"
+CVAT_BOX = '<box label="hole" xtl="10" ytl="5" xbr="30" ybr="15">{}</box>'
+SHAPES = {
+    "coco rotated": coco((), ROTATED),
+    "coco outline": coco((), {"segmentation": {"counts": "x"}, "attributes": {"rotation": 30}}),
+    "coco rotated outline": coco((), ROTATED | {"segmentation": [[30, 5, 30, 15, 10, 15, 10, 5]]}),
+    "coco own corners": coco((), ROTATED | {"segmentation": [[15, 0, 25, 0, 25, 20, 15, 20]]}),
+    "coco corners": coco((), {"bbox": [10, 5, 30, 15], "bbox_mode": 0}),
+    "voc rotated": VOC_OBJECT.format(VOC_STANDING + VOC_ROTATION),
+    "rolabelimg": VOC_OBJECT.format(ROBNDBOX),
+    "cvat rotated": cvat('<box label="hole" xtl="15" ytl="0" xbr="25" ybr="20" rotation="90"/>'),
+    "cvat ellipse": cvat('<ellipse label="hole" cx="20" cy="10" rx="5" ry="10" rotation="90"/>'),
+    "cvat mask": cvat('<mask label="hole" rle="200" left="10" top="5" width="20" height="10"/>'),
+    "cvat parts": cvat(
+        '<polygon label="hole" points="10,5;14,5;12,9" group_id="1"/>'
+        '<polygon label="hole" points="20,9;30,9;25,15" group_id="1"/>'
+    ),
+    "cvat extras": cvat(
+        CVAT_BOX.format("") + '<points label="hole" points="20,10"/><tag label="fog"/>'
+        '<polyline label="edge" points="0,0;9,9"/><box label="hole" outside="1"/>'
+    ),
+    "yolo oriented": "0 0.125 0.25 0.25 0.125 0.375 0.25 0.25 0.375",
+    "yolo visibility": YOLO[:-1] + " 0.2 0.2 2 0 0 0",
+}
+
+
+@pytest.mark.parametrize("text", SHAPES.values(), ids=SHAPES)
+def test_every_shape_gives_the_box_around_it(tmp_path, text):
+    name = {"{": "a.json", "<": "a.xml", "0": "a.txt"}[text[0]]
+    ((label,),) = (one.labels for one in load_labels(write(tmp_path, {name: text, "a.png": None})))
+    assert (label.box, label.ignore) == (pytest.approx(BOX, abs=1e-6), False)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.floats(2, 200), st.floats(2, 200), st.floats(-360, 360))
+def test_rotated_shapes_have_the_bounds_of_opencvs_outlines(width, height, angle_deg):
+    corners = cv2.boxPoints(((50, 60), (width, height), angle_deg))
+    rotated = shapes.around_rotated(shapes.centred(50, 60, width, height), angle_deg)
+    assert rotated == pytest.approx(shapes.around_points(corners.ravel().tolist()), abs=1e-3)
+    radii, whole_deg = (round(100 * width), round(100 * height)), round(angle_deg)
+    outline = np.ravel(cv2.ellipse2Poly((0, 0), radii, whole_deg, 0, 360, 1)).tolist()
+    ellipse = shapes.around_ellipse(0, 0, *radii, whole_deg)
+    assert ellipse == pytest.approx(shapes.around_points(outline), abs=3)
+
+
+def test_keypoints_are_no_polygon_even_beside_a_nearer_list_of_classes(tmp_path):
+    files = {"labels/a.txt": POSE, "labels/classes.txt": "hole", "data.yaml": POSE_YAML.format(2)}
+    (image,) = load_labels(write(tmp_path, files | {"images/a.png": None}))
+    assert image.labels[0].box == pytest.approx((46, 19, 20, 10))
+
+
+def test_an_image_called_test_keeps_its_boxes(tmp_path):
+    files = {"labels/test.txt": YOLO, "labels/a.txt": "", "val.txt": "images/a.png\n"}
+    images = load_labels(write(tmp_path, files | {"images/test.png": None, "images/a.png": None}))
+    assert [image.labels for image in images] == [(), (Label(BOX),)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.json": coco((), {"attributes": {"difficult": True}})},
+        {"a.xml": VOC.format(0).replace("<bndbox>", "<ignore>1</ignore><bndbox>")},
+        {"a.xml": cvat(CVAT_BOX.format('<attribute name="Ignore">true</attribute>'))},
+        {"a.txt": "1" + YOLO[1:], "obj.names": "hole\nignored regions"},
+    ],
+)
+def test_an_ignore_region_is_one_however_it_is_marked(tmp_path, files):
+    assert load_labels(write(tmp_path, files | {"a.png": None}))[0].labels == (Label(BOX, True),)
+
+
+def test_the_only_class_with_boxes_does_not_stand_in_for_one_that_cvat_declares(tmp_path):
+    meta = "<meta><job><labels><label><name>hole</name></label></labels></job></meta><image"
+    text = CVAT.format(0).replace("hole", "rust").replace("<image", meta)
+    found = load_label_set(write(tmp_path, {"a.xml": text, "a.png": None}), "holes", None, None)
+    assert (found.category, found.left_out, found.images[0].labels) == ("hole", {"rust": 1}, ())
 
 
 @pytest.mark.parametrize(
@@ -157,6 +249,8 @@ def test_labels_must_lie_on_the_upright_photo(tmp_path):
         load_labels(tmp_path / "a.json")
 
 
+CVAT_MASK = {"iscrowd": 1, "segmentation": {"counts": []}, "attributes": {"occluded": False}}
+LABELME = '{"shapes": [], "imagePath": "a.png"}'
 ENTITY = '<!DOCTYPE a [<!ENTITY b "0">]>' + VOC.format("&b;")
 TWINS = [{"id": 0, "file_name": "a.png"}] * 2
 
@@ -177,7 +271,23 @@ TWINS = [{"id": 0, "file_name": "a.png"}] * 2
         ({"a.json": coco(), "b.json": coco()}, "several sets"),
         ({"a.xml": ENTITY}, "entities"),
         ({"a.xml": VOC.format(0).replace(">30<", ">3,5<")}, "object 1: xmax must be a number"),
-        ({"a.xml": CVAT.format(30)}, "not an upright box"),
+        ({"a.xml": cvat('<points label="hole" points="9,9"/>')}, "shape 1: .* only as points"),
+        ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for video"),
+        ({"a.xml": "<doc/>"}, "root is <doc>; Pascal VOC has <annotation>"),
+        ({"a.xml": VOC.format(0).replace("bndbox", "polygon")}, "has name, difficult, polygon;"),
+        ({"a.xml": VOC.format(0).replace("object", "item")}, "boxes are in <item>"),
+        ({"a.json": coco((), {"bbox": [0.1, 0.1, 0.2, 0.3]})}, "shares of the image"),
+        ({"a.json": coco((), {"angle": 0.4})}, "gives angle no unit"),
+        ({"a.json": coco((), CVAT_MASK)}, "every mask as a crowd"),
+        ({"a.json": LABELME, "b.json": LABELME}, r"2 \.json, 1 \.png; a\.json has shapes, imageP"),
+        ({"a.json": '[{"id": 1, "data": 2}]'}, "first entry has id, data, where COCO has images"),
+        ({"a.csv": "x", "b.csv": "x"}, r"It has 2 \.csv, 1 \.png\. Give COCO"),
+        ({"a.txt": "0 .5 .5 .4 .8 .32 .15 .68 .85"}, "looks like a box with 2 keypoints"),
+        ({"a.txt": POSE}, r"2 keypoints.* kpt_shape: \[2, 2\]"),
+        ({"a.txt": POSE, "a.yaml": POSE_YAML.format(3)}, "9 numbers, and kpt_shape calls for 11"),
+        ({"a.txt": YOLO, "a.yaml": "nc: 2\nnames: [hole]"}, "nc is 2, but names has 1"),
+        ({"a.txt": YOLO[:-1] + " 0.9"}, "not 6 numbers"),
+        ({"train2017/a.txt": YOLO, "val2017/a.txt": YOLO}, "train2017 and val2017"),
         ({"a.txt": YOLO + "0 20 10 20 10"}, r"a\.txt:2: 20 is not a share"),
         ({"a.txt": "0 0.5 0.5 0.1"}, r"a\.txt:1: expected"),
         ({"a.txt": "1" + YOLO[1:], "obj.names": "hole"}, "class 1 is not one of the 1 listed"),

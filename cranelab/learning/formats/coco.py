@@ -10,10 +10,22 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
+from cranelab.core.text import listed
 from cranelab.core.units import Vec2
-from cranelab.learning.formats.records import Mark, Record, Records, read_bytes, stated_size_px
+from cranelab.learning.formats import shapes
+from cranelab.learning.formats.records import (
+    Mark,
+    Record,
+    Records,
+    is_ignored,
+    number,
+    read_bytes,
+    stated_size_px,
+)
 
 _CAMERA = TypeAdapter(ZoneCamera)
+_POLYGONS = TypeAdapter(list[list[float]])
+_CORNERS, _CORNER_AND_SIZE = 0, 1
 
 
 class _Entry(BaseModel):
@@ -36,6 +48,12 @@ class _Annotation(_Entry):
     bbox: tuple[float, float, float, float]
     iscrowd: bool | None = None
     ignore: bool | None = None
+    difficult: Any = None
+    attributes: Any = None  # CVAT's
+    segmentation: Any = None
+    bbox_mode: Any = None  # Detectron2's
+    rotation: Any = None
+    angle: Any = None
     centre_px: Vec2 | None = None
     posture: Any = None
 
@@ -69,6 +87,9 @@ def read_coco(path: Path) -> Records:
         )
         for index, image in enumerate(file.images)
     }
+    if file.annotations and all(map(_is_cvat_mask, file.annotations)):
+        cause = "CVAT wrote every mask as a crowd, so none would be scored"
+        raise InputError(f"{path}: {cause}; export the task as CVAT for images")
     for index, entry in enumerate(file.annotations):
         place = f"{path}: annotations[{index}]"
         if entry.image_id not in records:
@@ -79,8 +100,8 @@ def read_coco(path: Path) -> Records:
             Mark(
                 place=place,
                 category=names[entry.category_id],
-                box=Box(*entry.bbox),
-                ignore=bool(entry.iscrowd or entry.ignore),
+                box=_box(entry, place),
+                ignore=is_ignored(vars(entry)) or is_ignored(_attributes(entry)),
                 centre_px=entry.centre_px,
                 crouching=entry.posture == "crouching",
             )
@@ -90,6 +111,45 @@ def read_coco(path: Path) -> Records:
         entry.supercategory for entry in file.categories if entry.supercategory != entry.name
     }
     return Records(list(records.values()), [name for name in names.values() if name not in parents])
+
+
+def not_coco(path: Path) -> str:
+    """What a JSON file is instead, to follow its name in a message."""
+    return _other_kind(_load(path))
+
+
+def _attributes(entry: _Annotation) -> dict[str, Any]:
+    return entry.attributes if isinstance(entry.attributes, dict) else {}
+
+
+def _is_cvat_mask(entry: _Annotation) -> bool:
+    is_mask = bool(entry.iscrowd) and isinstance(entry.segmentation, dict)
+    return is_mask and "occluded" in _attributes(entry)
+
+
+def _box(entry: _Annotation, place: str) -> Box:
+    if entry.bbox_mode not in (None, _CORNERS, _CORNER_AND_SIZE):
+        cause = f"bbox_mode is {str(entry.bbox_mode)[:40]}"
+        raise InputError(f"{place}: {cause}, and must be 0 for corners or 1 for COCO's own")
+    if entry.rotation or entry.angle:
+        key = "rotation" if entry.rotation else "angle"
+        cure = "write it as attributes.rotation, in degrees about the box's middle"
+        raise InputError(f"{place}: COCO gives {key} no unit or pivot; {cure}")
+    box = shapes.between(*entry.bbox) if entry.bbox_mode == _CORNERS else Box(*entry.bbox)
+    rotation = str(_attributes(entry).get("rotation") or 0)
+    rotation_deg = number(rotation, place, "attributes.rotation")
+    if not rotation_deg or isinstance(entry.segmentation, dict):  # a mask's box is its bounds
+        return box
+    try:
+        polygons = _POLYGONS.validate_python(entry.segmentation or [])
+    except ValidationError:
+        raise InputError(f"{place}.segmentation: neither polygons nor a mask") from None
+    if len(outline := [coordinate for polygon in polygons for coordinate in polygon]) >= 6:
+        bounds = shapes.around_points(outline)
+        # Some tools write the box's own corners there, and as unrotated as the box is.
+        if len(set(outline[::2])) > 2 or not np.allclose(bounds, box, atol=0.5):
+            return bounds
+    return shapes.around_rotated(box, rotation_deg)
 
 
 def _camera(image: _Image, place: str) -> ZoneCamera | None:
@@ -113,17 +173,30 @@ def _camera(image: _Image, place: str) -> ZoneCamera | None:
     return camera
 
 
-def _parse(path: Path) -> _File:
+def _load(path: Path) -> Any:
     try:
-        document = json.loads(read_bytes(path))
+        return json.loads(read_bytes(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not usable JSON: {error}") from error
-    if not isinstance(document, dict) or "images" not in document:
-        raise InputError(f"{path}: not COCO labels, which have images, annotations and categories")
+
+
+def _other_kind(document: Any) -> str:
+    first = document[0] if isinstance(document, list) and document else document
+    keys = listed(first if isinstance(first, dict) else ())
+    found = (
+        f"is a list, whose first entry has {keys}" if isinstance(document, list) else f"has {keys}"
+    )
+    return f"{found}, where COCO has images, annotations and categories"
+
+
+def _parse(path: Path) -> _File:
+    document = _load(path)
+    if not isinstance(document, dict) or not _File.model_fields.keys() <= document.keys():
+        raise InputError(f"{path}: not COCO labels: it {_other_kind(document)}")
     try:
         return _File.model_validate(document)
     except ValidationError as error:

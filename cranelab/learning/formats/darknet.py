@@ -2,52 +2,69 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
+from cranelab.core.boxes import shared_px2
 from cranelab.core.errors import InputError
+from cranelab.core.numerals import finite_number
 from cranelab.core.signals import Box
+from cranelab.learning.formats import class_lists, shapes
 from cranelab.learning.formats.finding import paired_folder
-from cranelab.learning.formats.records import Mark, Record, Records, between, number, read_bytes
+from cranelab.learning.formats.records import Mark, Record, Records, number, read_text
 from cranelab.learning.images import image_paths
 
-_CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _NOT_LABELS = ("classes", "labels", "train", "val", "valid", "test", "trainval", "license")
-_YAML = (".yaml", ".yml")
-_NAMES_KEY = re.compile(r"""(?:^|[\r\n])["']?names["']? *:""")
 _TITLE = re.compile(
     r"^(#|//|\[)|:$|^(class|name|label|category)$|(?<![a-z])(classes|names|labels|categories)\b"
     r"|^class[ _]?name$",
     re.IGNORECASE,
 )
-_LEVELS = 4  # from labels/train/ up to the data set's own folder, and one to spare
-_MAX_CLASS_LIST_BYTES = 1_000_000
 _MAX_SHARE = 1.5  # boxes may overhang the image, but more than this must be pixels
+_KEYPOINT_MARGIN = 0.25  # of its box: a hidden hand may be placed outside
+_MIN_FILLED = 0.5  # of a box about a polygon's corner, which lies at the polygon's edge
+_LINE = "expected 'class x y width height', that with keypoints, or a polygon"
+
+
+class _Line(NamedTuple):
+    place: str
+    category: str
+    shares: list[float]  # all that follows the class
 
 
 def is_label_file(path: Path) -> bool:
+    """Unless it is named as a list or a note is; but test.jpg has its boxes in test.txt."""
     stem = path.stem.lower()
-    return stem not in _NOT_LABELS and not stem.startswith("readme")
+    if stem not in _NOT_LABELS and not stem.startswith("readme"):
+        return True
+    words = read_text(path).lstrip()[:200].partition("\n")[0].split()[:5]
+    return len(words) == 5 and None not in map(finite_number, words)
 
 
 def read_darknet(paths: list[Path], class_list: Path | None) -> Records:
-    class_list = class_list or _list_near(paths[0].absolute().parent)
-    classes = _classes(class_list) if class_list else {}
+    nearby = [
+        *filter(None, [class_list]),
+        *class_lists.class_lists_near(paths[0].absolute().parent),
+    ]
+    classes = class_lists.read_classes(nearby[0]) if nearby else {}
+    lines = {path: list(_lines(path, classes)) for path in paths}
+    long_lines = [line for its in lines.values() for line in its if len(line.shares) > 4]
+    keypoint_numbers = _keypoint_numbers(long_lines, nearby) if long_lines else None
     records = [
         Record(
             place=str(path),
             source=path,
             names=(path.stem,),
-            marks=list(_marks(path, classes)),
+            marks=[
+                Mark(place=line.place, category=line.category, box=_box(line, keypoint_numbers))
+                for line in lines.pop(path)
+            ],
             in_shares=True,
         )
         for path in paths
     ]
-    if class_list and class_list.suffix.lower() not in _YAML:
-        _refuse_title(class_list, list(classes.values()), records)
+    if nearby and not class_lists.is_yaml(nearby[0]):
+        _refuse_title(nearby[0], list(classes.values()), records)
     return Records(records + list(_backgrounds(paths)), list(classes.values()))
 
 
@@ -71,22 +88,15 @@ def _backgrounds(paths: list[Path]) -> Iterator[Record]:
                 yield Record(place=str(image), source=folder / image.name, names=(image.name,))
 
 
-def _text(path: Path) -> str:
-    # Class lists often have comments in a local code page, which are of no consequence.
-    return read_bytes(path).decode("utf-8-sig", errors="replace")
-
-
-def _marks(path: Path, classes: dict[int, str]) -> Iterator[Mark]:
-    for line_number, line in enumerate(_text(path).splitlines(), 1):
+def _lines(path: Path, classes: dict[int, str]) -> Iterator[_Line]:
+    for line_number, line in enumerate(read_text(path).splitlines(), 1):
         place, words = f"{path}:{line_number}", line.split()
         if not words:
             continue
         if "\0" in line:
             raise InputError(f"{place}: not UTF-8 text; save it as UTF-8")
-        if len(words) < 5 or len(words) % 2 == 0:
-            raise InputError(
-                f"{place}: expected 'class x y width height' or a polygon, not {line[:60]!r}"
-            )
+        if len(words) < 5 or finite_number(words[0]) is None:
+            raise InputError(f"{place}: {_LINE}, not {line[:60]!r}")
         index = number(words[0], place, "the class")
         if index < 0 or not index.is_integer() or (classes and index not in classes):
             known = f"one of the {len(classes)} listed" if classes else "a whole number"
@@ -97,53 +107,54 @@ def _marks(path: Path, classes: dict[int, str]) -> Iterator[Mark]:
                 "the list of classes must be UTF-8, with no empty lines"
             )
         shares = [number(word, place, "a coordinate") for word in words[1:]]
-        if max(shares) > _MAX_SHARE:
-            raise InputError(f"{place}: {max(shares):g} is not a share of the image, from 0 to 1")
-        yield Mark(place=place, category=classes.get(int(index), f"{index:.0f}"), box=_box(shares))
+        yield _Line(place, classes.get(int(index), f"{index:.0f}"), shares)
 
 
 def _is_blank(name: str) -> bool:
     return not name.strip("\0")  # UTF-16 leaves a NUL between the CR and the LF
 
 
-def _box(shares: list[float]) -> Box:
-    if len(shares) == 4:
-        x, y, width, height = shares
-        return Box(x - width / 2, y - height / 2, width, height)
-    xs, ys = shares[::2], shares[1::2]
-    return between(min(xs), min(ys), max(xs), max(ys))
-
-
-def _list_near(folder: Path) -> Path | None:
-    """The nearest list. With none, classes go by their numbers."""
-    for parent in [folder, *folder.parents][:_LEVELS]:
-        for path in _lists_in(parent):
-            if not path.is_file() or path.stat().st_size > _MAX_CLASS_LIST_BYTES:
-                continue
-            if path.suffix.lower() not in _YAML or _NAMES_KEY.search(_text(path)):
-                return path
+def _keypoint_numbers(lines: list[_Line], nearby: list[Path]) -> int | None:
+    """How many numbers follow each box, or None if these lines are polygons."""
+    settings = next(filter(class_lists.is_yaml, nearby), None)
+    if settings and (stated := class_lists.read_keypoint_numbers(settings)) is not None:
+        return stated
+    if len({len(line.shares) for line in lines}) > 1:
+        return None
+    count = len(lines[0].shares) - 4
+    flags = {flag for line in lines for flag in line.shares[6::3]}
+    if count % 3 == 0 and flags - {0, 1} == {2}:  # visible, which no share of an image can be
+        return count
+    if count % 2 == 0 and 2 * sum(_is_posed(line.shares) for line in lines) > len(lines):
+        raise InputError(
+            f"{lines[0].place}: this looks like a box with {count // 2} keypoints, and not a"
+            f" polygon; put kpt_shape: [{count // 2}, 2] beside names in the data set's YAML file"
+        )
     return None
 
 
-def _lists_in(folder: Path) -> Iterator[Path]:
-    """In any letter case, as on Windows, and without the ._classes.names that macOS adds."""
-    paths = sorted(path for path in folder.glob("*") if not path.name.startswith("._"))
-    for pattern in ("*.names", *_CLASS_LISTS, *(f"*{suffix}" for suffix in _YAML)):
-        yield from (path for path in paths if fnmatch(path.name.lower(), pattern))
+def _is_posed(shares: list[float]) -> bool:
+    """Keypoints lie in their box, and fill it or are far from its size taken as a point."""
+    box = shapes.centred(*shares[:4])
+    points = zip(shares[4::2], shares[5::2], strict=True)
+    labelled = [point for point in points if any(point)]  # the others are put at 0, 0
+    if not all(shapes.contains(box, *point, _KEYPOINT_MARGIN) for point in labelled):
+        return False
+    if not labelled or not shapes.contains(box, shares[2], shares[3], _KEYPOINT_MARGIN):
+        return True
+    spanned = shapes.around_points([share for point in labelled for share in point])
+    return bool(shared_px2(spanned, box) > _MIN_FILLED * box.width_px * box.height_px)
 
 
-def _classes(path: Path) -> dict[int, str]:
-    if path.suffix.lower() not in _YAML:
-        return dict(enumerate(line.strip() for line in _text(path).rstrip().splitlines()))
-    try:
-        document = YAML(typ="base").load(_text(path))  # "base" keeps a class called 1.10 as text
-    except (YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not readable YAML: {error}") from error
-    names = document.get("names") if isinstance(document, dict) else None
-    if isinstance(names, list):
-        names = dict(enumerate(names))
-    if not isinstance(names, dict) or not all(
-        str(index).isdecimal() and isinstance(name, str) for index, name in names.items()
-    ):
-        raise InputError(f"{path}: names must list the classes, or map numbers to them")
-    return {int(index): name for index, name in names.items()}
+def _box(line: _Line, keypoint_numbers: int | None) -> Box:
+    place, _, shares = line
+    if keypoint_numbers is not None:
+        if len(shares) not in (4, 4 + keypoint_numbers):
+            found = f"it has {1 + len(shares)} numbers"
+            raise InputError(f"{place}: {found}, and kpt_shape calls for {5 + keypoint_numbers}")
+        shares = shares[:4]
+    if len(shares) % 2:
+        raise InputError(f"{place}: {_LINE}, not {1 + len(shares)} numbers")
+    if max(shares) > _MAX_SHARE:
+        raise InputError(f"{place}: {max(shares):g} is not a share of the image, from 0 to 1")
+    return shapes.centred(*shares) if len(shares) == 4 else shapes.around_points(shares)

@@ -1,6 +1,7 @@
 """What a label file says, before a class is chosen and the images are found."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from cranelab.core.units import Vec2
 
 MAX_FILE_BYTES = 100_000_000
 
+_IGNORE_FLAGS = ("ignore", "ignored", "difficult", "iscrowd", "is_crowd", "crowd")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mark:
@@ -21,6 +24,7 @@ class Mark:
     ignore: bool = False
     centre_px: Vec2 | None = None
     crouching: bool = False
+    drawn_as: str = ""  # the kind of shape, if it has no area and so gives no box
 
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, self.box)):
@@ -59,6 +63,11 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
+def read_text(path: Path) -> str:
+    # Class lists often have comments in a local code page, which are of no consequence.
+    return read_bytes(path).decode("utf-8-sig", errors="replace")
+
+
 def number(text: str | None, place: str, name: str) -> float:
     if text is None:
         raise InputError(f"{place}: {name} is missing")
@@ -67,8 +76,13 @@ def number(text: str | None, place: str, name: str) -> float:
     return value
 
 
-def between(left: float, top: float, right: float, bottom: float) -> Box:
-    return Box(left, top, right - left, bottom - top)
+def is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def is_ignored(attributes: Mapping[str, object]) -> bool:
+    """Whether a shape's attributes make it an ignore region, under any tool's name for that."""
+    return any(is_true(value) for key, value in attributes.items() if key.lower() in _IGNORE_FLAGS)
 
 
 def stated_size_px(width_px: float | None, height_px: float | None) -> tuple[int, int] | None:

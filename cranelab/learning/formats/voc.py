@@ -1,60 +1,33 @@
-"""XML labels: Pascal VOC's file for each image, and CVAT's one file for all."""
+"""Pascal VOC's XML, a file for each image, with the rotated boxes of CVAT and roLabelImg."""
 
-from collections.abc import Iterator
+import math
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
+from xml.etree.ElementTree import Element
 
 from cranelab.core.errors import InputError
+from cranelab.core.signals import Box
+from cranelab.core.text import listed
+from cranelab.learning.formats import shapes
 from cranelab.learning.formats.records import (
     Mark,
     Record,
-    Records,
-    between,
+    is_ignored,
+    is_true,
     number,
-    read_bytes,
     stated_size_px,
 )
 
-_SIDES = ("width", "height")
-_OTHER_CVAT_SHAPES = ("polygon", "ellipse", "mask")
 
-
-def read_xml(paths: list[Path]) -> Records:
-    records: list[Record] = []
-    for path in paths:
-        root = _parse(path)
-        if root.tag == "annotation":
-            records.append(_voc(path, root))
-        elif root.tag == "annotations" and root.find("track") is None:
-            records += _cvat(path, root)
-        else:
-            raise InputError(f"{path}: neither Pascal VOC nor CVAT for images")
-    return Records(records, [])
-
-
-def _parse(path: Path) -> Element:
-    try:
-        return ElementTree.fromstring(read_bytes(path))
-    except DefusedXmlException as error:
-        raise InputError(f"{path}: declares XML entities, which are not allowed") from error
-    except (ParseError, ValueError, LookupError) as error:
-        raise InputError(f"{path}: not readable XML: {error}") from error
-
-
-def _voc(path: Path, root: Element) -> Record:
-    marks = []
-    for count, entry in enumerate(root.findall("object"), 1):
-        place = f"{path}: object {count}"
-        category = entry.findtext("name", "").strip()
-        if not category:
-            raise InputError(f"{place}: name is missing")
-        edges = ("xmin", "ymin", "xmax", "ymax")
-        box = between(*(number(entry.findtext(f"bndbox/{key}"), place, key) for key in edges))
-        difficult = entry.findtext("difficult", "").strip().lower() in ("1", "true")
-        marks.append(Mark(place=place, category=category, box=box, ignore=difficult))
-    size_px = (number(root.findtext(f"size/{key}") or "0", str(path), key) for key in _SIDES)
+def read_voc(path: Path, root: Element) -> Record:
+    marks = [
+        _mark(entry, f"{path}: object {count}")
+        for count, entry in enumerate(root.iter("object"), 1)
+        if not is_true(entry.findtext("deleted"))
+    ]
+    if not marks and (stray := root.find(".//bndbox/..")) is not None and stray.tag != "object":
+        raise InputError(f"{path}: its boxes are in <{stray.tag}>, and Pascal VOC's in <object>")
+    sides = ("width", "height")
+    size_px = (number(root.findtext(f"size/{key}") or "0", str(path), key) for key in sides)
     # The file's own name comes first: renaming a pair leaves the old name inside.
     names = (path.stem, root.findtext("filename", "").strip() or path.stem)
     return Record(
@@ -62,20 +35,25 @@ def _voc(path: Path, root: Element) -> Record:
     )
 
 
-def _cvat(path: Path, root: Element) -> Iterator[Record]:
-    for image in root.findall("image"):
-        name = image.get("name", "")
-        place = f"{path}: image {name}"
-        size_px = (number(image.get(key, "0"), place, key) for key in _SIDES)
-        record = Record(place=place, source=path, names=(name,), size_px=stated_size_px(*size_px))
-        for count, shape in enumerate(image, 1):
-            at = f"{place}, shape {count}"
-            if shape.tag in _OTHER_CVAT_SHAPES or number(
-                shape.get("rotation", "0"), at, "rotation"
-            ):
-                raise InputError(f"{at}: not an upright box; export the task as COCO")
-            if shape.tag == "box":
-                edges = (number(shape.get(key), at, key) for key in ("xtl", "ytl", "xbr", "ybr"))
-                category = shape.get("label", "")
-                record.marks.append(Mark(place=at, category=category, box=between(*edges)))
-        yield record
+def _mark(entry: Element, place: str) -> Mark:
+    attributes = {child.tag: child.text for child in entry} | {
+        one.findtext("name", "").strip(): one.findtext("value")
+        for one in entry.findall("attributes/attribute")
+    }
+    category = entry.findtext("name", "").strip()
+    if not category or (entry.find("bndbox") is None and entry.find("robndbox") is None):
+        found = listed(child.tag for child in entry)
+        raise InputError(f"{place}: it has {found}; it needs a name and a bndbox")
+    box = _box(entry, number(attributes.get("rotation") or "0", place, "rotation"), place)
+    return Mark(place=place, category=category, box=box, ignore=is_ignored(attributes))
+
+
+def _box(entry: Element, rotation_deg: float, place: str) -> Box:
+    def numbers(tag: str, *keys: str) -> list[float]:
+        return [number(entry.findtext(f"{tag}/{key}"), place, key) for key in keys]
+
+    if entry.find("bndbox") is None:
+        *sizes, angle_rad = numbers("robndbox", "cx", "cy", "w", "h", "angle")
+        return shapes.around_rotated(shapes.centred(*sizes), math.degrees(angle_rad))
+    box = shapes.between(*numbers("bndbox", "xmin", "ymin", "xmax", "ymax"))
+    return shapes.around_rotated(box, rotation_deg)
