@@ -18,6 +18,7 @@ from cranelab.cli.detectors import (
 )
 from cranelab.cli.terminal import say
 from cranelab.core.errors import InputError
+from cranelab.core.text import listed, printable
 
 _ONE_OF = {"holes": "hole", "people": "person"}
 
@@ -56,6 +57,8 @@ def detect(
     count = done.holes + done.people
     found = f"{count} {_ONE_OF[subject] if count == 1 else subject}"
     say(f"Found {found} in {counted(done.frames, 'picture')}.")
+    if done.videos:
+        say(printable(f"Not searched, as a video is named by its own file: {listed(done.videos)}"))
     finish((done.out, done.annotated), done.problems)
 
 

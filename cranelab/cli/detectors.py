@@ -54,5 +54,5 @@ def finish(written: Sequence[Path], problems: Sequence[str]) -> None:
     for path in written:
         say(printable(str(path)))
     if problems:
-        heading = f"{counted(len(problems), 'file')} could not be read; the rest is done:"
+        heading = f"{counted(len(problems), 'file')} could not be read in full; the rest is done:"
         raise InputError("\n".join([heading, *problems]))

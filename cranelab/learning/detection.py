@@ -12,7 +12,14 @@ from cranelab.core.errors import InputError
 from cranelab.core.signals import Detection
 from cranelab.learning import videos
 from cranelab.learning.drawing import annotated, jpeg
-from cranelab.learning.images import image_paths, read_image
+from cranelab.learning.images import (
+    files_below,
+    folder_contents,
+    image_paths,
+    is_image,
+    page_count,
+    read_image,
+)
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.outputs import new_files
 from cranelab.perception.detectors import Loaded, load_detector
@@ -30,15 +37,17 @@ class Detected:
     frames: int
     holes: int = 0
     people: int = 0
-    problems: tuple[str, ...]  # each names a file that could not be read
+    problems: tuple[str, ...]  # each names a file that could not be read in full
+    videos: tuple[Path, ...] = ()  # those in a folder, which were not searched
 
 
 @dataclass(frozen=True, slots=True)
 class _Frame:
     file: Path
     number: int
-    total: int | None
+    total: int
     detections: list[Detection]
+    time_s: float | None = None
 
 
 def detect_holes(
@@ -83,7 +92,9 @@ def _detect(
         raise InputError(f"{source}: no such image, folder or video")
     if min_score is not None and math.isnan(min_score):
         raise InputError("--min-score must be a number, or all")
-    is_video = source.is_file() and source.suffix.lower() in videos.SUFFIXES
+    is_video = source.is_file() and (
+        source.suffix.lower() in videos.SUFFIXES or not is_image(source)
+    )
     problems: list[str] = []
     frames = found = 0
     with new_files(out, "detections", _VIDEO if is_video else _PICTURES) as (out, beside):
@@ -96,12 +107,20 @@ def _detect(
                     file.write(f"{',' if found else ''}\n  {row}")
                     found += 1
                 frames += 1
-                on_progress(frames + len(problems), frame.total)
+                on_progress(min(frames + len(problems), frame.total), frame.total)
             file.write("\n]\n")
         if not frames:
             raise InputError("\n".join(problems))
     counts = {subject: found}
-    return Detected(out=out, annotated=beside, frames=frames, problems=tuple(problems), **counts)
+    films = files_below(source, videos.SUFFIXES) if source.is_dir() else []
+    return Detected(
+        out=out,
+        annotated=beside,
+        frames=frames,
+        problems=tuple(problems),
+        videos=tuple(path for path in films if not path.name.endswith(_VIDEO)),
+        **counts,
+    )
 
 
 def _rows(frame: _Frame) -> Iterator[str]:
@@ -109,6 +128,7 @@ def _rows(frame: _Frame) -> Iterator[str]:
         row = {
             "file": str(frame.file),
             "frame": frame.number,
+            **({} if frame.time_s is None else {"time_s": round(frame.time_s, 4)}),
             "bbox": [round(float(side_px), 2) for side_px in detection.box],
             "score": float(detection.score),
         }
@@ -122,6 +142,8 @@ def _in_images(
     for path in paths:
         try:
             image = read_image(path)
+            if (pages := page_count(path)) > 1:
+                problems.append(f"{path}: it holds {pages} pictures, and only the first was read")
         except InputError as error:
             problems.append(str(error))
             continue
@@ -142,7 +164,8 @@ def _originals(folder: Path) -> list[Path]:
         if not any(parent.suffix == _PICTURES for parent in path.relative_to(folder).parents)
     ]
     if not paths:
-        raise InputError(f"{folder}: holds no images; a video is named by its own file")
+        found = f"holds no images, but {folder_contents(folder)}"
+        raise InputError(f"{folder}: {found}; a video is named by its own file")
     return paths
 
 
@@ -151,9 +174,10 @@ def _in_video(
 ) -> Generator[_Frame, None, None]:
     with videos.read_video(source) as video, videos.write_video(film, video.rate_hz) as write:
         try:
-            for number, image in enumerate(video.frames):
+            for image, number, time_s in video.frames:
                 detections = loaded.detect(image, None)
-                write(annotated(image, detections, loaded.threshold))
-                yield _Frame(source, number, video.count, detections)
+                shown_s = float(number / video.rate_hz) if time_s is None else time_s
+                write(annotated(image, detections, loaded.threshold), shown_s)
+                yield _Frame(source, number, video.count, detections, time_s)
         except InputError as error:
             problems.append(str(error))

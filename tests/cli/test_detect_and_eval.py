@@ -141,6 +141,25 @@ def test_a_damaged_video_keeps_the_frames_before_the_damage():
     assert 10 < len(read("detections.json")) <= 20
 
 
+def test_a_recorders_raw_stream_is_a_video_under_any_name():
+    with av.open("gate.001", "w", format="h264") as file:
+        stream = file.add_stream("libx264", width=64, height=64)
+        for _ in range(3):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(square())))
+        file.mux(stream.encode())
+    assert cranelab("detect holes gate.001").exit_code == 0
+    assert [row["frame"] for row in read("detections.json")] == [0, 1, 2]
+
+
+def test_pages_and_videos_that_are_not_searched_are_named():
+    page = Image.fromarray(square())
+    page.save("a.tif", save_all=True, append_images=[page, page])
+    film("b.mp4", 1)
+    done = cranelab("detect holes .")
+    assert "a.tif: it holds 3 pictures" in done.stderr
+    assert "named by its own file: b.mp4" in done.stdout
+
+
 def test_a_phones_video_is_turned_upright():
     film("a.mp4", 1)
     raw = Path("a.mp4").read_bytes()

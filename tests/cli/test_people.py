@@ -47,7 +47,7 @@ def test_the_three_walkers_of_the_real_video_are_found_in_each_frame():
         videos.write_video(Path("start.mp4"), Fraction(10)) as write,
     ):
         for frame in islice(video.frames, 3):
-            write(frame)
+            write(frame.image)
     assert cranelab("detect people start.mp4").exit_code == 0
     assert [row["frame"] for row in read("detections.json")] == [0, 0, 0, 1, 1, 1, 2, 2, 2]
 

@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -30,6 +31,27 @@ def test_every_kind_of_pixel_becomes_8_bit_rgb(tmp_path, name, image, colour):
     pixels = read_image(*image_paths(tmp_path))
     assert (pixels.shape, pixels.dtype) == ((6, 8, 3), np.uint8)
     assert pixels[3, 4].tolist() == pytest.approx(colour, abs=2)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_a_sensors_bits_are_scaled_from_their_own_range(tmp_path, bits):
+    levels = np.array([[0, 100, 255]], np.uint16)
+    Image.fromarray(levels << (bits - 8)).save(tmp_path / "a.png")
+    assert np.array_equal(read_image(tmp_path / "a.png")[..., 0], levels)
+
+
+def test_values_that_would_be_clipped_or_black_are_refused(tmp_path):
+    Image.fromarray(np.array([[-5, 70_000]], np.int32)).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="from -5 to 70000"):
+        read_image(tmp_path / "a.tif")
+    cv2.imwrite(str(tmp_path / "a.png"), np.full((6, 8, 3), 4000, np.uint16))
+    with pytest.raises(InputError, match="all under 4096"):
+        read_image(tmp_path / "a.png")
+
+
+def test_a_tiff_whose_white_is_zero_is_no_negative(tmp_path):
+    GREY_16.save(tmp_path / "a.tif", tiffinfo={ExifTags.Base.PhotometricInterpretation: 0})
+    assert read_image(tmp_path / "a.tif")[0, 0, 0] == 155
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
