@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 Cell = float | str | None
 
@@ -12,6 +13,13 @@ def printable(text: str, *, lines: bool = False) -> str:
     return "".join(
         char if char.isprintable() or char in kept else repr(char)[1:-1] for char in text
     )
+
+
+def listed(names: Iterable[object], limit: int = 20) -> str:
+    """What a file holds, cut to a length that suits a message."""
+    texts = [str(name)[:60] for name in names]
+    more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more if texts else "nothing"
 
 
 def csv_cell(cell: Cell) -> str:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import typer
+from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 from cranelab.cli.calibrate import COMMANDS
@@ -51,6 +52,23 @@ def test_lens_writes_a_file_that_it_can_show():
     assert calibrate("lens new.yaml").stdout.splitlines()[1] in fitted.stdout
 
 
+def test_lens_suggests_the_board_that_the_pictures_show():
+    for name, grey in drawn.pictures(drawn.charuco(), 2):
+        cv2.imwrite(f"pictures/{name}", grey)
+    refused = calibrate("lens pictures --board 7x10 --charuco 4x4_50 --marker-share 0.667")
+    assert "try --board 10x7 --charuco 4x4_50 --marker-share 0.667" in refused.stderr
+    refused = calibrate("lens pictures --board 10x7 --charuco 4x4_50 --marker-share 0.667")
+    assert refused.stderr.endswith("take more, from different places\n")
+
+
+def test_lens_refuses_pictures_that_their_tags_turn_differently():
+    for orientation in (1, 3):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        Image.new("L", (64, 48)).save(f"pictures/{orientation}.jpg", exif=exif)
+    assert "1.jpg and 3.jpg turn them differently" in calibrate("lens pictures --board 9x6").stderr
+
+
 def test_an_unfit_lens_file_is_shown_with_its_fault():
     Path("poor.yaml").write_text(as_opencv_yaml(drawn.LENS, 4.1))
     shown = calibrate("lens poor.yaml")
@@ -66,6 +84,13 @@ def test_ground_writes_the_pole_into_a_copy_of_the_rig():
     assert "# was [110.0, 430.0, 7.0]" in done.stdout, done.output
     position_m = load_rig("new.yaml").cameras["zone-a"].position_m
     assert position_m == pytest.approx(drawn.POLE_M, abs=0.1)
+
+
+def test_ground_does_not_flatten_points_whose_heights_have_another_heading():
+    Path("marks.csv").write_text("id,x_px,y_px,x_m,y_m,Height\n1,165,231,101,435,2.6\n")
+    refused = calibrate("ground yard.yaml --camera zone-a --points marks.csv")
+    assert refused.exit_code == 2
+    assert "'Height' would not be used; head it z_m" in refused.stderr
 
 
 def test_mounting_and_latency_follow_each_other_on_one_rig_file(tmp_path):
