@@ -27,9 +27,9 @@ axes:
     speed_mps: {holding: 400005, type: int16, scale: 0.00005}
     position_m: {holding: 400006, type: int32, scale: 0.001}
     watchdog:
-      timeout_ms: {holding: 405816, type: uint16, scale: 100}
+      timeout_ms: {holding: 431632, type: uint32, scale: 100}  # 58.16, as 32 bits
       action: {holding: 405814}
-      braked_stop: [1]
+      trip: [1, 4]  # Fault and Fault always: with no brake, the motor coasts
   gantry: sim
   skew: sim
   hoist: sim

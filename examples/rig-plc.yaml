@@ -40,6 +40,7 @@ axes:
     position_m: {node: "nsu=urn:example:crane;s=Gantry.Position", scale: 0.001}
     speed_mps: {node: "nsu=urn:example:crane;s=Gantry.Speed", scale: 0.0166667}
     command_mps: {node: "nsu=urn:example:crane;s=Auto.Gantry.Speed", scale: 0.0166667}
+    fault: {node: "nsu=urn:example:crane;s=Gantry.Fault"}  # it shows the watchdog act
     watchdog: *in-the-plcs-program
   skew:
     profile: plain
@@ -49,6 +50,7 @@ axes:
     position_deg: {node: "nsu=urn:example:crane;s=Skew.Angle", scale: 1}
     speed_degps: {node: "nsu=urn:example:crane;s=Skew.Rate", scale: 1}
     command_degps: {node: "nsu=urn:example:crane;s=Auto.Skew.Rate", scale: 1}
+    fault: {node: "nsu=urn:example:crane;s=Skew.Fault"}
     watchdog: *in-the-plcs-program
   hoist:  # the driver lowers. The encoder gives the height, so its sign is turned.
     profile: manual
@@ -58,7 +60,7 @@ axes:
     position_m: {node: "nsu=urn:example:crane;s=Hoist.Height", scale: 0.001}
     speed_mps: {node: "nsu=urn:example:crane;s=Hoist.Speed", scale: 0.0166667}
 
-spreader:  # with no `lock`, the driver turns the twistlocks
+spreader:  # with no `lock` and `unlock`, the driver turns the twistlocks
   landed: {node: "nsu=urn:example:crane;s=Spreader.Landed"}
   locked: {node: "nsu=urn:example:crane;s=Spreader.Locked"}
   open: {node: "nsu=urn:example:crane;s=Spreader.Unlocked"}

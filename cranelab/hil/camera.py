@@ -18,7 +18,7 @@ from cranelab.core.zones import max_unproven_s
 from cranelab.hil.camera_keys import PASSWORD_PLACE, CameraKeys
 from cranelab.hil.links.link import secret
 from cranelab.hil.liveness import Coding, Liveness
-from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
+from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright, upright_size_px
 from cranelab.hil.rtcp import UNPROVEN, LatencyProof, SenderClock
 from cranelab.hil.stamps import Stamps
 
@@ -194,9 +194,8 @@ class StreamCamera:
         self.counts.received += 1
         health = None
         if self.liveness:
-            grey = np.rot90(frame.to_ndarray(format="gray"), round(frame.rotation / 90))
-            is_afresh = is_afresh or frame.is_corrupt
-            self.liveness.note(captured_s, np.asarray(grey, np.uint8), is_coded_afresh=is_afresh)
+            grey = upright(np.asarray(frame.to_ndarray(format="gray"), np.uint8), frame)
+            self.liveness.note(captured_s, grey, is_coded_afresh=is_afresh or frame.is_corrupt)
             is_live = captured_s - self.liveness.proved_s <= self._max_unproven_s
             health = Health.OK if is_live else Health.UNPROVEN
         elif frame.key_frame:

@@ -168,6 +168,9 @@ def test_noisy_patchy_sightings_stop_it_in_time_and_leave_no_ghost(seed, bearing
     assert watch.until(25)[-1] is CLEAR
 
 
+SAID = {Health.UNPROVEN: "no sign of life", Health.MOVED: "off its calibrated view"}
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -175,7 +178,7 @@ def test_noisy_patchy_sightings_stop_it_in_time_and_leave_no_ghost(seed, bearing
         (lambda view: replace(view, captured_s=view.captured_s - 0.6), "no fresh frames"),
         (lambda view: replace(view, captured_s=view.captured_s + 100), "no fresh frames"),
         (lambda view: replace(view, captured_s=math.nan), "no fresh frames"),
-        *((lambda view, h=h: replace(view, health=h), h) for h in list(Health)[1:]),
+        *((lambda view, h=h: replace(view, health=h), SAID.get(h, h)) for h in list(Health)[1:]),
     ],
 )
 def test_one_bad_camera_means_not_clear(fault, words):

@@ -15,7 +15,7 @@ from cranelab.runtime import Simulation
 from cranelab.scenarios import build, load_scenario, site
 
 READY = RigState(enabled=True, ready=True)
-ARMED = Mandate(armed=True)
+ARMED = Mandate(armed=True, has_enable=False)
 WALKS_THROUGH = "workers=[{path_m: [[-13, 13], [-1, 9.5], [9, 16]], speed_mps: 1.6}]"
 
 
@@ -60,20 +60,24 @@ def acknowledging_at(*times_s):
 def test_after_any_stop_it_moves_again_only_on_an_acknowledgement_made_once_all_was_clear(steps):
     interlock, has_moved, owed = Interlock(armed=True), False, False
     danger = GuardStatus(state=GuardState.DANGER, reason="a person", danger_m=6, people=())
-    was_moving = False
+    was_moving = was_off = False
     for enabled, acknowledged, ready, person, blind in steps:
         rig = RigState(enabled=enabled, acknowledged=acknowledged, ready=ready)
         moves = not interlock.halt(rig, danger if person else None, trouble="blind" * blind)
         if person or (blind and has_moved) or (was_moving and not enabled):
             owed = True
-        elif acknowledged and not blind:
-            owed = False
-        assert not moves or (enabled and ready and not (person or blind or owed))
+        elif owed and acknowledged and not blind:
+            owed = was_off = False
+        was_off = was_off or not enabled
+        assert not moves or (enabled and was_off and ready and not (person or blind or owed))
         has_moved, was_moving = has_moved or moves, moves
 
 
 def test_it_waits_for_the_enable_and_then_for_the_brakes():
-    result, answers = fly(state=lambda now_s: RigState(enabled=now_s > 2, ready=now_s > 3))
+    result, answers = fly(
+        mandate=Mandate(armed=True),
+        state=lambda now_s: RigState(enabled=now_s > 2, ready=now_s > 3),
+    )
     assert (result.outcome, 3 < moving_s(answers)[0] < 3.2) == ("landed", True)
     assert min(now_s for now_s, command, *_ in answers if command.power) == pytest.approx(2.02)
 
@@ -102,6 +106,12 @@ def test_a_camera_that_fails_stops_it_and_its_return_does_not_resume():
     result, answers = fly("faults=[{kind: camera_freeze, camera: spreader-a, at_s: 4, for_s: 1}]")
     assert (result.outcome, "spreader-a is frozen; acknowledge" in result.reason) == ("held", True)
     assert 4 < moving_s(answers)[-1] < 4.3
+
+
+def test_stalled_perception_stops_it_at_once_and_its_return_does_not_resume():
+    result, answers = fly(state=lambda now_s: replace(READY, stalled="stuck" * (4 < now_s < 4.1)))
+    assert (result.outcome, "stuck; acknowledge" in result.reason) == ("held", True)
+    assert moving_s(answers)[-1] == pytest.approx(4)
 
 
 def test_it_never_searches_blind():
@@ -134,7 +144,7 @@ def test_no_other_law_takes_over_from_one_that_fails(answer):
     ],
 )
 def test_the_move_can_end_early(stop_at, landed, lock):
-    result, answers = fly(mandate=Mandate(armed=True, stop_at=stop_at))
+    result, answers = fly(mandate=replace(ARMED, stop_at=stop_at))
     _, command, status, telemetry = answers[-1]
     assert (status.phase, any(command.all_speeds), command.power) == (Phase.DONE, False, False)
     assert (all(telemetry.landed_pins), telemetry.locks[0]) == (landed, lock)

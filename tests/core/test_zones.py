@@ -51,3 +51,11 @@ def test_the_drawn_zone_is_the_one_that_is_measured(x_m, y_m, heading_rad, reach
     if measured_m > 0:  # the corners' chords cut 0.5% off the reach
         assert drawn.distance_m((x_m, y_m)) == pytest.approx(measured_m - reach_m, abs=0.05)
     assert np.sign(drawn.distance_m(load[:2])) == -1
+
+
+def test_travel_on_two_axes_is_along_the_diagonal():
+    axes = replace(SPEC.axes, gantry=SPEC.axes.trolley)
+    still, along, both = (
+        GUARD.separation_m(axes, (x, y, 0, 0.9)) for x, y in ((0, 0), (0.3, 0), (0.3, 0.3))
+    )
+    assert both - still == pytest.approx(math.sqrt(2) * (along - still))

@@ -7,7 +7,8 @@ from cranelab.scenarios import build, load_scenario
 from cranelab.scenarios.rig import Rig
 
 PICK = load_scenario("pick")
-KEYS = Rig.model_validate(rig_keys(PICK, "modbus", "127.0.0.1", 1502, 8554)).by_axis["trolley"]
+RIG = Rig.model_validate(rig_keys(PICK, "modbus", "127.0.0.1", 1502, 8554))
+KEYS = RIG.by_axis["trolley"]
 READY, RUNNING, HELD_OFF = 0x0231, 0x0237, 0x0210
 TICK_S = 0.02
 
@@ -54,3 +55,14 @@ def test_an_emergency_stop_at_rest_is_seen_once_the_drive_has_heard_us():
     assert bench.run(0.5, READY, power=False) == ("", Abb.RAMP_STOP)
     fault, word = bench.run(TICK_S, HELD_OFF, power=True)
     assert ("emergency" in fault, word) == (True, Abb.RAMP_STOP)
+
+
+def test_a_cia402_drive_that_disobeys_gets_a_quick_stop():
+    keys = RIG.by_axis["skew"]
+    axis, runaway_degps = DrivenAxis(keys, build.crane_spec(PICK).axes.skew, 0.0), 0.9
+    for tick in range(1, 6):
+        values = {keys.status.address: 0x0237, keys.brake_open.address: 1, keys.position.address: 0}
+        values[keys.speed.address] = runaway_degps / keys.speed.scale
+        axis.observe(tick * TICK_S, tick * TICK_S, values)
+        outputs = axis.command(tick * TICK_S, 0.0, power=True)
+    assert [value for tag, value in outputs if tag is keys.control] == [0x02]

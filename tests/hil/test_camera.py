@@ -19,7 +19,7 @@ import pytest
 from pydantic import ValidationError
 
 from cranelab.core.errors import InputError, MachineError
-from cranelab.hil.camera import StreamCamera
+from cranelab.hil.camera import StreamCamera, v4l2_options
 from cranelab.hil.camera_keys import CameraKeys
 from cranelab.hil.pictures import as_pixels
 from cranelab.hil.servers.rtsp import Publisher, free_port, rtsp_server
@@ -165,6 +165,42 @@ def test_it_reconnects_after_the_publisher_and_then_the_server_restart(place, tm
             frame_after(camera, time.monotonic())
             assert camera.trouble == ""
         assert camera.counts.reconnects >= 2
+
+
+def test_a_stream_that_reconnects_late_gives_no_frame_that_passes_for_fresh(url):
+    with filming(url) as film, camera_on(url, latency_ms=1000 / RATE_HZ) as camera:
+        frame_after(camera)
+        film.late_s = 3.5
+        until(lambda: "older than latency_ms" in camera.trouble)
+        frame = camera.latest(time.monotonic())
+        assert camera.counts.reconnects >= 1
+        assert frame.captured_s == pytest.approx(film.taken_s(number_in(frame.image)), abs=0.5)
+
+
+def test_an_audio_track_is_never_asked_for(url, tmp_path, monkeypatch):
+    """With it, FFmpeg would time the frames by the camera's wall clock."""
+    need("ffmpeg")
+    tracks, read = [], StreamCamera._read
+    monkeypatch.setattr(
+        StreamCamera, "_read", lambda self, it: (tracks.append(len(it.streams)), read(self, it))
+    )
+    sources = ["-re", "-f", "lavfi", "-i", "testsrc=s=320x240:r=25", "-f", "lavfi", "-i", "sine"]
+    sending = [*X264, "-g", "5", "-c:a", "pcm_alaw", "-ar", "8000", "-rtsp_transport", "tcp"]
+    with (
+        running([*FFMPEG, *sources, *sending, "-f", "rtsp", url], tmp_path / "log"),
+        camera_on(url) as camera,
+    ):
+        frame_after(camera)
+    assert tracks[-1] == 1
+
+
+def test_a_usb_camera_is_asked_for_its_format_and_rate():
+    keys = keys_for("/dev/v4l/by-path/port-1", pixel_format="MJPEG", capture_hz=30)
+    wanted = {"video_size": "320x240", "input_format": "mjpeg", "framerate": "30"}
+    assert v4l2_options(keys) == wanted
+    need("ffmpeg")
+    known = subprocess.run([*FFMPEG, "-h", "demuxer=v4l2"], capture_output=True, text=True).stdout
+    assert all(f" -{option} " in known for option in wanted)
 
 
 def test_a_server_that_accepts_and_says_nothing_is_given_up_on():

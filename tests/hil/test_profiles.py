@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.hil.profiles import Abb, Cia402, State
-from cranelab.hil.servers.drive import TIMED_OUT, TORQUE_LOST
+from cranelab.hil.profiles import Abb, Cia402, Cia402Vl, State
+from cranelab.hil.servers.drive import TIMED_OUT, TORQUE_LOST, TRIPPED
 from cranelab.hil.servers.layout import modbus_layout
 from cranelab.hil.servers.plc import Plc
 from cranelab.hil.wiring import Wiring
@@ -58,15 +58,16 @@ def test_no_word_resets_a_fault_or_drops_a_moving_load(status, run, moving):
     abb, cia = (profile.control(status, run=run, moving=moving) for profile in (Abb, Cia402))
     assert (abb & 0x80, abb & 0x0A, cia & 0x80, cia & 0x02) == (0, 0x0A, 0, 0x02)
     if status is None or (status & 0x6F == 0x27 and moving):
-        assert cia in (0x0F, 0x010F, 0x02)
+        assert cia in (0x0F, 0x02)
 
 
 class Bench:
-    def __init__(self, axis):
+    def __init__(self, axis, mode="pv"):
         self.events = []
-        wiring = Wiring.model_validate(modbus_layout("127.0.0.1", 502, SPEC.axes))
+        wiring = Wiring.model_validate(modbus_layout("127.0.0.1", 502, SPEC.axes, mode))
         self._plc = Plc(wiring, JOB, lambda name, what: self.events.append(what))
-        self._keys, self._drive, self.now_s = (
+        self.memory = self._plc.memory
+        self.keys, self._drive, self.now_s = (
             getattr(wiring.axes, axis),
             self._plc.drives[axis],
             time.monotonic(),
@@ -74,7 +75,7 @@ class Bench:
 
     def send(self, word, for_s=0.02, speed=0.0):
         """The status word, and whether the motor is to turn."""
-        memory, keys = self._plc.memory, self._keys
+        memory, keys = self.memory, self.keys
         for _ in range(round(for_s / 0.02)):
             self.now_s += 0.02
             if word is not None:
@@ -111,4 +112,20 @@ def test_the_emulated_cia402_drive_takes_its_states_in_turn():
 def test_the_emulator_notices_control_word_0_and_a_silent_commander(axis, start, word, event):
     bench = Bench(axis)
     assert [bench.send(one, 0.5)[1] for one in start] == [False, True]
+    event = TRIPPED if (axis, event) == ("hoist", TIMED_OUT) else event
     assert (bench.send(word, 0.26, speed=0.1)[1], bench.events) == (False, [event])
+
+
+def test_in_velocity_mode_a_drive_turns_only_with_its_three_ramp_bits():
+    skew = Bench("skew", "vl")
+    turning = [skew.send(word, 0.2)[1] for word in (0x06, 0x0F, 0x3F, 0x7F)]
+    assert turning == [False, False, False, True]
+    assert Cia402Vl.control(0x0237, run=True, moving=False) == 0x7F
+
+
+def test_an_emulated_drive_whose_option_code_is_0_coasts():
+    skew = Bench("skew")
+    skew.memory.values[skew.keys.disable_operation_option.address] = 0
+    for word in (0x06, 0x0F, 0x07):
+        skew.send(word, 0.2, speed=0.01)
+    assert skew.events == [TORQUE_LOST]

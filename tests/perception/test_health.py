@@ -8,6 +8,7 @@ from cranelab.perception.frames import as_grey
 from cranelab.perception.health import Parallax, health
 from cranelab.perception.sensor import CameraSensor
 from cranelab.scenarios import build
+from cranelab.sim.overlays import with_clock
 from tests.control.bench import telemetry
 from tests.sim.yards import hovering, picture, scenario
 
@@ -51,6 +52,14 @@ def test_a_picture_that_stands_while_the_hoist_moves_is_frozen_though_it_never_r
             yield parallax.is_frozen(picture, range_m, (0.0, 0.0))
 
     assert (any(frozen(zoomed=True)), list(frozen(zoomed=False)).index(True)) == (False, 6)
+
+
+@pytest.mark.parametrize(("range_m", "trolley_m"), [(1.8, (0, 0)), (2.0, (0.12, -0.12))])
+def test_a_drawn_clock_does_not_hide_a_picture_that_stands_as_the_crane_moves(range_m, trolley_m):
+    roof = cv2.resize(np.random.default_rng(0).integers(60, 190, (24, 32), np.uint8), (640, 480))
+    parallax = Parallax()
+    assert not parallax.is_frozen(with_clock(roof, 0.0), 2.0, (0, 0))
+    assert parallax.is_frozen(with_clock(roof, 71.23), range_m, trolley_m)
 
 
 @pytest.mark.parametrize(("visibility_m", "state"), [(1, Health.BLIND), (5000, Health.FROZEN)])

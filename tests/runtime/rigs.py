@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 from ruamel.yaml import YAML
 
 from cranelab.results.recording import Recording
@@ -19,6 +20,14 @@ from cranelab.scenarios.document import as_yaml
 
 COMMAND = [sys.executable, "-c", "from cranelab.cli.main import main; main()"]
 IDEAL = ["--set", "perception.holes=ideal"]
+# The command line, with perception that raises after SIGUSR1 and blocks after SIGUSR2.
+BREAKABLE = [
+    *COMMAND[:-1],
+    "import signal, time; from cranelab.runtime.emulator.ideal_link import IdealClient as It\n"
+    "signal.signal(signal.SIGUSR1, lambda *_: setattr(It, 'poll', lambda *_: 1 / 0))\n"
+    "signal.signal(signal.SIGUSR2, lambda *_: setattr(It, 'poll', lambda *_: time.sleep(600)))\n"
+    + COMMAND[-1],
+]
 DEADLINE_S = 240  # a first run compiles
 
 
@@ -67,6 +76,11 @@ class Program:
     def ticks(self):
         return [tick for tick, _ in Recording(self.out / "run.mcap")]
 
+    @property
+    def control_process(self):
+        [child] = psutil.Process(self.process.pid).children()
+        return child
+
     def until(self, condition, what):
         wait_for(lambda: condition() or self.process.poll() is not None, what)
         assert condition(), self.said
@@ -79,8 +93,9 @@ class Program:
 
 
 class Served(Program):
-    def __init__(self, folder, *arguments, scenario="pick"):
-        super().__init__(out := Path(folder, "served"), "serve", scenario, *arguments, "--out", out)
+    def __init__(self, folder, *arguments, scenario="pick", **options):
+        out = Path(folder, "served")
+        super().__init__(out, "serve", scenario, *arguments, "--out", out, **options)
         self.rig = out / "rig.yaml"
         self.until(self.rig.exists, "the rig file")
 
@@ -100,10 +115,18 @@ def commander(folder, rig, *arguments, name="run", scenario="pick", **options):
     return Program(out, "run", scenario, "--rig", rig, "--out", out, *arguments, **options)
 
 
-def changed(rig, change, name="changed.yaml"):
+def blocking(trigger, holds_the_gil=False):
+    """The arguments for a controller that blocks once `trigger` exists."""
+    params = {"trigger": str(trigger), "holds_the_gil": holds_the_gil}
+    keys = {"kind": "Blocking", "file": str(Path(__file__).with_name("blocking.py"))}
+    return ["--set", f"controller={json.dumps(keys | {'params': params})}"]
+
+
+def changed(rig, change, name="changed.yaml", beside=False):
+    """`beside` the rig file, its relative paths still hold."""
     keys = YAML(typ="safe").load(Path(rig))
     change(keys)
-    (path := Path(rig).parent.with_name(name)).write_text(as_yaml(keys))
+    (path := (Path(rig) if beside else Path(rig).parent).with_name(name)).write_text(as_yaml(keys))
     return path
 
 

@@ -104,3 +104,11 @@ def test_a_worker_who_never_set_off_fails_the_run():
 def test_an_intrusion_that_the_guard_misses_fails_the_run_unasked():
     result, _ = fly(worker={"path_m": [[1.42, -20], [1.42, 0]], "speed_mps": 1.6})  # down a gap
     assert [check.name for check in result.checks if not check.passed] == ["missed_intrusions"]
+
+
+@pytest.mark.parametrize("people", ["ideal", "hog"])
+def test_turned_zone_cameras_are_blind_before_anything_moves(people):
+    knock = "faults=[{kind: camera_knock, camera: zone, by_deg: -3}]"
+    result, ticks = fly(knock, f"perception.people={people}", "timeout_s=3.5", worker=None)
+    assert (result.outcome, "zone-a is off its calibrated view" in result.reason) == ("held", True)
+    assert not any(any(tick.command.all_speeds) for tick in ticks)

@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import time
+from itertools import pairwise
 
 import pytest
 from typer.testing import CliRunner
@@ -18,7 +19,18 @@ from cranelab.learning.labels import load_labels
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
 from tests.hil.peers.needs import need
-from tests.runtime.rigs import IDEAL, Cable, Program, Served, changed, commander, wait_for
+from tests.runtime.rigs import (
+    BREAKABLE,
+    COMMAND,
+    IDEAL,
+    Cable,
+    Program,
+    Served,
+    blocking,
+    changed,
+    commander,
+    wait_for,
+)
 
 ARMED = [*IDEAL, "--arm", "--no-report"]
 CLOSE = ["--set", "start={offset_m: [0.1, -0.05], height_m: 1.2, skew_deg: 0.5}"]
@@ -207,6 +219,75 @@ def test_with_every_process_killed_the_drives_brake_and_refuse_the_next_run(tmp_
     assert any(tick.command.x_mps for tick in run.ticks)
 
 
+@pytest.mark.parametrize("stall", ["controller", "native code", "SIGSTOP"])
+def test_a_stalled_control_process_is_ended_and_no_read_keeps_the_drives_going(tmp_path, stall):
+    controller = blocking(trigger := tmp_path / "trigger", holds_the_gil=stall == "native code")
+    with (
+        Served(tmp_path, *IDEAL, "--watchdog", "any-message") as served,
+        commander(tmp_path, served.rig, *ARMED, *controller) as run,
+    ):
+        until_it_moves(run)
+        control = run.control_process
+        control.suspend() if stall == "SIGSTOP" else trigger.touch()
+        assert (run.finish(), control.is_running()) == (3, False), run.said
+        assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=True)
+    assert (run.result["outcome"], "was silent" in run.result["reason"]) == ("fault", True)
+
+
+def test_blocked_perception_stops_it_under_power(tmp_path):
+    with (
+        Served(tmp_path, *IDEAL) as served,
+        commander(tmp_path, served.rig, *ARMED, command=BREAKABLE) as run,
+    ):
+        until_it_moves(run)
+        run.process.send_signal(signal.SIGUSR2)
+        run.until_it_says("perception has stalled")
+        time.sleep(2.5)
+        assert_it_moved_and_ramped_to_rest(served)
+
+
+@pytest.mark.alone
+def test_the_ideal_sensor_sees_the_emulators_swing_and_both_sides_say_landed(tmp_path):
+    with (
+        Served(tmp_path, *IDEAL) as served,
+        commander(tmp_path, served.rig, *IDEAL, "--arm") as run,
+    ):
+        assert (run.finish(), served.finish()) == (0, 0), run.said + served.said
+    assert (run.result["outcome"], served.result["outcome"]) == ("landed", "landed")
+    assert re.search("arming: .*guarded_by: the emulator.*bench: true", run.said)
+    assert "IDENTICAL" in cranelab("replay", run.out).stdout
+
+
+def test_an_emulators_file_arms_nothing_else(tmp_path):
+    """The same registers answer, on a server that does not say that it is the emulator."""
+    anonymous = "from cranelab.hil.servers import modbus; modbus.EMULATOR_URI = 'a PLC'\n"
+    with Served(tmp_path, *IDEAL, command=[*COMMAND[:-1], anonymous + COMMAND[-1]]) as served:
+        done = cranelab("run", "pick", "--rig", served.rig, *ARMED, "--out", tmp_path / "run")
+        assert served.end()["metrics"]["writes_received"] == 0
+    assert (done.exit_code, "is not the emulator" in done.output) == (3, True)
+
+
+@pytest.mark.alone
+def test_swapped_zone_cameras_are_refused_and_a_frozen_one_stops_the_crane(tmp_path):
+    need("mediamtx")
+
+    def swap(keys):
+        a, b = (keys["cameras"][name] for name in ("zone-a", "zone-b"))
+        a["source"], b["source"] = b["source"], a["source"]
+
+    guarded = (*IDEAL, "--set", "perception.people=hog")
+    fault = ("--set", "faults=[{kind: camera_freeze, camera: zone-b, at_s: 6}]")
+    with Served(tmp_path, *guarded, *fault, "--bit-rate-kbps", 1000) as served:
+        looked = cranelab("check", changed(served.rig, swap, beside=True), *guarded)
+        with commander(tmp_path, served.rig, *guarded, "--arm", "--no-report") as run:
+            run.until_it_says("zone-b shows no sign of life")
+            time.sleep(2.5)
+            assert_it_moved_and_ramped_to_rest(served)
+    said = " ".join(looked.output.split())
+    assert (looked.exit_code, said.count("not the view of its reference")) == (3, 2), said
+    assert said.count("live by its beacon") == 2
+
+
 def test_a_full_disk_stops_the_crane_with_status_3(tmp_path):
     with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
         until_it_moves(run)
@@ -225,19 +306,23 @@ def test_letting_go_latches_and_a_second_commander_is_refused(tmp_path):
         served.drill("release")
         run.until_it_says("acknowledge to go on")
         served.drill("hold")
-        time.sleep(2.5)
+        time.sleep(1.0)
         served.drill("ack")
+        wait_for(lambda: run.said.rstrip().endswith("stuck or inverted"), "a call for the enable")
+        time.sleep(1.0)
+        served.drill("release")
+        wait_for(lambda: run.said.rstrip().endswith("the operator's enable"), "the release")
+        served.drill("hold")
         wait_for(lambda: run.said.count("waiting for the drives") == 2, "a second start")
         time.sleep(2.0)
     assert (second.exit_code, "one rig has one commander" in second.output) == (3, True)
     assert (looked.exit_code, "something else writes" in looked.output) == (3, True)
     ticks = run.ticks
-    let_go, pressed = (
-        next(index for index, tick in enumerate(ticks) if holds(tick.rig))
-        for holds in (lambda rig: not rig.enabled, lambda rig: rig.acknowledged)
+    _, let_go, again = (
+        index for index, (a, b) in enumerate(pairwise(ticks), 1) if a.rig.enabled > b.rig.enabled
     )
-    assert any(tick.rig.enabled for tick in ticks[let_go:pressed])
-    assert not any(any(tick.command.all_speeds) for tick in ticks[let_go:pressed])
+    assert any(tick.rig.acknowledged and tick.rig.enabled for tick in ticks[let_go : again - 25])
+    assert not any(any(tick.command.all_speeds) for tick in ticks[let_go:again])
     assert any(any(tick.telemetry.speeds) for tick in ticks[-50:])
 
 
@@ -250,7 +335,7 @@ def test_what_the_rig_shows_can_refuse_arming(tmp_path):
         return done.output
 
     def watchdog(**keys):
-        return lambda rig: rig["axes"]["hoist"]["watchdog"].update(keys)
+        return lambda rig: rig["axes"]["skew"]["watchdog"].update(keys)
 
     with Served(tmp_path, *IDEAL) as served:
         assert "at most 250 ms" in refusal(watchdog(timeout_ms={"fixed": 3000}))
@@ -273,6 +358,7 @@ def test_the_first_motion_is_small_and_shows_a_wrong_scale(tmp_path):
     with Served(tmp_path, *IDEAL) as served:
         status, said, ticks = step(served.rig, "good")
         assert (status, "toward +x" in said) == (0, True), said
+        assert re.search(r"watchdog it acted 2\d\d ms after the last command", said)
         assert ticks[-1].telemetry.position == pytest.approx((0.1, 0, 0), abs=0.01)
         status, said, _ = step(changed(served.rig, halve), "bad")
         assert (status, "check the signs of the position's scale" in said) == (3, True), said

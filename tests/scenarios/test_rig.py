@@ -1,16 +1,19 @@
+import math
 import re
 from pathlib import Path
 
 import pytest
 
+from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.errors import InputError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
 from cranelab.runtime.emulator.streams import rig_keys
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import build, load_scenario, site
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.jobs import with_job
 from cranelab.scenarios.mission import Mission, briefing, on_rig
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
@@ -18,6 +21,8 @@ from cranelab.scenarios.rig_loading import load_rig
 ROOT = Path(__file__).parents[2]
 PICK, GUARDED = load_scenario("pick"), load_scenario("pick", ["perception.people=hog"])
 GONE = object()
+REAL = {"guarded_by": "the fence and its gate interlock"}
+ONE_AXIS = {f"axes.{name}": "sim" for name in ("gantry", "skew", "hoist")}
 
 
 @pytest.fixture
@@ -85,7 +90,8 @@ def test_a_real_rigs_addresses_signs_scales_and_limits_have_no_defaults(write, k
         ({"cameras.spreader-a.right": [0, 1, 0]}, "right angles"),
         ({"cameras.spreader-a.position_m": [1.13, 6.26, 0.2]}, "from its own twistlock"),
         ({"cameras.front": "sim"}, "'spreader-a'"),
-        ({"guarded_by": "nothing"}, "name the system"),
+        ({"cameras.spreader-a.beacon_px": [5, 5]}, "only for a zone camera"),
+        ({"cameras.spreader-a.pixel_format": "mjpeg"}, "only for a USB camera"),
         ({"bench": "yes"}, "boolean"),
         ({"format": 2}, "reads rig format 1"),
     ],
@@ -176,7 +182,7 @@ def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(
     [
         ({"cameras.spreader-a": "sim"}, [], "spreader-a is sim"),
         ({"cameras.spreader-b.source": "last-week.mp4"}, [], "spreader-b is a recording"),
-        ({"operator": "sim"}, [], "the operator is sim"),
+        ({"operator": "sim"} | ONE_AXIS, [], "the operator is sim"),
         ({"axes.hoist": "sim"}, [], "the hoist is sim"),
         ({}, ["perception.holes=ideal"], "the sensor is ideal"),
         ({}, ["faults=[{kind: camera_freeze}]"], "injects faults"),
@@ -184,8 +190,8 @@ def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(
 )
 def test_real_drives_follow_what_is_not_real_only_on_a_bench(write, changes, overrides, said):
     scenario = load_scenario("pick", overrides)
-    assert said in fixes(write(changes), scenario)
-    assert fixes(write(changes | {"bench": True}), scenario) == ""
+    assert said in fixes(write(changes | REAL), scenario)
+    assert fixes(write(changes | REAL | {"bench": True}), scenario) == ""
 
 
 @pytest.mark.parametrize(
@@ -193,7 +199,18 @@ def test_real_drives_follow_what_is_not_real_only_on_a_bench(write, changes, ove
     [
         ({"guarded_by": GONE, "bench": True}, PICK, "nothing keeps people out"),
         ({"operator.emergency_stop": GONE}, PICK, "give operator.emergency_stop"),
-        ({"links.crane.heartbeat": GONE}, PICK, "give it a heartbeat.back"),
+        ({"guarded_by": GONE}, GUARDED, "not the wheels"),
+        ({"operator": "sim", "bench": True}, PICK, "no one holds an enable"),
+        (
+            {"links.crane.heartbeat": GONE, "spreader.lock": GONE, "spreader.unlock": GONE},
+            PICK,
+            "give it a heartbeat.back",
+        ),
+        ({"links.crane.heartbeat.out": GONE, "bench": True}, PICK, "keep the last command"),
+        ({"links.crane.heartbeat.out": {"holding": 9, "unit": 1}}, PICK, "keep the last command"),
+        ({"spreader.unlock": GONE}, PICK, "give the PLC a separate request"),
+        ({"cameras.spreader-a": "sim", "bench": True}, PICK, "it streams no spreader-a"),
+        ({"cameras.zone-a.reference": GONE}, GUARDED, "turned, or swapped"),
         ({"cameras.spreader-b.right": [-1, 0, 0]}, PICK, "were swapped"),
         ({"axes.gantry.command_mps.scale": 1e-6}, PICK, "does not fit in int16"),
         ({"cameras.zone-b": GONE}, GUARDED, "unseen"),
@@ -202,6 +219,93 @@ def test_real_drives_follow_what_is_not_real_only_on_a_bench(write, changes, ove
 )
 def test_arming_is_refused(write, changes, scenario, said):
     assert said in fixes(write(changes, scenario=scenario))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("no guard", "TODO: ask", "      ", "nothing", "None yet", "Not guarded", "to be decided"),
+        *("tbd by site", "??????", "<the guard>", "------", "unknown", "n/a here", "xxxxxx"),
+    ],
+)
+def test_words_that_name_no_guard_open_and_do_not_arm(write, words):
+    assert "which is no guard" in fixes(write({"guarded_by": words}))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["No. 3 gate interlock", "no-entry fence", "north fence", "安全围栏及门联锁", "task card 7"],
+)
+def test_a_guard_may_be_named_in_any_words(write, words):
+    assert fixes(write({"guarded_by": words})) == ""
+
+
+def test_a_plain_modbus_plc_needs_an_outgoing_heartbeat(write):
+    fixed = {"timeout_ms": {"fixed": 200}, "action": {"fixed": 1}, "braked_stop": [1]}
+    plain = {"profile": "plain", "unit": 5, "watchdog": fixed, "control": GONE, "status": GONE}
+    for name, at in (("command_mps", 51), ("speed_mps", 52), ("position_m", 53)):
+        plain[name] = {"holding": at, "type": "int16", "scale": 0.001}
+    plc = {f"axes.trolley.{key}": value for key, value in plain.items()}
+    plc |= {"spreader.lock": GONE, "spreader.unlock": GONE}
+    assert fixes(write(plc)) == ""
+    assert "keep the last command" in fixes(write(plc | {"links.crane.heartbeat.out": GONE}))
+
+
+def danger_m(path, scenario=GUARDED):
+    rig = load_rig(path)
+    spec, _, guard = briefing(on_rig(scenario, rig), Mission.of(rig))
+    return guard.danger_m(spec.axes)
+
+
+def test_a_drives_delay_and_its_links_timeout_enlarge_the_zone_by_a_walk_and_the_travel(write):
+    def delayed(delay_ms, timeout_ms):
+        delays = {f"axes.{name}.delay_ms": delay_ms for name in AXIS_NAMES}
+        return danger_m(write(delays | {"links.crane.timeout_ms": timeout_ms}, scenario=GUARDED))
+
+    # A walker at 1.6 m/s, and the trolley's 0.25 m/s with the gantry's two thirds of that.
+    closing_mps = 1.6 + math.hypot(0.25, 0.25 * 2 / 3)
+    assert delayed(400, 20) - delayed(0, 20) == pytest.approx(0.4 * closing_mps, abs=0.005)
+    assert delayed(0, 80) - delayed(0, 20) == pytest.approx(0.06 * closing_mps, abs=0.005)
+
+
+def test_no_key_shrinks_a_rigs_zone_below_the_standards(write):
+    shrunk = load_scenario("pick", ["guard={approach_mps: 0.5, clearance_m: 0.85, sway_m: 0}"])
+    assert danger_m(path := write({}, scenario=GUARDED), shrunk) == danger_m(path)
+
+
+def test_coverage_is_worked_out_with_the_plcs_stack_heights(write):
+    def zones(neighbours_top_m):
+        rig = load_rig(write({}, scenario=GUARDED))
+        tags = {"x_m": 0, "y_m": 0, "top_m": 5.182, "length_ft": 40, "gross_kg": 20_000}
+        tags["neighbours_top_m"] = neighbours_top_m
+        scenario, mission = with_job(on_rig(PICK, rig), Mission.of(rig), {}, tags)
+        guard = briefing(scenario, mission).guard
+        return build.yard(scenario).top_beside_m(1), site.watched(scenario, guard).ground.sum()
+
+    (level_m, level), (high_m, _), (none_m, open_ground) = map(zones, (5.182, 12.955, 0))
+    assert (level_m, high_m, none_m) == pytest.approx((5.182, 12.955, 0), abs=0.01)
+    assert open_ground > level
+
+
+def test_modbus_tcp_takes_unit_0_and_a_serial_line_does_not(write):
+    assert load_rig(write({"axes.trolley.unit": 0})).axes.trolley.control.address.unit == 0
+    rtu = {"protocol": "modbus-rtu", "device": "/dev/ttyS0", "baud": 9600, "parity": "even"}
+    rtu |= {"stop_bits": 1, "host": GONE, "port": GONE}
+    changes = {f"links.crane.{key}": value for key, value in rtu.items()}
+    assert "broadcast" in refusal(write(changes | {"axes.trolley.unit": 0}))
+
+
+def test_a_key_frame_setting_is_no_login(write):
+    source = "rtsp://10.0.0.1/axis-media/media.amp?videocodec=h264&videokeyframeinterval=15"
+    assert (
+        load_rig(write({"cameras.spreader-a.source": source})).spreader_cameras[0].source == source
+    )
+    assert "login" in refusal(write({"cameras.spreader-a.source": f"{source}&apikey=1"}))
+
+
+def test_a_stored_rig_file_opens_and_is_told_what_it_lacks():
+    said = fixes(ROOT / "tests" / "stored" / "format-1" / "rig" / "rig.yaml")
+    assert "in spreader.unlock" in said
 
 
 def test_zone_cameras_stay_where_they_stand_when_the_slot_is_elsewhere(write):
@@ -213,6 +317,7 @@ def test_zone_cameras_stay_where_they_stand_when_the_slot_is_elsewhere(write):
 )
 def test_the_examples_load(path):
     assert load_rig(path).by_axis.keys() == {"trolley", "gantry", "skew", "hoist"}
+    assert fixes(path) == ""
 
 
 def test_every_key_says_what_it_means():

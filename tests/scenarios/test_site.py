@@ -74,7 +74,7 @@ def test_what_cannot_be_walked_or_watched_is_refused_with_its_place(override, me
 def test_perception_is_not_told_where_the_block_truly_is():
     first, second = (
         surveys(load_scenario("pick", [WORKER, f"start={start}"]))
-        for start in ("{offset_m: [0.5, 0.5], skew_deg: 3}", "{}")
+        for start in ("{offset_m: [0.5, -0.5], skew_deg: 3}", "{}")
     )
     assert first.keys() == second.keys()
     assert all(

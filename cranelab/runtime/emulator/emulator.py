@@ -17,8 +17,8 @@ from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.feeds import IdealSensors
 from cranelab.runtime.emulator.ideal_link import IdealServer
-from cranelab.runtime.emulator.streamer import Ready, Setup, Snapshot
-from cranelab.runtime.emulator.streams import mounts
+from cranelab.runtime.emulator.streamer import Setup, Snapshot
+from cranelab.runtime.emulator.streams import Ready, mounts
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice

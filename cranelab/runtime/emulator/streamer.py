@@ -11,7 +11,7 @@ from cranelab.core.errors import MachineError
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.servers.rtsp import Publisher, rtsp_server
 from cranelab.runtime.child import Channel, to_parent
-from cranelab.runtime.emulator.streams import beacon_px, mounts, sending_delay_s
+from cranelab.runtime.emulator.streams import Ready, beacon_px, mounts, sending_delay_s
 from cranelab.runtime.interrupts import on_signals
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.camera import SimCamera
@@ -29,11 +29,6 @@ class Setup(NamedTuple):
     port: int
     first: Truth
     bit_rate_kbps: int | None
-
-
-class Ready(NamedTuple):
-    renderer: str
-    references: dict[str, Pixels]  # the zone cameras' views, as they were calibrated
 
 
 class Snapshot(NamedTuple):

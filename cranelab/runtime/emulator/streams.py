@@ -1,17 +1,25 @@
 """The cameras that the real-time emulator streams, and the rig file that names them."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cranelab.core.camera import Mount, ZoneCamera, as_rows
+from cranelab.core.units import Pixels
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
 from cranelab.scenarios import Scenario, build, site
 
 _LEAST_LATENCY_S = 0.04  # to draw and encode a picture
 _TRANSPORT_S = 0.002
+
+
+class Ready(NamedTuple):
+    """From the streaming process, once it draws."""
+
+    renderer: str
+    references: dict[str, Pixels]  # the zone cameras' views, as they were calibrated
 
 
 def mounts(scenario: Scenario) -> dict[str, Mount]:

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cranelab.hil.links.link import LinkError
-from cranelab.hil.links.poller import Order, Poller
+from cranelab.hil.links.poller import EXPIRED, Order, Poller
 from cranelab.hil.tags import Address
 from tests.hil.peers.running import until
 
@@ -62,7 +62,19 @@ def test_it_writes_once_for_each_order_and_never_unasked(bench, poller):
 
 def test_an_order_that_is_too_old_becomes_its_stop(bench, poller):
     poller.post(Order(GO, STOP, time.monotonic() - 0.001))
-    assert until(lambda: bench.written) == [STOP]
+    until(lambda: poller.failure)
+    poller.close()
+    assert bench.written == [STOP, STOP]
+
+
+def test_an_order_that_is_not_renewed_is_followed_by_its_stop_and_then_by_silence(bench, poller):
+    poller.post(Order(GO, STOP, time.monotonic() + 0.5))
+    until(lambda: bench.written == [GO, STOP])
+    reads = bench.reads
+    poller.post(Order(GO, STOP, math.inf))
+    until(lambda: bench.written == [GO, STOP, STOP])
+    time.sleep(0.1)
+    assert (poller.failure, bench.reads) == (EXPIRED, reads)
 
 
 @pytest.mark.parametrize("error", [LinkError("no reply"), KeyError("no reply")])

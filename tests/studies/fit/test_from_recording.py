@@ -1,5 +1,6 @@
 """A simulated crane comes back from its recording's ticks."""
 
+import statistics
 from dataclasses import replace
 
 import pytest
@@ -23,10 +24,14 @@ CRANE = (
 )
 
 
+def simulated(seed):
+    with Simulation(load_scenario("pick", [*PICK, *CRANE], seed=seed)) as simulation:
+        return [simulation.step() for _ in range(25 * 50)]
+
+
 @pytest.fixture(scope="module")
 def ticks():
-    with Simulation(load_scenario("pick", [*PICK, *CRANE])) as simulation:
-        return [simulation.step() for _ in range(25 * 50)]
+    return simulated(1)
 
 
 def recorded(folder, ticks, mission=None):
@@ -37,14 +42,20 @@ def recorded(folder, ticks, mission=None):
     return folder / "run.mcap"
 
 
-def test_the_crane_comes_back_though_the_estimator_saw_no_sway(tmp_path, ticks):
+def test_the_crane_comes_back_though_the_estimator_saw_no_sway(tmp_path):
     def blinded(tick):
         if (estimate := tick.status.estimate) is None:
             return tick
         blind = replace(estimate, error=(0, 0, 0), sway=(0, 0, estimate.sway[2]))
         return replace(tick, status=replace(tick.status, estimate=blind))
 
-    found = fit(recorded(tmp_path, map(blinded, ticks)), tmp_path / "out").values
+    def fitted(seed):
+        (folder := tmp_path / str(seed)).mkdir()
+        return fit(recorded(folder, map(blinded, simulated(seed))), folder / "out").values
+
+    # One fit's offset scatters by 0.07 m, so only a mean can show a bias of 0.1 m.
+    fits = [fitted(seed) for seed in range(1, 6)]
+    found = {name: statistics.fmean(one[name] for one in fits) for name in fits[0]}
     assert found["rope_offset_m"] == pytest.approx(0.8, abs=0.1)
     assert found["sway_damping_ratio"] == pytest.approx(0.015, rel=0.15)
     assert found["trolley.lag_ms"] + found["trolley.delay_ms"] == pytest.approx(280, abs=15)

@@ -1,0 +1,142 @@
+"""The whole command path on the simulated clock: autopilot, drives, bus, pollers, PLC and crane.
+
+Only the wire is replaced, by the PLC's memory, and the pollers' threads, by calls.
+"""
+
+import math
+import threading
+from contextlib import ExitStack
+from functools import cache
+from types import SimpleNamespace
+from unittest.mock import Mock, patch
+
+from cranelab.hil.bus import Bus
+from cranelab.hil.drives import RigDrives
+from cranelab.hil.links.link import LinkError
+from cranelab.hil.links.poller import Poller
+from cranelab.runtime.emulator.crane import ServedCrane
+from cranelab.runtime.emulator.equipment import Equipment
+from cranelab.runtime.emulator.feeds import IdealSensors
+from cranelab.runtime.emulator.streams import rig_keys
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.mission import Mission, briefing, on_rig, pilot
+from cranelab.scenarios.rig import Rig
+
+RESTING = 0.005
+
+
+@cache
+def setup(protocol, equipment, overrides):
+    scenario = load_scenario("pick", ["perception.holes=ideal", *overrides])
+    return scenario, Rig.model_validate(
+        rig_keys(scenario, protocol, "127.0.0.1", 1, 1, 1, equipment)
+    )
+
+
+class Wire:
+    def __init__(self, memory):
+        self._memory, self.requests, self.replies = memory, True, True
+        self.on_write = lambda values: None
+
+    def read(self, addresses):
+        self._send(addresses)
+        self._reply()
+        return {address: self._memory.values[address] for address in addresses}
+
+    def write(self, values):
+        self.on_write(values)
+        self._send(values)
+        self._memory.receive(values)
+        self._reply()
+
+    def close(self):
+        pass
+
+    def _send(self, addresses):
+        if not self.requests:
+            raise LinkError("no reply came")
+        for unit in {address.unit for address in addresses}:
+            self._memory.note_message(unit)
+
+    def _reply(self):
+        if not self.replies:
+            raise LinkError("no reply came")
+
+
+class SteppedRig:
+    def __init__(self, protocol="modbus", *overrides, only=None, **equipment):
+        self.scenario, self.rig = setup(protocol, equipment := Equipment(**equipment), overrides)
+        self._held, self._pollers = ExitStack(), []
+        self.crane = ServedCrane(self.scenario, self.rig, watchdog=equipment.watchdog)
+        self._held.callback(self.crane.sim.close)
+        self.plc, self.wire = self.crane.plc, Wire(self.crane.plc.memory)
+        self._sensors = IdealSensors(self.scenario, self.crane, "mesa", self._held)
+        clock = SimpleNamespace(monotonic=lambda: self.now_s, sleep=lambda _: self.pass_a_tick())
+        threads = SimpleNamespace(Condition=threading.Condition, Thread=Mock())
+        for module in ("bus", "drives", "links.poller", "watchdog_proof"):
+            self._held.enter_context(patch(f"cranelab.hil.{module}.time", clock))
+        self._held.enter_context(patch("cranelab.hil.links.poller.threading", threads))
+        self._held.enter_context(patch("cranelab.hil.bus.open_link", lambda *_: self.wire))
+        self._held.enter_context(patch("cranelab.hil.bus.Poller", self._poller))
+        self.crane.show()
+        self.bus = Bus(self.rig, to_command=False)
+        mission = Mission.of(self.rig, armed=True, first_motion=only)
+        scenario = on_rig(self.scenario, self.rig)
+        axes, self._pilot = briefing(scenario, mission).spec.axes, pilot(scenario, mission)
+        self.drives = RigDrives(
+            self.rig, self.bus, axes, (0, 0), armed=True, start_s=0, clock=self, only=only
+        )
+        self.crane.begin_move()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._held.close()
+
+    @property
+    def now_s(self):
+        return self.crane.sim.now_s
+
+    @property
+    def references(self):
+        return [drive.asked for drive in self.plc.drives.values()]
+
+    @property
+    def speed(self):
+        return max(map(abs, self.crane.sim.read().speeds))
+
+    @property
+    def events(self):
+        return [event.detail for event in self.crane.onlooker.scorer.events if event.kind == "rig"]
+
+    def pass_a_tick(self, *, polling=True):
+        """Without the control loop. Unless it is `polling`, the pollers stand too."""
+        for poller in self._pollers * polling:
+            poller.step()
+        self.crane.obey()
+        self.crane.sim.advance()
+        self.crane.show()
+        for poller in self._pollers * polling:
+            poller.step()
+
+    def step(self):
+        telemetry, seen = self.drives.read(), self._sensors.poll(self.now_s, None)
+        self.command, self.status = self._pilot.step(self.now_s, telemetry, seen, self.drives.state)
+        self.drives.write(self.command)
+        self.pass_a_tick()
+
+    def run(self, for_s=math.inf, until=lambda: False):
+        end_s = self.now_s + min(for_s, 60)
+        while self.now_s < end_s and not until():
+            self.step()
+        assert math.isfinite(for_s) or until(), self.status
+
+    def enable(self):
+        self.plc.desk.enable = False
+        self.run(0.1)
+        self.plc.desk.enable = True
+
+    def _poller(self, *arguments):
+        self._pollers.append(Poller(*arguments))
+        return self._pollers[-1]

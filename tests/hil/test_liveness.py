@@ -1,0 +1,91 @@
+"""Still scenes through x264, live and frozen."""
+
+import time
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from cranelab.core.signals import Health
+from cranelab.core.zones import max_unproven_s
+from cranelab.hil.camera import StreamCamera
+from cranelab.hil.liveness import Coding, Liveness
+from cranelab.sim.overlays import draw_beacon, with_clock
+from tests.hil.coded import Codec
+from tests.hil.peers.running import until
+from tests.hil.test_camera import keys_for
+
+SIZE_PX, RATE_HZ, BEACON_PX = (640, 360), 5, (320, 345)
+FREEZES_AT = 12
+
+
+def pictures(*, beacon, clock, count=40):
+    rng = np.random.default_rng(1)
+    yard = cv2.resize(rng.uniform(60, 180, (45, 80, 3)), SIZE_PX, interpolation=cv2.INTER_CUBIC)
+    for number in range(count):
+        if number < FREEZES_AT:
+            image = np.clip(yard + rng.normal(0, 2, yard.shape), 0, 255).astype(np.uint8)
+            if beacon:
+                draw_beacon(image, BEACON_PX, number / RATE_HZ + 0.01)
+        yield with_clock(image, number / RATE_HZ) if clock else image
+
+
+def proved(bit_rate_kbps, *, beacon, clock, **options):
+    codec = Codec(SIZE_PX, RATE_HZ, bit_rate_kbps, **options)
+    liveness = Liveness(tuple(np.divide(BEACON_PX, SIZE_PX)) if beacon else None)
+    for number, image in enumerate(pictures(beacon=beacon, clock=clock)):
+        frame, now_s = codec(image), number / RATE_HZ
+        liveness.note(now_s, frame.to_ndarray(format="gray"), is_coded_afresh=frame.key_frame)
+        yield now_s - liveness.proved_s <= max_unproven_s(1 / RATE_HZ)
+
+
+@pytest.mark.parametrize("clock", [False, True])
+@pytest.mark.parametrize(
+    ("bit_rate_kbps", "beacon", "options"),
+    [
+        (75, True, {}),  # as many bits a pixel as 300 kbit/s gives 720p
+        (250, True, {"preset": "veryfast", "g": "10"}),
+        (None, True, {}),
+        (2500, False, {}),
+        (2500, False, {"preset": "veryfast", "g": "10"}),
+    ],
+)
+def test_life_is_proved_until_the_sensor_freezes_and_never_after(
+    bit_rate_kbps, beacon, options, clock
+):
+    is_live = list(proved(bit_rate_kbps, beacon=beacon, clock=clock, **options))
+    assert all(is_live[3:FREEZES_AT])
+    assert not any(is_live[FREEZES_AT + 2 :])
+
+
+def test_a_stream_that_keeps_no_noise_and_has_no_beacon_is_never_taken_for_live():
+    assert not any(proved(75, beacon=False, clock=True))
+
+
+def test_jpegs_are_compared_only_while_their_tables_stay_the_same():
+    image, coding = next(pictures(beacon=False, clock=False)), Coding("mjpeg")
+    packets = (
+        av.Packet(cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes())
+        for quality in (80, 80, 79, 79)
+    )
+    assert [coding.is_afresh(packet, None) for packet in packets] == [True, False, True, False]
+
+
+def test_a_fixed_cameras_frames_carry_the_verdict(tmp_path):
+    with av.open(str(path := tmp_path / "zone.mp4"), "w") as file:
+        stream = file.add_stream("libx264", rate=RATE_HZ, options={"b": "100k", "g": "5"})
+        stream.width, stream.height = SIZE_PX
+        for image in pictures(beacon=True, clock=True, count=18):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+        file.mux(stream.encode(None))
+    keys, seen = keys_for(path, SIZE_PX, beacon_px=BEACON_PX), set()
+    with StreamCamera(keys, RATE_HZ, is_fixed=True) as camera:
+        camera.play()
+
+        def has_ended():
+            seen.add(frame.health if (frame := camera.latest(time.monotonic())) else None)
+            return camera.trouble == "its stream ended"
+
+        until(has_ended)
+        assert (Health.OK in seen, camera.latest(time.monotonic()).health) == (True, "unproven")
