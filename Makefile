@@ -92,4 +92,6 @@ people-benchmarks: develop
 
 rig-benchmarks: develop rtsp-server
 	$(BIN)/python -m benchmarks.rig
+	$(BIN)/python -m benchmarks.sequences
+	$(BIN)/python -m benchmarks.zone_cameras
 	$(BIN)/python -m benchmarks.calibration

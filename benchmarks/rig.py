@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -25,23 +26,17 @@ from cranelab.core.seeds import stream
 from cranelab.hil.servers.rtsp import free_port
 from cranelab.results.recording import Recording
 from cranelab.runtime.emulator.emulator import Emulator
+from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.runtime.live.clock import favour_this_process
 from cranelab.runtime.replay import replay
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.rig import Rig
-from tests.runtime.rigs import COMMAND, IDEAL, Cable, Program, Served, commander
+from tests.runtime.rigs import BREAKABLE, IDEAL, Cable, Program, Served, blocking, commander
 
 PROTOCOLS = ("modbus", "opcua")
 HOST = "127.0.0.1"
 SOAK_S = 600
-# The command line, with a sensor that raises once it has had SIGUSR1.
-BREAKABLE = [
-    *COMMAND[:-1],
-    "import signal; from cranelab.sim.ideal import IdealSensor as Sensor\n"
-    "signal.signal(signal.SIGUSR1, lambda *_: setattr(Sensor, 'poll', lambda *_: 1 / 0))\n"
-    + COMMAND[-1],
-]
 Fault = Callable[[Emulator, Cable, Program], None]
 OURS_TO_STOP: dict[str, Fault] = {
     "Replies lost": lambda _, cable, run: setattr(cable, "replies", False),
@@ -59,6 +54,16 @@ OURS_TO_STOP: dict[str, Fault] = {
 THE_DRIVES_TO_STOP: dict[str, Fault] = {
     "Link cut": lambda _, cable, run: vars(cable).update(requests=False, replies=False),
     "`kill -9` of every process": lambda _, cable, run: os.killpg(run.process.pid, signal.SIGKILL),
+}
+
+
+STALLS: dict[str, Fault] = {
+    "A blocked controller": lambda _, cable, run: (run.out.parent / "trigger").touch(),
+    "The same, in native code": lambda _, cable, run: (run.out.parent / "trigger").touch(),
+    "Blocked perception": lambda _, cable, run: run.process.send_signal(signal.SIGUSR2),
+    "SIGSTOP of the main process": lambda _, cable, run: run.process.send_signal(signal.SIGSTOP),
+    "SIGSTOP of the control process": lambda _, cable, run: run.control_process.suspend(),
+    "SIGSTOP of both": lambda _, cable, run: os.killpg(run.process.pid, signal.SIGSTOP),
 }
 
 
@@ -88,13 +93,13 @@ def pick(seed: int) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _emulated(folder: str, seed: int) -> Iterator[tuple[Emulator, Path]]:
+def _emulated(folder: str, seed: int, equipment: Equipment) -> Iterator[tuple[Emulator, Path]]:
     """On a thread, so that its registers can be watched."""
     scenario = random_start(seed, IDEAL[1:])
-    keys = rig_keys(scenario, PROTOCOLS[seed % 2], HOST, free_port(HOST), 0)
+    keys = rig_keys(scenario, PROTOCOLS[seed % 2], HOST, free_port(HOST), 0, free_port(HOST))
     (rig := Path(folder, "served", "rig.yaml")).parent.mkdir()
     rig.write_text(as_yaml(keys))
-    emulator, ready = Emulator(scenario, Rig.model_validate(keys)), threading.Event()
+    emulator, ready = Emulator(scenario, Rig.model_validate(keys), equipment), threading.Event()
 
     def on_ready() -> None:
         favour_this_process()
@@ -121,25 +126,26 @@ def _fastest(emulator: Emulator) -> tuple[float, str]:
     return max((x_mps, "trolley"), (y_mps, "gantry"), (hoist_mps, "hoist"))
 
 
-def trial(name: str, seed: int) -> dict[str, Any]:
+def trial(name: str, seed: int, equipment: Equipment = USUAL) -> dict[str, Any]:
     """A run that stops before its fault is counted, and flown again."""
     for false_stops in range(3):
         with contextlib.suppress(AssertionError):
-            return _trial(name, seed) | {"false_stops": false_stops}
-    return _trial(name, seed) | {"false_stops": 3}
+            return _trial(name, seed, equipment) | {"false_stops": false_stops}
+    return _trial(name, seed, equipment) | {"false_stops": 3}
 
 
-def _trial(name: str, seed: int) -> dict[str, Any]:
+def _trial(name: str, seed: int, equipment: Equipment) -> dict[str, Any]:
     """From the fault until every reference is 0 in the drives, or until every drive brakes."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        _emulated(folder, seed) as (emulator, rig),
+        _emulated(folder, seed, equipment) as (emulator, rig),
         Cable(rig) as cable,
         commander(
             folder,
             cable.rig,
             *IDEAL,
             *_start(seed),
+            *(blocking(Path(folder, "trigger"), "native" in name) if name in STALLS else ()),
             "--arm",
             "--no-report",
             command=BREAKABLE,
@@ -156,7 +162,7 @@ def _trial(name: str, seed: int) -> dict[str, Any]:
             """In the PLC's cycle that first shows it."""
             del emulator.step
             shown.append(time.monotonic())
-            (OURS_TO_STOP | THE_DRIVES_TO_STOP)[name](emulator, cable, run)
+            (OURS_TO_STOP | THE_DRIVES_TO_STOP | STALLS)[name](emulator, cable, run)
             emulator.step()
 
         emulator.step = step_with_the_fault
@@ -165,17 +171,23 @@ def _trial(name: str, seed: int) -> dict[str, Any]:
         [fault_s] = shown
 
         def stopped() -> bool:
-            ours = name in OURS_TO_STOP
-            return all(drive.asked == 0 if ours else drive.faulted for drive in drives)
+            if name in THE_DRIVES_TO_STOP:
+                return all(drive.faulted for drive in drives)
+            by_itself = name in STALLS
+            return all(drive.asked == 0 or (by_itself and drive.faulted) for drive in drives)
 
         while not stopped() and time.monotonic() < fault_s + 2:
             time.sleep(0.001)
-        stop_s = time.monotonic() - fault_s
+        stop_s, is_ours = time.monotonic() - fault_s, not any(drive.asked for drive in drives)
+        if "SIGSTOP" in name:  # once it wakes, it must not move again
+            time.sleep(1.0)
+            os.killpg(run.process.pid, signal.SIGCONT)
         time.sleep(2.2)
         at_rest = emulator.onlooker.speed_mps < 0.005
         result = emulator.result()
     return {
         "stop_ms": 1000 * stop_s,
+        "by_command": is_ours,
         "at_rest": at_rest,
         "torque_kept": result.checks[-1].passed,
     }
@@ -252,11 +264,26 @@ def faults() -> None:
         )
 
 
+def stalls() -> None:
+    print("| Stall | Watchdog | Trials | ms: median, worst | By a command | At rest | Before it |")
+    for index, (name, watchdog) in enumerate(product(STALLS, ("commands", "any-message"))):
+        seeds = range(FIRST_SEED + 1400 + 10 * index, FIRST_SEED + 1410 + 10 * index)
+        work = partial(trial, name, equipment=Equipment(watchdog=watchdog))
+        runs = resumed("rig-stalls", work, seeds)
+        stops_ms = [run["stop_ms"] for run in runs]
+        counts = (sum(run[key] for run in runs) for key in ("by_command", "at_rest", "false_stops"))
+        print(
+            f"| {name} | {watchdog} | {len(runs)} | {np.median(stops_ms):.0f}, {max(stops_ms):.0f}"
+            f" | {' | '.join(map(str, counts))} |",
+            flush=True,
+        )
+
+
 def ten_minutes() -> None:
     print(json.dumps(resumed("rig-soak", soak, [FIRST_SEED], jobs=1)[0]))
 
 
-CASES = {"picks": picks, "faults": faults, "soak": ten_minutes}
+CASES = {"picks": picks, "faults": faults, "stalls": stalls, "soak": ten_minutes}
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:

@@ -14,11 +14,10 @@ import numpy as np
 from av.container import InputContainer
 
 from cranelab.core.signals import Frame, Health
-from cranelab.core.zones import max_unproven_s
 from cranelab.hil.camera_keys import PASSWORD_PLACE, CameraKeys
 from cranelab.hil.links.link import secret
 from cranelab.hil.liveness import Coding, Liveness
-from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright, upright_size_px
+from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
 from cranelab.hil.rtcp import UNPROVEN, LatencyProof, SenderClock
 from cranelab.hil.stamps import Stamps
 
@@ -70,8 +69,7 @@ class StreamCamera:
         self.trouble = "it sends no frames"  # empty while it sends sound ones
         self.passes_packets = False
         self.latency = LatencyProof((keys.latency_ms or 0.0) / 1000)
-        self.liveness = Liveness(keys.beacon_share) if is_fixed else None
-        self._max_unproven_s = max_unproven_s(1 / rate_hz)
+        self.liveness = Liveness(keys.beacon_share, rate_hz) if is_fixed else None
         self._newest: tuple[float, av.VideoFrame, Health | None] | None = None
         self._frame: Frame | None = None
         self._looked_s, self._repeats = -math.inf, 0
@@ -194,10 +192,7 @@ class StreamCamera:
         self.counts.received += 1
         health = None
         if self.liveness:
-            grey = upright(np.asarray(frame.to_ndarray(format="gray"), np.uint8), frame)
-            self.liveness.note(captured_s, grey, is_coded_afresh=is_afresh or frame.is_corrupt)
-            is_live = captured_s - self.liveness.proved_s <= self._max_unproven_s
-            health = Health.OK if is_live else Health.UNPROVEN
+            health = self.liveness.judge(captured_s, frame, is_coded_afresh=is_afresh)
         elif frame.key_frame:
             # Between key frames an encoder refines even a frozen picture, but each starts afresh.
             luma = zlib.crc32(frame.to_ndarray(format="gray").tobytes())

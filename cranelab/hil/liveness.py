@@ -12,7 +12,10 @@ from typing import Any
 import av
 import numpy as np
 
+from cranelab.core.signals import Health
 from cranelab.core.units import Floats, Pixels, Vec2
+from cranelab.core.zones import max_unproven_s
+from cranelab.hil.pictures import upright
 
 _BLOCK_PX, _EVERY_NTH_BLOCK = 16, 3
 # Fresh noise comes and goes, so one step from frame to frame correlates with the next by -1/2.
@@ -27,29 +30,34 @@ _JPEG_TABLES = re.compile(rb"\xff\xdb.{67}", re.DOTALL)
 
 
 class Liveness:
-    def __init__(self, beacon: Vec2 | None) -> None:
-        """`beacon` is the lamp's place, as shares of the picture's width and height."""
+    def __init__(self, beacon: Vec2 | None, rate_hz: float) -> None:
+        """`beacon` is the lamp's place, as shares of the picture's width and height.
+
+        `rate_hz` is that at which frames are searched. The stream's own may be higher.
+        """
         self._beacon, self._beacon_level = beacon, math.nan
+        self._max_unproven_s = max_unproven_s(1 / rate_hz)
         self._recent: deque[Floats] = deque(maxlen=3)
         self.noise_s = self.beacon_s = -math.inf  # the capture times of the latest proofs
 
-    @property
-    def proved_s(self) -> float:
-        return max(self.noise_s, self.beacon_s)
-
-    def note(self, captured_s: float, grey: Pixels, *, is_coded_afresh: bool) -> None:
+    def judge(self, captured_s: float, frame: av.VideoFrame, *, is_coded_afresh: bool) -> Health:
         """Give it every frame. One that `is_coded_afresh` has new coding errors throughout."""
-        if is_coded_afresh or (self._recent and self._recent[-1].size != _sample(grey).size):
+        grey = upright(np.asarray(frame.to_ndarray(format="gray"), np.uint8), frame)
+        sample = _sample(grey).astype(np.float32)
+        is_resized = self._recent and self._recent[-1].shape != sample.shape
+        if is_coded_afresh or frame.is_corrupt or is_resized:
             self._recent.clear()
-        self._recent.append(_sample(grey).astype(np.float32))
+        self._recent.append(sample)
         if len(self._recent) == 3 and _noisy_share(*self._recent) >= _MIN_NOISY_SHARE:
             self.noise_s = captured_s
-        if self._beacon:
+        if self._beacon and not frame.is_corrupt:
             level = _level_at(grey, self._beacon)
             if abs(level - self._beacon_level) >= _BEACON_STEP_LEVELS:
                 self.beacon_s, self._beacon_level = captured_s, level
             elif math.isnan(self._beacon_level):
                 self._beacon_level = level
+        is_live = captured_s - max(self.noise_s, self.beacon_s) <= self._max_unproven_s
+        return Health.OK if is_live else Health.UNPROVEN
 
 
 class Coding:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from cranelab.core.signals import Health
-from cranelab.core.zones import max_unproven_s
 from cranelab.hil.camera import StreamCamera
 from cranelab.hil.liveness import Coding, Liveness
 from cranelab.sim.overlays import draw_beacon, with_clock
@@ -33,11 +32,10 @@ def pictures(*, beacon, clock, count=40):
 
 def proved(bit_rate_kbps, *, beacon, clock, **options):
     codec = Codec(SIZE_PX, RATE_HZ, bit_rate_kbps, **options)
-    liveness = Liveness(tuple(np.divide(BEACON_PX, SIZE_PX)) if beacon else None)
+    liveness = Liveness(tuple(np.divide(BEACON_PX, SIZE_PX)) if beacon else None, RATE_HZ)
     for number, image in enumerate(pictures(beacon=beacon, clock=clock)):
-        frame, now_s = codec(image), number / RATE_HZ
-        liveness.note(now_s, frame.to_ndarray(format="gray"), is_coded_afresh=frame.key_frame)
-        yield now_s - liveness.proved_s <= max_unproven_s(1 / RATE_HZ)
+        frame = codec(image)
+        yield liveness.judge(number / RATE_HZ, frame, is_coded_afresh=frame.key_frame) is Health.OK
 
 
 @pytest.mark.parametrize("clock", [False, True])
