@@ -12,7 +12,7 @@ from cranelab.results.moments import Moments
 from cranelab.scenarios.expect import Expect, Outcome
 
 MAX_EVENTS = 2000
-TOUCHDOWN = "touchdown"  # the detail of the contact that is scored
+TOUCHDOWN = "touchdown"  # the detail of a contact that is scored; the last one stands
 _HELD_WITHIN_M = 0.1  # of the safe height
 _HELD_FOR_S = 1.0  # every run is blind until its first frames arrive
 _AS_EVENTS = {
@@ -42,6 +42,7 @@ class Chronicle(ABC):
         self._height_m = self._lowest_m = math.inf
         self._attempts = self._interventions = 0
         self._done_s: float | None = None
+        self.move_ended_s = math.inf  # from then on, only what the load hits is judged
         self._waiting_since_s = math.inf
 
     @abstractmethod
@@ -49,6 +50,12 @@ class Chronicle(ABC):
 
     @abstractmethod
     def _own_metrics(self) -> dict[str, float | None]: ...
+
+    def mishaps(self) -> dict[Outcome, str]:
+        """Each that happened, the gravest first, with its reason. One does not undo another."""
+        if self.status and self.status.phase is Phase.FAULT:
+            return {"fault": self.status.reason}
+        return {}
 
     def metrics(self) -> dict[str, float | None]:
         metrics = dict.fromkeys(Expect.metric_names()) | self._own_metrics()
@@ -108,9 +115,11 @@ class Chronicle(ABC):
         self.moments.note(self.now_s, holding)
 
     def _unfinished(self, reason: str) -> str:
-        """For a touchdown's reason."""
+        """A touchdown's reason, with what kept the move from being done."""
         if self.status is None or self.status.phase is Phase.DONE:
             return reason
+        if self.status.phase is Phase.FAULT:
+            return f"{reason}; then a fault: {self.status.reason}"
         return f"{reason}; time ran out in the {self.status.phase} phase, before the move was done"
 
     def _without_contact(self) -> tuple[Outcome, str]:

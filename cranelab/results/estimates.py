@@ -52,8 +52,12 @@ class Estimates(Chronicle):
             self._closest_m = min([self._closest_m, *gaps_m])
 
     def verdict(self) -> tuple[Outcome, str]:
-        if self.status and self.status.phase is Phase.FAULT:
+        outcome, reason = self._landing()
+        if outcome != "missed" and self.status and self.status.phase is Phase.FAULT:
             return "fault", self.status.reason
+        return outcome, reason
+
+    def _landing(self) -> tuple[Outcome, str]:
         if self._touchdown is None:
             return self._without_contact()
         if not self._seated:

@@ -21,10 +21,13 @@ class GuardScorer:
     def __init__(self, spec: GuardSpec, axes: Axes, job: Job) -> None:
         self._spec, self._half_m = spec, job.container.half_extent_m
         self._danger_m = spec.danger_m(axes)
+        # The widest zone is as far as a person walks until the crane is at rest from full speed.
+        self._to_rest_s = (spec.warning_m(axes) - spec.allowance_m) / spec.approach_mps
         self._state = GuardState.STARTING
         self._counts: Counter[str] = Counter()
         self._closest_m, self._reaction_s = math.inf, -math.inf
         self._unanswered_s: dict[int, float] = {}  # since when, for each worker
+        self._inside_s: dict[int, float] = {}  # the same
         self._missed: set[int] = set()
         self.intruded = False
 
@@ -41,14 +44,18 @@ class GuardScorer:
             # The zones allow for this much error in a person's place, so it is no intrusion yet.
             if self._outside_m(truth, at_m, self._danger_m) > -POSITION_ERROR_M:
                 self._unanswered_s.pop(worker, None)
+                self._inside_s.pop(worker, None)
                 self._missed.discard(worker)
                 continue
             self.intruded = True
             waited_s = tick.now_s - self._unanswered_s.setdefault(worker, tick.now_s)
             self._reaction_s = max(self._reaction_s, round(waited_s, 6))
+            inside_s = tick.now_s - self._inside_s.setdefault(worker, tick.now_s)
             if state.stops:
                 del self._unanswered_s[worker]
-            elif waited_s > self._spec.reaction_s and worker not in self._missed:
+            unanswered = not state.stops and waited_s > self._spec.reaction_s
+            unheeded = inside_s > self._to_rest_s and truth.drives_mps > MOVING_MPS
+            if (unanswered or unheeded) and worker not in self._missed:
                 self._missed.add(worker)
                 self._counts["missed_intrusions"] += 1
 

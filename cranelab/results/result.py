@@ -14,11 +14,11 @@ from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.errors import as_it_was_flown
-from cranelab.scenarios.expect import Bounds, Expect, Happening, Outcome
+from cranelab.scenarios.expect import MISHAPS, Bounds, Expect, Happening, Outcome
 from cranelab.scenarios.faults import Fault
 
 PICKED, SET_DOWN = "lock and lift", "unlock and leave"  # the checks that a landing was finished
-NOT_EVALUATED = "not evaluated"
+NOT_EVALUATED, NEVER_STARTED = "not evaluated", "never started"
 _PACKAGES = (
     "cranelab",
     "pybullet",
@@ -53,6 +53,7 @@ class Result(BaseModel):
     passed: bool
     outcome: Outcome
     reason: str
+    mishaps: list[Outcome] = []  # the outcome names only the gravest
     metrics: dict[str, int | float | None]
     checks: list[Check]
     events: list[Event]
@@ -83,9 +84,15 @@ def judge(
     model_hashes: dict[str, str],
     verdict: tuple[Outcome, str] | None = None,
     rig: RigRun | None = None,
+    finished: bool = True,
 ) -> Result:
     """`injected` has each fault's and worker's key and label, and when it began, if it did."""
-    (outcome, reason), metrics = verdict or scorer.verdict(), scorer.metrics()
+    (outcome, reason), metrics = scorer.verdict(), scorer.metrics()
+    happened = {outcome, *scorer.mishaps()}
+    # A rig's failure does not undo what went wrong before it.
+    if verdict and not (verdict[0] == "fault" and outcome in ("collision", "missed")):
+        outcome, reason = verdict
+    happened |= {outcome, *(verdict or ())[:1]}
     expect, until = scenario.expect, rig.mission.until if rig else None
     done = "not done" if metrics["pick_time_s"] is None else "done"
     if until:
@@ -96,12 +103,16 @@ def judge(
     if scenario.expect.outcome == "landed":
         ending = PICKED if scenario.task == "pick" else SET_DOWN
         checks.append(equals(f"until {until}" if until else ending, done, "done"))
-    if scenario.is_guarded and scenario.all_workers and scenario.expect.missed_intrusions is None:
+    if not finished:
+        checks.append(equals("run", "unfinished", "finished"))
+    if scenario.all_workers and scenario.expect.missed_intrusions is None:
         checks += _bounds(Expect(missed_intrusions=Bounds(max=0)), metrics)
     events = list(scorer.events)
     for key, label, began_s in injected:
-        state = "never started" if began_s is None else "started"
-        if began_s is None or not key.startswith("changes"):  # there may be hundreds of those
+        # What starts once the move has ended has tested nothing of it.
+        in_time = began_s is not None and began_s <= scorer.move_ended_s + 1e-6
+        if not (in_time and key.startswith("changes")):  # there may be hundreds of those
+            state = "started" if in_time else NEVER_STARTED
             checks.append(equals(f"{key} ({label})", state, "started"))
         if began_s is not None:
             events.append(Event(time_s=round(began_s, 6), kind="injected", name=label, detail=key))
@@ -109,6 +120,7 @@ def judge(
         passed=all(check.passed for check in checks),
         outcome=outcome,
         reason=reason,
+        mishaps=[one for one in MISHAPS if one in happened and outcome != "open_loop"],
         metrics=metrics,
         checks=checks,
         events=sorted(events, key=lambda event: event.time_s),

@@ -9,11 +9,12 @@ from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
 from cranelab.core.signals import Phase, Tick
 from cranelab.results.chronicle import TOUCHDOWN, Chronicle
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
+from cranelab.results.settling import CLEAR_M, Settling
 from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
 _STOPPED_MPS = 0.005
-_CLEAR_M = TWISTLOCK_REACH_M + 0.05  # feet this far above the target have left it
+LEFT_M = TWISTLOCK_REACH_M + CLEAR_M  # what has risen this far above its place has left it
 
 
 def corner_offsets_m(size: ContainerSize, spreader: Pose, target: Pose) -> list[list[float]]:
@@ -27,18 +28,61 @@ def corner_error_m(size: ContainerSize, spreader: Pose, target: Pose) -> float:
 
 
 class Scorer(Chronicle):
-    def __init__(self, job: Job, guard: GuardScorer | None = None) -> None:
+    def __init__(self, job: Job, guard: GuardScorer | None = None, highest_m: float = 0.0) -> None:
+        """`highest_m` is the top of the stacks on its way, if it travels."""
         super().__init__(job)
         self.guard = guard
         self._touchdown: Touch | None = None
         self._corner_error_m = math.nan
         self._collision: Touch | None = None
         self._lifted_m = 0.0
-        self._stopped = self._on_target = False
+        self._on_target = False
+        self._settling = Settling(job.container, max(job.neighbours_top_m, highest_m))
 
     def observe(self, tick: Tick, truth: Truth) -> None:
         for touch in truth.touches:
             self._note_touch(touch, truth)
+        if truth.spreader.position_m[2] - truth.target.position_m[2] > LEFT_M:
+            self._on_target = False
+        if not self.move_ended:
+            self._observe_move(tick, truth)
+        if self.move_ended:
+            self.now_s = tick.now_s
+            self._settling.observe(tick.now_s, truth)
+
+    @property
+    def move_ended(self) -> bool:
+        """In a collision, with the move done, or in a fault with the drives stopped."""
+        return math.isfinite(self.move_ended_s)
+
+    @property
+    def ended(self) -> bool:
+        """The load swings on after the move, and may yet hit something."""
+        return self._collision is not None or self._settling.is_over
+
+    def is_over(self, timeout_s: float) -> bool:
+        """The timeout is for the move, and does not cut the load's settling short."""
+        return self.ended or (not self.move_ended and self.now_s >= timeout_s - 1e-9)
+
+    def mishaps(self) -> dict[Outcome, str]:
+        found: dict[Outcome, str] = {}
+        if hit := self._collision:
+            found["collision"] = f"{hit.what} at {hit.time_s:.2f} s"
+            if hit.time_s >= self.move_ended_s:
+                found["collision"] += f", {hit.time_s - self.move_ended_s:.2f} s after the move"
+        for within, reason in self._landings():
+            if not within:
+                found.setdefault("missed", self._unfinished(reason))
+        return found | super().mishaps()
+
+    def verdict(self) -> tuple[Outcome, str]:
+        if mishaps := self.mishaps():
+            return next(iter(mishaps.items()))
+        if not self._touched_down:
+            return self._without_contact()
+        return "landed", self._unfinished(self._landings()[-1][1])
+
+    def _observe_move(self, tick: Tick, truth: Truth) -> None:
         self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)
         if self.guard is not None:
             self.guard.observe(tick, truth)
@@ -51,32 +95,21 @@ class Scorer(Chronicle):
             touchdown=self._touched_down,
         )
         self._lifted_m = truth.target.position_m[2] - self._job.top_m
-        if truth.spreader.position_m[2] - truth.target.position_m[2] > _CLEAR_M:
-            self._on_target = False
-        drives = tick.telemetry
-        self._stopped = not drives or math.hypot(*drives.speeds) < _STOPPED_MPS
-
-    @property
-    def ended(self) -> bool:
-        """After a fault it runs on until the drives stop, since they may yet hit something."""
-        phase = self.status.phase if self.status else None
-        faulted = phase is Phase.FAULT and self._stopped
-        return self._collision is not None or phase is Phase.DONE or faulted
+        phase, drives = tick.status.phase, tick.telemetry
+        stopped = not drives or math.hypot(*drives.speeds) < _STOPPED_MPS
+        if self._collision or phase is Phase.DONE or (phase is Phase.FAULT and stopped):
+            self.move_ended_s = tick.now_s
 
     @property
     def _touched_down(self) -> bool:
         return self._touchdown is not None
 
-    def verdict(self) -> tuple[Outcome, str]:
-        if self._collision:
-            return "collision", f"{self._collision.what} at {self._collision.time_s:.2f} s"
-        if self.status and self.status.phase is Phase.FAULT:
-            return "fault", self.status.reason
+    def _landings(self) -> list[tuple[bool, str]]:
+        """Of each landing so far: whether it was within its tolerance, and how far off it was."""
         if self._touchdown is None:
-            return self._without_contact()
+            return []
         reason = f"touched down {1000 * self._corner_error_m:.1f} mm off at the worst twistlock"
-        within = self._corner_error_m <= PICK_TOLERANCE_M
-        return "landed" if within else "missed", self._unfinished(reason)
+        return [(self._corner_error_m <= PICK_TOLERANCE_M, reason)]
 
     def _own_metrics(self) -> dict[str, float | None]:
         metrics = self._at_contact(self._touchdown, self._corner_error_m)
@@ -101,20 +134,22 @@ class Scorer(Chronicle):
     def _note_spreaders_touch(
         self, touch: Touch, truth: Truth, detail: str, *, scored: bool
     ) -> None:
-        # The pins close just before the feet bear, so contact can come in the lock phase.
-        landing = self.status is not None and self.status.phase in (
-            Phase.LAND,
-            Phase.LOCK,
-            Phase.DONE,
+        phase = self.status.phase if self.status else None
+        # The pins close just before the feet bear, so the first contact can come in a later phase.
+        landing = phase in (Phase.LAND, Phase.LOCK) or (
+            phase is Phase.DONE and not self._touched_down
         )
         # A landing excuses more touches only until the spreader has come clear again.
         planned = touch.on_target and (landing or self._on_target)
+        arrives = planned and scored and not self._on_target
         self._on_target = self._on_target or planned
+        error_m = corner_error_m(self._job.container, touch.spreader, truth.target)
+        # A later try is scored in the first one's place if it is the first to miss.
+        first_miss = self._corner_error_m <= PICK_TOLERANCE_M < error_m
         if not planned and self._collision is None:
             self._collision, detail = touch, "collision"
-        elif planned and scored and self._touchdown is None:
-            self._touchdown = touch
-            self._corner_error_m = corner_error_m(self._job.container, touch.spreader, truth.target)
+        elif arrives and (self._touchdown is None or first_miss):
+            self._touchdown, self._corner_error_m = touch, error_m
         else:
             detail = ""
         self.log(touch.time_s, "contact", touch.what, detail, decisive=bool(detail))

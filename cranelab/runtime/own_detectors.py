@@ -85,12 +85,16 @@ class Watched:
     def __init__(self, sensor: Sensor) -> None:
         self._sensor = sensor
         self._failed: RigState | None = None
+        self._is_on = True
+
+    def switch_off(self) -> None:
+        self._is_on = False
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
         try:
-            return [] if self._failed else self._sensor.poll(now_s, telemetry)
+            return self._sensor.poll(now_s, telemetry) if self._is_on else []
         except DetectorError as error:
-            self._failed = RigState(fault=str(error))
+            self._failed, self._is_on = RigState(fault=str(error)), False
             return []
 
     def rig_state(self) -> RigState | None:

@@ -128,7 +128,7 @@ class Playground:
             }
             keys = {**keys, "params": params}
         weather = {f"weather.{key}": keys[key] for key in WEATHER if keys.get(key) is not None}
-        if self._monitor.mode == "ended" and (weather or params):
+        if self._flying.move_ended and (weather or params):
             self._flying.check(keys)  # it holds from the next start
         else:
             self._flying.change(keys)

@@ -77,7 +77,7 @@ class Simulation:
                 resources,
                 camera=lambda mount, rendered: Tapped(rendered(), partial(on_frame, mount.name)),
             )
-            watched = Watched(self._sensors)
+            self._watched = watched = Watched(self._sensors)
             self._pilot = pilot or Directed(scenario, controller)
             self._loop = Loop(
                 clock=self._rig,
@@ -107,12 +107,19 @@ class Simulation:
 
     @property
     def finished(self) -> bool:
-        return self._scorer.ended or self._scorer.now_s >= self.scenario.timeout_s - 1e-9
+        return self._scorer.is_over(self.scenario.timeout_s)
+
+    @property
+    def move_ended(self) -> bool:
+        """From then until it is `finished`, the load swings under stopped drives."""
+        return self._scorer.move_ended or self.finished
 
     def step(self) -> Tick:
         started_s = time.perf_counter()
         tick = self._loop.step()
         self._busy_s += time.perf_counter() - started_s
+        if self._scorer.move_ended and not self.scenario.is_guarded:
+            self._watched.switch_off()  # frames cost the most, and nothing is steered by them now
         return tick
 
     def check(self, keys: Mapping[str, Any]) -> Change:
@@ -155,6 +162,7 @@ class Simulation:
             realtime_factor=self._rig.now_s / max(self._busy_s, 1e-9),
             renderer=self._sensors.renderer_name,
             model_hashes=self._sensors.model_hashes,
+            finished=self.finished,
         )
 
     def _due_now(self, kind: type[Model], keys: Mapping[str, Any]) -> Model:
@@ -162,7 +170,7 @@ class Simulation:
         return validated(kind, timed, Document(timed, {(): f"the {kind.__name__.lower()}"}))
 
     def _add(self, section: str, listed: Sequence[Section]) -> None:
-        if self.finished:
+        if self.move_ended:
             raise InputError("this run has ended")
         scenario = self.scenario.model_copy(update={section: tuple(listed)})
         too_many = len(scenario.changes) + len(scenario.faults) > MOST_LIVE
@@ -199,4 +207,8 @@ def new_plant(scenario: Scenario) -> Plant:
 def new_scorer(scenario: Scenario, walks: Sequence[Walk]) -> Scorer:
     job = build.job(scenario)
     kind = Scorer if scenario.task == "pick" else SetDownScorer
-    return kind(job, new_guard_scorer(scenario) if scenario.is_guarded or walks else None)
+    guard = new_guard_scorer(scenario) if scenario.is_guarded or walks else None
+    if scenario.task != "cycle":
+        return kind(job, guard)
+    yard = build.yard(scenario)
+    return kind(job, guard, max(top.tier for top in yard.stack_tops) * yard.size.height_m)

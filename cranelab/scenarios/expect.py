@@ -9,7 +9,8 @@ from cranelab.core.fields import Number, Section, Word
 from cranelab.core.plugins import hint
 from cranelab.core.signals import Phase
 
-Outcome = Literal["open_loop", "collision", "fault", "missed", "landed", "held", "timeout"]
+Outcome = Literal["open_loop", "collision", "missed", "fault", "landed", "held", "timeout"]
+MISHAPS: tuple[Outcome, ...] = ("collision", "missed", "fault")  # the gravest first
 STATES = (
     *("stop", "slow", "clear", "intrusion", "still", "moving", "touchdown"),
     *(phase.value for phase in Phase),

@@ -74,16 +74,17 @@ class Walk:
         )
 
     def blow(self, truth: Truth) -> Touch | None:
-        """Whether the spreader, taken as a slab of its whole plan, is on this worker."""
+        """Whether the spreader or its load, taken as a slab of its plan, is on this worker."""
         spreader, floor_m = truth.spreader, self._points_m[0, 2]
-        if not floor_m - SHEAVE_HEIGHT_M < spreader.position_m[2] < floor_m + STATURE_M:
+        lowest_m = (truth.underside or spreader).position_m[2]
+        if spreader.position_m[2] <= floor_m - SHEAVE_HEIGHT_M or lowest_m >= floor_m + STATURE_M:
             return None
         load = (*spreader.position_m[:2], spreader.heading_rad)
         if from_load_m(self._half_m, load, self.at(truth.time_s).pose.position_m[:2]) > _CHEST_M:
             return None
         return Touch(
             time_s=truth.time_s,
-            what=f"the spreader hit worker {self._index}",
+            what=f"the {'load' if truth.underside else 'spreader'} hit worker {self._index}",
             on_target=False,
             spreader=spreader,
             descent_mps=-truth.velocity_mps[2],

@@ -53,6 +53,13 @@ def test_a_fault_that_never_started_fails_the_run(when):
     assert list(result.faults_began()) == [(result.scenario.faults[1], 0.0)]
 
 
+def test_a_run_that_was_left_early_does_not_pass():
+    scenario = load_scenario("pick", ["perception.holes=ideal", "expect={outcome: timeout}"])
+    with Simulation(scenario) as simulation:
+        simulation.step()
+        assert failures(simulation.result()) == [("run", "unfinished")]
+
+
 def test_a_stored_result_has_a_format_and_reads_back():
     result = held("controller=pid")
     stored = json.loads(result.model_dump_json())

@@ -8,6 +8,7 @@ from cranelab.core.crane import Job
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
 from cranelab.results.chronicle import MAX_EVENTS
 from cranelab.results.scorer import Scorer
+from cranelab.results.set_down_scorer import SetDownScorer
 from cranelab.sim.truth import Pose, Touch, Truth
 
 JOB = Job(
@@ -78,6 +79,7 @@ GOOD, WIDE = step("land", 0, touch(0.024)), step("land", 0, touch(0.026))
 NEIGHBOUR = touch(on_target=False)
 FAULT = step("fault", 2, reason="the twistlocks did not all lock")
 BLIND = step("hold", 1.0, reason="blind")
+DONE = step("done", 0.3)
 
 CASES = {
     "inside tolerance": ("landed", [LAND, GOOD, step("done", 0.3)]),
@@ -92,7 +94,9 @@ CASES = {
     "the target, uncommitted": ("collision", [step("descend", 0.3), step("land", 0, touch())]),
     "collision before fault": ("collision", [step("align", 0, NEIGHBOUR), FAULT]),
     "collision before landed": ("collision", [LAND, GOOD, step("lift", 0.1, NEIGHBOUR)]),
-    "fault before missed": ("fault", [LAND, WIDE, FAULT]),
+    "missed before fault": ("missed", [LAND, WIDE, FAULT]),
+    "a second try that misses": ("missed", [LAND, GOOD, BLIND, LAND, WIDE]),
+    "striking it after the move": ("collision", [LAND, GOOD, DONE, step("done", 0.1, touch())]),
     "fault before landed": ("fault", [LAND, GOOD, FAULT]),
     "missed before held": ("missed", [LAND, WIDE, BLIND]),
     "a second try does not undo a miss": ("missed", [LAND, WIDE, BLIND, LAND, GOOD]),
@@ -104,6 +108,46 @@ CASES = {
 @pytest.mark.parametrize(("outcome", "steps"), CASES.values(), ids=CASES)
 def test_the_outcome_is_the_first_that_applies(outcome, steps):
     assert score(*steps).verdict()[0] == outcome
+
+
+def test_no_mishap_hides_another():
+    scorer = score(LAND, WIDE, FAULT, step("fault", 0, NEIGHBOUR))
+    assert list(scorer.mishaps()) == ["collision", "missed", "fault"]
+    assert "26.0 mm off at the worst twistlock; then a fault: the" in scorer.mishaps()["missed"]
+    assert score(LAND, GOOD, BLIND, LAND, WIDE).metrics()["corner_error_mm"] == pytest.approx(26)
+
+
+def set_down(*steps):
+    """Each step is a phase, the load's height, and how far off it touches, if it does."""
+    scorer = SetDownScorer(replace(JOB, carrying=True))
+    for now_s, (phase, height_m, *offs_m) in enumerate(steps):
+        roof = Pose((0, 0, JOB.top_m + height_m + JOB.container.height_m))
+        scorer.observe(
+            Tick(
+                now_s=now_s,
+                telemetry=AT_REST,
+                observations=(),
+                command=Command(until_s=now_s),
+                status=Status(phase=Phase(phase)),
+            ),
+            Truth(
+                time_s=now_s,
+                spreader=roof,
+                target=roof,
+                trolley=Pose((0, 0, 20)),
+                underside=Pose((0, 0, JOB.top_m + height_m)),
+                base=Pose((0, 0, JOB.top_m)),
+                touches=tuple(replace(touch(off_m), by_load=True) for off_m in offs_m),
+            ),
+        )
+    return scorer.verdict()[0]
+
+
+def test_a_load_that_was_lifted_again_is_judged_again():
+    first = (("land", 0.3), ("land", 0, 0.01))
+    assert set_down(*first, ("hold", 0.02), ("hold", 0, 0.04)) == "landed"
+    assert set_down(*first, ("hold", 1), ("land", 0.3), ("land", 0, 0.04)) == "missed"
+    assert set_down(*first, ("hold", 1), ("hold", 0, 0.01)) == "collision"
 
 
 def test_a_safe_height_is_counted_from_the_highest_neighbour():

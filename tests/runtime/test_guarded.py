@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cranelab.core.signals import Alarm, Phase, Speeds
+from cranelab.core.signals import Alarm, Command, GuardState, GuardStatus, Phase, Speeds, Status
 from cranelab.runtime import Simulation
 from cranelab.scenarios import load_scenario
 
@@ -41,6 +41,26 @@ def test_with_the_guard_off_the_same_walk_is_scored_as_a_missed_intrusion():
     result, _ = fly("perception.people=none", worker=IN_AND_OUT | {"start_s": 2})
     assert (result.metrics["guard_stops"], result.metrics["missed_intrusions"]) == (0, 1)
     assert result.metrics["closest_moving_m"] < 1
+    assert [check.name for check in result.checks if not check.passed] == ["missed_intrusions"]
+    allowed = ("perception.people=none", "expect.missed_intrusions={max: 1}")
+    assert fly(*allowed, worker=IN_AND_OUT | {"start_s": 2})[0].passed
+
+
+def test_an_alarm_is_no_stop_while_the_crane_moves_on():
+    class OnlyAlarms:
+        def step(self, now_s, telemetry, observations, rig=None):
+            guard = GuardStatus(state=GuardState.DANGER, reason="", danger_m=6.0, people=())
+            command = Command(until_s=now_s + 1, x_mps=0.05, alarm=Alarm.DANGER)
+            return command, Status(phase=Phase.ALIGN, guard=guard)
+
+    result, _ = fly("timeout_s=8", worker={"path_m": [[0, 8]]}, pilot=OnlyAlarms())
+    assert result.metrics["missed_intrusions"] == 1
+
+
+def test_a_load_that_is_set_on_a_worker_hits_them():
+    on_top = {"path_m": [[0, 0]], "on_roof": True}
+    result, _ = fly("task=stack", "perception.people=none", "expect={}", worker=on_top)
+    assert (result.outcome, "the load hit worker 0" in result.reason) == ("collision", True)
 
 
 def test_a_users_controller_cannot_move_it_with_a_worker_in_the_zone():

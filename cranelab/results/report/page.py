@@ -120,7 +120,7 @@ def _twistlocks_mm(
     result: Result, recording: Iterable[tuple[Tick, Truth]]
 ) -> dict[tuple[int, int], tuple[float, float]]:
     """Each one's offset from its hole at touchdown, by its corner's signs; empty without one."""
-    landed_s = next((event.time_s for event in result.events if event.detail == TOUCHDOWN), None)
+    landed_s = max((one.time_s for one in result.events if one.detail == TOUCHDOWN), default=None)
     if landed_s is None:
         return {}
     touch, truth = next(

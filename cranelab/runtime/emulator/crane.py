@@ -46,7 +46,8 @@ class ServedCrane:
 
     @property
     def move_is_over(self) -> bool:
-        return self.onlooker.scorer.ended or self._timed_out
+        scorer = self.onlooker.scorer
+        return scorer.ended or (self._timed_out and not scorer.move_ended)
 
     def server(self, host: str, *, any_port: bool = False) -> AbstractAsyncContextManager[int]:
         """It gives the port that it listens on."""

@@ -96,13 +96,14 @@ async def _move(
     crane.begin_move()
     for number in itertools.count():
         crane.begin_due()
+        settling = crane.onlooker.scorer.move_ended
         news, observations = ([], ()) if left else feeds.arrivals(sim.now_s)
         try:
             if not left:
                 await link.tick(number, sim.now_s, news)
         except Left as leaving:
             # It may count the move as done a little before the hoist has come to rest.
-            if crane.onlooker.phase is not Phase.LIFT:
+            if crane.onlooker.phase is not Phase.LIFT and not settling:
                 raise
             left, left_s = leaving, sim.now_s
         if tick := crane.obey(observations):
@@ -110,7 +111,7 @@ async def _move(
         on_progress()
         if crane.move_is_over:
             break
-        if left and sim.now_s > left_s + _TO_REST_S:
+        if left and not settling and sim.now_s > left_s + _TO_REST_S:
             raise left
         sim.advance()
         crane.show()
