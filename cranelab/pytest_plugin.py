@@ -28,6 +28,43 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("cranelab_suites", "folders whose .yaml files are scenarios", type="paths")
 
 
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """A suite that the settings name must not go untested without a word."""
+    config = session.config
+    for folder in config.getini("cranelab_suites"):
+        from cranelab.studies.suite.collecting import cases_below
+
+        try:
+            cases_below(folder)
+        except InputError as error:
+            raise pytest.UsageError(f"cranelab_suites: {error}") from None
+        reached = any(folder.is_relative_to(path) for path in _given(config))
+        if config.args_source is config.ArgsSource.TESTPATHS and not reached:
+            config.args.append(str(folder))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Iterator[None]:
+    """Tags are markers only while tests are chosen: one called skip or xfail must not act so."""
+    tagged = [
+        (item, tag)
+        for item in items
+        if isinstance(item, ScenarioItem)
+        for tag in sorted(item.extra_keyword_matches)
+        if not tag.startswith("_")  # which no marker's name may
+    ]
+    for tag in {tag for _, tag in tagged}:
+        config.addinivalue_line("markers", f"{tag}: a tag of cranelab's scenarios")
+    marks = [(item, getattr(pytest.mark, tag).mark) for item, tag in tagged]
+    for item, mark in marks:
+        item.own_markers.append(mark)
+    yield
+    for item, mark in marks:
+        item.own_markers.remove(mark)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
     """pytest would pass over a suite's folders that are called build or dist."""
@@ -49,9 +86,13 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def _suites_with(path: Path, config: pytest.Config) -> list[Path]:
     folders = list(config.getini("cranelab_suites"))
     if config.getoption("cranelab"):
-        given = (config.invocation_params.dir / one.partition("::")[0] for one in config.args)
-        folders += [Path(os.path.abspath(one)) for one in given]
+        folders += _given(config)
     return [folder for folder in folders if path.is_relative_to(folder)]
+
+
+def _given(config: pytest.Config) -> list[Path]:
+    paths = (config.invocation_params.dir / one.partition("::")[0] for one in config.args)
+    return [Path(os.path.abspath(path)) for path in paths]
 
 
 class ScenarioFile(pytest.File):

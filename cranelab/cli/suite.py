@@ -1,7 +1,8 @@
 """`cranelab suite`, and `cranelab init`, which starts one."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.text import Text
@@ -12,6 +13,9 @@ from cranelab.cli.stages import stages
 from cranelab.cli.terminal import plain_console, say
 from cranelab.core.errors import InputError
 from cranelab.core.text import printable
+
+if TYPE_CHECKING:
+    from cranelab.studies.suite.collecting import SkippedCase
 
 _MOST_SHOWN = 100
 
@@ -25,7 +29,7 @@ def suite(
         list[str] | None, typer.Option(metavar="T", help="Only cases with this tag. Repeatable.")
     ] = None,
     skip_tag: Annotated[
-        list[str] | None, typer.Option(metavar="T", help="None with this tag. Repeatable.")
+        list[str] | None, typer.Option(metavar="T", help="Skip those with this tag. Repeatable.")
     ] = None,
     matching: Annotated[
         list[str] | None,
@@ -68,9 +72,11 @@ def suite(
         tags=tag or (), skip_tags=skip_tag or (), matching=matching or (), shard=shard
     )
     if only_list:
-        for entry in collect(paths, changes, selection):
+        entries, skipped, _ = collect(paths, changes, selection)
+        for entry in entries:
             plan = entry.case.plan
             say(f"{entry.id} ×{len(entry.seeds)} [{', '.join(plan.tags)}] {plan.description}")
+        _list_skipped(skipped)
         return
     with stages() as on_progress:
         summary, folder = running.run_suite(
@@ -87,6 +93,7 @@ def suite(
     for case in summary.green[:_MOST_SHOWN]:
         line = printable(f"{case.id}{' (ideal sensor)' * case.ideal}: {case.headline}")
         console.print(Text("passed", "green"), line, soft_wrap=True)
+    _list_skipped(summary.skipped)
     for case in summary.red[:_MOST_SHOWN]:
         console.print(Text(f"\n{case.status.upper()}", "bold red"), printable(case.id))
         say(case.explanation(runs=3))
@@ -95,6 +102,11 @@ def suite(
     say(str(folder / running.INDEX))
     outcomes = (outcome for case in summary.cases for outcome in case.outcomes)
     raise batches.exit_for(outcomes, passed=summary.passed)
+
+
+def _list_skipped(cases: Sequence["SkippedCase"]) -> None:
+    for case in cases:
+        say(Text("skipped ", "yellow"), f"{case.id}: {case.reason}")
 
 
 def init(

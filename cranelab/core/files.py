@@ -1,8 +1,18 @@
-"""Reading a user's file, however large it is."""
+"""Reading a user's file, however large it is, and saying where a write failed."""
 
+import errno
 from pathlib import Path
 
 from cranelab.core.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def with_place(error: OSError, place: Path | str) -> str:
+    """Its message. A write that finds no room names no file, so `place` is named for it."""
+    if error.errno not in _NO_ROOM:
+        return str(error)
+    return f"cannot write {error.filename or place}: {error.strerror}"
 
 
 def read_just_past(path: Path, most_bytes: int) -> bytes:

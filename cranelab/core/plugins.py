@@ -8,6 +8,7 @@ import runpy
 import sys
 import sysconfig
 import traceback
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -18,8 +19,8 @@ from cranelab.core.errors import InputError, MachineError
 from cranelab.core.installing import install_extra
 
 _folders: list[str] = []  # of the files that were loaded, the newest first
-_named_modules: set[str] = set()  # top-level ones, of classes given as module:Class
-INSTALLED = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
+_brought_in: set[str] = set()  # the top-level modules that a user's code named or imported
+_INSTALLED = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
 
 
 def load_class(kind: str, file: str | None = None) -> Any:
@@ -33,7 +34,7 @@ def load_class(kind: str, file: str | None = None) -> Any:
     if file:
         _import_from(Path(file).absolute().parent)
     else:
-        _named_modules.add(module.partition(".")[0])
+        _brought_in.add(module.partition(".")[0])
     try:
         names = runpy.run_path(file) if file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -51,26 +52,41 @@ def _import_from(folder: Path) -> None:
         _folders[:] = [str(folder), *others]
         sys.path[:] = [*(one for one in sys.path if one not in _folders), *_folders]
     for helper in pkgutil.iter_modules([str(folder)]):
+        _brought_in.add(helper.name)
         loaded = Path(getattr(sys.modules.get(helper.name), "__file__", None) or "")
         if str(loaded.parent.parent if loaded.stem == "__init__" else loaded.parent) in others:
             for name in [name for name in sys.modules if name.partition(".")[0] == helper.name]:
                 del sys.modules[name]
 
 
-def forget_loaded() -> None:
-    """So that nothing which a user's modules remember reaches the next run."""
-    if not (_folders or _named_modules):
-        return
-    files = {
-        name: str(getattr(module, "__file__", None)) for name, module in sys.modules.copy().items()
-    }
-    roots = [files[top].rpartition(f"/{top}")[0] for top in _named_modules & files.keys()]
-    folders = [*_folders, *(root for root in roots if not root.startswith(INSTALLED))]
-    for name, file in files.items():
-        top = name.partition(".")[0]
-        beside = any(file.startswith((f"{one}/{top}.py", f"{one}/{top}/")) for one in folders)
-        if beside and top != "cranelab" and file.endswith(".py"):
-            del sys.modules[name]
+def is_installed(path: str) -> bool:
+    """As against a user's own module, which changes without a new version."""
+    return path.startswith(_INSTALLED) or "/site-packages/" in path or "/dist-packages/" in path
+
+
+@contextmanager
+def imported_afresh() -> Iterator[None]:
+    """Around a run, so that nothing which a user's modules remember reaches the next."""
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        if _folders or _brought_in:
+            _brought_in.update(name for name in sys.modules.keys() - before if "." not in name)
+            _forget(_brought_in - {"cranelab"})
+
+
+def _forget(packages: Collection[str]) -> None:
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, module in sys.modules.copy().items():
+        if (top := name.partition(".")[0]) in packages:
+            files[top][name] = getattr(module, "__file__", None) or ""
+    for modules in files.values():
+        paths = list(filter(None, modules.values()))
+        if not any(map(is_installed, paths)) and any(path.endswith(".py") for path in paths):
+            # Compiled code cannot be loaded a second time.
+            for name in (name for name, path in modules.items() if not path.endswith(".so")):
+                del sys.modules[name]
 
 
 def construct(

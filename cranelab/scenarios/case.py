@@ -1,7 +1,7 @@
 """A scenario file as it is written: a plan of runs, and a scenario for each seed."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -62,6 +62,20 @@ class Case:
             keys = keys.get("holes"), keys.get("people")
         return "'ideal'" in repr(keys).lower()
 
+    @property
+    def own_modules(self) -> list[str]:
+        """The top-level ones of each `module:Class` that any of its runs may name."""
+        law, seeing = (self.document.data.get(key) for key in ("controller", "perception"))
+        kinds = [*_texts(law, "kind"), *_texts(seeing, "holes"), *_texts(seeing, "people")]
+        return [kind.split(":")[0].split(".")[0].strip() for kind in kinds if ":" in kind]
+
+    @property
+    def runs_own_code(self) -> bool:
+        """A user's controller, FMU, detector or whole stack."""
+        files = {path for _, _, path in sources.named_files(self.document.data)}
+        named = files & {("controller", "file"), ("perception", "file")}
+        return bool(named or self.own_modules or self.plan.command)
+
     def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
         """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
         seed = self.seeds[0] if seed is None else seed
@@ -116,6 +130,15 @@ class Case:
             if path in values or path[:1] in values
         )
         return keys, values
+
+
+def _texts(value: Any, key: str) -> Iterator[str]:
+    """Every text that a section's key, or the section itself, could be drawn as."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for option in value.get("choice", ()) if is_draw(value) else [value.get(key)]:
+            yield from _texts(option, key)
 
 
 def _bad_draws(keys: dict[str, Any]) -> list[tuple[KeyPath, str]]:

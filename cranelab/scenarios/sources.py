@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cranelab.core.errors import InputError
-from cranelab.core.fields import KeyPath
+from cranelab.core.fields import KeyPath, dotted
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.draws import is_draw
 
@@ -85,6 +85,13 @@ def named_files(keys: dict[str, Any]) -> Iterator[tuple[Any, Any, KeyPath]]:
     for index, name in enumerate(keys["files"] if isinstance(keys.get("files"), list) else ()):
         if isinstance(name, str):
             yield keys["files"], index, ("files", index)
+
+
+def refuse_missing_files(keys: dict[str, Any], source: str) -> None:
+    """Raises `InputError`."""
+    for holder, key, path in named_files(keys):
+        if not os.path.exists(holder[key]):
+            raise InputError(f"{source}: {dotted(path)}: there is no {holder[key]}")
 
 
 def relative_to(keys: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -56,9 +56,9 @@ def red(tmp_path_factory):
     )
     (suite / "same.yaml").write_text("replay: {recording: ../f}")
     (suite / "other.yaml").write_text("replay: {recording: ../f, set: [controller=pid]}")
-    done = invoke(
-        "suite", str(suite), "--out", str(folder / "out"), "--junit", str(folder / "j.xml")
-    )
+    (suite / "flaky.yaml").write_text("tags: [quarantine]")
+    options = ["--out", str(folder / "out"), "--junit", str(folder / "j.xml")]
+    done = invoke("suite", str(suite), *options, "--skip-tag", "quarantine")
     assert done.exit_code == 1, done.output
     return folder, json.loads((folder / "out" / "suite.json").read_text()), done.output
 
@@ -73,9 +73,17 @@ def test_each_kind_of_case_is_judged(red):
     }
 
 
+def test_a_skipped_case_is_listed_everywhere(red):
+    assert [case["id"] for case in red[1]["skipped"]] == ["flaky"]
+    pages = [(red[0] / "out" / name).read_text() for name in ("index.html", "summary.md")]
+    for text in (red[2], *pages):
+        assert all(words in text for words in ("flaky", "3 of 6 cases passed", "1 skipped"))
+
+
 def test_another_program_reads_the_junit_file(red):
     [suite] = junitparser.JUnitXml.fromfile(str(red[0] / "j.xml"))
-    assert (suite.tests, suite.failures, suite.errors) == (5, 2, 0)
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (6, 2, 0, 1)
+    assert [case.name for case in suite if case.is_skipped] == ["flaky"]
     first = next(iter(suite))
     assert first.name == HOSTILE.replace("\x1b", "\\x1b")
     assert "lowest_height_m" in first.result[0].message
@@ -159,3 +167,20 @@ def test_pytest_collects_scenarios_only_when_asked(tmp_path):
     said = pytest_says("--cranelab", "--cranelab-jobs", "1", "suite", "-k", "quick or bad")
     assert "1 failed, 1 passed, 2 deselected" in said
     assert "attempts: 0, expected at least 1" in said
+
+
+def test_pytest_chooses_by_tags_and_leaves_out_no_suite_that_its_settings_name(tmp_path):
+    failing = "tags: [quick, xfail, skip]\nexpect: {attempts: {min: 1}}"
+    project(tmp_path, bad=failing, other="tags: [quick, slow]", untagged="")
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests" / "test_own.py").write_text("def test_own(): pass")
+
+    def pytest_with(suites, *words):
+        (tmp_path / "pytest.ini").write_text(f"[pytest]\ntestpaths=tests\ncranelab_suites={suites}")
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    done = pytest_with("suite", "--cranelab-jobs=1", "--strict-markers", "-m", "quick and not slow")
+    assert "1 failed, 3 deselected" in done.stdout
+    done = pytest_with("siute")
+    assert (done.returncode, "siute" in done.stderr) == (4, True)

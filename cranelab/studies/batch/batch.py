@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shlex
-import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
@@ -13,12 +13,12 @@ from pathlib import Path
 
 from cranelab.core.errors import InputError
 from cranelab.core.plugins import extra
-from cranelab.results.result import versions
+from cranelab.results import folder as folders
 from cranelab.scenarios.case import Case
 from cranelab.sim.scene import RendererChoice
 from cranelab.studies.batch.job import Done, Job
 from cranelab.studies.batch.journal import RUNS, Journal
-from cranelab.studies.batch.luggage import Luggage, named_by, our_digest
+from cranelab.studies.batch.luggage import Luggage, installed_packages, named_by, our_digest
 from cranelab.studies.batch.pool import Executor, Pool, cores
 
 OnProgress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
@@ -97,10 +97,12 @@ class Batch:
     def __init__(self, dispatcher: Dispatcher, journal: Journal, on_progress: OnProgress) -> None:
         self.dispatcher, self._journal, self.on_progress = dispatcher, journal, on_progress
         self.folder = journal.folder
-        self._runs = (self.folder / RUNS).open("w", encoding="utf-8")
+        self._attempt = uuid.uuid4().hex
+        with folders.writing(self.folder / RUNS):
+            self._runs = (self.folder / RUNS).open("w", encoding="utf-8")
 
     def fly(self, jobs: Iterable[Job], total: int, stage: str | None = "Runs") -> Iterator[Done]:
-        """Those that an interrupted batch finished are not flown again. All go in `runs.jsonl`."""
+        """An interrupted batch's runs are kept where nothing changed. All go in `runs.jsonl`."""
         keys: list[str] = []
         ended = failed = 0
 
@@ -125,20 +127,24 @@ class Batch:
             count(done)
         for key in keys:
             done = self._journal[key]
-            self._runs.write(json.dumps(done.record.model_dump(mode="json")) + "\n")
+            with folders.writing(self.folder / RUNS):
+                self._runs.write(json.dumps(done.record.model_dump(mode="json")) + "\n")
             yield done
 
     def close(self) -> None:
-        self._runs.close()
+        with folders.writing(self.folder / RUNS):
+            self._runs.close()
 
     def _key(self, job: Job) -> str:
         """It changes with anything that could change the run."""
         case = job.case
-        # Never the same where we cannot tell what it reads: images, recordings or a whole program.
-        inputs: object = time.time_ns()
-        if isinstance(case, Case) and (case.plan.files or not case.plan.command):
-            inputs = (case.document.data, self.dispatcher.luggage_of(case).digest)
-        parts = (job.name, job.seed, job.varied, job.renderer, inputs, our_digest(), versions())
+        # A user's code may read any module, file, variable or service, and so may a data set's
+        # reader. What such a run found holds only for this attempt.
+        inputs: object = self._attempt
+        if isinstance(case, Case) and not case.runs_own_code:
+            files = self.dispatcher.luggage_of(case).digest
+            inputs = (case.document.data, files, our_digest(), installed_packages())
+        parts = (job.name, job.seed, job.varied, job.renderer, inputs)
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
 
@@ -157,6 +163,7 @@ def batch(
         finished = True
     except KeyboardInterrupt:
         again = f"the same command with --out {shlex.quote(str(journal.folder))}"
-        raise KeyboardInterrupt(f"the runs that ended are kept; to go on, run {again}") from None
+        kept = "the runs that ended are kept, but for those of your own code"
+        raise KeyboardInterrupt(f"{kept}; to go on, run {again}") from None
     finally:
         journal.close(finished=finished)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cranelab.core.errors import InputError, MachineError
-from cranelab.core.plugins import forget_loaded
+from cranelab.core.files import with_place
+from cranelab.core.plugins import imported_afresh
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder, Recording
 from cranelab.results.result import Result
@@ -17,15 +18,18 @@ from cranelab.runtime import Simulation
 from cranelab.runtime.emulator.lockstep import StackFailed, fly_with_command
 from cranelab.scenarios.case import Case
 from cranelab.studies.batch.data_runs import run_on_data
-from cranelab.studies.batch.job import POSTER, VIDEO, Done, Job
+from cranelab.studies.batch.job import FROM_RESULT, POSTER, VIDEO, Done, Job
 from cranelab.studies.batch.watchdog import Watchdog, watched
 
 
 def work(job: Job, logs: Path, patience_s: float) -> Done:
     started_s = time.perf_counter()
-    with watched(logs, patience_s) as watchdog, ExitStack() as held:
-        held.callback(forget_loaded)
-        out = Path(held.enter_context(tempfile.TemporaryDirectory(dir=logs)))
+    with (
+        watched(logs, patience_s) as watchdog,
+        imported_afresh(),
+        tempfile.TemporaryDirectory(dir=logs) as scratch,
+    ):
+        out = Path(scratch)
         try:
             if isinstance(job.case, Case):
                 fields = _fly(job, job.case, out if job.reported else None, watchdog)
@@ -33,8 +37,10 @@ def work(job: Job, logs: Path, patience_s: float) -> Done:
                 fields = run_on_data(job.case, out if job.reported else None, watchdog.feed)
         except InputError as error:
             return job.troubled("bad_input", str(error))
-        except (MachineError, OSError) as error:
+        except MachineError as error:
             return job.troubled("machine_failed", str(error))
+        except OSError as error:
+            return job.troubled("machine_failed", with_place(error, out))
         except StackFailed as error:
             return job.troubled("crashed", str(error))
         except (Exception, SystemExit):
@@ -68,8 +74,8 @@ def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str
             result = simulation.result()
     if out:
         _report(job, result, out, watchdog.feed)
-    kept = ("passed", "outcome", "reason", "metrics", "checks")
-    return {name: getattr(result, name) for name in kept} | {"drawn": case.draws(scenario.seed)}
+    kept = {name: getattr(result, name) for name in FROM_RESULT}
+    return kept | {"drawn": case.draws(scenario.seed)}
 
 
 def _report(job: Job, result: Result, out: Path, on_progress: Callable[..., None]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
-from cranelab.results.result import Check
+from cranelab.results.result import PICKED, SET_DOWN, Check
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.data_cases import DataCase
 from cranelab.sim.scene import RendererChoice
@@ -14,6 +14,7 @@ VIDEO, POSTER = "video.mp4", "poster.jpg"
 
 Trouble = Literal["crashed", "hung", "bad_input", "machine_failed"]
 TROUBLES = get_args(Trouble)
+FROM_RESULT = ("passed", "outcome", "reason", "mishaps", "metrics", "checks")
 
 
 class Record(BaseModel):
@@ -27,12 +28,21 @@ class Record(BaseModel):
     passed: bool = False
     outcome: str  # a run's; or `evaluated`, `replayed`, or the trouble that left it none
     reason: str
+    mishaps: list[str] = []  # the outcome names only the gravest
     metrics: dict[str, int | float | None] = {}
     checks: list[Check] = []
 
     @property
     def trouble(self) -> bool:
         return self.outcome in TROUBLES
+
+    @property
+    def ending(self) -> str:
+        """The outcome, but `timeout` for a landing whose move was never done."""
+        unfinished = self.metrics.get("pick_time_s", 0) is None or any(
+            check.name in (PICKED, SET_DOWN) for check in self.failed_checks
+        )
+        return "timeout" if self.outcome == "landed" and unfinished else self.outcome
 
     @property
     def failed_checks(self) -> list[Check]:

@@ -48,12 +48,14 @@ class Journal:
 
     def add(self, key: str, done: Done) -> None:
         entry = {"key": key, "wall_s": done.wall_s, "record": done.record.model_dump(mode="json")}
-        offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(json.dumps(entry).encode() + b"\n")
-        self._file.flush()
+        with folders.writing(self.folder / JOURNAL):
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(json.dumps(entry).encode() + b"\n")
+            self._file.flush()
         self._offsets[key] = offset
 
     def close(self, *, finished: bool) -> None:
         if finished:
             (self.folder / JOURNAL).unlink()
-        self._file.close()
+        with folders.writing(self.folder / JOURNAL):
+            self._file.close()

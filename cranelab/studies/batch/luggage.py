@@ -4,17 +4,18 @@ import ast
 import hashlib
 import importlib.util
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import cranelab
 from cranelab.core.errors import InputError
-from cranelab.core.plugins import INSTALLED
+from cranelab.core.plugins import is_installed
 from cranelab.scenarios.case import Case
-from cranelab.scenarios.draws import is_draw
 from cranelab.scenarios.sources import named_files
 
 MOST_FILES = 10_000
@@ -32,7 +33,7 @@ class Luggage:
         sources = [path for module in modules if (path := _source_of(module))]
         files: dict[Path, None] = {}
         for path in (*map(Path, named), *sources):
-            _gather(path, path.parent, files)
+            _gather(path, path.parent, files, sources)
         digest = hashlib.sha256()
         for path in files:
             try:
@@ -40,7 +41,8 @@ class Luggage:
                     digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from None
-        return cls(tuple(files), tuple(path.parent for path in sources), digest.hexdigest())
+        folders = dict.fromkeys(path.parent for path in sources)
+        return cls(tuple(files), tuple(folders), digest.hexdigest())
 
 
 def named_by(case: Case) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -52,9 +54,7 @@ def named_by(case: Case) -> tuple[tuple[str, ...], tuple[str, ...]]:
         for word in case.plan.command
         if not os.path.isabs(word) and os.path.isfile(folder / word)
     ]
-    law, seeing = keys.get("controller"), keys.get("perception")
-    kinds = [*_names(law, "kind"), *_names(seeing, "holes"), *_names(seeing, "people")]
-    return tuple(files), tuple(kind.split(":")[0].split(".")[0] for kind in kinds if ":" in kind)
+    return tuple(files), tuple(case.own_modules)
 
 
 @cache
@@ -67,25 +67,22 @@ def our_digest() -> str:
     return digest.hexdigest()
 
 
-def _names(value: Any, key: str) -> Iterator[str]:
-    """Every text that a section's key, or the section itself, could be drawn as."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for option in value.get("choice", ()) if is_draw(value) else [value.get(key)]:
-            yield from _names(option, key)
+@cache
+def installed_packages() -> list[str]:
+    return sorted(f"{package.name} {package.version}" for package in distributions())
 
 
 def _source_of(module: str) -> Path | None:
     """None for one that is installed, as it must then be on the workers."""
-    spec = importlib.util.find_spec(module) if module.isidentifier() else None
-    found = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
-    if not found or module == "cranelab" or found.startswith(INSTALLED):
+    if not module.isidentifier() or module in ("cranelab", "__main__", *sys.stdlib_module_names):
         return None
-    return Path(found).absolute()
+    spec = importlib.util.find_spec(module)
+    found = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return Path(found).absolute() if found and not is_installed(found) else None
 
 
-def _gather(path: Path, import_folder: Path, files: dict[Path, None]) -> None:
+def _gather(path: Path, import_folder: Path, files: dict[Path, None], sources: list[Path]) -> None:
+    """`sources` takes the modules that are found on the import path."""
     for file in _files_at(path):
         if file in files:
             continue
@@ -95,7 +92,10 @@ def _gather(path: Path, import_folder: Path, files: dict[Path, None]) -> None:
         for name in _imports(file):
             for helper in (import_folder / f"{name}.py", import_folder / name):
                 if name != "cranelab" and (helper.is_dir() or helper.suffix) and helper.exists():
-                    _gather(helper, import_folder, files)
+                    _gather(helper, import_folder, files, sources)
+            if (source := _source_of(name)) and source not in sources:
+                sources.append(source)
+                _gather(source, source.parent, files, sources)
 
 
 def _files_at(path: Path) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from cranelab.core.errors import InputError
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.document import as_value, value_of
 from cranelab.scenarios.draws import Distribution, is_draw
+from cranelab.scenarios.sources import refuse_missing_files
 
 MOST_KEYS = 20
 _OPTION = "--vary"
@@ -61,7 +62,9 @@ def check(case: Case, spans: Mapping[str, Distribution]) -> None:
     firsts = {key: span.at(0.0) for key, span in spans.items()}
     for key, span in spans.items():
         for value in span.values if span.kind == "choice" else (span.at(0.0), span.at(1.0)):
-            at(case, firsts | {key: value}).check_keys()
+            changed = at(case, firsts | {key: value})
+            changed.check_keys()
+            refuse_missing_files(changed.document.data, str(changed.document.data["name"]))
 
 
 def _parsed(vary: Sequence[str]) -> dict[str, tuple[str, Any]]:

@@ -4,7 +4,7 @@ from cranelab.core.crane import PICK_TOLERANCE_M, STACK_TOLERANCE_M
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.plan import OverRuns, counted_by
 from cranelab.studies.batch.job import Record
-from cranelab.studies.suite.verdict import is_counted, unexcused
+from cranelab.studies.suite.verdict import sides_against, unexcused
 
 
 def margins(record: Record, nominal: Scenario, expect: OverRuns) -> dict[str, float]:
@@ -34,9 +34,10 @@ def kind_of_failure(record: Record, expect: OverRuns) -> tuple[str, ...]:
     A run that counts against a rate is one, since runs like it would break that rate.
     """
     against = any(
-        rate.max if is_counted(record, name) else rate.min
+        rate.max if side == "most" else rate.min
         for name, rate in expect.rates.items()
         if rate
+        for side in sides_against(record, name)
     )
     if record.passed or record.outcome in ("bad_input", "machine_failed"):
         return ()

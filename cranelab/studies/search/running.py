@@ -82,7 +82,8 @@ def search(
             on_progress("Shrinking", number - 1, len(chosen), "")
             record = _shrink(flights, case, record)
             file = flights.folder / f"failure-{number}-{record.outcome}.yaml"
-            file.write_text(_as_file(case, record, file), "utf-8")
+            with folders.writing(file):
+                file.write_text(_as_file(case, record, file), "utf-8")
             failures.append(Failure(at_run, record, file))
             on_progress("Shrinking", number, len(chosen), "")
     return Search(failures, outcomes, thinnest, refused, flights.folder)

@@ -6,9 +6,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from cranelab.core.errors import InputError
-from cranelab.core.fields import dotted
 from cranelab.core.plugins import hint
 from cranelab.scenarios import sources
 from cranelab.scenarios.case import Case
@@ -74,10 +76,25 @@ class Selection:
     shard: str | None = None  # such as 2/4
 
 
+class SkippedCase(BaseModel):
+    id: str
+    name: str
+    description: str
+    reason: str
+
+
+class Collection(NamedTuple):
+    """Each list is in the order of the ids."""
+
+    entries: list[Entry]  # to be run
+    skipped: list[SkippedCase]
+    unselected: list[str]  # the ids that the tags and the filters did not ask for
+
+
 def collect(
     paths: Sequence[str | Path], overrides: Sequence[str], selection: Selection
-) -> list[Entry]:
-    """In the order of their ids. Raises `InputError` with every file's problems."""
+) -> Collection:
+    """Raises `InputError` with every file's problems."""
     entries, problems = [], []
     for case_id, (source, path) in _files(paths).items():
         try:
@@ -85,7 +102,13 @@ def collect(
         except InputError as error:
             problems.append(str(error))
     _refuse(problems)
-    chosen = _sharded(_selected(entries, selection), selection.shard)
+    selected = _selected(entries, selection)
+    unselected = sorted({entry.id for entry in entries} - {entry.id for entry in selected})
+    chosen, skipped = _without_skipped(selected, selection.skip_tags)
+    if not chosen:
+        raise InputError(f"none of the {len(entries)} cases is chosen, so nothing would be tested")
+    share = _share(len(chosen), selection.shard)
+    chosen = chosen[share]
     if (count := sum(len(entry.seeds) for entry in chosen)) > MOST_RUNS:
         raise InputError(f"that is {count} runs, and the limit is {MOST_RUNS}; use --shard")
     for entry in chosen:
@@ -94,7 +117,7 @@ def collect(
         except InputError as error:
             problems.append(str(error))
     _refuse(problems)
-    return chosen
+    return Collection(chosen, skipped[share], unselected)
 
 
 def load(case_id: str, source: str, path: Path, overrides: Sequence[str] = ()) -> Entry:
@@ -110,9 +133,7 @@ def check(entry: Entry) -> None:
     keys = (
         entry.case.document.data if isinstance(entry.case, Case) else entry.case.plan.model_dump()
     )
-    for holder, key, path in sources.named_files(keys):
-        if not os.path.exists(holder[key]):
-            raise InputError(f"{entry.source}: {dotted(path)}: there is no {holder[key]}")
+    sources.refuse_missing_files(keys, entry.source)
 
 
 def is_case(path: Path) -> bool:
@@ -124,6 +145,13 @@ def is_skipped(folder: Path) -> bool:
     return folder.name.startswith((".", "_")) or (folder / RUNS).exists()
 
 
+def cases_below(folder: Path) -> list[Path]:
+    """Raises `InputError`."""
+    if not (found := list(_below(folder))):
+        raise InputError(f"{folder}: there is no .yaml file in it, so nothing would be tested")
+    return found
+
+
 def _files(paths: Sequence[str | Path]) -> dict[str, tuple[str, Path]]:
     """By id: each as it would be typed, and its file."""
     built_in: dict[str, tuple[str, Path]] = {}
@@ -133,11 +161,7 @@ def _files(paths: Sequence[str | Path]) -> dict[str, tuple[str, Path]]:
         if str(given).lower() == BUILT_IN and not os.path.exists(given):
             built_in |= {n: (n, sources.LIBRARY / f"{n}.yaml") for n in sources.built_in_names()}
         elif os.path.isdir(given):
-            if not (found := list(_below(Path(given)))):
-                raise InputError(
-                    f"{given}: there is no .yaml file in it, so nothing would be tested"
-                )
-            own |= {os.path.abspath(path): path for path in found}
+            own |= {os.path.abspath(path): path for path in cases_below(Path(given))}
             roots.append(os.path.abspath(given))
         elif (path := sources.locate(given)) != Path(given):
             built_in[path.stem] = path.stem, path
@@ -181,10 +205,8 @@ def _below(folder: Path) -> Iterator[Path]:
 
 def _selected(entries: list[Entry], selection: Selection) -> list[Entry]:
     known = sorted({tag for entry in entries for tag in entry.case.plan.tags})
-    wanted, skipped = (
-        {one.lower() for one in tags} for tags in (selection.tags, selection.skip_tags)
-    )
-    for tag in sorted((wanted | skipped) - set(known)):
+    wanted = {tag.lower() for tag in selection.tags}
+    for tag in sorted(wanted - set(known)):
         raise InputError(f"no case has the tag '{tag}'; {hint(tag, known, 'the tags')}")
 
     def matches(entry: Entry, text: str) -> bool:
@@ -193,26 +215,41 @@ def _selected(entries: list[Entry], selection: Selection) -> list[Entry]:
     for text in selection.matching:
         if not any(matches(entry, text) for entry in entries):
             raise InputError(f"no case has '{text}' in its path or its name")
-    chosen = [
+    return [
         entry
         for entry in entries
         if (not wanted or wanted & set(entry.case.plan.tags))
-        and not skipped & set(entry.case.plan.tags)
         and any(matches(entry, text) for text in selection.matching or [""])
     ]
-    if not chosen:
-        raise InputError(f"none of the {len(entries)} cases is chosen, so nothing would be tested")
-    return chosen
 
 
-def _sharded(entries: list[Entry], shard: str | None) -> list[Entry]:
+def _without_skipped(
+    entries: list[Entry], skip_tags: Sequence[str]
+) -> tuple[list[Entry], list[SkippedCase]]:
+    """A tag that no case has skips none: a quarantine may well be empty."""
+    kept, skipped, unwanted = [], [], {tag.lower() for tag in skip_tags}
+    for entry in entries:
+        plan = entry.case.plan
+        if tags := [tag for tag in plan.tags if tag in unwanted]:
+            reason = f"--skip-tag {tags[0]}"
+            skipped.append(
+                SkippedCase(
+                    id=entry.id, name=entry.name, description=plan.description, reason=reason
+                )
+            )
+        else:
+            kept.append(entry)
+    return kept, skipped
+
+
+def _share(cases: int, shard: str | None) -> slice:
     """Whole cases, since a rate needs all of its runs."""
     found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", "1/1" if shard is None else shard)
     if not found or not 1 <= (index := int(found[1])) <= (count := int(found[2])):
         raise InputError(f"--shard {shard}: write it as I/N, from 1/N to N/N")
-    if count > len(entries):
-        raise InputError(f"--shard {shard}: there are only {len(entries)} cases to share")
-    return entries[index - 1 :: count]
+    if count > cases:
+        raise InputError(f"--shard {shard}: there are only {cases} cases to share")
+    return slice(index - 1, None, count)
 
 
 def _refuse(problems: list[str]) -> None:

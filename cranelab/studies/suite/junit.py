@@ -16,10 +16,10 @@ def junit_xml(summary: Summary) -> str:
         id="0",
         timestamp=f"{summary.started:%Y-%m-%dT%H:%M:%S}",
         hostname="localhost",
-        tests=str(len(summary.cases)),
+        tests=str(len(summary.cases) + len(summary.skipped)),
         failures=str(summary.counts["failed"]),
         errors=str(summary.counts["error"]),
-        skipped="0",
+        skipped=str(len(summary.skipped)),
         time=f"{summary.wall_s:.3f}",
     )
     properties = SubElement(suite, "properties")
@@ -38,6 +38,9 @@ def junit_xml(summary: Summary) -> str:
             cause = SubElement(test, kind, message=printable(case.headline), type=case.status)
             # XML cannot hold most control characters, even escaped.
             cause.text = printable(case.explanation(), lines=True)
+    for one in summary.skipped:
+        names = {"name": printable(one.name), "classname": printable(one.id)}
+        SubElement(SubElement(suite, "testcase", names, time="0"), "skipped", message=one.reason)
     SubElement(suite, "system-out")
     SubElement(suite, "system-err")
     indent(root)

@@ -18,6 +18,11 @@ def summary_markdown(summary: Summary) -> str:
     parts += [_failure(case) for case in red[:_MOST_RED]]
     if len(red) > _MOST_RED:
         parts.append(f"And {len(red) - _MOST_RED} more, in index.html.")
+    if skipped := summary.skipped:
+        lines = [f"- {_short(one.id)} ({_short(one.reason)})" for one in skipped[:_MOST_GREEN]]
+        if len(skipped) > _MOST_GREEN:
+            lines.append(f"- And {len(skipped) - _MOST_GREEN} more, in index.html.")
+        parts += ["### Skipped", "\n".join(lines)]
     if green:
         rows = (f"| {_title(one)} | {_short(one.headline)} |" for one in green[:_MOST_GREEN])
         more = f"\n\nAnd {len(green) - _MOST_GREEN} more." * (len(green) > _MOST_GREEN)

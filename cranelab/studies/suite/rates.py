@@ -39,17 +39,20 @@ def in_words(count: int, total: int, confidence: str = USUAL_CONFIDENCE) -> str:
     return f"{count} of {total}: {100 * count / total:.4g}% ({confidence} interval {ends})"
 
 
-def rate_claims(name: str, rate: Rate, count: int, total: int) -> Iterator[Claim]:
-    found = in_words(count, total, rate.confidence or USUAL_CONFIDENCE)
-    exact = Fraction(count, total)
-    low, high = interval(count, total, rate.confidence) if rate.confidence else (exact, exact)
+def rate_claims(name: str, rate: Rate, counts: tuple[int, int], total: int) -> Iterator[Claim]:
+    """`counts` are the runs that count toward its `min`, and toward its `max`."""
     sure = f", with {rate.confidence} confidence" if rate.confidence else ""
-    if rate.min:
-        passed = low >= share_of(rate.min)
-        yield Claim(name=name, wanted=f"at least {rate.min}{sure}", found=found, passed=passed)
-    if rate.max:
-        passed = high <= share_of(rate.max)
-        yield Claim(name=name, wanted=f"at most {rate.max}{sure}", found=found, passed=passed)
+    for side, bound, count in zip(("least", "most"), (rate.min, rate.max), counts, strict=True):
+        if not bound:
+            continue
+        exact = Fraction(count, total)
+        low, high = interval(count, total, rate.confidence) if rate.confidence else (exact, exact)
+        yield Claim(
+            name=name,
+            wanted=f"at {side} {bound}{sure}",
+            found=in_words(count, total, rate.confidence or USUAL_CONFIDENCE),
+            passed=low >= share_of(bound) if side == "least" else high <= share_of(bound),
+        )
 
 
 def percentile(values: Sequence[float], rank: str) -> float:

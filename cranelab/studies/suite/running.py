@@ -47,8 +47,10 @@ def run_suite(
     started, started_s = datetime.now(UTC), time.perf_counter()
     if junit is not None:
         _clear_old_junit(Path(junit), out)
-    entries, dispatcher = collect(paths, overrides, selection), Dispatcher(workers)
-    with batch(dispatcher, out, "suite", on_progress) as runs:
+    entries, skipped, unselected = collect(paths, overrides, selection)
+    with batch(Dispatcher(workers), out, "suite", on_progress) as runs:
+        for name in (SUMMARY, INDEX, MARKDOWN, JUNIT):  # an interrupted attempt's
+            (runs.folder / name).unlink(missing_ok=True)
         jobs = (entry.job(seed, workers.renderer) for entry in entries for seed in entry.seeds)
         dones = runs.fly(jobs, sum(len(entry.seeds) for entry in entries))
         verdicts = [
@@ -65,6 +67,8 @@ def run_suite(
             renderer=workers.renderer,
             versions=versions(),
             cases=verdicts,
+            skipped=skipped,
+            unselected=unselected,
         )
         xml = junit_xml(summary)
         written = {

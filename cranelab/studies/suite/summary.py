@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from cranelab.studies.suite.collecting import SkippedCase
 from cranelab.studies.suite.verdict import CaseVerdict
 
 
@@ -19,6 +20,8 @@ class Summary(BaseModel):
     renderer: str
     versions: dict[str, str]
     cases: list[CaseVerdict]
+    skipped: list[SkippedCase] = []
+    unselected: list[str] = []  # the ids that the tags and the filters did not ask for
 
     @property
     def counts(self) -> Counter[str]:
@@ -35,7 +38,13 @@ class Summary(BaseModel):
     @property
     def headline(self) -> str:
         counts, runs = self.counts, sum(case.runs for case in self.cases)
-        words = f"{counts['passed']} of {len(self.cases)} cases passed"
-        words += f", {counts['failed']} failed" * bool(counts["failed"])
-        words += f", {counts['error']} ended in error" * bool(counts["error"])
+        others = {
+            "failed": counts["failed"],
+            "ended in error": counts["error"],
+            "skipped": len(self.skipped),
+        }
+        words = f"{counts['passed']} of {len(self.cases) + len(self.skipped)} cases passed"
+        words += "".join(f", {count} {what}" for what, count in others.items() if count)
+        if self.unselected:
+            words += f" ({len(self.unselected)} more not selected)"
         return f"{words}; {runs} run{'s' * (runs != 1)} in {self.wall_s:.0f} s"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from cranelab.results.result import NOT_EVALUATED, PICKED, SET_DOWN, Check, figure
+from cranelab.results.result import NEVER_STARTED, NOT_EVALUATED, PICKED, SET_DOWN, Check, figure
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.plan import OverRuns, counted_by, share_of
 from cranelab.sim.scene import RendererChoice
@@ -136,7 +136,7 @@ def unexcused(record: Record, expect: OverRuns) -> list[Check]:
     """The failed checks that no rate judges in their place."""
     failed = record.failed_checks
     rates = [(counted_by(name), rate) for name, rate in expect.rates.items() if rate]
-    named = any(_ending(record) in names for names, _ in rates)
+    named = any(record.ending in names for names, _ in rates)
     if record.outcome == "collision" and not named:
         return failed
     if any("passed" in names and share_of(rate.min or "0") for names, rate in rates):
@@ -147,13 +147,15 @@ def unexcused(record: Record, expect: OverRuns) -> list[Check]:
     return [one for one in failed if one.name not in _SHOWN_ONLY_BY_LANDING and _has_value(one)]
 
 
-def is_counted(record: Record, rate_name: str) -> bool:
-    return bool(counted_by(rate_name) & {_ending(record), "passed" * record.passed})
+def sides_against(record: Record, rate_name: str) -> list[Literal["least", "most"]]:
+    """The bounds of a rate that this run counts against.
 
-
-def _ending(record: Record) -> str:
-    unfinished = any(check.name in (PICKED, SET_DOWN) for check in record.failed_checks)
-    return "timeout" if record.outcome == "landed" and unfinished else record.outcome
+    It helps to meet a `min` only by its outcome, but each of its mishaps counts toward a `max`.
+    """
+    names = counted_by(rate_name)
+    ends_so = record.ending in names or (record.passed and "passed" in names)
+    sides: list[Literal["least", "most"]] = [] if ends_so else ["least"]
+    return [*sides, "most"] if ends_so or names.intersection(record.mishaps) else sides
 
 
 def _has_value(check: Check) -> bool:
@@ -166,7 +168,6 @@ class _Tally:
         self._rates = {name: rate for name, rate in expect.rates.items() if rate}
         self.outcomes: Counter[str] = Counter()
         self.wall_s = 0.0
-        self._counts: Counter[str] = Counter()  # by rate
         self._values: dict[str, list[float]] = {
             metric: [] for metric, bounds in expect.percentiles.items() if bounds
         }
@@ -184,11 +185,10 @@ class _Tally:
         if (failed := unexcused(record, self._expect)) or record.trouble:
             self._note_against(("", "troubled" if record.trouble else "failed"), record)
         for name in self._rates:
-            counts = is_counted(record, name)
-            self._counts[name] += counts
-            self._note_against((name, "most" if counts else "least"), record)
+            for side in sides_against(record, name):
+                self._note_against((name, side), record)
         for check in record.checks:
-            evaluated = _has_value(check) and check.value != "never started"
+            evaluated = _has_value(check) and check.value != NEVER_STARTED
             self._evaluated[check.name] = self._evaluated.get(check.name, False) or evaluated
             self._failed_on_a_value |= evaluated and check in failed
         for metric, values in self._values.items():
@@ -213,7 +213,8 @@ class _Tally:
             evaluated=not troubled,
         )
         for name, rate in self._rates.items():
-            yield from rate_claims(name, rate, self._counts[name], total)
+            least, most = (self._counts_against[name, side] for side in ("least", "most"))
+            yield from rate_claims(name, rate, (total - least, most), total)
         # Where runs fail, that is the cause, and what was left unmeasured only follows from it.
         is_its_own_fault = not self._failed_on_a_value
         for metric, values in self._values.items():

@@ -57,7 +57,8 @@ def sweep(
     metrics = Expect.metric_names()
     with batch(dispatcher, out, f"sweep-{folders.file_name(name)}", on_progress) as runs:
         jobs = _jobs(name, case, spans, sobol, workers)
-        with (runs.folder / TABLE).open("w", encoding="utf-8", newline="") as file:
+        path = runs.folder / TABLE
+        with folders.writing(path), path.open("w", encoding="utf-8", newline="") as file:
             table = csv.writer(file)
             table.writerow(map(csv_cell, [*spans, "seed", "outcome", "passed", *metrics, "reason"]))
             for done in runs.fly(jobs, total):
@@ -66,9 +67,10 @@ def sweep(
                 troubles += [record] * (record.trouble and len(troubles) < 5)
                 table.writerow(map(csv_cell, _row(record, metrics)))
         picture = envelope_svg(envelope, ideal=case.is_ideal)
-        (runs.folder / PICTURE).write_text(picture, "utf-8")
         html = sweep_html(name, case, overrides, envelope, picture, troubles)
-        (runs.folder / PAGE).write_text(html, "utf-8")
+        for path, text in ((runs.folder / PICTURE, picture), (runs.folder / PAGE, html)):
+            with folders.writing(path):
+                path.write_text(text, "utf-8")
     return Sweep(envelope.passed, envelope.outcomes, troubles, runs.folder)
 
 

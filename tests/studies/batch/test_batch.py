@@ -1,10 +1,12 @@
 import json
+import sys
 
 import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.studies.batch.batch import Workers
 from cranelab.studies.batch.journal import Journal
+from cranelab.studies.batch.luggage import Luggage
 from cranelab.studies.suite.running import run_suite
 from tests.studies.batch.users import law, project
 
@@ -65,7 +67,6 @@ def test_an_interrupted_suite_goes_on_and_flies_again_only_what_was_left_or_chan
     kept = {one for one in added[:7] if one[0] != "b"}
     with (out / "unfinished.jsonl").open("a") as journal:
         journal.write('{"key": "cut sho')
-    (suite / "memory.py").write_text("calls = []  # changed\n")
     assert run_suite([suite], workers=Workers(jobs=1), out=out).summary.passed
     everything = [(case, seed) for case in "abc" for seed in (1, 2, 3)]
     assert sorted(added[8:]) == [one for one in everything if one not in kept]
@@ -73,6 +74,50 @@ def test_an_interrupted_suite_goes_on_and_flies_again_only_what_was_left_or_chan
     with pytest.raises(InputError, match="not empty"):
         run_suite([suite], out=out, junit=out / "junit.xml")
     assert (out / "junit.xml").exists()
+
+
+@pytest.mark.parametrize("broken", ["a module on the path", "a file that it opens", "the wind"])
+def test_a_resumed_suite_does_not_pass_on_what_its_inputs_were(tmp_path, monkeypatch, broken):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.syspath_prepend(elsewhere)
+    gains, wind = elsewhere / "gain.txt", elsewhere / "wind.csv"
+    keys = f"weather: {{wind_file: {wind}}}"
+    if broken != "the wind":
+        keys = law("nothing", f", gains_file: {gains}")
+    suite = project(tmp_path, a=keys)
+    (memory := elsewhere / "memory.py").write_text((suite / "memory.py").read_text())
+    (suite / "memory.py").unlink()
+    gains.write_text("1")
+    wind.write_text("time_s,wind_mps\n0,1\n5,1\n")
+
+    def interrupt(stage, done, total, note):
+        if done:
+            raise KeyboardInterrupt
+
+    options = {"workers": Workers(jobs=1), "out": tmp_path / "out", "videos": 0}
+    with pytest.raises(KeyboardInterrupt):
+        run_suite([suite], on_progress=interrupt, **options)
+    assert '"passed": true' in (tmp_path / "out" / "unfinished.jsonl").read_text()
+    if broken == "the wind":
+        wind.write_text("time_s,wind_mps\n0,1\n0.5,9\n5,9\n")
+    else:
+        (gains if "file" in broken else memory).write_text("broken!")
+    added, add = [], Journal.add
+    monkeypatch.setattr(Journal, "add", lambda *run: added.append(add(*run)))
+    passed = run_suite([suite], **options).summary.passed
+    assert (len(added), passed) == (1, broken == "the wind")
+
+
+def test_a_module_that_is_imported_from_the_path_forgets_and_travels(tmp_path, monkeypatch):
+    suite = project(tmp_path, a=f"seeds: 2\n{law('tell')}")
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.syspath_prepend(elsewhere)
+    monkeypatch.delitem(sys.modules, "memory", raising=False)
+    (suite / "memory.py").rename(elsewhere / "memory.py")
+    out = run_suite([suite], workers=Workers(jobs=1), out=tmp_path / "out", videos=0).folder
+    assert ["RuntimeError: 1 " in record["reason"] for record in records(out)] == [True, True]
+    luggage = Luggage.of((str(suite / "laws.py"),), ())
+    assert (luggage.files[1:], luggage.import_folders) == ((elsewhere / "memory.py",), (elsewhere,))
 
 
 def test_a_module_on_the_path_forgets_with_its_helpers(tmp_path, monkeypatch):

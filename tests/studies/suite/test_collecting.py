@@ -23,7 +23,7 @@ def _a_suite(tmp_path, monkeypatch):
 
 
 def ids(*paths, **selection):
-    return [entry.id for entry in collect(paths, (), Selection(**selection))]
+    return [entry.id for entry in collect(paths, (), Selection(**selection)).entries]
 
 
 def test_a_folder_gives_its_cases_once_and_leaves_bases_and_results():
@@ -33,6 +33,15 @@ def test_a_folder_gives_its_cases_once_and_leaves_bases_and_results():
 def test_tags_and_filters_choose():
     assert ids("s", tags=["SMOKE"], skip_tags=["slow"]) == ["a"]
     assert ids("s", matching=["gale"]) == ["wind/a"]
+
+
+def test_skipped_cases_are_kept_by_one_shard_and_an_unused_tag_skips_none():
+    shards = [collect(["s"], (), Selection(skip_tags=["Slow"], shard=f"{n}/2")) for n in (1, 2)]
+    assert [(one.id, one.reason) for shard in shards for one in shard.skipped] == [
+        ("b", "--skip-tag slow")
+    ]
+    assert ids("s", skip_tags=["quarantine"]) == ids("s")
+    assert collect(["s"], (), Selection(tags=["slow"])).unselected == ["a", "wind/a"]
 
 
 def test_the_shards_together_are_the_suite():

@@ -28,7 +28,7 @@ def run(seed, outcome="landed", error_mm=5.0, **bounded):
 
 
 def judged(expect, runs):
-    [entry] = collect(["pick"], [f"seeds={len(runs)}", f"expect={expect}"], Selection())
+    [entry] = collect(["pick"], [f"seeds={len(runs)}", f"expect={expect}"], Selection()).entries
     return judge_case(entry, runs, "mesa")
 
 
@@ -55,6 +55,23 @@ def mixed(landed, **others):
 )
 def test_a_rate_is_judged_on_the_count_and_never_hides_a_collision(rates, runs, status):
     assert judged(f"{{rates: {rates}}}", runs).status == status
+
+
+@pytest.mark.parametrize(
+    ("rates", "mishaps", "status"),
+    [
+        ("missed: {max: 0%}", ["missed", "fault"], "failed"),
+        ("fault: {max: 0%}", ["missed", "fault"], "failed"),
+        ("missed: {max: 0%}, collision: {max: 50%}", ["collision", "missed"], "failed"),
+        ("missed: {max: 0%}, collision: {max: 50%}", ["collision"], "passed"),
+        ("landed or fault: {min: 100%}", ["missed", "fault"], "failed"),
+    ],
+)
+def test_a_mishap_counts_whatever_follows_it(rates, mishaps, status):
+    bad = run(9, mishaps[0])
+    bad.record.mishaps = mishaps
+    verdict = judged(f"{{rates: {{landed: {{min: 60%}}, {rates}}}}}", [*mixed(9), bad])
+    assert verdict.status == status
 
 
 def test_a_rate_of_landings_excuses_no_other_check():
