@@ -24,11 +24,22 @@ def compare(
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="B may lack runs that A has.")
     ] = False,
+    allow_chance: Annotated[
+        bool,
+        typer.Option(
+            "--allow-chance",
+            help="Accept more collisions, misses or missed intrusions, if chance explains them.",
+        ),
+    ] = False,
+    pair: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A_NAME=B_NAME", help="Pair cases that differ in name. Repeatable."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="A new file, for every test.")
     ] = None,
 ) -> None:
-    """Pair two folders of results by seed, and fail on a worsening that is not noise.
+    """Pair two folders of results by seed, and fail if B is worse.
 
     Exit status: 0 not worse, 1 worse, 2 bad input.
     """
@@ -37,22 +48,28 @@ def compare(
     from cranelab.studies.comparison import statistics
 
     strictness = statistics.Strictness(
-        alpha=alpha, tolerance=tolerance / 100, allow_missing=allow_missing
+        alpha=alpha,
+        tolerance=tolerance / 100,
+        allow_missing=allow_missing,
+        allow_chance=allow_chance,
     )
-    found = statistics.compare(before, after, strictness)
+    found = statistics.compare(before, after, strictness, pair or ())
     if out:
         with folders.writing(out):
             folders.write_new(out, found.model_dump_json(indent=1) + "\n")
     table = Table("", "", "pairs", "mean of A", "of B", "p", "", box=None, header_style="dim")
     for one in found.differences:
         if one.case == found.differences[0].case or one.verdict in _STYLES:
-            chance = "" if one.verdict == "same" else f"{one.p_value:.2g}"
+            chance = "" if one.verdict in ("same", "too few") else f"{one.p_value:.2g}"
             figures = (str(one.pairs), figure(one.before), figure(one.after), chance)
             verdict = Text(one.verdict, _STYLES.get(one.verdict, ""))
             table.add_row(printable(one.case), one.measure, *figures, verdict)
-    say(table)
+    if found.differences:
+        say(table)
     for label, names in (
+        ("Paired", [f"{old} of A with {new} of B" for new, old in found.paired_names.items()]),
         ("Broken in B", found.broken),
+        ("Left to chance" if allow_chance else "Worse by their count", found.setbacks),
         ("Passed in A and not in B", found.newly_failed),
         ("Only in A", [f"{case} ({count})" for case, count in found.only_before.items()]),
         ("Only in B", [f"{case} ({count})" for case, count in found.only_after.items()]),

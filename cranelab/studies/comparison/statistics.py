@@ -1,37 +1,32 @@
-"""What `cranelab compare` does: is B worse than A, by more than chance would make it?"""
+"""What `cranelab compare` does: is B worse than A?"""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
-from scipy import stats
 
 from cranelab.core.errors import InputError
-from cranelab.studies.comparison.reading import NO_SEED, Key, Measured, read_runs
+from cranelab.results.result import figure
+from cranelab.studies.comparison import pairing
+from cranelab.studies.comparison.measures import (
+    BY_HARM,
+    HARM,
+    INCIDENTS,
+    NO_VERDICT,
+    PASSED,
+    Measured,
+    measure,
+)
+from cranelab.studies.comparison.reading import NO_SEED, Key, Runs, read_runs
+from cranelab.studies.comparison.significance import LEAST_PAIRS, Change, change
 
 ALL_CASES = "all cases"
-LEAST_PAIRS = 8  # fewer could not show even that every run got worse
 USUAL_ALPHA, USUAL_TOLERANCE = 0.04, 0.01
-
-# How the chance of a false alarm is shared out. The sign is that of a worsening.
-_MEASURES = {
-    "passed": (-1, 0.2),
-    "collision": (1, 0.05),
-    "corner_error_mm": (1, 0.5),
-    "time_s": (1, 0.1),
-    "touchdown_speed_mps": (1, 0.025),
-    "residual_sway_mm": (1, 0.025),
-    "travel_sway_mm": (1, 0.025),
-    "false_stops": (1, 0.025),
-    "reaction_s": (1, 0.025),
-    "closest_moving_m": (-1, 0.025),
-}
-_YES_OR_NO = ("passed", "collision")
 
 
 class Difference(BaseModel):
@@ -41,17 +36,19 @@ class Difference(BaseModel):
     before: float  # the means
     after: float
     p_value: float  # one-sided, in the direction in which it moved
-    verdict: Literal["worse", "better", "tolerated", "noise", "same"]
+    verdict: Literal["worse", "better", "tolerated", "noise", "too few", "same"]
 
 
 class Comparison(BaseModel):
     format: Literal[1] = 1
     worse: bool
     pairs: int
+    paired_names: dict[str, str] = {}  # A's name for each case that B calls otherwise
     only_before: dict[str, int]  # runs without a partner, by case
     only_after: dict[str, int]
     newly_failed: list[str]
     broken: list[str]  # no chance explains these: a run with no verdict, an eval or a replay
+    setbacks: list[str] = []  # worse by their count, unless chance is allowed for
     differences: list[Difference]
 
 
@@ -60,118 +57,139 @@ class Strictness:
     alpha: float = USUAL_ALPHA  # the chance of any false alarm, over all the tests together
     tolerance: float = USUAL_TOLERANCE  # a metric may worsen by this share
     allow_missing: bool = False  # whether B may lack runs that A has
-
-
-class _Test(NamedTuple):
-    difference: Difference
-    sign: int  # 1 if it got worse
-    change: float  # in that direction, as a share of what it was
-    weight: float
+    allow_chance: bool = False  # whether B may have the setbacks that chance could explain
 
 
 def compare(
     before: str | Path,
     after: str | Path,
     strictness: Strictness = Strictness(),
+    pairs: Sequence[str] = (),
 ) -> Comparison:
     """Each is a folder of a suite, a sweep or a run, or of several. Raises `InputError`."""
-    return compare_runs(read_runs(Path(before)), read_runs(Path(after)), strictness)
+    old, new = read_runs(Path(before)), read_runs(Path(after))
+    names = pairing.paired_names(old, new, pairs)
+    found = compare_runs(old, pairing.renamed(new, names), strictness)
+    return found.model_copy(update={"paired_names": names})
 
 
-def compare_runs(
-    before: Mapping[Key, Measured], after: Mapping[Key, Measured], strictness: Strictness
-) -> Comparison:
+def compare_runs(before: Runs, after: Runs, strictness: Strictness) -> Comparison:
     if not (0 < strictness.alpha <= 0.5 and 0 <= strictness.tolerance < math.inf):
         raise InputError("--alpha is over 0 and at most 0.5, and --tolerance is 0 or more")
     both = sorted(before.keys() & after.keys())
-    shared = [key for key in both if key[2] != NO_SEED]
-    if len(shared) < LEAST_PAIRS:
-        cause = f"they share {len(shared)} runs of the same case and seed"
-        raise InputError(f"{cause}, and no worsening could show in fewer than {LEAST_PAIRS}")
-    if (missing := _unpaired(before, after)) and not strictness.allow_missing:
-        which = f"{sum(missing.values())} of A's runs, of {', '.join(list(missing)[:5])}"
-        raise InputError(f"B lacks {which}; if that is meant, add --allow-missing")
-    broken = [
-        _named(key, after[key])
-        for key in both
-        if after[key].get("no verdict", 0) > before[key].get("no verdict", 0)
-        or (key[2] == NO_SEED and before[key]["passed"] > after[key]["passed"])
-    ]
-    cases = defaultdict(list)
-    for key in shared:
+    seeded = [key for key in both if key[2] != NO_SEED]
+    judged = [key for key in seeded if PASSED in before[key] and PASSED in after[key]]
+    cases: dict[str, list[Key]] = defaultdict(list)
+    for key in judged:
         cases[key[0]].append(key)
-    groups = {name: keys for name, keys in cases.items() if len(keys) >= LEAST_PAIRS}
-    shares = dict.fromkeys(groups, 1.0)
-    if len(cases) > 1:  # a change that is slight in each may be plain in all
-        groups, shares = {ALL_CASES: shared} | groups, {ALL_CASES: max(len(groups), 1)} | shares
-    tests = [
-        _Test(*tested, weight * shares[name])
-        for name, keys in groups.items()
-        for measure, (_, weight) in _MEASURES.items()
-        if (tested := _tested(name, measure, keys, before, after))
-    ]
-    # Bonferroni's bound holds however the measures depend on each other.
-    total = sum(test.weight for test in tests if test.difference.verdict != "same")
-    for one, sign, change, weight in tests:
-        large = one.measure in _YES_OR_NO or change > strictness.tolerance
-        if one.verdict != "same" and one.p_value <= strictness.alpha * weight / total:
-            one.verdict = ("worse" if sign > 0 else "better") if large else "tolerated"
+    broken = list(_broken(before, after, strictness.tolerance))
+    setbacks = list(_setbacks(before, after, seeded, cases))
+    is_plainly_worse = bool(broken or (setbacks and not strictness.allow_chance))
+    if len(judged) < LEAST_PAIRS and not (both and is_plainly_worse):
+        cause = f"they share {len(judged)} runs of the same case and seed that have a verdict"
+        need = f"no worsening could show in fewer than {LEAST_PAIRS}"
+        raise InputError(f"{cause}, and {need}{pairing.why_unpaired(before, after)}")
+    if (missing := pairing.unpaired(before, after)) and not strictness.allow_missing:
+        which = f"{sum(missing.values())} of A's runs, of {', '.join(list(missing)[:5])}"
+        cure = f"if that is meant, add --allow-missing{pairing.why_unpaired(before, after)}"
+        raise InputError(f"B lacks {which}; {cure}")
+    differences = _differences(before, after, cases, strictness)
     return Comparison(
-        worse=bool(broken) or any(test.difference.verdict == "worse" for test in tests),
-        pairs=len(shared),
+        worse=is_plainly_worse or any(one.verdict == "worse" for one in differences),
+        pairs=len(seeded),
         only_before=missing,
-        only_after=_unpaired(after, before),
+        only_after=pairing.unpaired(after, before),
         newly_failed=[
             _named(key, after[key])
-            for key in sorted(shared, key=lambda key: not after[key]["collision"])
-            if before[key]["passed"] and not after[key]["passed"]
+            for key in sorted(judged, key=lambda key: -after[key].get(HARM, 0))
+            if before[key][PASSED] > after[key][PASSED]
         ],
         broken=broken,
-        differences=[test.difference for test in tests],
+        setbacks=setbacks,
+        differences=differences,
     )
+
+
+def _broken(before: Runs, after: Runs, tolerance: float) -> Iterator[str]:
+    """Runs of B with no verdict; and evals and replays, in which nothing is left to chance."""
+    for key, run in sorted(after.items()):
+        if NO_VERDICT in run:
+            yield _named(key, run)
+        elif key[2] == NO_SEED:
+            for name, old in before.get(key, {}).items():
+                new = run.get(name)
+                if name != NO_VERDICT and (new is None or _is_worse(name, old, new, tolerance)):
+                    yield f"{key[0]}: {name} went from {figure(old)} to {figure(new)}"
+
+
+def _is_worse(name: str, old: float, new: float, tolerance: float) -> bool:
+    moved = change(np.array([old], float), np.array([new], float), measure(name), tolerance)
+    return moved.sign > 0 and moved.is_large
+
+
+def _setbacks(
+    before: Runs, after: Runs, keys: Sequence[Key], cases: Mapping[str, Sequence[Key]]
+) -> Iterator[str]:
+    """More incidents in all, and fewer passes in a case that has too few runs for a test."""
+    for name in INCIDENTS:
+        old, new = (sum(runs[key].get(name, 0) for key in keys) for runs in (before, after))
+        if new > old:
+            yield f"{name}: {new:g}, from {old:g}"
+    for case, its in cases.items():
+        old, new = (sum(runs[key][PASSED] for key in its) for runs in (before, after))
+        if new < old and len(its) < LEAST_PAIRS:
+            yield f"{case}: {new:g} of {len(its)} passed, from {old:g}"
+
+
+def _differences(
+    before: Runs, after: Runs, cases: Mapping[str, Sequence[Key]], strictness: Strictness
+) -> list[Difference]:
+    groups = [(name, keys, 1.0) for name, keys in cases.items()]
+    if len(cases) > 1:  # a change that is slight in each may be plain in all
+        groups = [group for group in groups if len(group[1]) >= LEAST_PAIRS]
+        everything = [key for keys in cases.values() for key in keys]
+        groups.insert(0, (ALL_CASES, everything, max(len(groups), 1)))
+    tests = [
+        (*tested, share * measure(name).weight)
+        for case, keys, share in groups
+        for name in dict.fromkeys(name for key in keys for name in before[key])
+        if (tested := _tested(case, name, keys, before, after, strictness.tolerance))
+    ]
+    # Bonferroni's bound holds however the measures depend on each other.
+    total = sum(weight for one, _, weight in tests if one.verdict == "noise")
+    for one, moved, weight in tests:
+        if one.verdict == "noise" and one.p_value <= strictness.alpha * weight / total:
+            one.verdict = "worse" if moved.sign > 0 else "better"
+            one.verdict = one.verdict if moved.is_large else "tolerated"
+    return [one for one, _, _ in tests]
 
 
 def _tested(
-    case: str,
-    measure: str,
-    keys: Sequence[Key],
-    before: Mapping[Key, Measured],
-    after: Mapping[Key, Measured],
-) -> tuple[Difference, int, float] | None:
-    keys = [key for key in keys if measure in before[key] and measure in after[key]]
-    if len(keys) < LEAST_PAIRS:
+    case: str, name: str, keys: Sequence[Key], before: Runs, after: Runs, tolerance: float
+) -> tuple[Difference, Change] | None:
+    pairs = [(before[key], after[key]) for key in keys]
+    if measure(name).of_like_endings:
+        pairs = [(old, new) for old, new in pairs if old.get(HARM) == new.get(HARM)]
+    values = [(old[name], new[name]) for old, new in pairs if name in old and name in new]
+    if not values:
         return None
-    old, new = (np.array([runs[key][measure] for key in keys], float) for runs in (before, after))
-    worsenings = _MEASURES[measure][0] * (new - old)
-    moved, changed = np.count_nonzero(worsenings), worsenings[worsenings != 0]
-    # By ranks, as the test goes: one wild run must not turn it round.
-    sign = 1 if np.sign(changed) @ stats.rankdata(np.abs(changed)) > 0 else -1
-    change = max(
-        sign * middle(worsenings) / max(abs(middle(old)), 1e-12) for middle in (np.mean, np.median)
-    )
-    if not moved:
-        p_value = 1.0
-    elif measure in _YES_OR_NO:  # McNemar's exact test
-        count = np.count_nonzero(sign * worsenings > 0)
-        p_value = stats.binomtest(count, moved, alternative="greater").pvalue
-    else:
-        p_value = stats.wilcoxon(sign * changed, alternative="greater").pvalue
+    olds, news = np.array(values, float).T
+    moved = change(olds, news, measure(name), tolerance)
     difference = Difference(
         case=case,
-        measure=measure,
-        pairs=len(keys),
-        before=old.mean(),
-        after=new.mean(),
-        p_value=p_value,
-        verdict="noise" if moved else "same",
+        measure=name,
+        pairs=len(values),
+        before=olds.mean(),
+        after=news.mean(),
+        p_value=moved.p_value,
+        verdict="same" if not moved.sign else "noise" if len(values) >= LEAST_PAIRS else "too few",
     )
-    return difference, sign, float(change)
+    return difference, moved
 
 
 def _named(key: Key, run: Measured) -> str:
-    notes = "".join(f": {name}" for name in ("collision", "no verdict") if run.get(name))
-    return f"{key[0]}{key[1]}" + f", seed {key[2]}" * (key[2] != NO_SEED) + notes
-
-
-def _unpaired(runs: Mapping[Key, Measured], others: Mapping[Key, Measured]) -> dict[str, int]:
-    return dict(sorted(Counter(key[0] for key in runs.keys() - others.keys()).items()))
+    name = f"{key[0]}{key[1]}" if key[2] == NO_SEED else f"{key[0]}{key[1]}, seed {key[2]}"
+    if NO_VERDICT in run:
+        return f"{name}: {NO_VERDICT}"
+    ending = BY_HARM[int(run.get(HARM, 0))]
+    return f"{name}: {ending}" if ending in ("missed", "collision") else name
