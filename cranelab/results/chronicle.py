@@ -57,6 +57,10 @@ class Chronicle(ABC):
             return {"fault": self.status.reason}
         return {}
 
+    def left_undone(self) -> str:
+        """What the truth shows to be missing from a move that was reported as done."""
+        return ""
+
     def metrics(self) -> dict[str, float | None]:
         metrics = dict.fromkeys(Expect.metric_names()) | self._own_metrics()
         metrics |= {

@@ -94,6 +94,8 @@ def judge(
         outcome, reason = verdict
     happened |= {outcome, *(verdict or ())[:1]}
     expect, until = scenario.expect, rig.mission.until if rig else None
+    if metrics["pick_time_s"] is not None and not until and (undone := scorer.left_undone()):
+        metrics["pick_time_s"], reason = None, f"{reason}; it reported the move done, but {undone}"
     done = "not done" if metrics["pick_time_s"] is None else "done"
     if until:
         expect, metrics["pick_time_s"] = _as_far_as(expect, until), None

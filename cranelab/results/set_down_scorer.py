@@ -8,7 +8,7 @@ from cranelab.core.signals import Phase, Tick
 from cranelab.core.units import Vec3
 from cranelab.results.chronicle import TOUCHDOWN
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
-from cranelab.results.scorer import LEFT_M, Scorer, corner_offsets_m
+from cranelab.results.scorer import LEAST_LIFT_M, LEFT_M, Scorer, corner_offsets_m
 from cranelab.sim.truth import Pose, Touch, Truth
 
 
@@ -17,7 +17,7 @@ class SetDownScorer(Scorer):
         super().__init__(job, guard, highest_m)
         self._on_target = job.carrying
         self._set_down: Touch | None = None
-        self._on_base = False
+        self._on_base = self._has_left = False
         self._off_m = (math.nan,) * 3  # across, along, and both, at the worst corner
         self._travel_s: list[float] = []  # when the drives first and last moved
         self._travel_sway_m = math.nan
@@ -33,6 +33,14 @@ class SetDownScorer(Scorer):
                 self._travel_s = [*self._travel_s[:1], tick.now_s]
         elif was_travelling:
             self._travel_sway_m = truth.swing_m
+
+    def left_undone(self) -> str:
+        return "" if self._has_left else "the spreader had not left its load"
+
+    def _observe_move(self, tick: Tick, truth: Truth) -> None:
+        super()._observe_move(tick, truth)
+        apart_m = truth.spreader.position_m[2] - truth.target.position_m[2]
+        self._has_left = apart_m > LEAST_LIFT_M
 
     @property
     def _touched_down(self) -> bool:

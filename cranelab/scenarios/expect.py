@@ -99,7 +99,7 @@ class Expect(Section):
     false_stops: Bounds | None = None
     """Those for a person who was not there."""
     missed_intrusions: Bounds | None = None
-    """Times that a worker was in a danger zone for over the reaction time, with no stop."""
+    """Intrusions that were not stopped for in time. With workers, the default is `{max: 0}`."""
     reaction_s: Bounds | None = None
     """The longest from a worker entering a danger zone to the stop command."""
     closest_moving_m: Bounds | None = None

@@ -40,6 +40,13 @@ def test_a_box_that_is_blown_into_the_next_row_after_the_lift_collides(calm, pea
     assert (result.outcome, "after the move" in result.reason) == ("collision", True)
 
 
+@pytest.mark.parametrize(("task", "phase"), [("pick", "lock"), ("stack", "unlock")])
+def test_a_move_is_not_done_because_a_drifting_encoder_says_so(task, phase):
+    drift = f"faults=[{{kind: encoder_drift, axis: hoist, drift_mps: -0.5, at_phase: {phase}}}]"
+    result = result_of(f"task={task}", "timeout_s=60", "expect={}", drift)
+    assert (result.passed, "reported the move done" in result.reason) == (False, True)
+
+
 def test_in_a_light_wind_it_is_watched_for_a_swing_and_its_figures_are_the_moves(calm):
     late = f"faults=[{{kind: camera_cover, at_s: {calm.duration_s + 2}}}]"
     result = result_of(*EMPTY_BOX, "weather.wind_mps=1", late)
