@@ -19,6 +19,7 @@ from cranelab.cli.dataset import dataset
 from cranelab.cli.detect import detect
 from cranelab.cli.doctor import doctor
 from cranelab.cli.eval import evaluate
+from cranelab.cli.exit_watch import run_command
 from cranelab.cli.explore import search, sweep
 from cranelab.cli.export import export
 from cranelab.cli.fit import fit
@@ -29,10 +30,9 @@ from cranelab.cli.suite import init, suite
 from cranelab.cli.train import train
 from cranelab.cli.tune import linearise, tune
 from cranelab.cli.validate import validate
-from cranelab.core.errors import InputError, MachineError
+from cranelab.core.errors import BAD_INPUT, INTERRUPTED, MACHINE_FAILED, InputError, MachineError
+from cranelab.core.files import with_place
 from cranelab.core.text import printable
-
-BAD_INPUT, MACHINE_FAILED, INTERRUPTED = 2, 3, 130
 
 Arguments = ParamSpec("Arguments")
 
@@ -54,8 +54,13 @@ def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments
             _stop(INTERRUPTED, ": ".join(["interrupted", *interrupt.args]))
         except InputError as error:
             _stop(BAD_INPUT, f"error: {error}")
-        except (MachineError, OSError) as error:
+        except MachineError as error:
             _stop(MACHINE_FAILED, f"error: {error}")
+        except OSError as error:
+            _stop(MACHINE_FAILED, f"error: {with_place(error, 'the output')}")
+        except SystemExit:
+            cause = "there is no verdict, as code that it ran called exit()"
+            _stop(MACHINE_FAILED, f"{traceback.format_exc(limit=-1)}error: {cause}")
         except ImportError:
             cure = "a package is missing or broken; run `cranelab doctor`"
             _stop(MACHINE_FAILED, f"{traceback.format_exc(limit=-1)}error: {cure}")
@@ -111,7 +116,7 @@ app.add_typer(calibrate, name="calibrate", rich_help_panel="Real cranes")
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as tidy an end as Ctrl-C's
     if sys.argv[1:] != ["doctor"]:
-        app(prog_name="cranelab")
+        run_command(lambda: app(prog_name="cranelab"))
         return
     try:  # without typer's parser: it needs pydantic, which may be what is broken
         with_exit_statuses(doctor)()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 
+from cranelab.cli.exit_watch import before_own_code
 from cranelab.cli.operator import commentary, enter_key
 from cranelab.cli.options import (
     Arm,
@@ -47,11 +48,15 @@ def run(
 
     Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the rig or the machine failed.
     """
-    from cranelab import runtime
     from cranelab.scenarios import sources
     from cranelab.scenarios.case import Case
 
     document = sources.opened(scenario)
+    case = Case.load(document, overrides or (), seed)
+    if case.has_own_detectors if rig else case.runs_own_code:  # a rig's law has its own process
+        before_own_code()
+    from cranelab import runtime
+
     with nullcontext(commentary()) if rig else _progress_bar() as on_progress:
         result, folder = runtime.run(
             document,
@@ -68,7 +73,7 @@ def run(
             acknowledge=enter_key() if arm else None,
         )
     summarise(result, folder)
-    expect = Case.load(document, overrides or ()).plan.expect
+    expect = case.plan.expect
     if expect.rates or expect.percentiles:
         say("This is one run. The rates and percentiles are for `cranelab suite` to judge.")
     raise typer.Exit(0 if result.passed else 1)

@@ -70,11 +70,14 @@ class Case:
         return [kind.split(":")[0].split(".")[0].strip() for kind in kinds if ":" in kind]
 
     @property
+    def has_own_detectors(self) -> bool:
+        return self._names_code("perception", "holes", "people")
+
+    @property
     def runs_own_code(self) -> bool:
         """A user's controller, FMU, detector or whole stack."""
-        files = {path for _, _, path in sources.named_files(self.document.data)}
-        named = files & {("controller", "file"), ("perception", "file")}
-        return bool(named or self.own_modules or self.plan.command)
+        own_law = self._names_code("controller", "kind")
+        return own_law or self.has_own_detectors or bool(self.plan.command)
 
     def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
         """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
@@ -111,6 +114,12 @@ class Case:
         for share in np.linspace(0, 1, max([1, *counts])).tolist():
             keys = self._settled(lambda _, share=share: share)[0]  # type: ignore[misc]
             validated(Scenario, keys, self.document, ScenarioFile)
+
+    def _names_code(self, section: str, *kind_keys: str) -> bool:
+        keys = self.document.data.get(section)
+        kinds = (kind for key in kind_keys for kind in _texts(keys, key))
+        has_file = isinstance(keys, dict) and bool(keys.get("file"))
+        return has_file or any(":" in kind for kind in kinds)
 
     def _seed(self) -> int:
         seed = self.document.data.get("seed", 1)

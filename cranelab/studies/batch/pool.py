@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import sys
 import tempfile
 import threading
@@ -15,7 +14,7 @@ from typing import Protocol
 from pebble import ProcessExpired, ProcessPool
 
 from cranelab.core.compiling import a_worker_compiles, on_first_compile
-from cranelab.core.errors import MachineError
+from cranelab.core.errors import MachineError, process_ending
 from cranelab.studies.batch.job import Done, Job
 from cranelab.studies.batch.watchdog import last_words
 
@@ -81,7 +80,7 @@ class Pool:
             where = f", in:\n{calls}" if calls else ""
             if hung:
                 return job.troubled("hung", f"it stood still for {self._patience_s:g} s{where}")
-            return job.troubled("crashed", f"its process {_ending(error.exitcode)}{where}")
+            return job.troubled("crashed", f"its process {process_ending(error.exitcode)}{where}")
         except BrokenExecutor:
             cure = "a script must call this under `if __name__ == '__main__':`"
             raise MachineError(f"the worker processes could not start; {cure}") from None
@@ -121,9 +120,3 @@ def _work(job: Job, logs: Path, patience_s: float, place: tuple[Path, list[str]]
             return work(job, logs, patience_s)
     finally:
         del sys.path[: len(imports)]
-
-
-def _ending(status: int) -> str:
-    if status < 0:
-        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
-    return f"exited with status {status % _STATUS_OF_A_CLEAN_EXIT}"
