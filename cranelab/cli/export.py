@@ -12,10 +12,18 @@ def export(
     recording: Annotated[
         Path, typer.Argument(metavar="RECORDING", help="A run.mcap, or its folder.")
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="A new file.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .csv or .mcap file.")],
 ) -> None:
-    """Write a recording's signals as CSV, a row for each tick."""
+    """Write a recording's signals as CSV, or what is left of a damaged one as a whole MCAP file.
+
+    Exit status: 0 written, 2 bad input or a CSV of a damaged recording.
+    """
     from cranelab.results import export as exporting
 
-    rows = exporting.export(recording, out)
-    say(f"{rows} rows in {out}")
+    if out.suffix.lower() != ".mcap":
+        say(f"{exporting.export(recording, out)} rows in {out}")
+        return
+    ticks, damage = exporting.export_whole(recording, out)
+    if damage:
+        say(damage)
+    say(f"{ticks} ticks in {out}")

@@ -1,13 +1,18 @@
 """`cranelab replay`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Table
 
+from cranelab.cli.exit_watch import before_own_code
 from cranelab.cli.options import Overrides
-from cranelab.cli.terminal import plain_console
+from cranelab.cli.terminal import plain_console, say
+
+if TYPE_CHECKING:
+    from cranelab.results.differences import Difference
 
 _SPANS_SHOWN = 3
 
@@ -33,17 +38,28 @@ def replay(
 ) -> None:
     """Give a recording's inputs to today's code, and show where it answers otherwise.
 
-    Exit status: 0 the same, 1 different, 2 bad input.
+    Exit status: 0 the same, 1 different, 2 bad input or a damaged recording.
     """
+    if overrides:  # which alone can name code to run
+        before_own_code()
     from cranelab.runtime import replay as replaying
 
-    ticks, differences = replaying.replay(
-        recording, overrides or (), perception=perception, rig=rig, out=out
-    )
+    try:
+        ticks, differences = replaying.replay(
+            recording, overrides or (), perception=perception, rig=rig, out=out
+        )
+    except replaying.PartialReplay as partial:
+        if partial.differences:
+            _show(partial.ticks, partial.differences)
+        raise
+    if differences:
+        _show(ticks, differences)
+        raise typer.Exit(1)
+    say(f"IDENTICAL: all {ticks} ticks give the same commands.")
+
+
+def _show(ticks: int, differences: Sequence["Difference"]) -> None:
     console = plain_console()
-    if not differences:
-        console.print(f"IDENTICAL: all {ticks} ticks give the same commands.")
-        return
     console.print(f"DIFFERENT, from {differences[0].spans_s[0][0]:.2f} s of {ticks} ticks.")
     table = Table("", "ticks", "when, s", "largest", "at first", box=None, header_style="dim")
     for one in differences:
@@ -53,4 +69,3 @@ def replay(
         table.add_row(one.signal, str(one.ticks), when, largest, one.first)
     console.print("", table, "", sep="")
     console.print("The recorded crane did not answer the new commands, so they claim no landing.")
-    raise typer.Exit(1)

@@ -27,7 +27,9 @@ def compare(pairs: Iterable[tuple[Tick, Tick]]) -> tuple[int, list[Difference]]:
     count = 0
     for count, (then, now) in enumerate(pairs, 1):  # noqa: B007
         for signal, unit, old, new in _signals(then, now):
-            if old != new:
+            if old != new and not (
+                old != old and new != new
+            ):  # a NaN that is still one is the same
                 _note(found.setdefault(signal, Difference(signal, unit)), then.now_s, old, new)
     return count, list(found.values())
 
@@ -40,12 +42,14 @@ def _note(difference: Difference, now_s: float, old: object, new: object) -> Non
     else:
         spans_s.append((now_s, now_s))
     if isinstance(old, float) and isinstance(new, float):
-        difference.largest = max(difference.largest or 0.0, abs(new - old))
+        apart = math.inf if math.isnan(new - old) else abs(new - old)
+        difference.largest = max(difference.largest or 0.0, apart)
         old, new = f"{old:z.4g}", f"{new:z.4g}"
     difference.first = difference.first or f"{old} became {new}"
 
 
 def _signals(then: Tick, now: Tick) -> Iterator[tuple[str, str, object, object]]:
+    yield "frames searched", "", len(then.observations), len(now.observations)
     for old, new in zip(then.observations, now.observations, strict=False):
         yield f"{old.camera} health", "", old.health, new.health
         yield f"{old.camera} found", "", len(old.holes + old.people), len(new.holes + new.people)

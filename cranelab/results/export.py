@@ -1,4 +1,4 @@
-"""A recording's signals as a CSV file: a row for each tick, and units in the headings."""
+"""A recording as a CSV file with a row for each tick, or as a whole MCAP file."""
 
 import csv
 import itertools
@@ -6,9 +6,11 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+from cranelab.core.errors import InputError
 from cranelab.core.signals import Estimate, Telemetry, Tick
 from cranelab.core.text import Cell, csv_cell
 from cranelab.results import folder as folders
+from cranelab.results import mcap_file
 from cranelab.results.recording import Recording
 from cranelab.sim.truth import Truth
 
@@ -42,10 +44,14 @@ _TRUTH = (
 
 
 def export(recording: str | Path, out: str | Path) -> int:
-    """Returns the number of rows. It writes all of the file or none, and never over another."""
-    source, out = Path(recording), Path(out)
-    ticks = iter(Recording(folders.recording_at(source)))
-    first = list(itertools.islice(ticks, 1))
+    """Returns the number of rows. It writes all of the file or none, and never over another.
+
+    Of a damaged recording it writes every tick that is left, and then raises `InputError`.
+    """
+    source, out = Recording(folders.recording_at(Path(recording)), salvage=True), Path(out)
+    ticks = iter(source)
+    if not (first := list(itertools.islice(ticks, 1))):
+        raise InputError(source.damage or f"{source.path}: has no ticks")
     has_truth = any(truth is not None for _, truth in first)
     count = 0
     with folders.writing(out):
@@ -58,7 +64,21 @@ def export(recording: str | Path, out: str | Path) -> int:
                 cells += _of_estimate(tick.status.estimate)
                 writer.writerow(map(csv_cell, cells + _of_truth(truth) * has_truth))
                 count += 1
+    if source.damage:
+        raise InputError(f"{source.damage}\nThe {count} ticks that are left are in {out}")
     return count
+
+
+def export_whole(recording: str | Path, out: str | Path) -> tuple[int, str]:
+    """A whole, indexed copy. Returns its number of ticks, and what was damaged in the original."""
+    source, out = Recording(folders.recording_at(Path(recording)), salvage=True), Path(out)
+    if not (count := sum(1 for _ in source)):
+        raise InputError(source.damage or f"{source.path}: has no ticks")
+    with folders.writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with folders.new_binary_file(out) as file:
+            mcap_file.copy_whole(source.path, file)
+    return count, source.damage
 
 
 def _in_degrees(triple: Iterable[float]) -> tuple[float, float, float]:

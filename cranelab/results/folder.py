@@ -3,12 +3,14 @@
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, TypeVar
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.scenarios import Scenario
+
+File = TypeVar("File", TextIO, BinaryIO)
 
 RESULT, RECORDING, REPORT = "result.json", "run.mcap", "report.html"
 DEFAULT_PARENT = Path("runs")
@@ -50,10 +52,17 @@ def file_name(text: str) -> str:
     return re.sub(r"\W+", "-", text)[:_LONGEST_NAME].strip("-") or "scenario"
 
 
+def new_file(path: Path) -> AbstractContextManager[TextIO]:
+    return _all_or_none(path, path.open("x", encoding="utf-8", newline=""))
+
+
+def new_binary_file(path: Path) -> AbstractContextManager[BinaryIO]:
+    return _all_or_none(path, path.open("xb"))
+
+
 @contextmanager
-def new_file(path: Path) -> Iterator[TextIO]:
-    """All of it or none: half a file would pass for a result."""
-    file = path.open("x", encoding="utf-8", newline="")
+def _all_or_none(path: Path, file: File) -> Iterator[File]:
+    """Half a file would pass for a result."""
     try:
         with file:
             yield file

@@ -1,14 +1,19 @@
 """What Foxglove needs in order to show a recording: schemas that it can parse, and its messages."""
 
 import dataclasses
+import math
 from enum import StrEnum
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foxglove_schemas_protobuf.FrameTransforms_pb2 import FrameTransforms
 from foxglove_schemas_protobuf.Log_pb2 import Log
+from scipy.spatial.transform import Rotation
 
-from cranelab.sim.truth import Truth
+from cranelab.core.camera import SpreaderCamera
+from cranelab.core.signals import Tick
+from cranelab.scenarios.site import Briefing
+from cranelab.sim.truth import Pose, Truth
 
 _SCALARS = {float: "number", int: "integer", bool: "boolean", str: "string"}
 
@@ -40,15 +45,46 @@ def json_schema(kind: Any) -> dict[str, Any]:
     return {"type": _SCALARS[kind]}
 
 
-def transforms(truth: Truth, time_ns: int) -> FrameTransforms:
-    message = FrameTransforms()
-    for name in ("spreader", "target", "trolley"):
-        pose = getattr(truth, name)
-        frame = message.transforms.add(parent_frame_id="world", child_frame_id=name)
-        frame.timestamp.FromNanoseconds(time_ns)
-        frame.translation.x, frame.translation.y, frame.translation.z = pose.position_m
-        frame.rotation.x, frame.rotation.y, frame.rotation.z, frame.rotation.w = pose.quaternion
-    return message
+class Transforms:
+    """The crane's parts in the frame `world`, and each camera under the name that its images have.
+
+    Foxglove's camera frames are OpenCV's, as ours are.
+    """
+
+    def __init__(self, told: Briefing) -> None:
+        self._spec = told.spec
+        self._cameras = [
+            (
+                "spreader" if isinstance(mount, SpreaderCamera) else "world",
+                name,
+                Pose(mount.position_m, tuple(Rotation.from_matrix(mount.rotation).as_quat())),
+            )
+            for name, mount in told.mounts.items()
+        ]
+
+    def at(self, tick: Tick, truth: Truth | None, time_ns: int) -> FrameTransforms:
+        parts = self._measured(tick)
+        if truth is not None:
+            parts = {"spreader": truth.spreader, "target": truth.target, "trolley": truth.trolley}
+        message = FrameTransforms()
+        for parent, name, pose in [("world", *part) for part in parts.items()] + self._cameras:
+            frame = message.transforms.add(parent_frame_id=parent, child_frame_id=name)
+            frame.timestamp.FromNanoseconds(time_ns)
+            frame.translation.x, frame.translation.y, frame.translation.z = pose.position_m
+            frame.rotation.x, frame.rotation.y, frame.rotation.z, frame.rotation.w = pose.quaternion
+        return message
+
+    def _measured(self, tick: Tick) -> dict[str, Pose]:
+        """From the encoders, and the estimated sway while there is one."""
+        drives, estimate = tick.telemetry, tick.status.estimate
+        if drives is None or not drives.is_fresh(tick.now_s, math.inf):
+            return {}
+        (x_m, y_m, skew_rad), sway = drives.position, estimate.sway if estimate else (0, 0, 0)
+        feet_m = self._spec.feet_height_m(drives.rope_length_m, drives.rope_load_n)
+        return {
+            "spreader": Pose.level((x_m + sway[0], y_m + sway[1], feet_m), skew_rad + sway[2]),
+            "trolley": Pose.level((x_m, y_m, self._spec.trolley_height_m), skew_rad),
+        }
 
 
 def log(source: str, text: str, time_ns: int, *, warning: bool) -> Log:

@@ -1,29 +1,28 @@
 """`run.mcap`: every tick, and the truth or the frames beside it, streamed to disk and back."""
 
 import json
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
-from mcap.exceptions import McapError
-from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema
-from mcap.stream_reader import StreamReader, breakup_chunk
-from mcap.writer import Writer
+from mcap.records import Channel, Message, Metadata, Schema
 from mcap_protobuf.schema import register_schema
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Status, Tick
-from cranelab.results import foxglove
-from cranelab.scenarios import Scenario
+from cranelab.results import foxglove, mcap_file
+from cranelab.results.mcap_file import Damage
+from cranelab.scenarios import Scenario, site
 from cranelab.scenarios.errors import as_it_was_flown
-from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.mission import Mission, briefing
 from cranelab.sim.truth import Truth
 
 FORMAT = "1"
 _METADATA = "cranelab"
 _TICKS_PER_TRANSFORM = 5  # they are only for looking at; /truth has every pose
+_TICKS_PER_FLUSH = 50  # a killed run loses no more
+_MOST_DAMAGE_NAMED = 5
 
 
 def _adapter(kind: Any) -> TypeAdapter[Any]:
@@ -42,13 +41,16 @@ class Recorder:
         self, path: Path, scenario: Scenario, mission: Mission | None = None, epoch_ns: int = 0
     ) -> None:
         """`epoch_ns` is the log time of the run's time 0."""
+        told = site.briefing(scenario) if mission is None else briefing(scenario, mission)
+        self._transforms = foxglove.Transforms(told)
         self._file, self._epoch_ns = path.open("xb"), epoch_ns
-        self._writer = Writer(self._file)
-        self._writer.start(library="cranelab")
+        self._writer = mcap_file.new_writer(self._file)
         metadata = {"format": FORMAT, "scenario": scenario.model_dump_json()}
         if mission is not None:
             metadata |= {"mission": mission.model_dump_json(), "epoch_ns": str(epoch_ns)}
         self._writer.add_metadata(_METADATA, metadata)
+        self.flush()
+        self._sealer = mcap_file.Sealer(path)
         self._channels: dict[str, int] = {}
         self._ticks = 0
         self._status: Status | None = None
@@ -57,8 +59,11 @@ class Recorder:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._file:
-            self._writer.finish()
+        try:
+            with self._file:
+                self._writer.finish()
+        finally:
+            self._sealer.dismiss()
 
     def time_ns(self, time_s: float) -> int:
         return self._epoch_ns + round(time_s * 1e9)
@@ -68,12 +73,14 @@ class Recorder:
         if truth is not None:
             self._add_signal("/truth", time_ns, _TRUTH, truth)
         self._add_signal("/tick", time_ns, _TICK, tick)
-        if truth is not None and self._ticks % _TICKS_PER_TRANSFORM == 0:
-            self.add("/tf", time_ns, foxglove.transforms(truth, time_ns))
+        if self._ticks % _TICKS_PER_TRANSFORM == 0:
+            self.add("/tf", time_ns, self._transforms.at(tick, truth, time_ns))
         for source, text, warning in _news(self._status, tick.status, truth):
             self.add("/log", time_ns, foxglove.log(source, text, time_ns, warning=warning))
         self._ticks += 1
         self._status = tick.status
+        if self._ticks % _TICKS_PER_FLUSH == 0:
+            self.flush()
 
     def add(self, topic: str, time_ns: int, message: Any) -> None:
         """A Protobuf message."""
@@ -104,6 +111,10 @@ class Recorder:
         return self._writer.register_channel(topic, "protobuf", register_schema(self._writer, kind))
 
 
+class DamagedRecording(InputError):
+    pass
+
+
 class Other(NamedTuple):
     """A message that is neither a tick nor the truth."""
 
@@ -114,23 +125,17 @@ class Other(NamedTuple):
 
 
 class Recording:
-    """Iterates over `(Tick, Truth)` from the disk. A file that was cut short just ends early.
+    """Iterates over `(Tick, Truth)` from the disk. A real rig has a `mission`, and no truth.
 
-    On a real rig there is a `mission`, and the truth is None.
+    A file that was cut short ends early, and other damage raises `InputError`. Once it has been
+    read, `damage` names either.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        try:
-            metadata = next(
-                record.metadata
-                for record in self._records()
-                if isinstance(record, Metadata) and record.name == _METADATA
-            )
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except StopIteration:
-            raise InputError(f"{path}: not a cranelab recording") from None
+    def __init__(self, path: str | Path, *, salvage: bool = False) -> None:
+        """To `salvage` is to go on past any damage, with the ticks that are left."""
+        self.path, self._salvage = Path(path), salvage
+        self._damage: list[str] = []
+        metadata = self._metadata()
         if (found := metadata.get("format")) != FORMAT:
             raise InputError(f"{path}: recording format {found}; this cranelab reads {FORMAT}")
         try:
@@ -151,44 +156,56 @@ class Recording:
     def with_truth(self) -> Iterator[tuple[Tick, Truth]]:
         return ((tick, truth) for tick, truth in self if truth is not None)
 
+    @property
+    def damage(self) -> str:
+        """Empty for a whole file."""
+        more = ["and more"] if len(self._damage) > _MOST_DAMAGE_NAMED else []
+        named = "; ".join(self._damage[:_MOST_DAMAGE_NAMED] + more)
+        return f"{self.path}: the recording is damaged: {named}" if named else ""
+
     def entries(self) -> Iterator[tuple[Tick, Truth | None] | Other]:
         """In the order that they were written in."""
-        topics: dict[int, str] = {}
         schemas: dict[int, str] = {}
-        kinds: dict[int, str] = {}
-        truth = None
-        chunks = (record for record in self._records() if isinstance(record, Chunk))
-        for record in (record for chunk in chunks for record in self._unpack(chunk)):
-            if isinstance(record, Schema):
+        channels: dict[int, Channel] = {}
+        truth, number, last_s = None, 0, None
+        self._damage = []
+        for record in mcap_file.records(self.path):
+            if isinstance(record, Damage):
+                self._note(record, last_s)
+            elif isinstance(record, Schema):
                 schemas[record.id] = record.name
             elif isinstance(record, Channel):
-                topics[record.id], kinds[record.id] = record.topic, schemas[record.schema_id]
-            elif not isinstance(record, Message):
+                channels[record.id] = record
+            elif not (isinstance(record, Message) and (channel := channels.get(record.channel_id))):
                 continue
-            elif (topic := topics[record.channel_id]) == "/truth":
+            elif channel.topic == "/truth":
                 truth = _TRUTH.validate_json(record.data)
-            elif topic == "/tick":
-                yield _TICK.validate_json(record.data), truth
+            elif channel.topic == "/tick":
+                if record.sequence > number:
+                    self._note(Damage(f"{record.sequence - number} ticks are missing"), last_s)
+                tick = _TICK.validate_json(record.data)
+                number, last_s = record.sequence + 1, tick.now_s
+                yield tick, truth
             else:
                 time_s = (record.log_time - self.epoch_ns) / 1e9
-                yield Other(topic, kinds[record.channel_id], time_s, record.data)
+                yield Other(channel.topic, schemas.get(channel.schema_id, ""), time_s, record.data)
 
-    def _records(self) -> Iterator[McapRecord]:
-        # In file order rather than by the index, which a killed run never wrote.
-        with self.path.open("rb") as file:
-            size = self.path.stat().st_size
-            try:
-                for record in StreamReader(file, emit_chunks=True).records:
-                    if file.tell() < size:  # whatever reaches the end is not followed by a footer
-                        yield record
-            except (McapError, struct.error, UnicodeDecodeError):
-                return
+    def _note(self, damage: Damage, last_s: float | None) -> None:
+        where = "before its first tick" if last_s is None else f"after the tick at {last_s:.2f} s"
+        self._damage.append(f"{damage.what}, {where}")
+        if damage.spoils_messages and not self._salvage:
+            raise DamagedRecording(self.damage)
 
-    def _unpack(self, chunk: Chunk) -> list[McapRecord]:
+    def _metadata(self) -> dict[str, str]:
         try:
-            return breakup_chunk(chunk, validate_crc=True)
-        except Exception as error:  # each compression library has its own
-            raise InputError(f"{self.path}: the recording is damaged ({error})") from None
+            for record in mcap_file.records(self.path):
+                if isinstance(record, Metadata) and record.name == _METADATA:
+                    return record.metadata
+                if isinstance(record, Damage):
+                    self._note(record, None)
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from None
+        raise InputError(self.damage or f"{self.path}: not a cranelab recording")
 
 
 def _to_json(adapter: TypeAdapter[Any], signal: Tick | Truth) -> bytes:

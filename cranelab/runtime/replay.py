@@ -1,6 +1,7 @@
 """A recording's inputs, through today's perception and control."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from cranelab.core.signals import Frame, Observation, Tick
 from cranelab.results import folder as folders
 from cranelab.results.differences import Difference, compare
 from cranelab.results.footage import with_pictures
-from cranelab.results.recording import Recording
+from cranelab.results.recording import DamagedRecording, Recording
 from cranelab.results.report.replay_page import Plotted
 from cranelab.runtime.sensors import PixelSensors
 from cranelab.scenarios import Scenario
@@ -20,6 +21,18 @@ from cranelab.scenarios.rig_loading import load_rig
 from cranelab.scenarios.site import Briefing
 
 _CHANGEABLE = ("controller", "perception", "guard")
+
+
+class PartialReplay(InputError):
+    """A damaged recording's, with what its ticks up to the damage gave."""
+
+    def __init__(self, damage: str, ticks: int, differences: list[Difference]) -> None:
+        found = "differ" if differences else "give the same commands"
+        super().__init__(
+            f"{damage}\nThe {ticks} ticks before that {found}. To keep a recording that only ends"
+            " early, copy it with `cranelab export RECORDING --out whole.mcap`"
+        )
+        self.ticks, self.differences = ticks, differences
 
 
 class _Shown:
@@ -59,7 +72,7 @@ def replayed(
     mission: Mission | None,
     *,
     perception: bool,
-    on_tick: Callable[[], None] = lambda: None,
+    on_tick: Callable[[Tick, Tick], None] = lambda then, now: None,
 ) -> Iterator[tuple[Tick, Tick]]:
     """Each tick as it was, and as it is now. The crane does not answer the new commands."""
     if perception and mission is None:
@@ -70,10 +83,14 @@ def replayed(
         else ((tick, tick.observations) for tick, _ in recording)
     )
     autopilot = pilot(scenario, mission)
-    for tick, observations in inputs:
-        command, status = autopilot.step(tick.now_s, tick.telemetry, observations, tick.rig)
-        on_tick()
-        yield tick, replace(tick, observations=observations, command=command, status=status)
+    with suppress(DamagedRecording):  # which `recording.damage` then names
+        for tick, observations in inputs:
+            if recording.damage:  # after a gap, the autopilot is no longer as it was then
+                return
+            command, status = autopilot.step(tick.now_s, tick.telemetry, observations, tick.rig)
+            now = replace(tick, observations=observations, command=command, status=status)
+            on_tick(tick, now)
+            yield tick, now
 
 
 def replay(
@@ -83,7 +100,7 @@ def replay(
     perception: bool = False,
     rig: str | Path | None = None,
     out: Path | None = None,
-    on_tick: Callable[[], None] = lambda: None,
+    on_tick: Callable[[Tick, Tick], None] = lambda then, now: None,
 ) -> tuple[int, list[Difference]]:
     """The number of ticks, and what differs. `out` is a page of plots. Raises `InputError`."""
     source = Path(source)
@@ -105,11 +122,13 @@ def replay(
     plotted = Plotted() if out else None
     count, differences = compare(plotted.of(pairs) if plotted else pairs)
     if not count:
-        raise InputError(f"{recording.path}: has no ticks")
+        raise InputError(recording.damage or f"{recording.path}: has no ticks")
     if out and plotted:
         with folders.writing(out):
             out.parent.mkdir(parents=True, exist_ok=True)
             folders.write_new(out, plotted.html(differences))
+    if recording.damage:
+        raise PartialReplay(recording.damage, count, differences)
     return count, differences
 
 

@@ -137,6 +137,6 @@ def save_mat(scenario: Scenario, path: str | Path, rope_m: float | None = None) 
     }
     with folders.writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
+        with folders.new_binary_file(path) as file:
             savemat(file, variables, oned_as="column")
     return model

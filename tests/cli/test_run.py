@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mcap.reader import make_reader
 from typer.testing import CliRunner
 
 from cranelab import runtime
@@ -145,6 +146,47 @@ def test_an_interrupt_leaves_a_readable_recording(number):
     assert said == f"interrupted: there is no verdict; the recording so far is {path}\n"
     assert len(list(Recording(path))) > 100
     assert path.read_bytes().endswith(b"MCAP0\r\n")
+
+
+def own_law(step):
+    Path("law.py").write_text(
+        "import atexit, ctypes, os\nclass Law:\n  def reset(self, spec): pass\n"
+        f"  def step(self, *_):\n    {step}\n    return 0, 0, 0\n"
+    )
+    return ["--set", "controller={kind: Law, file: law.py}"]
+
+
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [("os._exit(0)", 3), ("ctypes.CDLL(None).exit(0)", 3), ("atexit.register(os._exit, 0)", 1)],
+)
+def test_a_users_code_cannot_end_the_command_with_0(step, status):
+    done = in_a_process(*BRIEF, *own_law(step))
+    assert (done.returncode, "no verdict" in done.stderr) == (status, status == 3)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+def test_a_run_of_own_code_ends_with_its_command_and_leaves_an_indexed_recording(number, status):
+    endless = ["--set", "timeout_s=36000", "--set", "faults=[{kind: camera_cover}]"]
+    path = Path("runs/pick-seed1/run.mcap")
+    command = [*COMMAND, *BRIEF, *endless, *own_law("pass")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not (path.exists() and path.stat().st_size > 50_000):
+            time.sleep(0.02)
+        process.send_signal(number)
+        process.communicate(timeout=120)  # until all that it started has ended
+    assert (process.returncode, os.listdir(path.parent)) == (status, ["run.mcap"])
+    recording = Recording(path)
+    with path.open("rb") as file:
+        counts = make_reader(file).get_summary().statistics.channel_message_counts
+    assert len(list(recording)) == max(counts.values()) >= 50
+    assert ("killed" in recording.damage) == (number == signal.SIGKILL)
+
+
+def test_a_full_disk_is_named_whoever_wrote_to_it(monkeypatch):
+    monkeypatch.setattr(runtime, "run", lambda *_, **__: Path("/dev/full").write_text("x"))
+    done = invoke(*BRIEF)
+    assert (done.exit_code, "cannot write /dev/full: No space" in done.stderr) == (3, True)
 
 
 def test_without_opengl_an_ideal_run_works_and_its_report_says_why_it_has_no_video():

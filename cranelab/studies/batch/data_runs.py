@@ -1,12 +1,16 @@
 """Runs a case that is an `eval` or a `replay`."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cranelab.core.containers import SIZES
 from cranelab.core.errors import InputError
-from cranelab.results.folder import REPORT
+from cranelab.core.signals import Tick
+from cranelab.results.folder import REPORT, recording_at
+from cranelab.results.recording import Recording
 from cranelab.results.result import within
 from cranelab.scenarios.data_cases import DataCase, Eval, EvalKeys, Replay
 
@@ -65,25 +69,37 @@ def _evaluate(keys: Eval, out: Path | None, on_progress: Callable[..., None]) ->
 def _replay(keys: Replay, out: Path | None, on_progress: Callable[..., None]) -> Figures:
     from cranelab.runtime.replay import replay
 
+    found_again = False
+
+    def on_tick(then: Tick, now: Tick) -> None:
+        nonlocal found_again
+        on_progress()
+        for old, new in zip(then.observations, now.observations, strict=False):
+            if old is not new and (old.holes or old.people) and (new.holes or new.people):
+                found_again = True
+
     ticks, differences = replay(
         keys.recording,
         keys.set,
         perception=keys.perception,
         rig=keys.rig,
         out=out and out / REPORT,
-        on_tick=on_progress,
+        on_tick=on_tick,
     )
 
     def largest(unit: str) -> float:
         return max((one.largest or 0.0 for one in differences if one.unit == unit), default=0.0)
 
+    size = SIZES[Recording(recording_at(Path(keys.recording))).scenario.yard.container]
+    # Skew counts by how fast it moves a twistlock.
+    change_mps = max(largest("m/s"), largest("rad/s") * math.hypot(*size.corner_hole_m((1, 1))))
     differing = {one.signal: one.ticks for one in differences}
     metrics = {
         "differing_signals": len(differences),
-        "speed_change_mps": largest("m/s"),
+        "speed_change_mps": change_mps if math.isfinite(change_mps) else None,
         "phase_ticks": differing.get("phase", 0),
         "guard_ticks": differing.get("guard", 0),
-        "moved_mm": largest("mm moved"),
+        "moved_mm": largest("mm moved") if found_again else None,
     }
     if not differences:
         return metrics, f"all {ticks} ticks give the same commands"
