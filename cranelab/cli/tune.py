@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
+from rich.text import Text
 
 from cranelab.cli.batches import Jobs
+from cranelab.cli.exit_watch import before_own_code
 from cranelab.cli.options import Overrides, ScenarioArgument
 from cranelab.cli.stages import terminal_bars
 from cranelab.cli.terminal import say
@@ -33,7 +35,16 @@ def tune(
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs for each set of gains.")] = 6,
     jobs: Jobs = None,
 ) -> None:
-    """Search a controller's gains, confirm them with cameras, and show its margins."""
+    """Search a controller's gains, confirm them with cameras, and show its margins.
+
+    Exit status: 0 done, 1 the gains that it wrote crashed or only had mishaps, 2 bad input.
+    """
+    from cranelab.scenarios import sources
+    from cranelab.scenarios.case import Case
+
+    document = sources.opened(scenario)
+    if Case.load(document, overrides or ()).runs_own_code:
+        before_own_code()
     from cranelab.studies.tuning import study
 
     with terminal_bars(
@@ -43,7 +54,7 @@ def tune(
     ) as bar:
         task = bar.add_task("Starting", total=None)
         tuning = study.tune(
-            scenario,
+            document,
             overrides or (),
             out=out,
             vary=vary or (),
@@ -56,6 +67,9 @@ def tune(
     say("", _table(tuning), "")
     for name in (study.CONTROLLER, study.PAGE):
         say(str(out / name))
+    if tuning.failure:
+        say("\n", Text("FAILED", "bold red"), f" {tuning.failure}")
+        raise typer.Exit(1)
 
 
 def _table(tuning: "Tuning") -> Table:

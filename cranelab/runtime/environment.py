@@ -12,7 +12,8 @@ from cranelab.core.plugins import extra
 from cranelab.core.signals import Estimate, Phase, Speeds, Tick
 from cranelab.core.units import TICK_S, Floats, Vec3
 from cranelab.runtime.simulation import Simulation
-from cranelab.scenarios import build, fmu, load_scenario
+from cranelab.scenarios import build, fmu
+from cranelab.scenarios.case import Case
 from cranelab.sim.scene import RendererChoice
 
 with extra("bench", "the Gymnasium environment"):
@@ -21,8 +22,7 @@ with extra("bench", "the Gymnasium environment"):
 ID = "CraneLanding-v0"
 OBSERVATION = (*fmu.INPUTS, "height_m", "steering")
 _LARGEST = 200.0  # of any part of an observation, in SI units
-_SCORES = {"landed": 100.0, "held": 0.0, "timeout": 0.0}
-_MISHAP_SCORE = -100.0
+_SCORE = 100.0  # won by a move that is done, and lost by a mishap
 _DRAWN_SEEDS = 1_000_000  # those above are kept for benchmarks
 
 
@@ -51,10 +51,15 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         *,
         ticks_per_step: int = 1,
         renderer: RendererChoice = "auto",
+        render_mode: None = None,
     ) -> None:
+        if render_mode is not None:
+            # Stable-Baselines3 asks for pictures first, and on this very error goes on without.
+            raise TypeError(f"render_mode can only be None, not {render_mode!r}")
         if ticks_per_step < 1:
             raise ValueError(f"ticks_per_step should be at least 1, not {ticks_per_step}")
-        self.scenario = load_scenario(scenario, overrides)
+        self._case = Case.load(scenario, overrides)
+        self.scenario = self._case.check()
         self._ticks, self._renderer = ticks_per_step, renderer
         self._episode = ExitStack()
         self._simulation: Simulation | None = None
@@ -76,12 +81,12 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         seed = int(self.np_random.integers(_DRAWN_SEEDS)) if seed is None else seed
         self.close()
         self._relay = _Relay()
-        scenario = self.scenario.model_copy(update={"seed": seed})
+        self.scenario = self._case.scenario(seed)
         self._simulation = simulation = self._episode.enter_context(
-            Simulation(scenario, renderer=self._renderer, controller=self._relay)
+            Simulation(self.scenario, renderer=self._renderer, controller=self._relay)
         )
         self._advance(simulation)
-        while not (self._relay.steering or simulation.finished):
+        while not (self._relay.steering or simulation.move_ended):
             self._advance(simulation)
         return self._observation(), self._info() | {"seed": seed}
 
@@ -91,14 +96,19 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         x_mps, y_mps, skew_radps = map(float, action)
         self._relay.action, reward = Speeds(x_mps, y_mps, skew_radps), 0.0
         for _ in range(self._ticks):
-            if not simulation.finished:
+            if not simulation.move_ended:
                 reward -= (self._advance(simulation).status.corner_error_m or 0.0) * TICK_S
-        if not simulation.finished:
+        if not simulation.move_ended:
             return self._observation(), reward, False, False, self._info()
+        while not simulation.finished:  # no action counts while the load settles
+            self._advance(simulation)
         result = simulation.result()
         self.close()
         over = self._tick.status.phase in (Phase.DONE, Phase.FAULT) or result.outcome == "collision"
-        reward += _SCORES.get(result.outcome, _MISHAP_SCORE)
+        if result.mishaps:
+            reward -= _SCORE
+        elif result.outcome == "landed" and over:
+            reward += _SCORE
         return self._observation(), reward, over, not over, self._info() | {"result": result}
 
     def close(self) -> None:

@@ -3,6 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from cranelab.scenarios import load_scenario
+
 gymnasium = pytest.importorskip("gymnasium", reason="needs the bench extra")
 
 
@@ -53,6 +55,19 @@ def test_how_an_episode_ends(speed, overrides, ends, outcome):
         assert (flags, result.outcome) == (ends, outcome)
         with pytest.raises(gymnasium.error.ResetNeeded):
             env.step(np.zeros(3))
+
+
+def test_each_seed_has_the_draws_that_a_suite_gives_it():
+    with make(scenario="random-winds", render_mode=None) as env:
+        for seed in (1, 2, 3):
+            env.reset(seed=seed)
+            assert env.unwrapped.scenario == load_scenario("random-winds", seed=seed)
+
+
+def test_a_touchdown_whose_move_is_not_done_wins_nothing():
+    with make("start={}", "timeout_s=9", ticks_per_step=5) as env:
+        total, ends, result = episode(env, chase)
+    assert (result.outcome, ends, total < 0) == ("landed", (False, True), True)
 
 
 def test_blind_it_observes_nothing_of_the_target():

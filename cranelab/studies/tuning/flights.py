@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import TimeoutError as Overdue
+from itertools import islice
 from statistics import fmean, median
 from typing import NamedTuple, Self
 
 from pebble import ProcessExpired
 
 from cranelab.core.errors import InputError
+from cranelab.core.plugins import imported_afresh
 from cranelab.runtime import Simulation
 from cranelab.scenarios import Scenario
 from cranelab.studies.batch.pool import worker_pool
@@ -16,6 +18,8 @@ from cranelab.studies.tuning.analysis import Analysis, analyse
 COST_S_PER_MM = 0.5
 _MISHAP_S = 60.0  # on top of running out of time: waiting is always better than a bad landing
 _LEAST_PATIENCE_S, _PATIENCE = 120.0, 10.0  # the second is in wall seconds for each simulated one
+NO_VERDICT, INTRUSION = "crashed", "missed intrusion"
+HARMS = ("collision", INTRUSION, "missed", "fault", NO_VERDICT)  # the gravest first
 
 
 class Flight(NamedTuple):
@@ -24,6 +28,7 @@ class Flight(NamedTuple):
     cost_s: float
     time_s: float | None = None
     corner_error_mm: float | None = None
+    passed: bool = True  # the scenario's own checks
 
 
 class Tally(NamedTuple):
@@ -31,7 +36,8 @@ class Tally(NamedTuple):
 
     runs: int
     landed: int
-    mishaps: int
+    passed: int
+    at_least: tuple[int, ...]  # the runs that ended in each of `HARMS`, or a graver one
     cost_s: float
     time_s: float | None
     corner_error_mm: float | None
@@ -42,7 +48,11 @@ class Tally(NamedTuple):
         return cls(
             runs=len(flights),
             landed=len(landed),
-            mishaps=sum(one.outcome in ("missed", "fault", "collision") for one in flights),
+            passed=sum(one.passed for one in flights),
+            at_least=tuple(
+                sum(one.outcome in HARMS[: rank + 1] for one in flights)
+                for rank in range(len(HARMS))
+            ),
             cost_s=fmean(one.cost_s for one in flights),
             time_s=median(one.time_s or 0 for one in landed) if landed else None,
             corner_error_mm=median(one.corner_error_mm or 0 for one in landed) if landed else None,
@@ -50,19 +60,27 @@ class Tally(NamedTuple):
 
 
 def fly(scenario: Scenario) -> Flight:
-    with Simulation(scenario, renderer="mesa") as simulation:
+    with imported_afresh(), Simulation(scenario, renderer="mesa") as simulation:
         while not simulation.finished:
             simulation.step()
         result = simulation.result()
     time_s, error_mm = result.metrics["time_s"], result.metrics["corner_error_mm"]
-    if result.outcome != "landed" or time_s is None or error_mm is None:
-        return _not_landed(scenario, result.outcome, result.reason)
-    return Flight("landed", result.reason, time_s + COST_S_PER_MM * error_mm, time_s, error_mm)
+    outcome: str = result.outcome
+    if outcome != "collision" and any(
+        check.name == "missed_intrusions" and not check.passed for check in result.checks
+    ):
+        outcome = INTRUSION
+    elif outcome == "landed" and result.metrics["pick_time_s"] is None:
+        outcome = "timeout"  # it touched down, but its move was not done
+    if outcome != "landed" or time_s is None or error_mm is None:
+        return _not_landed(scenario, outcome, result.reason)._replace(passed=result.passed)
+    cost_s = time_s + COST_S_PER_MM * error_mm
+    return Flight("landed", result.reason, cost_s, time_s, error_mm, result.passed)
 
 
 def _not_landed(scenario: Scenario, outcome: str, reason: str) -> Flight:
     waited_s = scenario.timeout_s + COST_S_PER_MM * 40  # dearer than any landing
-    return Flight(outcome, reason, waited_s + _MISHAP_S * (outcome not in ("held", "timeout")))
+    return Flight(outcome, reason, waited_s + _MISHAP_S * (outcome in HARMS), passed=False)
 
 
 def _analysed(scenario: Scenario) -> Analysis | str:
@@ -83,9 +101,8 @@ class Fleet:
         self._pool.stop()
         self._pool.join()
 
-    def fly(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[list[Flight]]:
-        """Each scenario on the same seeds."""
-        runs = [one.model_copy(update={"seed": seed}) for one in scenarios for seed in seeds]
+    def fly(self, groups: Sequence[Sequence[Scenario]]) -> list[list[Flight]]:
+        runs = [run for group in groups for run in group]
         futures = [
             self._pool.schedule(fly, [run], timeout=_LEAST_PATIENCE_S + _PATIENCE * run.timeout_s)
             for run in runs
@@ -95,11 +112,12 @@ class Fleet:
             try:
                 flights.append(future.result())
             except (ProcessExpired, Overdue) as error:
-                flights.append(_not_landed(run, "fault", f"its process hung or died: {error}"))
+                flights.append(_not_landed(run, NO_VERDICT, f"its process hung or died: {error}"))
             except InputError as error:  # a law may refuse some of its params' combinations
                 flights.append(_not_landed(run, "fault", str(error)))
             self._on_flight()
-        return [flights[n * len(seeds) : (n + 1) * len(seeds)] for n in range(len(scenarios))]
+        in_turn = iter(flights)
+        return [list(islice(in_turn, len(group))) for group in groups]
 
     def analyse(self, scenario: Scenario) -> Analysis | str:
         """Or why it could not be."""

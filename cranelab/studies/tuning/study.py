@@ -3,18 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.results import folder as folders
 from cranelab.runtime import Simulation
-from cranelab.scenarios import Scenario, load_scenario
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.case import Case
 from cranelab.scenarios.document import as_yaml
-from cranelab.scenarios.sources import relative_to
+from cranelab.scenarios.draws import draws_in
+from cranelab.scenarios.sources import Source, relative_to
 from cranelab.studies.batch.pool import cores
 from cranelab.studies.tuning import space
 from cranelab.studies.tuning.analysis import Analysis, loses_stability
-from cranelab.studies.tuning.flights import Fleet
+from cranelab.studies.tuning.flights import HARMS, NO_VERDICT, Fleet
 from cranelab.studies.tuning.search import Search
 from cranelab.studies.tuning.space import Gains, Range, with_gains
 from cranelab.studies.tuning.verdict import Trial, objection
@@ -43,6 +46,17 @@ class Tuning:
         return f"The tuned gains are better: with cameras they cost {saved:.1%} less"
 
     @property
+    def failure(self) -> str:
+        """Why even the gains that are written cannot be used; empty if they can."""
+        for sensor, trial in self.trials.items():
+            flights = trial.before if self.objection else trial.after
+            for flight in (one for one in flights if one.outcome == NO_VERDICT):
+                return f"a run with {sensor} had no verdict: {flight.reason}"
+            if all(one.outcome in HARMS for one in flights):
+                return f"every run with {sensor} ended in a mishap: {flights[0].reason}"
+        return ""
+
+    @property
     def gains(self) -> dict[str, tuple[float | None, float | None]]:
         return {
             key: (space.value_of(self.before, key), space.value_of(self.after, key))
@@ -51,7 +65,7 @@ class Tuning:
 
 
 def tune(
-    source: str | Path,
+    source: Source,
     overrides: Sequence[str] = (),
     *,
     out: str | Path,
@@ -66,7 +80,14 @@ def tune(
 
     if not (rounds >= 1 and 2 <= seeds <= 10_000 and (jobs is None or jobs >= 1)):
         raise InputError("tuning needs at least 1 round and 1 job, and from 2 to 10000 seeds")
-    before, out = load_scenario(source, overrides), Path(out)
+    case, out = Case.load(source, overrides), Path(out)
+    case.refuse_command()
+    case.document.refuse(
+        (path, "tuning starts from one set of gains, so the controller cannot be drawn")
+        for path, _ in draws_in(case.document.data)
+        if path[0] == "controller"
+    )
+    before, drawn = case.check(), cache(case.scenario)
     ranges = space.ranges(before, vary)
     folders.refuse_if_used(out)
     with Simulation(_with_cameras(before), renderer="mesa"):
@@ -76,8 +97,11 @@ def tune(
     stage = "Searching"
 
     def costs(gains: Sequence[Gains], on_seeds: Sequence[int], most_s: float) -> list[list[float]]:
-        quick = _ideal(before).model_copy(update={"timeout_s": min(before.timeout_s, most_s)})
-        flown = fleet.fly([with_gains(quick, one) for one in gains], on_seeds)
+        quick = [
+            _ideal(run).model_copy(update={"timeout_s": min(run.timeout_s, most_s)})
+            for run in map(drawn, on_seeds)
+        ]
+        flown = fleet.fly([[with_gains(run, one) for run in quick] for one in gains])
         return [[flight.cost_s for flight in flights] for flights in flown]
 
     search = Search(ranges, costs, range(1, seeds + 1))
@@ -86,7 +110,7 @@ def tune(
         try:
             search.run(start, rounds, before.seed)
             stage = "Confirming"
-            tuning = _confirmed(before, ranges, search, fleet, seeds)
+            tuning = _confirmed(before, drawn, ranges, search, fleet, seeds)
         except (KeyboardInterrupt, MachineError) as error:
             if not (search.ranked and search.ranked[0].gains):
                 raise
@@ -101,7 +125,12 @@ def tune(
 
 
 def _confirmed(
-    before: Scenario, ranges: Mapping[str, Range], search: Search, fleet: Fleet, seeds: int
+    before: Scenario,
+    drawn: Callable[[int], Scenario],
+    ranges: Mapping[str, Range],
+    search: Search,
+    fleet: Fleet,
+    seeds: int,
 ) -> Tuning:
     old = new = fleet.analyse(before)
     after, why_not = before, "the search found none that cost less"
@@ -118,7 +147,9 @@ def _confirmed(
         ("ideal sensor", _ideal, _FRESH_IDEAL * seeds),
         ("cameras", _with_cameras, seeds),
     ):
-        flown = fleet.fly(list(map(sensor, both)), range(_FRESH_FROM, _FRESH_FROM + count))
+        runs = [sensor(drawn(seed)) for seed in range(_FRESH_FROM, _FRESH_FROM + count)]
+        laws = ({"controller": one.controller} for one in both)
+        flown = fleet.fly([[run.model_copy(update=law) for run in runs] for law in laws])
         trials[name] = Trial(flown[0], flown[-1])
     if why_not and not trials["ideal sensor"].tallies[0].landed:
         why_not += f"; the old never landed either ({trials['ideal sensor'].before[0].reason})"

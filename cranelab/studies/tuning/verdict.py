@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.stats import t as student
 
-from cranelab.studies.tuning.flights import Flight, Tally
+from cranelab.studies.tuning.flights import HARMS, Flight, Tally
 
 _CONFIDENCE = 0.95
 _WORTHWHILE = 0.01  # of the cost
@@ -40,8 +40,11 @@ def objection(ideal: Trial, cameras: Trial) -> str:
             return f"they never landed with {sensor} ({trial.after[0].reason})"
         if new.landed < old.landed:
             return f"they landed less often with {sensor}"
-        if new.mishaps > old.mishaps:
-            return f"they missed, collided or ended in a fault more often with {sensor}"
+        for harm, before, after in zip(HARMS, old.at_least, new.at_least, strict=True):
+            if after > before:
+                return f"with {sensor}, more of their runs ended as '{harm}' or worse"
+        if new.passed < old.passed:
+            return f"they passed the scenario's checks less often with {sensor}"
     if not ideal.is_clear_gain:
         return "on fresh seeds with the ideal sensor, they gained nothing beyond chance"
     old, new = cameras.tallies

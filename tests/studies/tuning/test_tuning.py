@@ -34,11 +34,12 @@ class Bowl(Fleet):
     def analyse(self, scenario):
         return analyse(scenario)
 
-    def fly(self, scenarios, seeds):
+    def fly(self, groups):
         self.on_flight()
-        return [[self.flight(one, seed) for seed in seeds] for one in scenarios]
+        return [list(map(self.flight, group)) for group in groups]
 
-    def flight(self, scenario, seed):
+    def flight(self, scenario):
+        seed = scenario.seed
         best = 0.25 if scenario.perception.holes == "ideal" else self.best
         cost_s = 20 + seed % 3 + 50 * abs(scenario.controller.params["approach_per_s"] - best)
         return Flight("landed", "", cost_s, cost_s, 0.0)
@@ -108,6 +109,7 @@ def landings(*costs_s):
         (landings(18, 19, 20), ""),
         (landings(12, 26, 20), "beyond chance"),
         ([*landings(1, 1), Flight("held", "", 1)], "less often"),
+        ([*landings(18, 19), Flight("landed", "", 20, 20, 0.0, passed=False)], "checks"),
     ],
 )
 def test_a_gain_must_be_beyond_chance_and_lose_no_landing(after, why):
@@ -116,14 +118,49 @@ def test_a_gain_must_be_beyond_chance_and_lose_no_landing(after, why):
     assert bool(found) == bool(why)
 
 
+def test_a_fault_may_not_become_a_collision():
+    before, after = ([*landings(9, 9), Flight(end, "", 99)] for end in ("fault", "collision"))
+    assert "collision" in objection(Trial(before, after), Trial(landings(20), landings(19)))
+
+
+def test_each_seed_has_the_draws_that_a_suite_gives_it(mine, monkeypatch):
+    winds_mps, flight = {}, Bowl.flight
+
+    def noted(fleet, scenario):
+        winds_mps[scenario.seed] = scenario.weather.wind_mps
+        return flight(fleet, scenario)
+
+    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(Bowl, "flight", noted)
+    windy = [*SLOW, "weather.wind_mps={uniform: [4, 10]}"]
+    study.tune(mine, windy, out=mine.parent / "out", vary=VARY, rounds=1, seeds=2)
+    assert len(set(winds_mps.values())) == 2 + 8
+    for seed, wind_mps in winds_mps.items():
+        assert wind_mps == load_scenario(mine, windy, seed=seed).weather.wind_mps
+
+
+@pytest.mark.parametrize("outcome", ["crashed", "collision"])
+def test_gains_that_cannot_be_used_are_status_1(mine, monkeypatch, outcome):
+    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(Bowl, "flight", lambda *_: Flight(outcome, "it broke", 99))
+    words = ["tune", str(mine), "--vary", *VARY, "--rounds", "1", "--out", str(mine.parent / "out")]
+    done = CliRunner().invoke(app, words)
+    assert (done.exit_code, "FAILED" in done.output) == (1, True)
+
+
+def test_a_touchdown_whose_move_is_not_done_is_no_landing():
+    flight = fly(load_scenario("pick", ["perception.holes=ideal", "start={}", "timeout_s=9"]))
+    assert (flight.outcome, "touched down" in flight.reason) == ("timeout", True)
+
+
 def test_a_law_that_kills_its_process_loses_only_its_own_run(mine):
     fatal = "import os\nclass MyLaw:\n  reset = step = __init__ = lambda *_, **__: os._exit(1)"
     (mine.parent / "fatal.py").write_text(fatal)
     good = load_scenario(mine, ["perception.holes=ideal"], seed=4)
     bad = load_scenario(mine, ["perception.holes=ideal", f"controller.file={mine.parent}/fatal.py"])
     with closing(Fleet(1, lambda: None)) as fleet:
-        [died], [landed] = fleet.fly([bad, good], [4])
-    assert (died.outcome, landed) == ("fault", fly(good))
+        [died], [landed] = fleet.fly([[bad], [good]])
+    assert (died.outcome, landed) == ("crashed", fly(good))
     assert landed.cost_s == landed.time_s + landed.corner_error_mm / 2
 
 
@@ -145,6 +182,8 @@ def test_the_command_says_so_when_nothing_lands(tmp_path):
         (["pick", "--vary", "controller.params.effort=[0.5, 2]"], "--vary effort=2.0"),
         (["pick", "--vary", "efort=[0.5, 1]"], "did you mean 'effort'"),
         (["pick", "--seeds", "1"], "seeds"),
+        (["pick", "--set", "controller.params.effort={uniform: [0.5, 1]}"], "cannot be drawn"),
+        (["pick", "--set", "command=[stack]"], "a command flies"),
         ([str(EXAMPLES / "my-law.yaml")], "say which params of MyLaw"),
         ([str(EXAMPLES / "my-law.yaml"), "--vary", "k=[0, 1]"], "controller.params.k is unknown"),
     ],
