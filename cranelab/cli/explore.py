@@ -79,7 +79,7 @@ def search(
     from cranelab.studies.suite.verdict import finding
 
     with stages() as on_progress:
-        failures, outcomes, thinnest, refused, folder = running.search(
+        failures, outcomes, thinnest, refused, folder, unjudged = running.search(
             scenario,
             vary,
             batches.with_seeds(overrides, seeds),
@@ -99,6 +99,8 @@ def search(
             str(file),
         ):
             say(f"  {line}")
+    if unjudged:
+        say(f"Not judged, as only a suite can: {', '.join(unjudged)}.")
     if refused:
         say(f"\nNo verdict for {refused.varied}, seed {refused.seed}: {refused.reason}")
     elif not failures:

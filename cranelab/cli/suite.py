@@ -99,6 +99,8 @@ def suite(
         say(case.explanation(runs=3))
     verdict = Text("\nPASSED", "bold green") if summary.passed else Text("\nFAILED", "bold red")
     console.print(verdict, summary.headline, soft_wrap=True)
+    if seed is not None:
+        say("This is one seed, so no rate or percentile was judged.")
     say(str(folder / running.INDEX))
     outcomes = (outcome for case in summary.cases for outcome in case.outcomes)
     raise batches.exit_for(outcomes, passed=summary.passed)

@@ -85,6 +85,15 @@ def test_a_search_finds_the_edge_and_writes_a_file_that_fails(tmp_path):
     assert (result.passed, result.metrics) == (False, failure.record.metrics)
 
 
+def test_a_search_holds_runs_to_an_outer_percentile_and_names_the_others(tmp_path):
+    ranks = "{lowest_height_m: {p5: {min: 2}, p50: {min: 9}}}"
+    keys = [*BRIEF, "expect.lowest_height_m=null", f"expect.percentiles={ranks}"]
+    found = search("pick", ["start.height_m=[1.5, 1.9]"], keys, runs=1, workers=ONE, out=tmp_path)
+    [failure] = found.failures
+    assert [check.name for check in failure.record.failed_checks] == ["lowest_height_m"]
+    assert found.unjudged == ["lowest_height_m p50"]
+
+
 def test_the_margins_lead_to_a_small_failure_far_sooner_than_chance():
     radius = (0.01 * 3 / (4 * np.pi)) ** (1 / 3)  # a ball of 1%, which chance takes 69 runs to find
 

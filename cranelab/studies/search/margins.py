@@ -6,6 +6,29 @@ from cranelab.scenarios.plan import OverRuns, counted_by
 from cranelab.studies.batch.job import Record
 from cranelab.studies.suite.verdict import sides_against, unexcused
 
+_TAIL = 10  # percent of the runs
+
+
+def tail_bounds(nominal: Scenario, expect: OverRuns) -> tuple[list[str], list[str]]:
+    """Bounds on the outer percentiles as `KEY=VALUE`s for each run, and the others' names.
+
+    Runs beyond such a bound would break it. Half of all runs are beyond a median.
+    """
+    tightest: dict[tuple[str, str], float] = {}
+    unjudged = []
+    for metric, ranks in expect.percentiles.items():
+        own = nominal.expect.bounds.get(metric)
+        for rank, bounds in (ranks or {}).items():
+            for side, limit in (bounds.model_dump(exclude_none=True) if bounds else {}).items():
+                beyond = 100 - float(rank[1:]) if side == "max" else float(rank[1:])
+                if beyond > _TAIL:
+                    unjudged.append(f"{metric} {rank}")
+                    continue
+                limits = (limit, tightest.get((metric, side)), getattr(own, side, None))
+                tighter = min if side == "max" else max
+                tightest[metric, side] = tighter(one for one in limits if one is not None)
+    return [f"expect.{name}.{side}={at!r}" for (name, side), at in tightest.items()], unjudged
+
 
 def margins(record: Record, nominal: Scenario, expect: OverRuns) -> dict[str, float]:
     """Those of its checks, and those that its outcome has no number for."""

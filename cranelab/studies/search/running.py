@@ -14,7 +14,7 @@ from cranelab.scenarios.sources import relative_to
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
 from cranelab.studies.batch.job import Job, Record
-from cranelab.studies.search.margins import kind_of_failure, margins
+from cranelab.studies.search.margins import kind_of_failure, margins, tail_bounds
 from cranelab.studies.search.proposing import Proposer
 from cranelab.studies.search.shrinking import Point, shrunk
 from cranelab.studies.suite.verdict import finding
@@ -35,6 +35,7 @@ class Search(NamedTuple):
     thinnest: dict[str, float]  # each margin's least value
     refused: Record | None  # the first run that could not be flown
     folder: Path
+    unjudged: list[str]  # the percentiles that no single run can count against
 
 
 def search(
@@ -52,6 +53,8 @@ def search(
     if not 1 <= runs <= MOST_SEARCHED:
         raise InputError(f"--runs {runs}: give a number from 1 to {MOST_SEARCHED}")
     case = Case.load(scenario, overrides)
+    bounds, unjudged = tail_bounds(case.check(), case.plan.expect)
+    case = case.changed(bounds)
     nominal, spans = case.check(), varying.ranges(case, vary)
     varying.check(case, spans)
     proposer, outcomes = Proposer(spans, nominal.seed), Counter[str]()
@@ -86,7 +89,7 @@ def search(
                 file.write_text(_as_file(case, record, file), "utf-8")
             failures.append(Failure(at_run, record, file))
             on_progress("Shrinking", number, len(chosen), "")
-    return Search(failures, outcomes, thinnest, refused, flights.folder)
+    return Search(failures, outcomes, thinnest, refused, flights.folder, unjudged)
 
 
 def _fly(flights: Batch, case: Case, points: list[Point], seeds: list[int]) -> list[Record]:

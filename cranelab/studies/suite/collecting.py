@@ -137,12 +137,14 @@ def check(entry: Entry) -> None:
 
 
 def is_case(path: Path) -> bool:
+    """What a search found is no case until it is moved out of that search's results."""
+    if path.name.startswith("failure-") and path.with_name(RUNS).exists():
+        return False
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(("_", "."))
 
 
 def is_skipped(folder: Path) -> bool:
-    """A folder of results may hold the failures that a search found."""
-    return folder.name.startswith((".", "_")) or (folder / RUNS).exists()
+    return folder.name.startswith((".", "_"))
 
 
 def cases_below(folder: Path) -> list[Path]:

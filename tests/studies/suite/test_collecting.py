@@ -12,6 +12,7 @@ def _a_suite(tmp_path, monkeypatch):
         "s/a.yaml": "tags: [Smoke]",
         "s/b.YML": "tags: [smoke, slow]",
         "s/wind/a.yaml": "name: Gale",
+        "s/wind/runs.jsonl": "",
         "s/old/runs.jsonl": "",
         "s/old/failure-1.yaml": "seed: 1",
         "empty/notes.txt": "",
