@@ -116,7 +116,7 @@ def judge(
         if not (in_time and key.startswith("changes")):  # there may be hundreds of those
             state = "started" if in_time else NEVER_STARTED
             checks.append(equals(f"{key} ({label})", state, "started"))
-        if began_s is not None:
+        if began_s is not None and (in_time or began_s <= scorer.now_s):
             events.append(Event(time_s=round(began_s, 6), kind="injected", name=label, detail=key))
     return Result(
         passed=all(check.passed for check in checks),

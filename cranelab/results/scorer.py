@@ -62,10 +62,6 @@ class Scorer(Chronicle):
         """The load swings on after the move, and may yet hit something."""
         return self._collision is not None or self._settling.is_over
 
-    def is_over(self, timeout_s: float) -> bool:
-        """The timeout is for the move, and does not cut the load's settling short."""
-        return self.ended or (not self.move_ended and self.now_s >= timeout_s - 1e-9)
-
     def mishaps(self) -> dict[Outcome, str]:
         found: dict[Outcome, str] = {}
         if hit := self._collision:

@@ -100,7 +100,7 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
                 reward -= (self._advance(simulation).status.corner_error_m or 0.0) * TICK_S
         if not simulation.move_ended:
             return self._observation(), reward, False, False, self._info()
-        while not simulation.finished:  # no action counts while the load settles
+        while not simulation.finished:  # the load swings into something, whatever the action
             self._advance(simulation)
         result = simulation.result()
         self.close()

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -55,7 +56,8 @@ class Simulation:
     ) -> None:
         self.scenario = scenario
         self._on_tick = on_tick
-        self._busy_s = 0.0
+        self._busy_s = self._stepped_s = 0.0
+        self._sequel: deque[tuple[Tick, Truth]] = deque()  # from the move's end to a collision
         _seed_their_code(scenario)
         walks = site.walks(scenario)
         self._scorer = new_scorer(scenario, walks)
@@ -86,11 +88,12 @@ class Simulation:
                 drives=self._rig,
                 autopilot=self._pilot,
                 timeline=self._timeline,
-                listeners=[self._listen],
+                listeners=[lambda tick: self._scorer.observe(tick, self._rig.truth)],
             )
             for change in scenario.changes:
                 self._timeline.change(change.at_s, change.label, partial(self._world.apply, change))
             self._resources = resources.pop_all()
+        self._truth = self._rig.truth
 
     def __enter__(self) -> Self:
         return self
@@ -100,26 +103,25 @@ class Simulation:
 
     @property
     def truth(self) -> Truth:
-        return self._rig.truth
+        """What the next tick will find."""
+        return self._sequel[0][1] if self._sequel else self._truth
 
     def truth_at(self, time_s: float) -> Truth:
         return self._rig.truth_at(time_s)
 
     @property
     def finished(self) -> bool:
-        return self._scorer.is_over(self.scenario.timeout_s)
+        return self.move_ended and not self._sequel
 
     @property
     def move_ended(self) -> bool:
-        """From then until it is `finished`, the load swings under stopped drives."""
-        return self._scorer.move_ended or self.finished
+        """It is `finished` then too, unless the load is yet to swing into something."""
+        return self._scorer.move_ended or self._scorer.now_s >= self.scenario.timeout_s - 1e-9
 
     def step(self) -> Tick:
-        started_s = time.perf_counter()
-        tick = self._loop.step()
-        self._busy_s += time.perf_counter() - started_s
-        if self._scorer.move_ended and not self.scenario.is_guarded:
-            self._watched.switch_off()  # frames cost the most, and nothing is steered by them now
+        tick, truth = self._sequel.popleft() if self._sequel else self._step_the_loop()
+        if self._on_tick is not None:
+            self._on_tick(tick, truth)
         return tick
 
     def check(self, keys: Mapping[str, Any]) -> Change:
@@ -159,7 +161,7 @@ class Simulation:
             self.scenario,
             self._scorer,
             injected=self._timeline.history,
-            realtime_factor=self._rig.now_s / max(self._busy_s, 1e-9),
+            realtime_factor=self._stepped_s / max(self._busy_s, 1e-9),
             renderer=self._sensors.renderer_name,
             model_hashes=self._sensors.model_hashes,
             finished=self.finished,
@@ -180,10 +182,26 @@ class Simulation:
             )
         self.scenario = scenario
 
-    def _listen(self, tick: Tick) -> None:
-        self._scorer.observe(tick, self.truth)
-        if self._on_tick is not None:
-            self._on_tick(tick, self.truth)
+    def _step_the_loop(self) -> tuple[Tick, Truth]:
+        started_s, truth = time.perf_counter(), self._rig.truth
+        tick = self._loop.step()
+        self._busy_s += time.perf_counter() - started_s
+        self._stepped_s, self._truth = self._rig.now_s, self._rig.truth
+        if self._scorer.move_ended and not self._scorer.ended:
+            self._settle()
+        return tick, truth
+
+    def _settle(self) -> None:
+        """Runs on at once until the load has settled. Only if it hits anything is that shown."""
+        self._watched.switch_off()  # frames cost the most, and nothing is steered by them now
+        while not self._scorer.ended:
+            truth = self._rig.truth
+            self._sequel.append((self._loop.step(), truth))
+        if "collision" in self._scorer.mishaps():
+            self._truth = self._rig.truth
+        else:
+            self._sequel.clear()
+            self._scorer.now_s = self._scorer.move_ended_s
 
 
 def _seed_their_code(scenario: Scenario) -> None:
