@@ -23,7 +23,7 @@ from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
 _HEAD = struct.Struct("<BQ")  # a record's opcode and length
-_CRC_BYTES = 4
+_CRC_BYTES, _INDEX_HEAD_BYTES = 4, 6
 # Every chunk of ours names its compression, after two times, a size and a checksum.
 _ZSTD, _ZSTD_AT = struct.pack("<I", 4) + b"zstd", _HEAD.size + 3 * 8 + _CRC_BYTES
 _BLOCK_BYTES, _MOST_CHUNK_BYTES = 1 << 20, 1 << 30
@@ -144,6 +144,10 @@ def _parsed(opcode: int, body: bytes) -> list[McapRecord | Damage]:
         case Opcode.METADATA:
             metadata = Metadata.read(stream)
             return [Damage("its run was killed") if metadata.name == _UNFINISHED else metadata]
+        case Opcode.MESSAGE_INDEX:  # older recordings have no checksum that covers it
+            offsets = [offset for _, offset in struct.iter_unpack("<QQ", body[_INDEX_HEAD_BYTES:])]
+            if len(set(offsets)) < len(offsets):
+                return [Damage("a chunk's index is spoilt")]
         case Opcode.SCHEMA:
             return [Schema.read(stream)]
         case Opcode.CHANNEL:

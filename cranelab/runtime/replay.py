@@ -29,8 +29,8 @@ class PartialReplay(InputError):
     def __init__(self, damage: str, ticks: int, differences: list[Difference]) -> None:
         found = "differ" if differences else "give the same commands"
         super().__init__(
-            f"{damage}\nThe {ticks} ticks before that {found}. To keep a recording that only ends"
-            " early, copy it with `cranelab export RECORDING --out whole.mcap`"
+            f"{damage}\nThe {ticks} ticks before that {found}. `cranelab export RECORDING --out"
+            " whole.mcap` copies what is left, and that can pass if no ticks are missing within it"
         )
         self.ticks, self.differences = ticks, differences
 
