@@ -1,7 +1,7 @@
 """A scenario file as it is written: a plan of runs, and a scenario for each seed."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -62,6 +62,23 @@ class Case:
             keys = keys.get("holes"), keys.get("people")
         return "'ideal'" in repr(keys).lower()
 
+    @property
+    def own_modules(self) -> list[str]:
+        """The top-level ones of each `module:Class` that any of its runs may name."""
+        law, seeing = (self.document.data.get(key) for key in ("controller", "perception"))
+        kinds = [*_texts(law, "kind"), *_texts(seeing, "holes"), *_texts(seeing, "people")]
+        return [kind.split(":")[0].split(".")[0].strip() for kind in kinds if ":" in kind]
+
+    @property
+    def has_own_detectors(self) -> bool:
+        return self._names_code("perception", "holes", "people")
+
+    @property
+    def runs_own_code(self) -> bool:
+        """A user's controller, FMU, detector or whole stack."""
+        own_law = self._names_code("controller", "kind")
+        return own_law or self.has_own_detectors or bool(self.plan.command)
+
     def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
         """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
         seed = self.seeds[0] if seed is None else seed
@@ -98,6 +115,12 @@ class Case:
             keys = self._settled(lambda _, share=share: share)[0]  # type: ignore[misc]
             validated(Scenario, keys, self.document, ScenarioFile)
 
+    def _names_code(self, section: str, *kind_keys: str) -> bool:
+        keys = self.document.data.get(section)
+        kinds = (kind for key in kind_keys for kind in _texts(keys, key))
+        has_file = isinstance(keys, dict) and bool(keys.get("file"))
+        return has_file or any(":" in kind for kind in kinds)
+
     def _seed(self) -> int:
         seed = self.document.data.get("seed", 1)
         if type(seed) is int and seed >= 0:
@@ -116,6 +139,15 @@ class Case:
             if path in values or path[:1] in values
         )
         return keys, values
+
+
+def _texts(value: Any, key: str) -> Iterator[str]:
+    """Every text that a section's key, or the section itself, could be drawn as."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for option in value.get("choice", ()) if is_draw(value) else [value.get(key)]:
+            yield from _texts(option, key)
 
 
 def _bad_draws(keys: dict[str, Any]) -> list[tuple[KeyPath, str]]:

@@ -4,7 +4,30 @@ from cranelab.core.crane import PICK_TOLERANCE_M, STACK_TOLERANCE_M
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.plan import OverRuns, counted_by
 from cranelab.studies.batch.job import Record
-from cranelab.studies.suite.verdict import is_counted, unexcused
+from cranelab.studies.suite.verdict import sides_against, unexcused
+
+_TAIL = 10  # percent of the runs
+
+
+def tail_bounds(nominal: Scenario, expect: OverRuns) -> tuple[list[str], list[str]]:
+    """Bounds on the outer percentiles as `KEY=VALUE`s for each run, and the others' names.
+
+    Runs beyond such a bound would break it. Half of all runs are beyond a median.
+    """
+    tightest: dict[tuple[str, str], float] = {}
+    unjudged = []
+    for metric, ranks in expect.percentiles.items():
+        own = nominal.expect.bounds.get(metric)
+        for rank, bounds in (ranks or {}).items():
+            for side, limit in (bounds.model_dump(exclude_none=True) if bounds else {}).items():
+                beyond = 100 - float(rank[1:]) if side == "max" else float(rank[1:])
+                if beyond > _TAIL:
+                    unjudged.append(f"{metric} {rank}")
+                    continue
+                limits = (limit, tightest.get((metric, side)), getattr(own, side, None))
+                tighter = min if side == "max" else max
+                tightest[metric, side] = tighter(one for one in limits if one is not None)
+    return [f"expect.{name}.{side}={at!r}" for (name, side), at in tightest.items()], unjudged
 
 
 def margins(record: Record, nominal: Scenario, expect: OverRuns) -> dict[str, float]:
@@ -34,9 +57,10 @@ def kind_of_failure(record: Record, expect: OverRuns) -> tuple[str, ...]:
     A run that counts against a rate is one, since runs like it would break that rate.
     """
     against = any(
-        rate.max if is_counted(record, name) else rate.min
+        rate.max if side == "most" else rate.min
         for name, rate in expect.rates.items()
         if rate
+        for side in sides_against(record, name)
     )
     if record.passed or record.outcome in ("bad_input", "machine_failed"):
         return ()
