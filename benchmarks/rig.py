@@ -79,7 +79,8 @@ def pick(seed: int) -> dict[str, Any]:
         ) as served,
         commander(folder, served.rig, "--arm", "--no-report") as run,
     ):
-        run.finish()
+        if run.finish() == 0:
+            served.finish()  # once the load has settled
         truth, own = served.end(), run.result
         return {
             "landed": truth["passed"] and own["passed"],

@@ -133,4 +133,6 @@ class Chronicle(ABC):
         stopped = status.halted or (status.guard is not None and status.guard.state.stops)
         if waited and (stopped or self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M):
             return "held", status.reason
+        if status.phase is Phase.DONE:
+            return "timeout", f"the move ended {self._height_m:.2f} m up, with no touchdown"
         return "timeout", f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"

@@ -78,8 +78,8 @@ class Program:
 
     @property
     def control_process(self):
-        [child] = psutil.Process(self.process.pid).children()
-        return child
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return next(one for one in children if "cranelab.runtime.live.commander" in one.cmdline())
 
     def until(self, condition, what):
         wait_for(lambda: condition() or self.process.poll() is not None, what)

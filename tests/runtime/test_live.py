@@ -95,6 +95,7 @@ def test_check_and_shadow_mode_write_nothing(tmp_path, protocol):
         with commander(tmp_path, served.rig, *IDEAL, "--set", "timeout_s=3") as run:
             assert run.finish() == 1, run.said
         metrics = served.end()["metrics"]
+    assert [one["passed"] for one in served.result["checks"] if one["name"] == "run"] == [False]
     assert (looked.exit_code, "hoist watchdog" in looked.stdout) == (0, True), looked.output
     assert (metrics["writes_received"], metrics["max_speed_mps"]) == (0, 0)
     assert run.result["outcome"] == "open_loop"

@@ -15,7 +15,7 @@ from cranelab.core.units import Floats, Pixels
 from cranelab.core.zones import MAX_CAMERA_TURN_RAD
 from cranelab.perception.frames import as_grey
 
-_PX_PER_TURN = 4.0  # the working scale: the greatest allowed turn is this long
+_PX_PER_TURN = 4.0  # the working scale: the greatest allowed turn is about this long
 _PATCH_PX, _SEARCH_PX = 16, 8
 _CAPTION_SHARE = 0.1  # at the top and the bottom, where drawn text would match after any turn
 _MIN_CORRELATION = 0.5
@@ -35,8 +35,8 @@ class ViewCheck:
 
         `others` are the other cameras'. Across a symmetrical block, they see much the same.
         """
-        scale = _PX_PER_TURN / (MAX_CAMERA_TURN_RAD * lens.focal_px[0])
-        self._lens = small = lens.scaled(min(scale, 1.0))
+        shrink = max(round(MAX_CAMERA_TURN_RAD * lens.focal_px[0] / _PX_PER_TURN), 1)
+        self._lens = small = lens.scaled(1 / shrink)
         top_px = max(round(_CAPTION_SHARE * small.height_px), _SEARCH_PX)
         self._corners_px = np.array(
             [

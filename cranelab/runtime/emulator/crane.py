@@ -103,6 +103,7 @@ class ServedCrane:
             realtime_factor=realtime_factor,
             renderer=renderer,
             model_hashes={},
+            finished=self.move_is_over,
         )
         if result.outcome == "timeout" and not self._timed_out:
             result.reason = f"it was ended after {self.move_s:.1f} s, before a touchdown"

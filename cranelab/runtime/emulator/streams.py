@@ -1,5 +1,6 @@
 """The cameras that the real-time emulator streams, and the rig file that names them."""
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
 from cranelab.scenarios import Scenario, build, site
 
-_LEAST_LATENCY_S = 0.04  # to draw and encode a picture
+_MIN_LATENCY_S_PER_PX = 0.04 / (640 * 480)  # to draw and encode a picture
 _TRANSPORT_S = 0.002
 
 
@@ -33,7 +34,7 @@ def mounts(scenario: Scenario) -> dict[str, Mount]:
 
 def sending_delay_s(scenario: Scenario, camera: str) -> float:
     keys = site.keys(scenario) if camera.startswith("zone") else scenario.cameras.spreader
-    return max(keys.latency_ms / 1000, _LEAST_LATENCY_S)
+    return max(keys.latency_ms / 1000, _MIN_LATENCY_S_PER_PX * math.prod(keys.size_px))
 
 
 def beacon_px(mount: ZoneCamera) -> tuple[int, int]:

@@ -55,7 +55,8 @@ class Eyes:
         }
         self.faults = Timeline(fault_entries(scenario, self._shutters))
         self.start_s = 0.0
-        self.looking = False  # not while it catches up on the telemetry
+        self._unsearched: set[str] = set()  # the cameras that may yet give a frame for this tick
+        self._has_frame = False
         self._truths: deque[Truth] = deque(maxlen=round(HISTORY_S / TICK_S))
         self._beats: queue.SimpleQueue[Beat | None] = queue.SimpleQueue()
         made: Future[Sensors] = Future()
@@ -68,9 +69,13 @@ class Eyes:
         if self._thread.is_alive():
             self._beats.put(beat)
 
-    def report_progress(self) -> None:
-        """At each tick and before each frame. Without it, the control process stops the crane."""
-        self._send(News(from_perception=True))
+    def wants(self, camera: str) -> bool:
+        """One frame at a time, so that what is found in it never waits for another's search."""
+        return camera in self._unsearched and not self._has_frame
+
+    def note_frame(self, camera: str) -> None:
+        self._unsearched.remove(camera)
+        self._has_frame = True
 
     def close(self) -> None:
         self._beats.put(None)
@@ -115,11 +120,16 @@ class Eyes:
         if beat.truth:
             self._truths.append(beat.truth)
             now_s = max(now_s, beat.truth.time_s)
-        self.looking = self._beats.empty()
-        self.report_progress()
-        for sensor in sensors.parts:
-            if views := sensor.poll(now_s, tick.telemetry):
-                self._send(News(observations=tuple(views), from_perception=True))
+        # It takes no frame while it catches up on the telemetry.
+        self._unsearched = set(self._told.mounts if self._beats.empty() else ())
+        telemetry = tick.telemetry
+        while True:
+            self._has_frame = False
+            views, telemetry = sensors.poll(now_s, telemetry), None
+            # Even with nothing in it: without such news, the control process stops the crane.
+            self._send(News(observations=tuple(views), from_perception=True))
+            if not self._has_frame:
+                break
 
     def _camera(self, mount: Mount, rendered: Callable[[], Camera]) -> Camera:
         stream, name = self._streams.get(mount.name), mount.name
@@ -131,21 +141,23 @@ class Eyes:
                 self._scribe.add(partial(record_frame, camera=name, frame=frame, lossless=lossless))
 
         source = _OnTheRunsClock(self, stream, self._shutters[name]) if stream else rendered()
-        return _Kept(self, source, keep)
+        return _Kept(self, name, source, keep)
 
 
 class _Kept:
-    def __init__(self, eyes: Eyes, source: Camera, keep: Callable[[Frame], None]) -> None:
-        self._eyes, self._source, self._keep = eyes, source, keep
+    def __init__(
+        self, eyes: Eyes, name: str, source: Camera, keep: Callable[[Frame], None]
+    ) -> None:
+        self._eyes, self._name, self._source, self._keep = eyes, name, source, keep
         self._frame: Frame | None = None
 
     def latest(self, now_s: float) -> Frame | None:
-        frame = self._source.latest(now_s) if self._eyes.looking else None
+        frame = self._source.latest(now_s) if self._eyes.wants(self._name) else None
         # One that is newer than the tick waits for the telemetry of its own time.
         if frame is not None and frame is not self._frame and frame.captured_s <= now_s:
             self._frame = frame
             self._keep(frame)
-            self._eyes.report_progress()
+            self._eyes.note_frame(self._name)
         return self._frame
 
 
