@@ -39,7 +39,7 @@ SEARCH_HZ = 5
 CONDITIONS = ("day", "night", "fog")
 HEALTHY_S, HEALTHY_RUNS = 300, 6  # for each condition
 FAULT_AFTER_S, WATCHED_S = 3.0, 6.0
-SETTLED_S = 1.0  # life takes this long to show, and the guard waits for longer
+SETTLED_S = 1.4  # life takes this long to show, and the guard waits for longer
 
 
 class Encoding(NamedTuple):
@@ -198,7 +198,7 @@ def broken() -> None:
     print("| Fault | Streams | s: median, worst | Frames ok again | Frames ok, from the start |")
     faults = ("frozen", "frozen, with a clock", "turned by 3°", "turned by 3° to 20°", "swapped")
     for index, fault in enumerate(faults):
-        seeds = range(FIRST_SEED + 1500 + 12 * index, FIRST_SEED + 1512 + 12 * index)
+        seeds = range(FIRST_SEED + 1700 + 12 * index, FIRST_SEED + 1712 + 12 * index)
         runs = resumed("zone-broken", partial(broken_run, fault), seeds)
         delays_s = [delay_s for run in runs for delay_s in run["delays_s"]]
         print(

@@ -8,8 +8,8 @@ from cranelab.core.signals import GuardState, GuardStatus, Phase, RigState
 
 NOT_ENABLED = "waiting for the operator's enable"
 STALE_ENABLE = (
-    "waiting for a fresh enable: let go of it, and hold it again. If no one holds it now,"
-    " it is stuck or inverted"
+    "the enable reads held. If no one holds it, end the run: it is stuck or inverted."
+    " Otherwise let go of it, and hold it again"
 )
 RELEASED = "the operator let go of the enable"
 NOT_READY = "waiting for the drives to run and open their brakes"

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Self
+from typing import NamedTuple, Self
 
 from cranelab.core.units import TICK_S
 from cranelab.hil.links.keys import HEARTBEAT_S
@@ -16,6 +16,14 @@ from cranelab.hil.wiring import Wiring
 _LATE_S = 0.015  # beyond a link's timeout, a reading is stale
 _FIRST_READING_S = 2.0
 _WATCH_OUTPUTS_S = 0.3
+
+
+class Snapshot(NamedTuple):
+    """Every link at one moment: each has either its values, or its trouble."""
+
+    measured_s: float  # of the oldest values, on the monotonic clock
+    values: dict[Address, float]
+    troubles: dict[str, str]
 
 
 class Bus:
@@ -30,7 +38,7 @@ class Bus:
         self.not_emulated: list[str] = []
         self._pollers: dict[str, Poller] = {}
         self._unopened: dict[str, str] = {}
-        self._settings: dict[Address, float] = {}  # of the tags that are read once
+        self.settings: dict[Address, float] = {}  # of the tags that are read once
         self.outputs: list[dict[Address, float]] = [{}, {}]  # as found, and a moment later
         with ExitStack() as opened:
             opened.callback(self.close)
@@ -72,16 +80,13 @@ class Bus:
             f" that has lately come took {1000 * poller.round_trip_s:.0f} ms"
         )
 
-    def latest(self) -> tuple[float, dict[Address, float]]:
-        """The sound links' values, and the monotonic time of the oldest."""
-        sound = (one.sample for name, one in self._pollers.items() if not self.trouble(name))
+    def latest(self) -> Snapshot:
+        troubles = {name: why for name in self._wiring.links if (why := self.trouble(name))}
+        sound = (one.sample for name, one in self._pollers.items() if name not in troubles)
         samples = [sample for sample in sound if sample]
         values = {address: value for one in samples for address, value in one.values.items()}
-        return min((one.measured_s for one in samples), default=math.inf), values
-
-    def values(self) -> dict[Address, float]:
-        """The latest, with those that are read once."""
-        return self.latest()[1] | self._settings
+        measured_s = min((one.measured_s for one in samples), default=math.inf)
+        return Snapshot(measured_s, values, troubles)
 
     def round_trip_s(self, name: str) -> float:
         return self._pollers[name].round_trip_s
@@ -107,7 +112,7 @@ class Bus:
         written = _addresses(w.tag.address for w in wires if w.written and to_command)
         link = open_link(keys, once + cyclic, written)
         try:
-            self._settings |= link.read(once) if once else {}
+            self.settings |= link.read(once) if once else {}
             self._watch(link, [address for address in written if address != secret])
             if self._emulated and not link.is_the_emulator():
                 self.not_emulated.append(name)

@@ -68,7 +68,9 @@ class StreamCamera:
         self.late_s = 0.0
         self.trouble = "it sends no frames"  # empty while it sends sound ones
         self.passes_packets = False
-        self.latency = LatencyProof((keys.latency_ms or 0.0) / 1000)
+        self.latency = LatencyProof(
+            (keys.latency_ms or 0.0) / 1000, trusts_wall_clock=bool(keys.trust_rtcp_clock)
+        )
         self.liveness = Liveness(keys.beacon_share, rate_hz) if is_fixed else None
         self._newest: tuple[float, av.VideoFrame, Health | None] | None = None
         self._frame: Frame | None = None

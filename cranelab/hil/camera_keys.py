@@ -20,7 +20,7 @@ _SECRET = re.compile(
     r"(pass|pwd|pw|token|secret|key(?![_-]?(frame|int))|auth)\w*=(?!\{password\})", re.IGNORECASE
 )
 _NEEDED = ("lens", "latency_ms", "position_m", "forward", "right")
-_ALLOWED = ("source", "user", "password_env", "rescale", "rate_hz", "corner")
+_ALLOWED = ("source", "user", "password_env", "rescale", "rate_hz", "corner", "trust_rtcp_clock")
 _OF_A_ZONE, _OF_USB = ("reference", "beacon_px"), ("pixel_format", "capture_hz")
 _SQUARE_WITHIN = 0.05  # the cosine between forward and right: three degrees
 
@@ -99,6 +99,8 @@ class CameraKeys(Section):
     """Take frames of another size and the same shape. Only for the same view, with no crop."""
     latency_ms: Annotated[Number, Field(ge=0, le=MOST_LATENCY_MS)] | None = None
     """From the exposure until the frame arrives, at its quickest."""
+    trust_rtcp_clock: Switch | None = None
+    """Its RTCP reports carry the camera's own time, and no relay's, so they can prove a restart."""
     rate_hz: Annotated[Number, Field(ge=2, le=50)] | None = None
     """How many frames a second are searched: by default 15 on the spreader, and 5 for a zone."""
     pixel_format: Word[Literal["mjpeg", "yuyv422", "h264"]] | None = None

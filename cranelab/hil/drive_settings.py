@@ -53,9 +53,9 @@ def _timeout(
 
 def _action(watchdog: Watchdog, values: Values, *, is_abb: bool, bench: bool) -> tuple[str, str]:
     action = raw(watchdog.action, values)
-    if is_abb and action in Abb.RUNS_ON:
+    if is_abb and action not in Abb.TRIPS:
         return "it runs on", "set the communication loss action to Fault"
-    if action in watchdog.trip or (is_abb and action in Abb.TRIPS):
+    if is_abb or action in watchdog.trip:
         if watchdog.brake_control and is_set(watchdog.brake_control, values):
             return "a trip, with no ramp: the brake drops at speed", ""
         fix = "turn its brake control on, and name that setting in watchdog.brake_control"

@@ -85,12 +85,11 @@ class RigDrives:
         return time.monotonic() - self._busy_s > _LET_GO_S
 
     def read(self) -> Telemetry | None:
-        measured_s, values = self._bus.latest()
+        measured_s, values, troubles = self._bus.latest()
         now_s = time.monotonic()
         faults = [
-            f"link {name} ({keys.place}): {trouble}"
-            for name, keys in self._wiring.links.items()
-            if (trouble := self._bus.trouble(name))
+            f"link {name} ({self._wiring.links[name].place}): {trouble}"
+            for name, trouble in troubles.items()
         ]
         faults += [
             f"{self._names[at]} is not a number"

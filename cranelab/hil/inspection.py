@@ -7,7 +7,7 @@ from cranelab.core.fields import dotted
 from cranelab.core.units import TICK_S
 from cranelab.hil.axis import is_moving, read_axis
 from cranelab.hil.axis_keys import AxisKeys
-from cranelab.hil.bus import Bus
+from cranelab.hil.bus import Bus, Snapshot
 from cranelab.hil.drive_settings import drive_settings
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.link import Values
@@ -20,10 +20,11 @@ _BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
 _LOAD_WITHIN = 0.3  # of the spreader's weight
 
 
-def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float, *, bench: bool) -> list[Finding]:
-    values = bus.values()
-    findings = [_link(wiring, bus, name) for name in wiring.links]
-    lost = {name for name in wiring.links if bus.trouble(name)}
+def inspect(
+    wiring: Wiring, bus: Bus, now: Snapshot, spreader_weight_n: float, *, bench: bool
+) -> list[Finding]:
+    values, lost = now.values | bus.settings, now.troubles
+    findings = [_link(wiring, bus, name, lost.get(name, "")) for name in wiring.links]
     unread = set()
     for wire in wiring.wires():
         if wire.written or wire.tag.fixed is not None:
@@ -50,9 +51,9 @@ def inspect(wiring: Wiring, bus: Bus, spreader_weight_n: float, *, bench: bool) 
     return findings + list(_other_commander(wiring, bus))
 
 
-def _link(wiring: Wiring, bus: Bus, name: str) -> Finding:
+def _link(wiring: Wiring, bus: Bus, name: str, trouble: str) -> Finding:
     keys, part = wiring.links[name], f"link {name}"
-    if trouble := bus.trouble(name):
+    if trouble:
         fix = "check the cable, the address and the tags, and that the PLC's program runs"
         return Finding(part, f"{keys.place}: {trouble}", fix, "running")
     found = f"{keys.protocol} {keys.place}, read in {1000 * bus.round_trip_s(name):.1f} ms"

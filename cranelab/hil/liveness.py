@@ -22,8 +22,9 @@ _BLOCK_PX, _EVERY_NTH_BLOCK = 16, 3
 # An encoder's refinement keeps its direction (0 or more), and its flicker reverses exactly (-1).
 _NOISE_CORRELATIONS = (-0.75, -0.25)
 _MIN_STEP_LEVELS2 = 0.2  # mean square: any less is a few pixels' rounding
-# Frozen streams of x264 and x265 showed up to 7% of such blocks, and 13% with intra refresh.
-_MIN_NOISY_SHARE = 0.2
+# A frozen stream of x264 shows such blocks in bursts, as its quantiser changes: 22% of them in one
+# frame, but under 10% in each of three running.
+_MIN_NOISY_SHARE, _NOISY_FRAMES = 0.25, 3
 _BEACON_RADIUS_PX = 2
 _BEACON_STEP_LEVELS = 48  # well over what a coarse key frame changes
 _JPEG_TABLES = re.compile(rb"\xff\xdb.{67}", re.DOTALL)
@@ -38,6 +39,7 @@ class Liveness:
         self._beacon, self._beacon_level = beacon, math.nan
         self._max_unproven_s = max_unproven_s(1 / rate_hz)
         self._recent: deque[Floats] = deque(maxlen=3)
+        self._noisy_frames = 0  # in a row, of those that could be compared
         self.noise_s = self.beacon_s = -math.inf  # the capture times of the latest proofs
 
     def judge(self, captured_s: float, frame: av.VideoFrame, *, is_coded_afresh: bool) -> Health:
@@ -48,8 +50,10 @@ class Liveness:
         if is_coded_afresh or frame.is_corrupt or is_resized:
             self._recent.clear()
         self._recent.append(sample)
-        if len(self._recent) == 3 and _noisy_share(*self._recent) >= _MIN_NOISY_SHARE:
-            self.noise_s = captured_s
+        if len(self._recent) == 3:
+            is_noisy = _noisy_share(*self._recent) >= _MIN_NOISY_SHARE
+            self._noisy_frames = self._noisy_frames + 1 if is_noisy else 0
+            self.noise_s = captured_s if self._noisy_frames >= _NOISY_FRAMES else self.noise_s
         if self._beacon and not frame.is_corrupt:
             level = _level_at(grey, self._beacon)
             if abs(level - self._beacon_level) >= _BEACON_STEP_LEVELS:

@@ -18,9 +18,8 @@ class Abb:
     """The ABB Drives profile."""
 
     RUN, RAMP_STOP = 0x047F, 0x047E
-    # Of the communication loss action, 58.14: Fault and Fault always; then No action, Last speed
-    # and Warning. None of its values is a ramp stop.
-    TRIPS, RUNS_ON = (1, 4), (0, 2, 5)
+    # Fault and Fault always. Every other communication loss action, 58.14, keeps it running.
+    TRIPS = (1, 4)
 
     @staticmethod
     def is_held_off(status: int) -> bool:

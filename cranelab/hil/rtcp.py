@@ -52,8 +52,9 @@ class LatencyProof:
     Each later one must show, by the sender's clocks, that it is no later than that one was.
     """
 
-    def __init__(self, latency_s: float) -> None:
-        self._latency_s = latency_s
+    def __init__(self, latency_s: float, *, trusts_wall_clock: bool) -> None:
+        """A relay may put its own time in the reports, so that only the RTP clock is a proof."""
+        self._latency_s, self._trusts_wall_clock = latency_s, trusts_wall_clock
         self._reference: tuple[float, SenderTime] | None = None  # one frame, by both sides
         self._is_first = True
         self.is_proved = False
@@ -82,20 +83,22 @@ class LatencyProof:
         # A camera may stamp a frame as late as when it sends it.
         agrees = -self._latency_s - _TOLERANCE_S <= late_s <= _TOLERANCE_S
         is_late = _TOLERANCE_S < late_s < _UNRELATED_S
-        self.is_proved = agrees or (self._is_first and not is_late)
+        self.is_proved = not is_late if self._is_first else agrees and self._trusts_wall_clock
         if self.is_proved:
             self.trouble = ""
         elif is_late:
             self.trouble = (
                 f"by its RTCP reports, its frames are {late_s:.1f} s older than latency_ms says;"
-                " restart it, or set its clock and this computer's by NTP"
+                " restart it, set its clock and this computer's by NTP, or raise latency_ms to"
+                f" {1000 * (self._latency_s + late_s):.0f}"
             )
         else:
-            self.trouble = "it has reconnected, and its clock is not set, so its latency is unknown"
+            cause = "its clock is not set" if self._trusts_wall_clock else "trust_rtcp_clock is off"
+            self.trouble = f"its stream has restarted, and {cause}, so its latency is unknown"
         return 0.0
 
     def _later_than_before_s(self, captured_s: float, sent: SenderTime) -> float | None:
-        """The RTP clock comes first: a relay may put its own time in the reports."""
+        """By the RTP clock if that has run on, or else by the wall clock if it is trusted."""
         if self._reference is None:
             return None
         then_s, then = self._reference
@@ -105,4 +108,5 @@ class LatencyProof:
         if sent.ssrc == then.ssrc and -_TOLERANCE_S <= by_rtp_s <= passed_s + _TOLERANCE_S:
             return by_rtp_s
         by_clock_s = passed_s - (sent.unix_s - then.unix_s)
-        return by_clock_s if -_TOLERANCE_S <= by_clock_s < _UNRELATED_S else None
+        is_related = self._trusts_wall_clock and -_TOLERANCE_S <= by_clock_s < _UNRELATED_S
+        return by_clock_s if is_related else None

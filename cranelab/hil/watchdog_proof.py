@@ -17,7 +17,7 @@ from cranelab.hil.wiring import Wiring
 
 # The write that starts the time, the drive's own cycle, and the reading that shows the result.
 _ALLOWED_S = MAX_TIMEOUT_MS / 1000 + 3 * TICK_S
-_RESET = "Reset its fault before the next move"
+_TO_BRAKE_S = 0.6
 
 
 class WatchdogProof:
@@ -37,16 +37,13 @@ class WatchdogProof:
         self._drives.read()
         if not self._drives.state.ready or self._drives.state.fault:
             return Finding(part, "not proved: the drive had already stopped", "try again")
+        from_position = self._position()
         for is_silent in (False, True):
             after_s = self._starve(is_silent=is_silent)
             if disturbance := self._disturbance():
                 return Finding(part, f"not proved: {disturbance}", "mend that, and try again")
-            if after_s is not None and is_silent:
-                found = f"it acted within {1000 * after_s:.0f} ms of silence. Reads reset it too,"
-                return Finding(part, f"{found} so let nothing else poll this drive. {_RESET}")
             if after_s is not None:
-                found = f"it acted {1000 * after_s:.0f} ms after the last command"
-                return Finding(part, f"{found}. {_RESET}")
+                return Finding(part, self._described(after_s, from_position, is_silent=is_silent))
         found = f"it still ran after {1000 * _ALLOWED_S:.0f} ms of silence"
         fix = f"set its timeout to at most {MAX_TIMEOUT_MS} ms, and let nothing else poll it"
         return Finding(part, found, f"{fix}: a dead computer would leave it moving")
@@ -60,8 +57,8 @@ class WatchdogProof:
         if is_silent:
             self._bus.fall_silent(_ALLOWED_S - 2 * TICK_S)
         while True:
-            measured_s, values = self._bus.latest()
-            if not any(map(self._bus.trouble, self._wiring.links)):
+            measured_s, values, troubles = self._bus.latest()
+            if not troubles:
                 reading = read_axis(self._keys, values)
                 if not (is_running(self._keys, reading) and reading.brake_open):
                     return measured_s - fed_s
@@ -73,9 +70,25 @@ class WatchdogProof:
 
     def _disturbance(self) -> str:
         """What else could have stopped it, or hidden that."""
-        if trouble := next(filter(None, map(self._bus.trouble, self._wiring.links)), ""):
-            return trouble
-        operator, values = self._wiring.operator, self._bus.values()
-        if operator and operator.emergency_stop and is_set(operator.emergency_stop, values):
+        operator, (_, values, troubles) = self._wiring.operator, self._bus.latest()
+        if troubles or operator is None:
+            return "; ".join(troubles.values())
+        if operator.emergency_stop and is_set(operator.emergency_stop, values):
             return "the emergency stop was pressed"
-        return "the enable was let go" if operator and not is_set(operator.enable, values) else ""
+        return "" if is_set(operator.enable, values) else "the enable was let go"
+
+    def _described(self, after_s: float, from_position: float, *, is_silent: bool) -> str:
+        for _ in range(round(_TO_BRAKE_S / TICK_S)):
+            self._wait()
+        moved = abs(self._position() - from_position) / self._keys.TO_SI
+        found = f"it acted {1000 * after_s:.0f} ms after the last command"
+        if is_silent:
+            found = f"it acted within {1000 * after_s:.0f} ms of silence"
+        found += f", and the axis moved {moved:.3f} {self._keys.UNIT} before it stood. "
+        if is_silent:
+            found += "Reads reset it too, so let nothing else poll this drive. "
+        return f"{found}Reset its fault before the next move"
+
+    def _position(self) -> float:
+        _, values, troubles = self._bus.latest()
+        return math.nan if troubles else read_axis(self._keys, values).position

@@ -141,14 +141,6 @@ class Wiring(Section):
             yield from problems
             return
         yield from self._overlaps([wire for wire in wires if wire.tag.fixed is None])
-        for name, link in self.links.items():
-            commanded = any(wire.written and wire.tag.link == name for wire in wires)
-            if (
-                link.protocol == "opcua"
-                and commanded
-                and not (link.heartbeat and link.heartbeat.out)
-            ):
-                yield ("links", name), "a PLC that is commanded needs a heartbeat, out and back"
 
     def _misfit(self, wire: Wire) -> str:
         tag = wire.tag

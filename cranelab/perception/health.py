@@ -8,6 +8,7 @@ import numpy as np
 from cranelab.core.signals import Health
 from cranelab.core.units import Floats, Pixels, Vec2
 
+CAPTION_SHARE = 0.1  # of the picture's height: a line of drawn text, such as a clock
 _BLOCK_PX = 16
 _FAINTEST_DETAIL = 1.5  # grey levels
 _NOISE_SIGMAS = 4.0
@@ -16,7 +17,6 @@ _PLAIN_ZOOM, _ROPE_BOUNCE_M = 0.03, 0.02
 # The most that the trolley goes over a spreader that stands to within a pixel: any further, and the
 # ropes' pull would have moved it.
 _PLAIN_TRAVEL_M = 0.15
-_CAPTION_SHARE = 0.1  # of the picture's height: a line of drawn text, such as a clock
 
 
 def health(grey: Pixels, previous: Pixels | None) -> Health:
@@ -47,7 +47,7 @@ class Parallax:
 def _has_changed(blocks: Floats, before: Floats) -> bool:
     """In more than one line of text."""
     [rows] = np.nonzero((np.abs(blocks - before) > _CODEC_LEVELS).any(axis=1))
-    return bool(rows.size and rows[-1] - rows[0] > _CAPTION_SHARE * len(blocks))
+    return bool(rows.size and rows[-1] - rows[0] > CAPTION_SHARE * len(blocks))
 
 
 def _blocks(grey: Pixels) -> Floats:

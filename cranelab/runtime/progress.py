@@ -20,3 +20,7 @@ class Progress:
         return cls(
             stage="simulate", time_s=tick.now_s, total_s=timeout_s, phase=phase, reason=reason
         )
+
+    @classmethod
+    def of_arming(cls, notice: str) -> Self:
+        return cls(stage="simulate", time_s=0.0, total_s=0.0, phase="arming", reason=notice)

@@ -65,7 +65,7 @@ def _pretence(scenario: Scenario, rig: Rig) -> Iterator[Finding]:
 def _emulated_sight(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     """A twin of the emulator's crane would swing at its own times."""
     rig = mission.rig
-    if not rig.is_for_the_emulator or rig.has_sim_axes or rig.spreader is None:
+    if not (rig.is_for_the_emulator and rig.is_a_whole_crane):
         return
     if scenario.perception.is_ideal and rig.emulator is None:
         found = "the ideal sensor's readings must come from it, and this file does not say where"

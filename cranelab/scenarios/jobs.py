@@ -74,13 +74,25 @@ def _with_the_plcs_container(scenario: Scenario, tags: Mapping[str, float]) -> S
         "tier": min(max(round(tags["top_m"] / size.height_m), 1), 6),
         "cargo_kg": min(max(tags["gross_kg"] - size.tare_kg, 0.0), 32_000.0),
     }
-    # What the zone cameras can see depends on these. A part of a tier hides as much as a whole.
-    tiers = min(math.ceil(tags["neighbours_top_m"] / size.height_m - _TIER_TOLERANCE), 6)
     planned = scenario.model_copy(update={"yard": scenario.yard.model_copy(update=keys)})
-    if round(build.yard(planned).neighbours_top_m / size.height_m) == tiers:
-        return planned
-    beside = {"neighbour_tiers": (tiers, tiers)}
-    return planned.model_copy(update={"yard": planned.yard.model_copy(update=beside)})
+    return _with_the_plcs_neighbours(planned, tags["neighbours_top_m"])
+
+
+def _with_the_plcs_neighbours(scenario: Scenario, top_m: float) -> Scenario:
+    """They hide ground from the zone cameras. Open ground in the plan stays open, and watched."""
+    yard = build.yard(scenario)
+    tiers = min(math.ceil(top_m / yard.size.height_m - _TIER_TOLERANCE), 6)  # a part hides as much
+    planned = round(yard.neighbours_top_m / yard.size.height_m)
+    if tiers == planned:
+        return scenario
+    if tiers > planned and not any(yard.neighbour_tiers):
+        raise MachineError(
+            f"the PLC has a stack of {top_m:g} m beside the job, and the scenario's yard has none;"
+            " correct yard.neighbour_tiers"
+        )
+    sides = (tiers if own and tiers > planned else min(own, tiers) for own in yard.neighbour_tiers)
+    beside = {"neighbour_tiers": tuple(sides)}
+    return scenario.model_copy(update={"yard": scenario.yard.model_copy(update=beside)})
 
 
 def _starting_from(scenario: Scenario, mission: Mission, rope_m: float) -> Scenario:

@@ -76,7 +76,7 @@ def on_rig(scenario: Scenario, rig: Rig) -> Scenario:
 
 def is_wholly_emulated(rig: Rig) -> bool:
     """Whether the crane's truth is the emulator's, so that its ideal sensors must be used."""
-    return rig.emulator is not None and not (rig.has_sim_axes or rig.spreader is None)
+    return rig.emulator is not None and rig.is_a_whole_crane
 
 
 def needs_twin(scenario: Scenario, rig: Rig) -> bool:
@@ -84,7 +84,7 @@ def needs_twin(scenario: Scenario, rig: Rig) -> bool:
     if is_wholly_emulated(rig):
         return bool(drawn_cameras(scenario, rig))
     pictured = rig.has_sim_cameras or scenario.perception.is_ideal
-    return pictured or rig.has_sim_axes or rig.spreader is None
+    return pictured or not rig.is_a_whole_crane
 
 
 def drawn_cameras(scenario: Scenario, rig: Rig) -> list[str]:

@@ -88,5 +88,10 @@ class Rig(Wiring):
         return any(one.profile == "sim" for one in self.by_axis.values())
 
     @property
+    def is_a_whole_crane(self) -> bool:
+        """Whether every axis and the spreader are on its links."""
+        return self.spreader is not None and not self.has_sim_axes
+
+    @property
     def has_sim_cameras(self) -> bool:
         return any(camera.kind == "sim" for camera in self.cameras.values())

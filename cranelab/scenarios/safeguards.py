@@ -8,9 +8,11 @@ from cranelab.hil.tags import Tag
 from cranelab.scenarios.rig import Rig
 
 _NAMES_NO_GUARD = re.compile(
-    r"^\W*(no(?!\W*\d|-)|not|none|nothing|nobody|without|false|true|n/?a|test(ing)?|any(thing)?)\b"
-    r"|\b(to ?do|tb[acd]|fixme|xx+|unknown|unguarded|placeholder|ask|later|pending|dummy|yet)\b"
-    r"|\b(fill (me )?in|change ?me|to be|no (guard|one|fence))\b|\?|^\s*<.*>\s*$|^[\W\d_]*$",
+    r"^\W*(not?|without|false|true|test(ing)?|any(thing)?)\W*$|^[\W\d]*$|^<.*>$|\?"
+    r"|^(not |no (?!\d|access|entry)|without |n/?a\b)|\bno (guard|one|fence)"
+    r"|\b(none|nothing|nobody|missing|disabled|unguarded|unfenced|unknown|placeholder|dummy)\b"
+    r"|\b(to ?do|tb[acd]|fixme|xx+|ask|later|pending|yet|fill (me )?in|change ?me|to be)\b"
+    r"|^(the |our |its )?(cranelab|(zone )?cameras?|guard)('s (guard|zone cameras))?\W*$",
     re.IGNORECASE,
 )
 
@@ -27,7 +29,7 @@ def safeguards(rig: Rig) -> Iterator[Finding]:
 def stated_safeguards(rig: Rig) -> str:
     """What arming takes the rig file's word for."""
     load = "bench: true, so no load may hang from the drives" if rig.bench else "bench: false"
-    return f"{rig.name}; guarded_by: {rig.guarded_by or 'nothing, as no drive is real'}; {load}"
+    return " ".join(f"{load}; guarded_by: {rig.guarded_by or 'nothing; no drive is real'}".split())
 
 
 def _guard(rig: Rig) -> Finding:
@@ -37,7 +39,7 @@ def _guard(rig: Rig) -> Finding:
         if rig.zone_cameras:
             found += ": the zone cameras watch only the load, and not the wheels"
         return Finding("guard", found, fix)
-    if _NAMES_NO_GUARD.search(rig.guarded_by):
+    if _NAMES_NO_GUARD.search(" ".join(rig.guarded_by.replace("_", " ").split())):
         return Finding("guard", f"guarded_by says '{rig.guarded_by}', which is no guard", fix)
     return Finding("guard", f"left to {rig.guarded_by}")
 
@@ -53,10 +55,16 @@ def _operator(rig: Rig) -> Iterator[Finding]:
 
 def _heartbeats(rig: Rig) -> Iterator[Finding]:
     """A drive with a status word has its own timeout. A PLC keeps its last values, both ways."""
-    drives = {_device(axis.status) for axis in rig.by_axis.values() if axis.status}
+    axes = rig.by_axis.values()
+    # Only a Modbus unit is known to be one device, and one with a `plain` axis is a PLC.
+    drives = {_device(axis.status) for axis in axes if axis.status and axis.status.unit is not None}
+    drives -= {_device(axis.command) for axis in axes if axis.command and not axis.status}
     wires = [wire for wire in rig.wires() if wire.tag.fixed is None]
     plcs = [wire for wire in wires if _device(wire.tag) not in drives]
-    commanded = {_device(w.tag) for w in plcs if w.written and w.path[0] in ("axes", "spreader")}
+    commanded = {_device(w.tag) for w in plcs if w.written and w.path[0] == "spreader"}
+    commanded |= {_device(axis.command) for axis in axes if axis.command and not axis.status}
+    # OPC UA leads to a PLC, whatever words it passes on.
+    commanded |= {_device(w.tag) for w in wires if w.written and w.tag.node and w.path[0] == "axes"}
     relied_on = {w.tag.address.link for w in plcs if w.path[0] in ("operator", "spreader")}
     for name, link in rig.links.items():
         out = link.heartbeat.out if link.heartbeat else None

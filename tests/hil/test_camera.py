@@ -153,7 +153,7 @@ def test_capture_times_are_honest_and_late_frames_are_stamped_late(url):
 
 
 def test_it_reconnects_after_the_publisher_and_then_the_server_restart(place, tmp_path):
-    with camera_on(place.url) as camera:
+    with camera_on(place.url, trust_rtcp_clock=True) as camera:
         with place.served():
             with ffmpeg_filming(place.url, tmp_path):
                 frame_after(camera)
@@ -214,7 +214,11 @@ def test_a_server_that_accepts_and_says_nothing_is_given_up_on():
 
 
 def test_when_the_server_freezes_the_frame_ages_and_then_it_recovers(place):
-    with place.served() as server, filming(place.url) as film, camera_on(place.url) as camera:
+    with (
+        place.served() as server,
+        filming(place.url) as film,
+        camera_on(place.url, trust_rtcp_clock=True) as camera,
+    ):
         frame_after(camera)
         server.send_signal(signal.SIGSTOP)
         until(lambda: camera.trouble)

@@ -53,8 +53,20 @@ def test_life_is_proved_until_the_sensor_freezes_and_never_after(
     bit_rate_kbps, beacon, options, clock
 ):
     is_live = list(proved(bit_rate_kbps, beacon=beacon, clock=clock, **options))
-    assert all(is_live[3:FREEZES_AT])
+    assert all(is_live[4:FREEZES_AT])
     assert not any(is_live[FREEZES_AT + 2 :])
+
+
+def test_a_burst_of_coding_noise_proves_nothing():
+    rng, liveness = np.random.default_rng(0), Liveness(None, RATE_HZ)
+
+    def judged(number, noise):
+        grey = np.clip(rng.normal(128, noise, SIZE_PX[::-1]), 0, 255).astype(np.uint8)
+        frame = av.VideoFrame.from_ndarray(grey, format="gray")
+        return liveness.judge(number / RATE_HZ, frame, is_coded_afresh=number % 5 == 0)
+
+    assert {judged(number, 2 * (number % 5 < 3)) for number in range(20)} == {Health.UNPROVEN}
+    assert [judged(number, 2) for number in range(20, 25)][-1] is Health.OK
 
 
 def test_a_stream_that_keeps_no_noise_and_has_no_beacon_is_never_taken_for_live():

@@ -10,9 +10,9 @@ LATENCY_S, YEAR_S = 0.1, 3e7
 class Camera:
     """Its clock is `ahead_s` of ours. Our stamps take every frame for prompt."""
 
-    def __init__(self, ahead_s):
+    def __init__(self, ahead_s, is_trusted=True):
         self.proof, self.ahead_s, self.ssrc, self.rtp_s = (
-            LatencyProof(LATENCY_S),
+            LatencyProof(LATENCY_S, trusts_wall_clock=is_trusted),
             ahead_s,
             7,
             47_720,
@@ -28,7 +28,7 @@ class Camera:
 @pytest.mark.parametrize("ahead_s", [0, 20, -YEAR_S])
 @pytest.mark.parametrize(("late_s", "restamped"), [(3.5, False), (9, True)])
 def test_a_stream_that_comes_back_late_is_unproven_until_it_catches_up(ahead_s, late_s, restamped):
-    camera = Camera(ahead_s)
+    camera = Camera(ahead_s, is_trusted=False)
     camera.frame(0)
     assert camera.proof.is_proved
     camera.proof.lose_connection()
@@ -57,6 +57,15 @@ def test_a_rebooted_camera_is_believed_only_if_its_clock_is_set(ahead_s, is_prov
     camera.ssrc, camera.ahead_s = 8, ahead_s
     camera.frame(20)
     assert camera.proof.is_proved == is_proved
+
+
+def test_by_default_a_stream_that_restarts_behind_a_relay_stays_unproven():
+    camera = Camera(0, is_trusted=False)
+    camera.frame(0)
+    camera.proof.lose_connection()
+    camera.ssrc, camera.rtp_s = 8, 100
+    camera.frame(20, 3.5, restamped=True)
+    assert "trust_rtcp_clock is off" in camera.proof.trouble
 
 
 def test_a_stream_that_is_late_from_the_start_is_named():

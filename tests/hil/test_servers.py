@@ -14,7 +14,8 @@ import pytest
 
 from cranelab.core.crane import Axes, AxisSpec
 from cranelab.core.errors import MachineError
-from cranelab.hil.servers.layout import NAMESPACE, modbus_layout, opcua_layout
+from cranelab.hil.links.link import EMULATOR_URI
+from cranelab.hil.servers.layout import modbus_layout, opcua_layout
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.servers.modbus import serve_modbus
 from cranelab.hil.servers.opcua import serve_opcua
@@ -131,7 +132,7 @@ def test_node_opcuas_client_reads_and_writes_and_is_refused_the_rest(tmp_path):
     with served("opcua") as crane:
         named = {address.at.split(";s=")[1]: address for address in crane.memory.values}
         crane.memory.values |= {named[name]: value for name, value in shown.items()}
-        setup = {"url": crane.url, "folder": str(tmp_path), "namespace": NAMESPACE}
+        setup = {"url": crane.url, "folder": str(tmp_path), "namespace": EMULATOR_URI}
         setup["steps"] = [dict(zip(("tag", "type", "value"), it, strict=False)) for it, _ in steps]
         log = tmp_path / "client.log"
         with running(["node", HERE / "opcua_client.js", json.dumps(setup)], log) as client:

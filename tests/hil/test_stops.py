@@ -1,5 +1,7 @@
 """Stops, restarts and watchdogs, through the whole command path on the simulated clock."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -97,7 +99,8 @@ def test_a_whole_pick_lands_in_either_mode_and_never_asks_to_unlock(mode):
         ("skew", "quick_stop_option", 0, True, "quick stop may coast"),
         ("skew", "disable_operation_option", 0, True, "set 0x605C to 1"),
         ("hoist", "watchdog.action", 2, True, "it runs on"),
-        ("hoist", "watchdog.action", 3, True, "not known to stop it"),
+        ("hoist", "watchdog.action", 3, True, "it runs on"),
+        ("skew", "watchdog.action", 3, True, "not known to stop it"),
         ("hoist", "watchdog.brake_control", 0, False, "it may coast"),
         ("hoist", "watchdog.brake_control", 0, True, None),
         ("hoist", "watchdog.brake_control", 1, False, None),
@@ -108,8 +111,8 @@ def test_a_drives_own_settings_can_refuse_arming(axis, setting, value, bench, sa
         tag = rig.rig.by_axis[axis]
         for name in setting.split("."):
             tag = getattr(tag, name)
-        rig.bus._settings[tag.address] = value
-        findings = inspect(rig.rig, rig.bus, 12_000 * 9.81, bench=bench)
+        rig.bus.settings[tag.address] = value
+        findings = inspect(rig.rig, rig.bus, rig.bus.latest(), 12_000 * 9.81, bench=bench)
     fixes = [f"{one.found}; {one.fix}" for one in findings if one.fix]
     assert [said in one for one in fixes] == [True] * (said is not None)
     assert not any("braked stop" in one.found for one in findings if one.part == "hoist watchdog")
@@ -137,6 +140,16 @@ def test_the_watchdog_is_proved_at_rest_whatever_the_rig_file_says(
         proof = WatchdogProof("trolley", rig.rig, rig.bus, rig.drives, rig.pass_a_tick).run()
         assert (said in proof.found, not proof.fix) == (True, is_sound), proof
         assert rig.crane.sim.read().position == pytest.approx(at_m, abs=1e-3)
+
+
+def test_the_proof_of_a_hoists_watchdog_says_how_far_it_sank():
+    with SteppedRig(only="hoist") as rig:
+        rig.enable()
+        rig.run(until=lambda: rig.status.phase is Phase.DONE)
+        proof = WatchdogProof("hoist", rig.rig, rig.bus, rig.drives, rig.pass_a_tick).run()
+    # 0.15 s of falling at 1 m/s², and as long to stop, in whole ticks.
+    sank_m = float(re.search(r"moved (\S+) m before", proof.found)[1])
+    assert sank_m == pytest.approx(0.15**2, abs=0.005)
 
 
 def test_a_late_link_is_not_blamed_on_the_plcs_heartbeat():

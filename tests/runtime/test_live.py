@@ -14,10 +14,12 @@ from typer.testing import CliRunner
 
 from cranelab.cli.main import app
 from cranelab.core.signals import Phase
+from cranelab.hil.links.modbus import ModbusLink
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.peers.needs import need
 from tests.runtime.rigs import (
     BREAKABLE,
@@ -231,7 +233,11 @@ def test_a_stalled_control_process_is_ended_and_no_read_keeps_the_drives_going(t
         control = run.control_process
         control.suspend() if stall == "SIGSTOP" else trigger.touch()
         assert (run.finish(), control.is_running()) == (3, False), run.said
+        link = ModbusLink((rig := load_rig(served.rig)).links["crane"])
+        references = link.read([keys.command.address for keys in rig.by_axis.values()]).values()
+        link.close()
         assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=True)
+    assert any(references) == (stall != "controller")  # only then can its links write the stop
     assert (run.result["outcome"], "was silent" in run.result["reason"]) == ("fault", True)
 
 
@@ -255,7 +261,7 @@ def test_the_ideal_sensor_sees_the_emulators_swing_and_both_sides_say_landed(tmp
     ):
         assert (run.finish(), served.finish()) == (0, 0), run.said + served.said
     assert (run.result["outcome"], served.result["outcome"]) == ("landed", "landed")
-    assert re.search("arming: .*guarded_by: the emulator.*bench: true", run.said)
+    assert re.search("arming: bench: true.*guarded_by: the emulator", run.said)
     assert "IDENTICAL" in cranelab("replay", run.out).stdout
 
 
@@ -309,7 +315,7 @@ def test_letting_go_latches_and_a_second_commander_is_refused(tmp_path):
         served.drill("hold")
         time.sleep(1.0)
         served.drill("ack")
-        wait_for(lambda: run.said.rstrip().endswith("stuck or inverted"), "a call for the enable")
+        wait_for(lambda: run.said.rstrip().endswith("and hold it again"), "a call for the enable")
         time.sleep(1.0)
         served.drill("release")
         wait_for(lambda: run.said.rstrip().endswith("the operator's enable"), "the release")

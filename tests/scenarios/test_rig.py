@@ -2,6 +2,7 @@ import math
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cranelab.core.crane import AXIS_NAMES
@@ -9,7 +10,7 @@ from cranelab.core.errors import InputError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
 from cranelab.runtime.emulator.streams import rig_keys
-from cranelab.scenarios import build, load_scenario, site
+from cranelab.scenarios import load_scenario, site
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
@@ -17,6 +18,8 @@ from cranelab.scenarios.jobs import with_job
 from cranelab.scenarios.mission import Mission, briefing, on_rig
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
+from cranelab.scenarios.safeguards import stated_safeguards
+from cranelab.scenarios.survey import surveys
 
 ROOT = Path(__file__).parents[2]
 PICK, GUARDED = load_scenario("pick"), load_scenario("pick", ["perception.people=hog"])
@@ -104,7 +107,6 @@ def test_a_bad_rig_is_refused_with_its_line_and_cause(write, changes, said):
     ("changes", "said"),
     [
         ({"operator.enable": {"node": "ns=2;s=Enable"}}, "index can change"),
-        ({"links.crane.heartbeat": GONE}, "needs a heartbeat"),
         ({"links.crane.security": "basic256sha256"}, "needs certificate"),
         ({"links.crane.user": "me", "links.crane.password_env": "PW"}, "could read the password"),
     ],
@@ -226,6 +228,7 @@ def test_arming_is_refused(write, changes, scenario, said):
     [
         *("no guard", "TODO: ask", "      ", "nothing", "None yet", "Not guarded", "to be decided"),
         *("tbd by site", "??????", "<the guard>", "------", "unknown", "n/a here", "xxxxxx"),
+        *("no_guard", "TODO_ask", "there is none", "missing", "unfenced", "the zone cameras"),
     ],
 )
 def test_words_that_name_no_guard_open_and_do_not_arm(write, words):
@@ -234,7 +237,17 @@ def test_words_that_name_no_guard_open_and_do_not_arm(write, words):
 
 @pytest.mark.parametrize(
     "words",
-    ["No. 3 gate interlock", "no-entry fence", "north fence", "安全围栏及门联锁", "task card 7"],
+    [
+        "No. 3 gate interlock",
+        "no-entry fence",
+        "north fence",
+        "安全围栏及门联锁",
+        "task card 7",
+        "Test bench cover",
+        "no access fence",
+        "Not-Halt-Kreis und Zaun",
+        "the fence, and the zone cameras",
+    ],
 )
 def test_a_guard_may_be_named_in_any_words(write, words):
     assert fixes(write({"guarded_by": words})) == ""
@@ -249,6 +262,23 @@ def test_a_plain_modbus_plc_needs_an_outgoing_heartbeat(write):
     plc |= {"spreader.lock": GONE, "spreader.unlock": GONE}
     assert fixes(write(plc)) == ""
     assert "keep the last command" in fixes(write(plc | {"links.crane.heartbeat.out": GONE}))
+
+
+def test_a_status_word_on_the_same_plc_excuses_no_heartbeat(write):
+    plain = {"profile": "plain", "control": GONE, "status": GONE, "unit": 2}
+    for name, at in (("command_mps", 51), ("speed_mps", 52), ("position_m", 53)):
+        plain[name] = {"holding": at, "type": "int16", "scale": 0.001}
+    changes = {f"axes.trolley.{key}": value for key, value in plain.items()}
+    assert "keep the last command" in fixes(write(changes))
+
+
+def test_a_commanded_opcua_plc_needs_a_heartbeat(write):
+    assert "keep the last command" in fixes(write({"links.crane.heartbeat": GONE}, "opcua"))
+
+
+def test_arming_shows_both_keys_on_one_line(write):
+    rig = load_rig(write({"guarded_by": "the fence\nand its gate\n", "bench": True}))
+    assert re.fullmatch("bench: true.*the fence and its gate", stated_safeguards(rig))
 
 
 def danger_m(path, scenario=GUARDED):
@@ -273,18 +303,26 @@ def test_no_key_shrinks_a_rigs_zone_below_the_standards(write):
     assert danger_m(path := write({}, scenario=GUARDED), shrunk) == danger_m(path)
 
 
-def test_coverage_is_worked_out_with_the_plcs_stack_heights(write):
-    def zones(neighbours_top_m):
-        rig = load_rig(write({}, scenario=GUARDED))
-        tags = {"x_m": 0, "y_m": 0, "top_m": 5.182, "length_ft": 40, "gross_kg": 20_000}
-        tags["neighbours_top_m"] = neighbours_top_m
-        scenario, mission = with_job(on_rig(PICK, rig), Mission.of(rig), {}, tags)
-        guard = briefing(scenario, mission).guard
-        return build.yard(scenario).top_beside_m(1), site.watched(scenario, guard).ground.sum()
+def with_neighbours(path, top_m, *overrides):
+    rig = load_rig(path)
+    tags = {"x_m": 0, "y_m": 0, "top_m": 5.182, "length_ft": 40, "gross_kg": 20_000}
+    scenario = on_rig(load_scenario("pick", overrides), rig)
+    return with_job(scenario, Mission.of(rig, armed=True), {}, tags | {"neighbours_top_m": top_m})
 
-    (level_m, level), (high_m, _), (none_m, open_ground) = map(zones, (5.182, 12.955, 0))
-    assert (level_m, high_m, none_m) == pytest.approx((5.182, 12.955, 0), abs=0.01)
-    assert open_ground > level
+
+def test_the_plcs_stack_heights_hide_roofs_from_the_zone_cameras(write):
+    def roofs_in_sight(top_m):
+        scenario, mission = with_neighbours(write({}, scenario=GUARDED), top_m)
+        looked = surveys(scenario, briefing(scenario, mission).guard).values()
+        return sum(np.count_nonzero(survey.places_m[:, 2] > 5) for survey in looked)
+
+    assert roofs_in_sight(12.955) < roofs_in_sight(5.182) / 2
+
+
+@pytest.mark.parametrize(("top_m", "tiers"), [(7.77, (0, 3)), (2.59, (0, 1)), (0, (0, 0))])
+def test_the_plcs_heights_never_fill_a_lane_that_the_plan_has_open(write, top_m, tiers):
+    scenario, _ = with_neighbours(write({}), top_m, "yard.neighbour_tiers=[0, 2]")
+    assert scenario.yard.neighbour_tiers == tiers
 
 
 def test_modbus_tcp_takes_unit_0_and_a_serial_line_does_not(write):

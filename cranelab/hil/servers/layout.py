@@ -8,7 +8,6 @@ from cranelab.hil.links.link import EMULATOR_URI
 
 Keys = dict[str, Any]
 
-NAMESPACE = EMULATOR_URI
 _JOB = ("x_m", "y_m", "top_m", "neighbours_top_m", "length_ft", "gross_kg")
 _PLC_UNIT = 5
 _HEADROOM = 1.05  # of the speed that the reference's full scale stands for
@@ -83,7 +82,7 @@ def opcua_layout(host: str, port: int, axes: Axes) -> Keys:
     """As crane PLCs have it: direction bits and a magnitude. The skew's speed is signed."""
 
     def tag(name: str) -> Keys:
-        return {"node": f"nsu={NAMESPACE};s={name}"}
+        return {"node": f"nsu={EMULATOR_URI};s={name}"}
 
     def real(name: str) -> Keys:
         return tag(name) | {"scale": 1}

@@ -111,6 +111,8 @@ def watch_cameras(
 
 
 def _view(check: ViewCheck, frame: Frame) -> tuple[str, str]:
+    if not check.is_usable:
+        return "too little texture in its reference", "take it on a clear day, at a high quality"
     turn_rad = check.turn_rad(frame.image)
     if math.isinf(turn_rad):
         fix = "it is turned, swapped with another or in thick fog: mend that, or calibrate it again"

@@ -19,6 +19,10 @@ from cranelab.scenarios.jobs import job_findings, with_job
 from cranelab.scenarios.mission import Mission
 from cranelab.scenarios.rig_loading import load_rig
 
+_THEN_THE_PROOF = (
+    "after the step the drive is left to time out. If that trips it, it moves until its brake holds"
+)
+
 
 def check(
     rig: str | Path,
@@ -71,6 +75,8 @@ def first_motion(
     with Session(loaded, mission) as session:
         loaded, mission = connect(session, loaded, mission, on_progress)
         session.load(loaded, mission, "auto")
+        if keys.is_driven:
+            on_progress(Progress.of_arming(_THEN_THE_PROOF))
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(loaded.model_copy(update={"name": f"first-motion-{axis}"}), out)
             unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge or Event())
@@ -79,7 +85,9 @@ def first_motion(
     findings = judge_step(ticks, axis, keys, getattr(session.told.spec.axes, axis))
     if session.failure:
         findings.append(Finding("control", session.failure, "look at the drives, and try again"))
-    findings += filter(None, [session.watchdog])
+    if keys.is_driven:
+        unproved = Finding("watchdog", "not proved: the step ended without power", "try again")
+        findings.append(session.watchdog or unproved)
     if unwritten:
         findings.append(Finding("recording", unwritten, "free some room"))
     return findings, folder / folders.RECORDING

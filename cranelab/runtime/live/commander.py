@@ -118,8 +118,9 @@ def _open_bus(connect: Connect) -> Bus:
 
 
 def _survey(connect: Connect, bus: Bus) -> Survey:
-    rig, values = connect.rig, bus.values()
-    findings = inspect(rig, bus, connect.spreader_weight_n, bench=rig.bench)
+    rig, now = connect.rig, bus.latest()
+    values = now.values | bus.settings
+    findings = inspect(rig, bus, now, connect.spreader_weight_n, bench=rig.bench)
     if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})
     real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}
@@ -184,7 +185,7 @@ def _fly(
                 inbox.end(TIME_UP)
             tick = loop.step()
             if axis and tick.status.phase is Phase.DONE:
-                if mission.rig.by_axis[axis].is_driven:
+                if mission.rig.by_axis[axis].is_driven and tick.command.power:
                     watchdog = WatchdogProof(axis, mission.rig, bus, drives, wait).run()
                 break
             if tick.status.phase in (Phase.DONE, Phase.FAULT) or (tick.rig and tick.rig.ending):

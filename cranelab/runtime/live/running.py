@@ -49,8 +49,7 @@ def connect(
     if mission.armed:
         zones = (name for name, keys in mission.rig.zone_cameras.items() if keys.kind != "file")
         refuse(session.watch(zones), mission.armed, MachineError)
-        said = stated_safeguards(mission.rig)
-        on_progress(Progress(stage="simulate", time_s=0, total_s=0, phase="arming", reason=said))
+        on_progress(Progress.of_arming(stated_safeguards(mission.rig)))
     return scenario, mission
 
 

@@ -3,11 +3,12 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from cranelab.core.camera import as_rows
+from cranelab.core.camera import Lens, as_rows
 from cranelab.perception.people.view import ViewCheck, view_checks
 from cranelab.runtime.simulation import new_plant
 from cranelab.scenarios import build, load_scenario, site
@@ -64,3 +65,29 @@ def test_any_one_of_several_references_will_do(yard):
     references, picture = yard
     (mount, [own]), (_, [other]) = references.items()
     assert ViewCheck(mount.lens, [other[::-1], own]).holds(picture())
+
+
+def test_text_and_privacy_masks_that_turn_with_the_camera_prove_nothing(yard):
+    def overlaid(image):
+        masks = [
+            [(30, 90), (330, 110), (300, 330), (50, 290)],
+            [(950, 100), (1240, 90), (1220, 300)],
+        ]
+        image = cv2.fillPoly(image.copy(), [np.array(mask) for mask in masks], (90, 90, 90))
+        for line in range(4):
+            at_px = (400, 200 + 70 * line)
+            cv2.putText(image, "RTG 7, block C, north pole", at_px, 0, 1.1, (255,) * 3, 2)
+        return image
+
+    references, picture = yard
+    (mount, [own]), _ = references.items()
+    check = ViewCheck(mount.lens, [overlaid(own)])
+    assert [check.holds(overlaid(picture(0, (0, deg, 0)))) for deg in (0, 20)] == [True, False]
+
+
+def test_a_narrow_view_is_measured_too_and_a_blank_reference_is_no_use():
+    lens = Lens.centred(640, 480, 25)
+    scene = cv2.resize(np.random.default_rng(0).integers(40, 200, (120, 160), np.uint8), (640, 480))
+    check, by_px = ViewCheck(lens, [scene]), 12
+    assert check.turn_rad(np.roll(scene, by_px, 0)) == pytest.approx(by_px / lens.focal_px[0], 0.1)
+    assert (check.is_usable, ViewCheck(lens, [scene * 0]).is_usable) == (True, False)
