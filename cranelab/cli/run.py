@@ -53,7 +53,8 @@ def run(
 
     document = sources.opened(scenario)
     case = Case.load(document, overrides or (), seed)
-    if case.has_own_detectors if rig else case.runs_own_code:  # a rig's law has its own process
+    # On a rig, the controller has a process of its own.
+    if case.has_own_detectors if rig else case.runs_own_code:
         before_own_code()
     from cranelab import runtime
 

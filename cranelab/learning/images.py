@@ -21,15 +21,8 @@ SUFFIXES = (
     *(".heic", ".heif", ".avif"),  # not read, but named as unreadable rather than passed over
 )
 
-_FORMATS = (
-    "JPEG",
-    "PNG",
-    "BMP",
-    "TIFF",
-    "WEBP",
-    "PPM",
-    "GIF",
-)  # some of Pillow's others run programs
+# Some of Pillow's other formats run programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _SENSOR_BITS = (8, 10, 12)
 _TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
@@ -45,9 +38,8 @@ def read_image(path: Path | str) -> Pixels:
         if image.mode.startswith("I"):  # Pillow would clip these at 255
             return np.dstack([_grey_of_16_bits(path, image)] * 3)
         pixels = np.array(image.convert("RGB"))
-    if (
-        is_deep and 0 < pixels.max() < 2 ** _SENSOR_BITS[-1] >> 8
-    ):  # Pillow keeps only the high bytes
+    # Pillow keeps only the high bytes.
+    if is_deep and 0 < pixels.max() < 2 ** _SENSOR_BITS[-1] >> 8:
         cause = "its 16-bit colours are all under 4096, and would be read as black"
         raise InputError(f"{path}: {cause}; scale them up, or save 8 bits")
     return pixels

@@ -27,9 +27,8 @@ def compare(pairs: Iterable[tuple[Tick, Tick]]) -> tuple[int, list[Difference]]:
     count = 0
     for count, (then, now) in enumerate(pairs, 1):  # noqa: B007
         for signal, unit, old, new in _signals(then, now):
-            if old != new and not (
-                old != old and new != new
-            ):  # a NaN that is still one is the same
+            still_nan = old != old and new != new
+            if old != new and not still_nan:
                 _note(found.setdefault(signal, Difference(signal, unit)), then.now_s, old, new)
     return count, list(found.values())
 

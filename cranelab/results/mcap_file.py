@@ -26,7 +26,7 @@ _HEAD = struct.Struct("<BQ")  # a record's opcode and length
 _CRC_BYTES, _INDEX_HEAD_BYTES = 4, 6
 # Every chunk of ours names its compression, after two times, a size and a checksum.
 _ZSTD, _ZSTD_AT = struct.pack("<I", 4) + b"zstd", _HEAD.size + 3 * 8 + _CRC_BYTES
-_BLOCK_BYTES, _MOST_CHUNK_BYTES = 1 << 20, 1 << 30
+_BLOCK_BYTES, _MAX_CHUNK_BYTES = 1 << 20, 1 << 30
 _UNFINISHED = "cranelab.unfinished"  # the metadata that marks a killed run's file
 
 
@@ -105,7 +105,7 @@ class _Walk:
     def _read(self, at: int) -> tuple[int, bytes]:
         self._file.seek(at)
         opcode, length = _HEAD.unpack(self._file.read(_HEAD.size))
-        if not opcode or length > min(self._size - at - _HEAD.size, _MOST_CHUNK_BYTES):
+        if not opcode or length > min(self._size - at - _HEAD.size, _MAX_CHUNK_BYTES):
             raise ValueError("this is no record")
         return opcode, self._file.read(length)
 
@@ -138,7 +138,7 @@ def _parsed(opcode: int, body: bytes) -> list[McapRecord | Damage]:
     stream = ReadDataStream(io.BytesIO(body))
     match opcode:
         case Opcode.CHUNK:
-            if (chunk := Chunk.read(stream)).uncompressed_size > _MOST_CHUNK_BYTES:
+            if (chunk := Chunk.read(stream)).uncompressed_size > _MAX_CHUNK_BYTES:
                 raise ValueError("this is no chunk")
             return [*breakup_chunk(chunk, validate_crc=True)]
         case Opcode.METADATA:

@@ -22,7 +22,7 @@ FORMAT = "1"
 _METADATA = "cranelab"
 _TICKS_PER_TRANSFORM = 5  # they are only for looking at; /truth has every pose
 _TICKS_PER_FLUSH = 50  # a killed run loses no more
-_MOST_DAMAGE_NAMED = 5
+_MAX_DAMAGE_NAMED = 5
 
 
 def _adapter(kind: Any) -> TypeAdapter[Any]:
@@ -159,8 +159,8 @@ class Recording:
     @property
     def damage(self) -> str:
         """Empty for a whole file."""
-        more = ["and more"] if len(self._damage) > _MOST_DAMAGE_NAMED else []
-        named = "; ".join(self._damage[:_MOST_DAMAGE_NAMED] + more)
+        more = ["and more"] if len(self._damage) > _MAX_DAMAGE_NAMED else []
+        named = "; ".join(self._damage[:_MAX_DAMAGE_NAMED] + more)
         return f"{self.path}: the recording is damaged: {named}" if named else ""
 
     def entries(self) -> Iterator[tuple[Tick, Truth | None] | Other]:

@@ -15,7 +15,7 @@ from cranelab.scenarios.expect import Outcome
 from cranelab.sim.truth import Pose, Touch, Truth
 
 _STOPPED_MPS = 0.005
-LEAST_LIFT_M = LIFT_HEIGHT_M / 2  # the rest is left to errors in the height
+MIN_LIFT_M = LIFT_HEIGHT_M / 2  # the rest is left to errors in the height
 LEFT_M = TWISTLOCK_REACH_M + CLEAR_M  # what has risen this far above its place has left it
 
 
@@ -81,7 +81,7 @@ class Scorer(Chronicle):
         return "landed", self._unfinished(self._landings()[-1][1])
 
     def left_undone(self) -> str:
-        return "" if self._lifted_m > LEAST_LIFT_M else "the container had not been lifted clear"
+        return "" if self._lifted_m > MIN_LIFT_M else "the container had not been lifted clear"
 
     def _observe_move(self, tick: Tick, truth: Truth) -> None:
         self._note(tick, truth.approach[0].position_m[2] - self._job.top_m)

@@ -8,7 +8,7 @@ from cranelab.core.signals import Phase, Tick
 from cranelab.core.units import Vec3
 from cranelab.results.chronicle import TOUCHDOWN
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
-from cranelab.results.scorer import LEAST_LIFT_M, LEFT_M, Scorer, corner_offsets_m
+from cranelab.results.scorer import LEFT_M, MIN_LIFT_M, Scorer, corner_offsets_m
 from cranelab.sim.truth import Pose, Touch, Truth
 
 
@@ -40,7 +40,7 @@ class SetDownScorer(Scorer):
     def _observe_move(self, tick: Tick, truth: Truth) -> None:
         super()._observe_move(tick, truth)
         apart_m = truth.spreader.position_m[2] - truth.target.position_m[2]
-        self._has_left = apart_m > LEAST_LIFT_M
+        self._has_left = apart_m > MIN_LIFT_M
 
     @property
     def _touched_down(self) -> bool:

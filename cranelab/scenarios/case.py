@@ -20,6 +20,7 @@ from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.sources import Source
 
 _NEVER_DRAWN = ("seed", "name", "format")
+_KIND_KEYS = {"controller": ("kind",), "perception": ("holes", "people")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,19 +66,17 @@ class Case:
     @property
     def own_modules(self) -> list[str]:
         """The top-level ones of each `module:Class` that any of its runs may name."""
-        law, seeing = (self.document.data.get(key) for key in ("controller", "perception"))
-        kinds = [*_texts(law, "kind"), *_texts(seeing, "holes"), *_texts(seeing, "people")]
+        kinds = [*self._kinds("controller"), *self._kinds("perception")]
         return [kind.split(":")[0].split(".")[0].strip() for kind in kinds if ":" in kind]
 
     @property
     def has_own_detectors(self) -> bool:
-        return self._names_code("perception", "holes", "people")
+        return self._names_code("perception")
 
     @property
     def runs_own_code(self) -> bool:
         """A user's controller, FMU, detector or whole stack."""
-        own_law = self._names_code("controller", "kind")
-        return own_law or self.has_own_detectors or bool(self.plan.command)
+        return self._names_code("controller") or self.has_own_detectors or bool(self.plan.command)
 
     def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
         """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
@@ -115,11 +114,14 @@ class Case:
             keys = self._settled(lambda _, share=share: share)[0]  # type: ignore[misc]
             validated(Scenario, keys, self.document, ScenarioFile)
 
-    def _names_code(self, section: str, *kind_keys: str) -> bool:
+    def _kinds(self, section: str) -> list[str]:
         keys = self.document.data.get(section)
-        kinds = (kind for key in kind_keys for kind in _texts(keys, key))
+        return [kind for key in _KIND_KEYS[section] for kind in _texts(keys, key)]
+
+    def _names_code(self, section: str) -> bool:
+        keys = self.document.data.get(section)
         has_file = isinstance(keys, dict) and bool(keys.get("file"))
-        return has_file or any(":" in kind for kind in kinds)
+        return has_file or any(":" in kind for kind in self._kinds(section))
 
     def _seed(self) -> int:
         seed = self.document.data.get("seed", 1)

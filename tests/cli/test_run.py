@@ -148,12 +148,12 @@ def test_an_interrupt_leaves_a_readable_recording(number):
     assert path.read_bytes().endswith(b"MCAP0\r\n")
 
 
-def own_law(step):
-    Path("law.py").write_text(
-        "import atexit, ctypes, os\nclass Law:\n  def reset(self, spec): pass\n"
+def own_controller(step):
+    Path("own.py").write_text(
+        "import atexit, ctypes, os\nclass Own:\n  def reset(self, spec): pass\n"
         f"  def step(self, *_):\n    {step}\n    return 0, 0, 0\n"
     )
-    return ["--set", "controller={kind: Law, file: law.py}"]
+    return ["--set", "controller={kind: Own, file: own.py}"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def own_law(step):
     [("os._exit(0)", 3), ("ctypes.CDLL(None).exit(0)", 3), ("atexit.register(os._exit, 0)", 1)],
 )
 def test_a_users_code_cannot_end_the_command_with_0(step, status):
-    done = in_a_process(*BRIEF, *own_law(step))
+    done = in_a_process(*BRIEF, *own_controller(step))
     assert (done.returncode, "no verdict" in done.stderr) == (status, status == 3)
 
 
@@ -169,7 +169,7 @@ def test_a_users_code_cannot_end_the_command_with_0(step, status):
 def test_a_run_of_own_code_ends_with_its_command_and_leaves_an_indexed_recording(number, status):
     endless = ["--set", "timeout_s=36000", "--set", "faults=[{kind: camera_cover}]"]
     path = Path("runs/pick-seed1/run.mcap")
-    command = [*COMMAND, *BRIEF, *endless, *own_law("pass")]
+    command = [*COMMAND, *BRIEF, *endless, *own_controller("pass")]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while process.poll() is None and not (path.exists() and path.stat().st_size > 50_000):
             time.sleep(0.02)

@@ -79,7 +79,7 @@ def estimate_of(error_x_m):
 
 
 def edited(folder, tmp_path, version, edits):
-    """A law whose description is changed so."""
+    """A controller whose description is changed so."""
     text = description(version)
     for old, new in edits.items():
         text = text.replace(old, new)

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from cranelab.core.errors import InputError
 from cranelab.core.plugins import hint
+from cranelab.core.text import listed
 from cranelab.studies.comparison.reading import Key, Runs
-
-_MOST_NAMED = 5
 
 
 def paired_names(before: Runs, after: Runs, pairs: Sequence[str]) -> dict[str, str]:
@@ -61,6 +61,5 @@ def _cases(keys: Iterable[Key]) -> list[str]:
     return sorted({key[0] for key in keys})
 
 
-def _listed(values: Iterable[object]) -> str:
-    texts = [str(value).strip() or "none" for value in sorted(values)]  # type: ignore[type-var]
-    return ", ".join(texts[:_MOST_NAMED] + (["…"] if len(texts) > _MOST_NAMED else []))
+def _listed(values: Iterable[Any]) -> str:
+    return listed((str(value).strip() or "none" for value in sorted(values)), 5)

@@ -8,7 +8,7 @@ from scipy import stats
 from cranelab.core.units import Floats
 from cranelab.studies.comparison.measures import Measure
 
-LEAST_PAIRS = 8  # fewer could not show even that every run got worse
+MIN_PAIRS = 8  # fewer could not show even that every run got worse
 
 
 class Change(NamedTuple):
@@ -29,7 +29,7 @@ def change(old: Floats, new: Floats, measure: Measure, tolerance: float) -> Chan
         sign * middle(worsenings) > max(tolerance * abs(middle(old)), measure.resolution)
         for middle in (np.mean, np.median)
     )
-    if len(old) < LEAST_PAIRS:
+    if len(old) < MIN_PAIRS:
         return Change(sign, is_large, 1.0)
     along = np.count_nonzero(sign * changed > 0)
     if measure.is_verdict:  # the sign test, which for a yes or no is McNemar's exact one

@@ -23,7 +23,7 @@ from cranelab.studies.comparison.measures import (
     measure,
 )
 from cranelab.studies.comparison.reading import NO_SEED, Key, Runs, read_runs
-from cranelab.studies.comparison.significance import LEAST_PAIRS, Change, change
+from cranelab.studies.comparison.significance import MIN_PAIRS, Change, change
 
 ALL_CASES = "all cases"
 USUAL_ALPHA, USUAL_TOLERANCE = 0.04, 0.01
@@ -85,9 +85,9 @@ def compare_runs(before: Runs, after: Runs, strictness: Strictness) -> Compariso
     broken = list(_broken(before, after, strictness.tolerance))
     setbacks = list(_setbacks(before, after, seeded, cases))
     is_plainly_worse = bool(broken or (setbacks and not strictness.allow_chance))
-    if len(judged) < LEAST_PAIRS and not (both and is_plainly_worse):
+    if len(judged) < MIN_PAIRS and not (both and is_plainly_worse):
         cause = f"they share {len(judged)} runs of the same case and seed that have a verdict"
-        need = f"no worsening could show in fewer than {LEAST_PAIRS}"
+        need = f"no worsening could show in fewer than {MIN_PAIRS}"
         raise InputError(f"{cause}, and {need}{pairing.why_unpaired(before, after)}")
     if (missing := pairing.unpaired(before, after)) and not strictness.allow_missing:
         which = f"{sum(missing.values())} of A's runs, of {', '.join(list(missing)[:5])}"
@@ -137,7 +137,7 @@ def _setbacks(
             yield f"{name}: {new:g}, from {old:g}"
     for case, its in cases.items():
         old, new = (sum(runs[key][PASSED] for key in its) for runs in (before, after))
-        if new < old and len(its) < LEAST_PAIRS:
+        if new < old and len(its) < MIN_PAIRS:
             yield f"{case}: {new:g} of {len(its)} passed, from {old:g}"
 
 
@@ -146,7 +146,7 @@ def _differences(
 ) -> list[Difference]:
     groups = [(name, keys, 1.0) for name, keys in cases.items()]
     if len(cases) > 1:  # a change that is slight in each may be plain in all
-        groups = [group for group in groups if len(group[1]) >= LEAST_PAIRS]
+        groups = [group for group in groups if len(group[1]) >= MIN_PAIRS]
         everything = [key for keys in cases.values() for key in keys]
         groups.insert(0, (ALL_CASES, everything, max(len(groups), 1)))
     tests = [
@@ -182,7 +182,7 @@ def _tested(
         before=olds.mean(),
         after=news.mean(),
         p_value=moved.p_value,
-        verdict="same" if not moved.sign else "noise" if len(values) >= LEAST_PAIRS else "too few",
+        verdict="same" if not moved.sign else "noise" if len(values) >= MIN_PAIRS else "too few",
     )
     return difference, moved
 

@@ -148,8 +148,8 @@ def _confirmed(
         ("cameras", _with_cameras, seeds),
     ):
         runs = [sensor(drawn(seed)) for seed in range(_FRESH_FROM, _FRESH_FROM + count)]
-        laws = ({"controller": one.controller} for one in both)
-        flown = fleet.fly([[run.model_copy(update=law) for run in runs] for law in laws])
+        updates = ({"controller": one.controller} for one in both)
+        flown = fleet.fly([[run.model_copy(update=keys) for run in runs] for keys in updates])
         trials[name] = Trial(flown[0], flown[-1])
     if why_not and not trials["ideal sensor"].tallies[0].landed:
         why_not += f"; the old never landed either ({trials['ideal sensor'].before[0].reason})"
