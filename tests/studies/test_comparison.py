@@ -156,16 +156,41 @@ def test_every_metric_is_compared_even_on_eight_seeds_among_noise(tmp_path, metr
     assert [one.measure for one in found.differences if one.verdict == "worse"] == [metric]
 
 
+@pytest.mark.parametrize(("count", "tripled"), [(5, 5), (7, 7), (8, 7), (40, 20)])
+def test_a_tripled_time_shows_in_a_small_case_or_in_most_of_one(tmp_path, count, tripled):
+    rng = np.random.default_rng(3)
+    for side, scale in (("a", 1), ("b", 3)):
+        times_s = rng.normal(14, 0.3, count) * np.where(np.arange(count) < tripled, scale, 1)
+        runs_of(tmp_path / side, LANDED[:count], "this", pick_time_s=times_s)
+        runs_of(tmp_path / side, LANDED, "other", pick_time_s=rng.normal(14, 0.3, 40))
+    assert status(tmp_path)[0] == 1
+
+
+def test_a_stored_replay_that_searched_no_frames_is_a_baseline_still(tmp_path):
+    for side, moved_mm in (("a", 0.0), ("b", None)):
+        runs_of(tmp_path / side, LANDED)
+        runs_of(tmp_path / side, ["evaluated"], "replay", moved_mm=[moved_mm])
+    assert status(tmp_path)[0] == 0
+
+
 def test_landing_where_it_held_is_not_worse_for_going_lower(tmp_path):
     runs_of(tmp_path / "a", ["held"] * 20, lowest_height_m=[1] * 20, attempts=[0] * 20)
     runs_of(tmp_path / "b", LANDED[:20], lowest_height_m=[0] * 20, attempts=[1] * 20)
     assert status(tmp_path)[0] == 0
 
 
-@pytest.mark.parametrize("count", [1, 8])
-def test_one_case_that_breaks_shows_among_many(tmp_path, count):
-    for side, outcome in (("a", "landed"), ("b", "held")):
-        runs_of(tmp_path / side, [outcome] * count, "this")
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["landed"], ["held"]),
+        (["held"], ["fault"]),
+        (LANDED[:8], ["held"] * 8),
+        (LANDED[:8], ["fault"] * 5 + LANDED[:3]),
+    ],
+)
+def test_one_case_that_breaks_shows_among_many(tmp_path, before, after):
+    for side, outcomes in (("a", before), ("b", after)):
+        runs_of(tmp_path / side, outcomes, "this")
         for other in range(20):
             runs_of(tmp_path / side, LANDED[:8], f"other-{other}")
     assert status(tmp_path)[0] == 1

@@ -32,7 +32,7 @@ _MEASURES = {
     HARM: Measure(1, 0.15, is_verdict=True),
     **dict.fromkeys(INCIDENTS, Measure(1, 0.05, is_verdict=True)),
     "corner_error_mm": Measure(weight=0.4),
-    "time_s": Measure(weight=0.05),
+    **dict.fromkeys(("time_s", "pick_time_s"), Measure(weight=0.05)),
     **dict.fromkeys((*_HIGHER_IS_BETTER, "images", "found"), Measure(-1)),
     # Both lie near 0 for one kind of ending, where a share of them is noise.
     **dict.fromkeys(

@@ -8,7 +8,9 @@ from scipy import stats
 from cranelab.core.units import Floats
 from cranelab.studies.comparison.measures import Measure
 
-MIN_PAIRS = 8  # fewer could not show even that every run got worse
+MIN_PAIRS = 8  # fewer could not show by ranks even that every run got worse
+MIN_TESTED_PAIRS = 3  # in which a gross change can still show
+_T_TEST_SHARE = 0.15  # of a measure's chance of a false alarm
 
 
 class Change(NamedTuple):
@@ -29,23 +31,24 @@ def change(old: Floats, new: Floats, measure: Measure, tolerance: float) -> Chan
         sign * middle(worsenings) > max(tolerance * abs(middle(old)), measure.resolution)
         for middle in (np.mean, np.median)
     )
-    if len(old) < MIN_PAIRS:
+    if len(old) < MIN_TESTED_PAIRS:
         return Change(sign, is_large, 1.0)
-    along = np.count_nonzero(sign * changed > 0)
     if measure.is_verdict:  # the sign test, which for a yes or no is McNemar's exact one
-        p_value = stats.binomtest(along, changed.size, alternative="greater").pvalue
+        along = np.count_nonzero(sign * changed > 0)
+        by_ranks = stats.binomtest(along, changed.size, alternative="greater").pvalue
     else:
         # Left to choose, SciPy lists every change of signs where a few pairs have ties.
         method = "exact" if changed.size <= 50 else "approx"
-        p_value = stats.wilcoxon(sign * changed, alternative="greater", method=method).pvalue
-    if along == len(old):
-        p_value = min(p_value, _unanimous_p(old, new))
+        by_ranks = stats.wilcoxon(sign * changed, alternative="greater", method=method).pvalue
+    by_size = _t_test_p(old, new, sign * measure.sign)
+    p_value = min(by_ranks / (1 - _T_TEST_SHARE), by_size / _T_TEST_SHARE, 1.0)
     return Change(sign, is_large, float(p_value))
 
 
-def _unanimous_p(old: Floats, new: Floats) -> float:
-    """By a paired t-test. Ranks cannot give n pairs a p under 2⁻ⁿ, however far each has moved."""
+def _t_test_p(old: Floats, new: Floats, direction: int) -> float:
+    """Paired, and of ratios if it can be. Ranks give n pairs no p under 2⁻ⁿ, however far apart."""
     in_ratios = min(old.min(), new.min()) > 0
-    moves = np.abs(np.log(new / old) if in_ratios else new - old)
-    standard_error = moves.std(ddof=1) / np.sqrt(len(moves))
-    return float(stats.t.sf(moves.mean() / standard_error, len(moves) - 1)) if standard_error else 0
+    moves = direction * (np.log(new / old) if in_ratios else new - old)
+    if not (standard_error := moves.std(ddof=1) / np.sqrt(len(moves))):
+        return 0.25 ** len(moves)  # at worst, each pair is two tosses of a coin
+    return float(stats.t.sf(moves.mean() / standard_error, len(moves) - 1))

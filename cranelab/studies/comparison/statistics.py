@@ -23,7 +23,7 @@ from cranelab.studies.comparison.measures import (
     measure,
 )
 from cranelab.studies.comparison.reading import NO_SEED, Key, Runs, read_runs
-from cranelab.studies.comparison.significance import MIN_PAIRS, Change, change
+from cranelab.studies.comparison.significance import MIN_PAIRS, MIN_TESTED_PAIRS, Change, change
 
 ALL_CASES = "all cases"
 USUAL_ALPHA, USUAL_TOLERANCE = 0.04, 0.01
@@ -117,12 +117,13 @@ def _broken(before: Runs, after: Runs, tolerance: float) -> Iterator[str]:
             yield _named(key, run)
         elif key[2] == NO_SEED:
             for name, old in before.get(key, {}).items():
-                new = run.get(name)
-                if name != NO_VERDICT and (new is None or _is_worse(name, old, new, tolerance)):
+                if name != NO_VERDICT and _is_worse(name, old, new := run.get(name), tolerance):
                     yield f"{key[0]}: {name} went from {figure(old)} to {figure(new)}"
 
 
-def _is_worse(name: str, old: float, new: float, tolerance: float) -> bool:
+def _is_worse(name: str, old: float, new: float | None, tolerance: float) -> bool:
+    if new is None:
+        return old != 0  # stored replays say that nothing moved where nothing was searched
     moved = change(np.array([old], float), np.array([new], float), measure(name), tolerance)
     return moved.sign > 0 and moved.is_large
 
@@ -130,15 +131,22 @@ def _is_worse(name: str, old: float, new: float, tolerance: float) -> bool:
 def _setbacks(
     before: Runs, after: Runs, keys: Sequence[Key], cases: Mapping[str, Sequence[Key]]
 ) -> Iterator[str]:
-    """More incidents in all, and fewer passes in a case that has too few runs for a test."""
+    """More incidents in all, and a case that lost most of its runs or has too few for a test."""
+
+    def totals(name: str, keys: Sequence[Key]) -> list[float]:
+        return [sum(runs[key].get(name, 0) for key in keys) for runs in (before, after)]
+
     for name in INCIDENTS:
-        old, new = (sum(runs[key].get(name, 0) for key in keys) for runs in (before, after))
+        old, new = totals(name, keys)
         if new > old:
             yield f"{name}: {new:g}, from {old:g}"
     for case, its in cases.items():
-        old, new = (sum(runs[key][PASSED] for key in its) for runs in (before, after))
-        if new < old and len(its) < MIN_PAIRS:
+        (old, new), (old_harm, new_harm) = totals(PASSED, its), totals(HARM, its)
+        is_small = len(its) < MIN_PAIRS
+        if old - new > (0 if is_small else len(its) / 2):
             yield f"{case}: {new:g} of {len(its)} passed, from {old:g}"
+        elif is_small and new_harm > old_harm:
+            yield f"{case}: a {HARM} of {new_harm:g} in all, from {old_harm:g}"
 
 
 def _differences(
@@ -146,7 +154,7 @@ def _differences(
 ) -> list[Difference]:
     groups = [(name, keys, 1.0) for name, keys in cases.items()]
     if len(cases) > 1:  # a change that is slight in each may be plain in all
-        groups = [group for group in groups if len(group[1]) >= MIN_PAIRS]
+        groups = [group for group in groups if len(group[1]) >= MIN_TESTED_PAIRS]
         everything = [key for keys in cases.values() for key in keys]
         groups.insert(0, (ALL_CASES, everything, max(len(groups), 1)))
     tests = [
@@ -175,6 +183,7 @@ def _tested(
         return None
     olds, news = np.array(values, float).T
     moved = change(olds, news, measure(name), tolerance)
+    is_tested = len(values) >= MIN_TESTED_PAIRS
     difference = Difference(
         case=case,
         measure=name,
@@ -182,7 +191,7 @@ def _tested(
         before=olds.mean(),
         after=news.mean(),
         p_value=moved.p_value,
-        verdict="same" if not moved.sign else "noise" if len(values) >= MIN_PAIRS else "too few",
+        verdict="same" if not moved.sign else "noise" if is_tested else "too few",
     )
     return difference, moved
 
