@@ -131,6 +131,8 @@ def _check_model(keys: Keys) -> str:
     names += [str(keys[key]) for key in _MODEL_OR_MAKE if _FISHEYE.search(str(keys.get(key)))]
     if any(str(keys.get(key, "0")).lower() not in ("0", "false") for key in _FISHEYE_FLAGS):
         names.append("fisheye")
+    if any(_numbers(keys, ("xi",), (1,)) or ()):
+        names.append("omnidirectional, with xi")
     for name in names:
         if not _POLYNOMIAL.fullmatch(re.sub(r"[\W_]", "", name)):
             name = "equidistant (fisheye)" if name in ("equidistant", "equi") else name[:40]
@@ -233,12 +235,13 @@ def _numbers(keys: Keys, names: tuple[str, ...], counts: tuple[int, ...]) -> lis
     if name is None:
         return None
     value = keys[name.lower().replace("_", "")]
+    says_empty = value == []  # where a file that was cut short just has nothing
     if isinstance(value, dict):
         if "data" not in value:
             raise ValueError(f"{name} has {listed(value)}, and should be a list or have data")
-        value = value["data"]
+        value, says_empty = value["data"], "0" in (str(value.get(key)) for key in ("rows", "cols"))
     numbers = [_number(word, name) for word in _words(value)]
-    if len(numbers) not in counts:
+    if len(numbers) not in counts or not (numbers or says_empty):
         wanted = " or ".join(str(count) for count in counts if count)
         raise ValueError(f"{name} has {len(numbers)} numbers, and should have {wanted}")
     return numbers

@@ -149,6 +149,8 @@ REFUSED = {
     "is none, but": KALIBR.replace("radtan", "none"),
     "kannala_brandt": ROS + "model_type: KANNALA_BRANDT\n",
     "model is inverse": KALIBR.replace("radtan", "inverse_brown_conrady"),
+    "has 0 numbers": KALIBR.replace("[-0.25, 0.0625, 0.001, -5.0e-05]", ""),
+    "omnidirectional": ROS + "xi: 1.2\n",
     "it begins '1 2 3": "1 2 3",
     "not a calibration file": "",
     "lens.yaml:2: .*alias": BOMB,
