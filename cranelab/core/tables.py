@@ -18,6 +18,7 @@ from cranelab.core.text import listed
 from cranelab.core.units import Floats
 
 MAX_BYTES = 100 * 2**20
+_SAMPLE_CELLS = 10
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 20
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")  # 1,250 may be a thousand and more
@@ -45,7 +46,7 @@ class _Heading(NamedTuple):
 class Columns(dict[str, Floats]):
     """A table's numbers, by the names that were asked for and in their units."""
 
-    unused: dict[str, str]  # each other heading as it is written, and its first filled cell
+    unused: dict[str, set[str]]  # each other heading as it is written, and some of its cells
 
 
 def read_columns(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Columns:
@@ -66,8 +67,9 @@ def read_columns(path: Path, needed: Collection[str], optional: Collection[str] 
         )
     columns = {name: (column.place, array("d")) for name, column in found.items()}
     used = {column.place for column in found.values()}
-    blank = {place for place, heading in enumerate(headings) if heading} - used
-    samples: dict[int, str] = {}
+    # With no heading, a first column numbers the rows, as pandas and R write it.
+    spare = [at for at, heading in enumerate(headings) if at not in used and (heading or at)]
+    samples: dict[int, set[str]] = {at: set() for at in spare}
     marks: dict[str, int] = {}  # each decimal mark, and the first line that has it
     sure_of_comma = separator == ";"  # which spreadsheets use because the comma marks decimals
     for line, cells, spanned in _without_total(_rows(path, text, separator)):
@@ -80,9 +82,9 @@ def read_columns(path: Path, needed: Collection[str], optional: Collection[str] 
         if any(cells[len(headings) :]):
             cause = f"{len(cells)} values under {len(headings)} headings"
             raise InputError(f"{path}:{line}: {cause}; is a comma also the decimal mark?")
-        if filled := {at: cell for at, cell in enumerate(cells) if cell and at in blank}:
-            samples |= filled
-            blank -= filled.keys()
+        for at, sample in samples.items():
+            if len(sample) < _SAMPLE_CELLS and at < len(cells) and cells[at]:
+                sample.add(cells[at])
         for name, (index, values) in columns.items():
             cell = cells[index] if index < len(cells) else ""
             values.append(_number(cell, f"{path}:{line}: {name}"))
@@ -97,7 +99,7 @@ def read_columns(path: Path, needed: Collection[str], optional: Collection[str] 
     if not any(values for _, values in columns.values()):
         raise InputError(f"{path}:{heading_line}: there are no rows under the headings")
     table = Columns({name: found[name].factor * np.array(columns[name][1]) for name in found})
-    table.unused = {headings[place]: samples[place] for place in sorted(samples)}
+    table.unused = {headings[at] or f"column {at + 1}": one for at, one in samples.items() if one}
     return table
 
 

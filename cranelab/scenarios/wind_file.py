@@ -19,8 +19,10 @@ _RANGES = {"wind_mps": (0, 60), "from_deg": (-360, 360)}
 _HARMLESS_GAP_S = 5.0  # less than one swing on all but the shortest ropes
 _MAX_GAP_ROWS = 10
 _MAX_STEP_S = 300.0  # rows further apart are means, from which the gusts are gone
+_GUST_S = 3.0  # by convention, a gust is the mean over this time
 
 _DIRECTION = re.compile(r"dir|richt|bearing|azimut|from|vane|(?<![a-z])wd(?![a-z])", re.IGNORECASE)
+_GUST = re.compile(r"gust|(wind|speed).*(max|peak)|(max|peak).*(wind|speed|mps)", re.IGNORECASE)
 _OTHER_QUANTITY = re.compile(
     r"temp|press|humid|rain|gust|speed|volt|batt|time|date|record|index|status|quality|height"
     r"|(?<![a-z])(id|rh|hpa|mbar)(?![a-z])",
@@ -45,7 +47,11 @@ def wind_conflicts(weather: Weather, timeout_s: float) -> Iterator[tuple[KeyPath
     record = read_wind(file)
     if "from_deg" in record and weather.wind_from_deg is not None:
         yield ("weather", "wind_from_deg"), f"{file} has directions, so leave wind_from_deg out"
-    for cause in (_lost_direction(record, weather), _missing_time(record["time_s"], timeout_s)):
+    for cause in (
+        _lost_direction(record, weather),
+        _lost_gusts(record),
+        _missing_time(record["time_s"], timeout_s),
+    ):
         if cause:
             yield ("weather", "wind_file"), f"{file}: {cause}"
 
@@ -78,14 +84,30 @@ def _lost_direction(record: Columns, weather: Weather) -> str:
         return f"the direction in {listed(named)} would not be used; {cure}, or remove it"
     unknown = [
         heading
-        for heading, cell in record.unused.items()
-        if not _OTHER_QUANTITY.search(heading)
-        and (finite_number(cell.replace(",", ".")) is not None or _COMPASS_POINT.fullmatch(cell))
+        for heading, cells in record.unused.items()
+        if not _OTHER_QUANTITY.search(heading) and any(map(_may_be_bearing, cells))
     ]
     if unknown and weather.wind_from_deg is None:
         cause = f"it has no from_deg, and {listed(unknown)} would not be used"
         return f"{cause}; {cure}, or if there is none, set weather.wind_from_deg"
     return ""
+
+
+def _may_be_bearing(cell: str) -> bool:
+    return finite_number(cell.replace(",", ".")) is not None or bool(_COMPASS_POINT.fullmatch(cell))
+
+
+def _lost_gusts(record: Columns) -> str:
+    """Rows that are further apart than a gust lasts are means, and their peaks are beside them."""
+    named = list(filter(_GUST.search, record.unused))
+    if named and _usual_step_s(record["time_s"]) > _GUST_S:
+        cure = "head that column wind_mps to blow them, or remove it"
+        return f"its rows are means, and the gusts in {listed(named)} would not be used; {cure}"
+    return ""
+
+
+def _usual_step_s(times_s: Floats) -> float:
+    return float(np.quantile(np.diff(times_s), 0.5, method="lower")) if len(times_s) > 1 else 0.0
 
 
 def _missing_time(times_s: Floats, timeout_s: float) -> str:
@@ -94,8 +116,7 @@ def _missing_time(times_s: Floats, timeout_s: float) -> str:
             f"its {times_s[-1]:g} s of wind end before timeout_s; lower that, or give a longer one"
         )
     steps_s = np.diff(times_s)
-    usual_s = float(np.quantile(steps_s, 0.5, method="lower"))
-    limit_s = min(max(_MAX_GAP_ROWS * usual_s, _HARMLESS_GAP_S), _MAX_STEP_S)
+    limit_s = min(max(_MAX_GAP_ROWS * _usual_step_s(times_s), _HARMLESS_GAP_S), _MAX_STEP_S)
     if (gaps := np.flatnonzero((steps_s > limit_s) & (times_s[:-1] < timeout_s))).size:
         gap = f"a gap of {steps_s[gaps[0]]:g} s, {times_s[gaps[0]]:g} s after its first row"
         return f"it has {gap}, and at most {limit_s:g} s is bridged; give a stretch without one"

@@ -65,7 +65,7 @@ def test_columns_that_are_not_used_are_kept_by_name(tmp_path):
     (path := tmp_path / "table.csv").write_text(rows)
     columns = read_columns(path, ["time_s"], ["from_deg"])
     assert list(columns) == ["time_s"]
-    assert columns.unused == {"time_ms": "0", "From (gon)": "50"}
+    assert columns.unused == {"time_ms": {"0", "1000"}, "From (gon)": {"50"}}
 
 
 def test_a_semicolon_settles_that_a_comma_marks_decimals(tmp_path):

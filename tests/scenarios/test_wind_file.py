@@ -28,6 +28,21 @@ def test_no_direction_is_drawn_while_a_column_may_hold_one(tmp_path, heading, ce
         wind(tmp_path, f"wind_mps,{heading}", f"10,{cell}")
 
 
+@pytest.mark.parametrize(("heading", "named"), [("Sektor", "Sektor"), ("", "column 4")])
+def test_a_direction_that_begins_in_a_calm_or_has_no_heading_is_named(tmp_path, heading, named):
+    rows = f",time_s,wind_mps,{heading}\n0,0,0,calm\n1,200,9,NE\n"
+    (path := tmp_path / "mast.csv").write_text(rows)
+    with pytest.raises(InputError, match=f"from_deg, and {named} would not be used"):
+        load_scenario("pick", [f"weather.wind_file={path}"])
+
+
+def test_gusts_beside_means_are_not_dropped(tmp_path):
+    file = ("wind_mps,from_deg,Gust (m/s)", "10,0,19")
+    assert wind(tmp_path, *file) == pytest.approx((0, -10))
+    with pytest.raises(InputError, match=r"the gusts in Gust \(m/s\) would not be used"):
+        wind(tmp_path, *file, times_s=range(0, 300, 60))
+
+
 def test_columns_that_hold_no_direction_do_no_harm(tmp_path):
     plain = wind(tmp_path, "wind_mps", "10")
     assert wind(tmp_path, "wind_mps,AirTemp,RH,site", "10,12.5,80,north quay") == plain
