@@ -283,6 +283,7 @@ TWINS = [{"id": 0, "file_name": "a.png"}] * 2
         ({"a.json": '[{"id": 1, "data": 2}]'}, "first entry has id, data, where COCO has images"),
         ({"a.csv": "x", "b.csv": "x"}, r"It has 2 \.csv, 1 \.png\. Give COCO"),
         ({"a.txt": "0 .5 .5 .4 .8 .32 .15 .68 .85"}, "looks like a box with 2 keypoints"),
+        ({"a.txt": "0 .5 .5 .4 .8 .32 .15 1 .68 .85 1"}, r"kpt_shape: \[2, 3\]"),
         ({"a.txt": POSE}, r"2 keypoints.* kpt_shape: \[2, 2\]"),
         ({"a.txt": POSE, "a.yaml": POSE_YAML.format(3)}, "9 numbers, and kpt_shape calls for 11"),
         ({"a.txt": YOLO, "a.yaml": "nc: 2\nnames: [hole]"}, "nc is 2, but names has 1"),

@@ -123,20 +123,22 @@ def _keypoint_numbers(lines: list[_Line], nearby: list[Path]) -> int | None:
         return None
     count = len(lines[0].shares) - 4
     flags = {flag for line in lines for flag in line.shares[6::3]}
-    if count % 3 == 0 and flags - {0, 1} == {2}:  # visible, which no share of an image can be
+    each = 3 if count % 3 == 0 and flags <= {0, 1, 2} else 2
+    if each == 3 and 2 in flags:  # visible, which no share of an image can be
         return count
-    if count % 2 == 0 and 2 * sum(_is_posed(line.shares) for line in lines) > len(lines):
+    if count % each == 0 and 2 * sum(_is_posed(line.shares, each) for line in lines) > len(lines):
+        points = count // each
         raise InputError(
-            f"{lines[0].place}: this looks like a box with {count // 2} keypoints, and not a"
-            f" polygon; put kpt_shape: [{count // 2}, 2] beside names in the data set's YAML file"
+            f"{lines[0].place}: this looks like a box with {points} keypoints, and not a polygon;"
+            f" put kpt_shape: [{points}, {each}] beside names in the data set's YAML file"
         )
     return None
 
 
-def _is_posed(shares: list[float]) -> bool:
+def _is_posed(shares: list[float], each: int) -> bool:
     """Keypoints lie in their box, and fill it or are far from its size taken as a point."""
     box = shapes.centred(*shares[:4])
-    points = zip(shares[4::2], shares[5::2], strict=True)
+    points = zip(shares[4::each], shares[5::each], strict=True)
     labelled = [point for point in points if any(point)]  # the others are put at 0, 0
     if not all(shapes.contains(box, *point, _KEYPOINT_MARGIN) for point in labelled):
         return False
