@@ -52,6 +52,8 @@ def read_recording(recording: Recording) -> Log:
         if not touched:
             for camera, sighting in _sightings(tick).items():
                 sightings[camera].append(sighting)
+    if recording.damage:
+        notes += (f"{recording.damage}.",)
     if len(readings) < LEAST_ROWS:
         raise InputError(f"{recording.path}: it has under {LEAST_ROWS} readings from the drives")
     table = np.array(sorted(readings.values()))

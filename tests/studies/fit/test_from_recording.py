@@ -79,6 +79,12 @@ def test_an_export_shows_the_same_drives_and_no_sway(tmp_path, ticks):
     assert "rope_offset_m" not in exported.values
 
 
+def test_a_recording_that_was_cut_short_is_fitted_with_its_damage_named(tmp_path, ticks):
+    content = (path := recorded(tmp_path, ticks)).read_bytes()
+    path.write_bytes(content[: len(content) * 3 // 4])
+    assert any("it is cut short" in note for note in fit(path, tmp_path / "out").notes)
+
+
 def test_a_recording_without_readings_is_refused(tmp_path, ticks):
     recording = recorded(tmp_path, [replace(tick, telemetry=None) for tick in ticks[:50]])
     assert len(list(Recording(recording))) == 50
