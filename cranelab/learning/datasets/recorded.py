@@ -17,6 +17,7 @@ from cranelab.results.recording import Recording
 _CAMERAS = {"holes": "spreader", "people": "zone"}
 _SCENE_S = 5.0  # frames this close are near twins, and stay on one side of a split
 _PROPOSED = "Frames of a recorded run, model-labelled: correct the boxes before you train on them"
+_SEARCHED = (Health.OK, Health.OBSCURED, Health.UNPROVEN)
 
 
 def dataset_from_recording(
@@ -36,7 +37,7 @@ def dataset_from_recording(
         raise InputError(f"{source}: the ideal sensor takes no frames")
 
     def is_usable(view: Observation) -> bool:
-        return view.camera.startswith(kind) and view.health in (Health.OK, Health.OBSCURED)
+        return view.camera.startswith(kind) and view.health in _SEARCHED
 
     taken = [
         (it.camera, it.captured_s)
