@@ -11,9 +11,12 @@ from cranelab.core.units import TICK_S
 from cranelab.hil.inspection import inspect
 from cranelab.hil.links.poller import EXPIRED
 from cranelab.hil.servers.drive import TORQUE_LOST, TRIPPED
+from cranelab.hil.servers.plc import Desk
 from cranelab.hil.watchdog_proof import WatchdogProof
+from cranelab.runtime.emulator.emulator import Emulator
+from cranelab.runtime.emulator.equipment import USUAL
 from tests.hil.sequences import FAULTS, HARMLESS, play
-from tests.hil.stepped import RESTING, SteppedRig
+from tests.hil.stepped import RESTING, SteppedRig, setup
 
 PROTOCOLS, WATCHDOGS = ("modbus", "opcua"), ("commands", "any-message")
 EVENTS = st.tuples(st.sampled_from(HARMLESS * 3 + FAULTS), st.integers(1, 40))
@@ -54,6 +57,33 @@ def test_a_hung_loop_gets_the_stop_as_its_command_expires_and_stays_stopped(prot
         rig.run(3)
         assert (rig.speed < RESTING, EXPIRED in rig.status.reason) == (True, True)
         assert rig.status.phase is Phase.FAULT
+
+
+@pytest.mark.parametrize(
+    ("protocol", "fault", "said"),
+    [
+        (
+            "modbus",
+            lambda plc: setattr(plc.drives["skew"], "faulted", True),
+            "skew: its drive is in a fault",
+        ),
+        (
+            "opcua",
+            lambda plc: setattr(plc.desk, "not_a_number", True),
+            "spreader.rope_load_n is not a number",
+        ),
+        ("modbus", lambda plc: setattr(plc.desk, "frozen", True), "the PLC's heartbeat stands"),
+    ],
+)
+def test_a_fault_is_named_and_ends_the_move_in_a_stop(protocol, fault, said):
+    with SteppedRig(protocol) as rig:
+        fault(moving(rig).plc)
+        rig.run(until=lambda: rig.status.phase is Phase.FAULT)
+        assert said in rig.status.reason
+        for _ in range(150):
+            rig.step()
+            assert not any((*rig.command.all_speeds, rig.command.power, *rig.references))
+        assert (rig.speed < RESTING, TORQUE_LOST in rig.events) == (True, False)
 
 
 @pytest.mark.parametrize(("watchdog", "runs_on"), [("commands", False), ("any-message", True)])
@@ -162,3 +192,17 @@ def test_a_late_link_is_not_blamed_on_the_plcs_heartbeat():
         for _ in range(5):
             rig.pass_a_tick()
         assert "heartbeat stands" in rig.bus.trouble("crane")
+
+
+def test_each_drill_does_what_it_says_until_it_is_mended():
+    emulator = Emulator(*setup("modbus", USUAL, ()))
+    for words in ("release", "tape", "nan", "freeze", "estop", "Trip skew"):
+        emulator.drill(words)
+    plc, broken = emulator.plc, {"not_a_number": True, "frozen": True, "emergency_stop": True}
+    assert (plc.desk, plc.drives["skew"].faulted) == (
+        Desk(enable=False, taped=True, **broken),
+        True,
+    )
+    emulator.drill("mend")
+    assert (plc.desk, plc.drives["skew"].faulted) == (Desk(enable=False), False)
+    emulator.sim.close()

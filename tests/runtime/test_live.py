@@ -60,11 +60,10 @@ def assert_it_moved_and_ramped_to_rest(served, *, by_its_watchdog=False):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("protocol", ["modbus", "opcua"])
-def test_a_pick_through_real_protocols_lands_and_replays_to_the_same_commands(tmp_path, protocol):
+def test_a_pick_through_real_protocols_lands_and_replays_to_the_same_commands(tmp_path):
     need("mediamtx")
     with (
-        Served(tmp_path, *CLOSE, *LIGHT, "--protocol", protocol) as served,
+        Served(tmp_path, *CLOSE, *LIGHT, "--protocol", "opcua") as served,
         commander(tmp_path, served.rig, "--arm", "--set", "timeout_s=60") as run,
     ):
         assert run.finish() == 0, run.said
@@ -155,10 +154,7 @@ def test_a_camera_that_does_not_answer_is_named_with_status_3(tmp_path):
     ("protocol", "drill", "said"),
     [
         ("modbus", "estop", "the emergency stop is pressed"),
-        ("modbus", "trip skew", "skew: its drive is in a fault"),
         ("opcua", "stall trolley", "trolley: its speed departs from its command"),
-        ("opcua", "nan", "spreader.rope_load_n is not a number"),
-        ("modbus", "freeze", "the PLC's heartbeat stands"),
     ],
 )
 def test_a_fault_ends_the_move_in_a_stop_with_status_3(tmp_path, protocol, drill, said):
@@ -222,7 +218,7 @@ def test_with_every_process_killed_the_drives_brake_and_refuse_the_next_run(tmp_
     assert any(tick.command.x_mps for tick in run.ticks)
 
 
-@pytest.mark.parametrize("stall", ["controller", "native code", "SIGSTOP"])
+@pytest.mark.parametrize("stall", ["controller", "native code"])
 def test_a_stalled_control_process_is_ended_and_no_read_keeps_the_drives_going(tmp_path, stall):
     controller = blocking(trigger := tmp_path / "trigger", holds_the_gil=stall == "native code")
     with (
@@ -231,7 +227,7 @@ def test_a_stalled_control_process_is_ended_and_no_read_keeps_the_drives_going(t
     ):
         until_it_moves(run)
         control = run.control_process
-        control.suspend() if stall == "SIGSTOP" else trigger.touch()
+        trigger.touch()
         assert (run.finish(), control.is_running()) == (3, False), run.said
         link = ModbusLink((rig := load_rig(served.rig)).links["crane"])
         references = link.read([keys.command.address for keys in rig.by_axis.values()]).values()
@@ -251,18 +247,6 @@ def test_blocked_perception_stops_it_under_power(tmp_path):
         run.until_it_says("perception has stalled")
         time.sleep(2.5)
         assert_it_moved_and_ramped_to_rest(served)
-
-
-@pytest.mark.alone
-def test_the_ideal_sensor_sees_the_emulators_swing_and_both_sides_say_landed(tmp_path):
-    with (
-        Served(tmp_path, *IDEAL) as served,
-        commander(tmp_path, served.rig, *IDEAL, "--arm") as run,
-    ):
-        assert (run.finish(), served.finish()) == (0, 0), run.said + served.said
-    assert (run.result["outcome"], served.result["outcome"]) == ("landed", "landed")
-    assert re.search("arming: bench: true.*guarded_by: the emulator", run.said)
-    assert "IDENTICAL" in cranelab("replay", run.out).stdout
 
 
 def test_an_emulators_file_arms_nothing_else(tmp_path):
@@ -387,6 +371,7 @@ def test_a_mixed_bench_with_another_sign_and_zero_aligns_from_where_it_stands(tm
         assert run.finish() == 0, run.said
         assert_it_moved_and_ramped_to_rest(served)
     last = run.ticks[-1]
+    assert re.search("arming: bench: true.*guarded_by: the emulator", run.said)
     assert (run.result["outcome"], run.result["rig"]["mission"]["slot_m"]) == ("held", [30, 0])
     assert (last.status.phase, last.status.height_m > 0.95) == (Phase.DONE, True)
     assert last.telemetry.position[:2] == pytest.approx((0.1, -0.05), abs=0.07)

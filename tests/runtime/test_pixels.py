@@ -52,7 +52,8 @@ def test_the_same_seed_gives_the_same_metrics_bit_for_bit():
 
 
 def test_the_designs_sample_scenario_passes_with_a_stop_for_its_worker():
-    with Simulation(load_scenario("worker-in-fog"), renderer="mesa") as simulation:
+    scenario = load_scenario("worker-in-fog", ["perception.holes=ideal"])  # the guard has pixels
+    with Simulation(scenario, renderer="mesa") as simulation:
         while not simulation.finished:
             simulation.step()
         result = simulation.result()
