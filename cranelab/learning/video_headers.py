@@ -47,7 +47,7 @@ def listing() -> Iterator[Listing]:
 def stated_crop(stream: av.VideoStream) -> Crop:
     """The container's, such as MP4's clean aperture. The decoder applies the codec's own."""
     with listing():
-        summary = stream.container.dumps_format()  # type: ignore[attr-defined]
+        summary = stream.container.dumps_format()
     sections = re.split(r"\n +Stream #0:(\d+)", summary)
     own = dict(zip(sections[1::2], sections[2::2], strict=True)).get(str(stream.index), "")
     return Crop(*map(int, found.groups())) if (found := _CROP.search(own)) else Crop()

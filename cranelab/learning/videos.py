@@ -67,7 +67,8 @@ class Writer(Protocol):
 @contextmanager
 def read_video(path: Path) -> Iterator[Video]:
     with _opened(path) as (container, stream):
-        rate_hz = Fraction(stream.average_rate or stream.guessed_rate or _USUAL_RATE_HZ)
+        rate = stream.average_rate or stream.guessed_rate or _USUAL_RATE_HZ
+        rate_hz = Fraction(rate.numerator, rate.denominator)
         index = index_of(container, stream, rate_hz)
     with _opened(path) as (container, stream):
         yield Video(
@@ -80,7 +81,7 @@ def read_video(path: Path) -> Iterator[Video]:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        container = av.open(f"file:{path}", options=dict(_OPTIONS), metadata_errors="replace")
+        container = av.open(f"file:{path}", options=dict(_OPTIONS))
     except av.FFmpegError as error:
         with path.open("rb") as file:
             found = f"it begins {start!r}" if (start := file.read(12)) else "it is empty"
@@ -89,8 +90,8 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         if not (tracks := _tracks(container)):
             found = listed(f"a track of {stream.type}" for stream in container.streams)
             raise InputError(f"{path}: has no video that can be decoded; it has {found}")
-        stream = max(tracks, key=lambda track: track.width * track.height)
-        refuse_if_too_large(path, stream.width, stream.height)
+        stream = max(tracks, key=lambda track: math.prod(_size_px(track)))
+        refuse_if_too_large(path, *_size_px(stream))
         stream.codec_context.options = dict(_PIXEL_LIMIT)  # the size can change along the way
         stream.codec_context.thread_count = 1  # with more, H.264 does not flag what it patched
         yield container, stream
@@ -102,6 +103,10 @@ def _tracks(container: InputContainer) -> list[av.VideoStream]:
         for stream in container.streams.video
         if stream.codec_context is not None and not stream.disposition & _STILL
     ]
+
+
+def _size_px(track: av.VideoStream) -> tuple[int, int]:
+    return track.codec_context.width, track.codec_context.height
 
 
 def _frames(
@@ -131,7 +136,7 @@ def _frames(
         raise InputError(f"{path}: has no frames")
     problems = _damage(index, waiting.values(), broken)
     if others := [track for track in _tracks(container) if track is not stream]:
-        sizes = listed(f"{track.width}×{track.height} px" for track in others)
+        sizes = listed(f"{width}×{height} px" for width, height in map(_size_px, others))
         problems.append(f"only its largest track was read; it also has {sizes}")
     if problems:
         raise InputError(f"{path}: {'; '.join(problems)}")
@@ -224,8 +229,9 @@ def write_video(path: Path, rate_hz: Fraction) -> Iterator[Writer]:
         container = stack.enter_context(av.open(f"file:{path}", "w", format="mp4"))
         options = {"preset": "veryfast", "crf": "22", "threads": "2"}
         stream = container.add_stream("libx264", rate=rate_hz, options=options)
-        stream.pix_fmt = "yuv420p"  # every player has it, but it needs even sides
-        stream.codec_context.time_base = tick_s = 1 / (rate_hz * _TICKS_PER_FRAME)
+        encoder = stream.codec_context
+        encoder.pix_fmt = "yuv420p"  # every player has it, but it needs even sides
+        encoder.time_base = tick_s = 1 / (rate_hz * _TICKS_PER_FRAME)
         ticks = -_TICKS_PER_FRAME
 
         def write(image: Pixels, time_s: float | None = None) -> None:
@@ -233,8 +239,8 @@ def write_video(path: Path, rate_hz: Fraction) -> Iterator[Writer]:
             image = np.pad(
                 image, [(0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)], "edge"
             )
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = image.shape[:2]
+            if not encoder.is_open:
+                encoder.height, encoder.width = image.shape[:2]
                 stack.callback(lambda: container.mux(stream.encode()))
             step = _TICKS_PER_FRAME if time_s is None else round(time_s / tick_s) - ticks
             ticks += min(max(step, 1), round(_MAX_HOLD_S / tick_s))

@@ -85,7 +85,7 @@ def test_jpegs_are_compared_only_while_their_tables_stay_the_same():
 def test_a_fixed_cameras_frames_carry_the_verdict(tmp_path):
     with av.open(str(path := tmp_path / "zone.mp4"), "w") as file:
         stream = file.add_stream("libx264", rate=RATE_HZ, options={"b": "100k", "g": "5"})
-        stream.width, stream.height = SIZE_PX
+        stream.codec_context.width, stream.codec_context.height = SIZE_PX
         for image in pictures(beacon=True, clock=True, count=18):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         file.mux(stream.encode(None))

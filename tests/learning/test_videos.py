@@ -219,7 +219,15 @@ def test_an_interlaced_frame_shows_one_moment(tmp_path):
     woven = numbered(5)
     woven[1::2] = numbered(58)[1::2]
     path = film(tmp_path / "a.mp4", "h264 interlaced", slots=[0], draw=lambda _: woven)
-    assert read(path)[0][0].image[:30] == pytest.approx(numbered(5)[:30], abs=8)
+    assert np.abs(read(path)[0][0].image[:30].astype(int) - numbered(5)[:30]).max() <= 8
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    path = film(tmp_path / "a.avi", "mpeg4", prepare=lambda one: one.metadata.update(title="Krane"))
+    assert b"Krane" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Krane", "Kräne".encode("latin-1")))
+    frames, said = read(path)
+    assert (drawn_numbers(frames), said) == (list(range(45)), "")
 
 
 @pytest.mark.parametrize("coding", ["h264", "vp9 full"])

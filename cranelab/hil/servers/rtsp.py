@@ -107,8 +107,8 @@ class Publisher:
         options = x264_options(rate_hz, bit_rate_kbps)
         rate = Fraction(rate_hz).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate=rate, options=options)
-        self._stream.width, self._stream.height = size_px
-        self._stream.pix_fmt = "yuv420p"
+        self._stream.codec_context.width, self._stream.codec_context.height = size_px
+        self._stream.codec_context.pix_fmt = "yuv420p"
         self._stream.codec_context.time_base = Fraction(1, _CLOCK_HZ)
         self._container.start_encoding()
         self._latency_s = latency_s

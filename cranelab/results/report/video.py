@@ -60,10 +60,10 @@ def film(
         # A key frame each second, so that a click on a plot seeks at once.
         options = {"preset": "veryfast", "crf": "25", "g": str(RATE_HZ), "threads": "2"}
         stream = container.add_stream("libx264", rate=RATE_HZ, options=options)
-        stream.pix_fmt = "yuv420p"  # the one that every browser plays
+        stream.codec_context.pix_fmt = "yuv420p"  # the one that every browser plays
         for time_s, image in frames:
             if poster is None:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
             if poster is None or time_s <= poster_s:
                 poster = image
