@@ -216,10 +216,11 @@ def test_pixels_that_are_not_square_are_stretched(tmp_path):
 
 
 def test_an_interlaced_frame_shows_one_moment(tmp_path):
-    woven = numbered(5)
-    woven[1::2] = numbered(58)[1::2]
+    # In grey, since a field's colour has a quarter of the rows, and bleeds across the edge.
+    first, second = (numbered(number)[..., [1, 1, 1]] for number in (5, 58))
+    woven = np.where(np.arange(64)[:, None, None] % 2, second, first)
     path = film(tmp_path / "a.mp4", "h264 interlaced", slots=[0], draw=lambda _: woven)
-    assert np.abs(read(path)[0][0].image[:30].astype(int) - numbered(5)[:30]).max() <= 8
+    assert np.abs(read(path)[0][0].image[:30].astype(int) - first[:30]).max() <= 8
 
 
 def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
