@@ -211,9 +211,9 @@ def broken() -> None:
 
 def real() -> None:
     """PETS 2009's fixed camera against its own first frame, as it is and turned by 3°."""
-    path = Path(os.environ.get("CRANELAB_DATA", ""), "pets2009-s2l1", "video", "vtest.avi")
+    path = Path(os.environ.get("CRANELAB_DATA", "."), "data/pets2009-s2l1/video/vtest.avi")
     if not path.exists():
-        print("real: skipped, as CRANELAB_DATA has no pets2009-s2l1")
+        print("real: skipped, as CRANELAB_DATA has no data/pets2009-s2l1")
         return
     with av.open(str(path)) as video:
         frames = [as_pixels(frame) for frame in video.decode(video=0)]
