@@ -57,6 +57,16 @@ def test_life_is_proved_until_the_sensor_freezes_and_never_after(
     assert not any(is_live[FREEZES_AT + 2 :])
 
 
+def test_a_frozen_picture_whose_gain_drifts_proves_nothing():
+    """Each new gain gives new coding errors, which are much like sensor noise."""
+    image = next(pictures(beacon=False, clock=False))
+    codec, liveness = Codec(SIZE_PX, RATE_HZ, 1500, preset="veryfast"), Liveness(None, RATE_HZ)
+    for number in range(20):
+        frame = codec((image * (0.7 + 0.03 * number)).astype(np.uint8))
+        health = liveness.judge(number / RATE_HZ, frame, is_coded_afresh=frame.key_frame)
+        assert health is Health.UNPROVEN
+
+
 def test_a_burst_of_coding_noise_proves_nothing():
     rng, liveness = np.random.default_rng(0), Liveness(None, RATE_HZ)
 
