@@ -20,6 +20,8 @@ from cranelab.hil.pictures import upright
 _BLOCK_PX, _EVERY_NTH_BLOCK = 16, 3
 # Fresh noise comes and goes, so one step from frame to frame correlates with the next by -1/2.
 # An encoder's refinement keeps its direction (0 or more), and its flicker reverses exactly (-1).
+# A drifting exposure keeps its direction too. It is not taken out, since a frozen picture under a
+# drifting gain would then pass.
 _NOISE_CORRELATIONS = (-0.75, -0.25)
 _MIN_STEP_LEVELS2 = 0.2  # mean square: any less is a few pixels' rounding
 # A frozen stream of x264 shows such blocks in bursts, as its quantiser changes: 22% of them in one

@@ -59,7 +59,8 @@ def test_life_is_proved_until_the_sensor_freezes_and_never_after(
 
 def test_a_frozen_picture_whose_gain_drifts_proves_nothing():
     """Each new gain gives new coding errors, which are much like sensor noise."""
-    image = next(pictures(beacon=False, clock=False))
+    rng = np.random.default_rng(1)
+    image = rng.normal(cv2.resize(rng.uniform(90, 130, (9, 16, 3)), SIZE_PX), 2)
     codec, liveness = Codec(SIZE_PX, RATE_HZ, 1500, preset="veryfast"), Liveness(None, RATE_HZ)
     for number in range(20):
         frame = codec((image * (0.7 + 0.03 * number)).astype(np.uint8))
