@@ -14,7 +14,7 @@ from benchmarks.common import FIRST_SEED, resumed
 from cranelab.core.seeds import stream
 from cranelab.learning.lbp.views import views
 from cranelab.perception.detectors import load_detector
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.perception.tracker import Tracker
 from cranelab.scenarios import load_scenario
 from cranelab.sim.rig import INCLINOMETER_NOISE_RAD
@@ -44,7 +44,9 @@ def measure(
             roll, pitch, heading = Rotation.from_quat(pose.quaternion).as_euler("xyz")
             # Perception gets height and tilt as the crane's instruments would give them.
             tilt_rad = rng.normal((roll, pitch), INCLINOMETER_NOISE_RAD).tolist()
-            roof = Roof(view.camera, height_m + rng.uniform(-0.5, 0.5) * _ENCODER_M, tilt_rad)
+            roof = PlaneProjection(
+                view.camera, height_m + rng.uniform(-0.5, 0.5) * _ENCODER_M, tilt_rad
+            )
             found = Tracker(detector, 1.0).holes(view.image, roof)
             level = [hole for hole in view.holes if abs(hole.world_m[2] - top_m) < 0.01]
             unturn = Rotation.from_euler("z", -heading)

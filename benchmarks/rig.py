@@ -184,7 +184,7 @@ def _trial(name: str, seed: int, equipment: Equipment) -> dict[str, Any]:
             time.sleep(1.0)
             os.killpg(run.process.pid, signal.SIGCONT)
         time.sleep(2.2)
-        at_rest = emulator.onlooker.speed_mps < 0.005
+        at_rest = emulator.inference.speed_mps < 0.005
         result = emulator.result()
     return {
         "stop_ms": 1000 * stop_s,

@@ -11,7 +11,7 @@ from collections import deque
 from itertools import product
 
 from benchmarks.common import OUT, random_start
-from cranelab.control.plain_pid import PidTuning
+from cranelab.control.controllers.plain_pid import PidTuning
 from cranelab.core.containers import SIZES
 from cranelab.core.units import TICK_S
 from cranelab.results.scorer import corner_error_m

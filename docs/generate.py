@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cranelab.scenarios.data_cases import EvalKeys, ReplayKeys
+from cranelab.scenarios.data_cases import EvalConfig, ReplayConfig
 from cranelab.scenarios.document import as_value
 from cranelab.scenarios.plan import ScenarioFile
 from cranelab.scenarios.rig import Rig
@@ -100,7 +100,7 @@ def _tables(model: Any, only: str = "") -> Iterator[str]:
 
 def reference_text() -> str:
     parts = [_HEAD.rstrip(), "## Scenarios", *_tables(ScenarioFile), "## Cases on data"]
-    parts += [*_tables(EvalKeys, "eval"), *_tables(ReplayKeys, "replay")]
+    parts += [*_tables(EvalConfig, "eval"), *_tables(ReplayConfig, "replay")]
     return "\n\n".join([*parts, "## Rig files", *_tables(Rig)]) + "\n"
 
 

@@ -61,8 +61,8 @@ def mounting(recording: RecordingPath, rig: RigPath = None, out: NewRigPath = No
     (x_m, y_m), placed = take.mission.slot_m, take.mission.job_from != "here"
     place = f", its middle at x {x_m:.3f} m and y {y_m:.3f} m" if placed else ""
     say(
-        f"The zeros take the container's top to be {take.told.job.top_m:.3f} m up{place}, and its"
-        " sides square to the crane. Check that before using them."
+        f"The zeros take the container's top to be {take.nominal.job.top_m:.3f} m up{place}, and"
+        " its sides square to the crane. Check that before using them."
     )
     if not placed:
         say("The job was wherever the crane stood, so the trolley and gantry keep their zeros.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cranelab.core.units import Pixels
     from cranelab.hil.calibration.boards import Board
 
-MOST_PICTURES = 200
+MAX_PICTURES = 200
 _SAMPLE_PICTURES = 4
 
 
@@ -112,9 +112,9 @@ def _pictures(folder: Path) -> list[Path]:
     from cranelab.learning.images import exif_orientation, folder_contents, image_paths
 
     paths = image_paths(folder)
-    if not 0 < len(paths) <= MOST_PICTURES:
+    if not 0 < len(paths) <= MAX_PICTURES:
         found = f"{len(paths)} pictures (it holds {folder_contents(folder)})"
-        raise InputError(f"{folder}: {found}; give about 20, {MOST_PICTURES} at most")
+        raise InputError(f"{folder}: {found}; give about 20, {MAX_PICTURES} at most")
     turns = {exif_orientation(path): path for path in paths}
     if len(turns) > 1:  # a half turn keeps the size, and mirrors the lens's centre
         first, second, *_ = turns.values()

@@ -10,7 +10,7 @@ from rich.text import Text
 from cranelab.cli.terminal import say
 from cranelab.core.text import printable
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 _STYLES = {"worse": "bold red", "better": "green"}
 
 
@@ -75,8 +75,8 @@ def compare(
         ("Only in B", [f"{case} ({count})" for case, count in found.only_after.items()]),
     ):
         if names:
-            more = f"; and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-            say(f"{label}: {'; '.join(names[:_MOST_NAMED])}{more}")
+            more = f"; and {len(names) - _MAX_NAMED} more" * (len(names) > _MAX_NAMED)
+            say(f"{label}: {'; '.join(names[:_MAX_NAMED])}{more}")
     verdict = Text("WORSE", "bold red") if found.worse else Text("NOT WORSE", "bold green")
     say(verdict, f" over {found.pairs} pairs of runs")
     raise typer.Exit(1 if found.worse else 0)

@@ -17,7 +17,7 @@ from cranelab.core.text import printable
 if TYPE_CHECKING:
     from cranelab.studies.suite.collecting import SkippedCase
 
-_MOST_SHOWN = 100
+_MAX_SHOWN = 100
 
 
 def suite(
@@ -90,11 +90,11 @@ def suite(
             on_progress=on_progress,
         )
     console = plain_console()
-    for case in summary.green[:_MOST_SHOWN]:
+    for case in summary.green[:_MAX_SHOWN]:
         line = printable(f"{case.id}{' (ideal sensor)' * case.ideal}: {case.headline}")
         console.print(Text("passed", "green"), line, soft_wrap=True)
     _list_skipped(summary.skipped)
-    for case in summary.red[:_MOST_SHOWN]:
+    for case in summary.red[:_MAX_SHOWN]:
         console.print(Text(f"\n{case.status.upper()}", "bold red"), printable(case.id))
         say(case.explanation(runs=3))
     verdict = Text("\nPASSED", "bold green") if summary.passed else Text("\nFAILED", "bold red")

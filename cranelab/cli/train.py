@@ -24,7 +24,7 @@ from cranelab.learning.settings import (
 )
 
 _TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub")
-_LEAST_YOLO_COUNT = 24
+_MIN_YOLO_COUNT = 24
 _YOLO, _LBP, _HOG = YoloSettings(), LbpSettings(), PeopleSettings()  # for their defaults
 _COUNTS = f"{_YOLO.count}, or {PEOPLE_COUNT} of people; none with --data"
 _STEPS = f"{_YOLO.steps}, or {FINE_TUNING_STEPS} to fine-tune"
@@ -141,8 +141,8 @@ def _train_yolo(out: Path, given: dict[str, Any], show: Show) -> Path:
 
     if "fine_tune" in given and "backbone" in given:
         raise InputError("--backbone: a model that is fine-tuned keeps its own")
-    if given.get("count", _LEAST_YOLO_COUNT) < _LEAST_YOLO_COUNT:
-        raise InputError(f"--count: YOLO needs {_LEAST_YOLO_COUNT} images or more")
+    if given.get("count", _MIN_YOLO_COUNT) < _MIN_YOLO_COUNT:
+        raise InputError(f"--count: YOLO needs {_MIN_YOLO_COUNT} images or more")
     if "data" in given:
         if "count" in given:
             raise InputError("--count: YOLO renders no images when it is given --data")

@@ -78,7 +78,7 @@ class Actions:
         return self._monitor.flight
 
     def _with_zone(self, request: _Request) -> Case:
-        camera = self._flight.told.mounts.get(request.name)
+        camera = self._flight.nominal.mounts.get(request.name)
         if not isinstance(camera, ZoneCamera):
             raise InputError("a zone is drawn on a zone camera's picture")
         return draft.with_zone(self.case, camera, request.pixels, request.kind)

@@ -11,15 +11,15 @@ from cranelab.core.files import read_just_past
 from cranelab.core.text import printable
 from cranelab.results.folder import REPORT, RESULT
 
-_MOST_LISTED = 200
-_MOST_BYTES = 4 * 1024**2
+_MAX_LISTED = 200
+_MAX_BYTES = 4 * 1024**2
 _INDEX, _SUITE = "index.html", "suite.json"
 
 
 def past_runs(runs: Path) -> list[dict[str, Any]]:
     found = {path.parent: path for name in (_INDEX, RESULT) for path in runs.glob(f"*/{name}")}
     times_s = {folder: path.stat().st_mtime for folder, path in found.items() if path.exists()}
-    newest = heapq.nlargest(_MOST_LISTED, times_s, key=times_s.__getitem__)
+    newest = heapq.nlargest(_MAX_LISTED, times_s, key=times_s.__getitem__)
     return [_described(folder) | {"time_s": times_s[folder]} for folder in newest]
 
 
@@ -38,6 +38,6 @@ def _described(folder: Path) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     """Empty if it is missing or spoilt: the others are still worth listing."""
     try:
-        return dict(json.loads(read_just_past(path, _MOST_BYTES)))
+        return dict(json.loads(read_just_past(path, _MAX_BYTES)))
     except (InputError, ValueError, TypeError, RecursionError):
         return {}

@@ -18,7 +18,7 @@ from cranelab.runtime.monitor import Monitor
 
 _HOST = "127.0.0.1"
 _PAGE = Path(__file__).parent / "page"
-_MOST_BYTES = 64 * 1024
+_MAX_BYTES = 64 * 1024
 _OWN_POLICY = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
 # A report may have come from anyone. Sandboxed, it has no origin, and so cannot act as the page.
 _REPORTS_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'none'"
@@ -56,7 +56,7 @@ class _Site:
         self.token, self._reports_token = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._gate], client_max_size=_MOST_BYTES)
+        app = web.Application(middlewares=[self._gate], client_max_size=_MAX_BYTES)
         app.router.add_get(f"/{self._reports_token}/{{path:.+}}", self._report)
         app.router.add_get(f"/{self.token}/", self._page)
         app.router.add_get(f"/{self.token}/state", self._state)

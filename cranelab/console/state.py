@@ -20,7 +20,7 @@ from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
 from cranelab.scenarios.directing import BY_HAND
 from cranelab.sim.walks import along_m
 
-_LEAST_WIDTH_PX = 320
+_MIN_WIDTH_PX = 320
 _UNUSED_PHASES = {"pick": ("travel", "unlock"), "stack": ("lock", "travel"), "cycle": ()}
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
 
@@ -36,7 +36,7 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
         "stopping": monitor.stop.is_set(),
     }
     if flight and (now := flight.now):
-        width_px = max(had.get("width", 0), _LEAST_WIDTH_PX)
+        width_px = max(had.get("width", 0), _MIN_WIDTH_PX)
         if had.get("flight") != flight.number:
             shown["stage"], had = _stage(flight, actions), {}
         # A simulation's clock stands while it is paused, so nothing in it grows old.
@@ -52,7 +52,7 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
                 | (
                     {}
                     if had.get(name) == picture.seen.captured_s
-                    else _picture(picture, flight.told.mounts[name], zones, width_px)
+                    else _picture(picture, flight.nominal.mounts[name], zones, width_px)
                 )
                 for name, picture in flight.pictures.copy().items()
             },
@@ -77,7 +77,7 @@ def _stage(flight: Flight, actions: Actions) -> dict[str, Any]:
                 "size_px": (mount.lens.width_px, mount.lens.height_px),
                 "zone": isinstance(mount, ZoneCamera),
             }
-            for name, mount in flight.told.mounts.items()
+            for name, mount in flight.nominal.mounts.items()
         },
         "yard": yard.standing(flight),
     }
@@ -105,7 +105,7 @@ def _readings(flight: Flight, now: Moment, age_s: float) -> dict[str, Any]:
 
 
 def _samples(flight: Flight, after_s: float, now: Moment) -> list[list[float | None]]:
-    arm_m = math.hypot(*flight.told.job.container.corner_hole_m((1, 1)))
+    arm_m = math.hypot(*flight.nominal.job.container.corner_hole_m((1, 1)))
 
     def at_a_corner(triple: tuple[float, float, float], scale: float) -> list[float | None]:
         return [round(scale * value, 3) for value in (*triple[:2], arm_m * triple[2])]

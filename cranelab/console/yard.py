@@ -19,18 +19,20 @@ def is_believed(flight: Flight) -> bool:
 
 def standing(flight: Flight) -> dict[str, Any]:
     """What stays the same through a run. Of a real yard, only the target is known."""
-    scene, size = build.scene(flight.scenario), flight.told.job.container
+    scene, size = build.scene(flight.scenario), flight.nominal.job.container
     yard, simulated = scene.yard, not is_believed(flight)
     others = (slot for slot in yard.slots if slot != yard.target)
     return {
         "container_m": [*size.half_extent_m, size.height_m],
         "believed": not simulated,
-        "top_m": flight.told.job.top_m,
+        "top_m": flight.nominal.job.top_m,
         "containers": [_place(yard.pose(slot)) for slot in others] * simulated,
         "gantry": [one[:2] for one in gantry.members(yard, scene.trolley_height_m)] * simulated,
         "spreader": [one[:2] for one in spreader.blocks(size, scene.sheaves_m)],
         "sheaves_m": [*scene.sheaves_m, SHEAVE_HEIGHT_M],
-        "poles": [one.position_m for one in flight.told.guard.cameras] if flight.told.guard else [],
+        "poles": [one.position_m for one in flight.nominal.guard.cameras]
+        if flight.nominal.guard
+        else [],
     }
 
 
@@ -48,7 +50,7 @@ def moving(flight: Flight, now: Moment) -> dict[str, Any]:
         }
     if drives is None:
         return known
-    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, flight.told
+    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, flight.nominal
     sway, error = (
         (status.estimate.sway, status.estimate.error) if status.estimate else ((0,) * 3, None)
     )
@@ -63,7 +65,7 @@ def moving(flight: Flight, now: Moment) -> dict[str, Any]:
 
 def zones(flight: Flight, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
     """Each with its `kind` and its `polygon_m`. Those drafted on a rig are of the kind `draft`."""
-    (spec, job, guard), tick = flight.told, now.tick
+    (spec, job, guard), tick = flight.nominal, now.tick
     if guard is None:
         return []
     found: list[dict[str, Any]] = [

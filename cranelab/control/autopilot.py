@@ -4,16 +4,16 @@ from collections.abc import Sequence as Many
 from dataclasses import replace
 
 from cranelab.control import commit, limits
-from cranelab.control.guard import Guard, Permit
-from cranelab.control.hoist import MAX_CORRECTION_MPS, Hoist
-from cranelab.control.interlock import Mandate, PickInterlock
-from cranelab.control.observer import Observer
+from cranelab.control.controllers.hoist import MAX_CORRECTION_MPS, Hoist
+from cranelab.control.controllers.steering import Steering
+from cranelab.control.estimation.estimator import Estimator
+from cranelab.control.safety.filter import supervise
+from cranelab.control.safety.guard import Guard, SafetyLimits
+from cranelab.control.safety.interlock import ControlAuthority, PickInterlock
 from cranelab.control.sequence import Sequence
 from cranelab.control.set_down import SetDown
-from cranelab.control.situation import Intent, Situation
-from cranelab.control.steering import Steering
-from cranelab.control.supervisor import supervise
-from cranelab.core.crane import AXIS_NAMES, TWISTLOCK_REACH_M, CraneSpec, Job
+from cranelab.control.state import Intent, State
+from cranelab.core.crane import AXIS_NAMES, TWISTLOCK_REACH_M, CraneSpec, Landing
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import (
     Command,
@@ -36,11 +36,11 @@ class Autopilot:
     def __init__(
         self,
         spec: CraneSpec,
-        job: Job,
+        landing: Landing,
         controller: Controller,
         tick_s: float,
         guard: GuardSpec | None = None,
-        mandate: Mandate | None = None,
+        authority: ControlAuthority | None = None,
         *,
         enforces: bool = True,
     ) -> None:
@@ -48,15 +48,17 @@ class Autopilot:
 
         Unless it `enforces`, the controller's speeds go out as they are, and are only judged.
         """
-        if mandate:
-            job = replace(job, sheltered=False)  # nobody has shown that the real stacks stand so
+        if authority:
+            landing = replace(landing, sheltered=False)
         self._bare, self._tick_s, self._enforces = spec, tick_s, enforces
-        self._sequence = SetDown(spec, job) if job.carrying else Sequence(spec, job, mandate)
-        self._observer = Observer(spec, job, tick_s)
+        self._sequence = (
+            SetDown(spec, landing) if landing.carrying else Sequence(spec, landing, authority)
+        )
+        self._observer = Estimator(spec, landing, tick_s)
         spec = self._observer.spec
-        self._manual = mandate.manual if mandate else frozenset()
-        self._guard = Guard(guard, spec, job) if guard else None
-        self._interlock = PickInterlock(mandate) if mandate else None
+        self._manual = authority.manual if authority else frozenset()
+        self._guard = Guard(guard, spec, landing) if guard else None
+        self._interlock = PickInterlock(authority) if authority else None
         slowed = _slowed(spec, guard) if guard else spec
         self._steering = Steering(
             slowed, controller, tick_s, self._manual if enforces else AXIS_NAMES
@@ -71,7 +73,7 @@ class Autopilot:
         observations: Many[Observation],
         rig: RigState | None = None,
     ) -> tuple[Command, Status]:
-        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), Permit()
+        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), SafetyLimits()
         if self._guard is not None:
             # It watches on through a fault, so that nobody comes or goes unnoticed.
             permit = self._guard.step(
@@ -92,7 +94,7 @@ class Autopilot:
         now_s: float,
         telemetry: Telemetry | None,
         observations: Many[Observation],
-        permit: Permit,
+        permit: SafetyLimits,
         rig: RigState,
     ) -> tuple[Command, Status]:
         until_s, sequence = now_s + limits.COMMAND_LIFE_S, self._sequence
@@ -150,7 +152,7 @@ class Autopilot:
         self._last = Command(until_s=until_s)
         return self._last, Status(phase=self._sequence.phase, reason=reason)
 
-    def _steer(self, now: Situation, estimate: Estimate | None) -> Speeds:
+    def _steer(self, now: State, estimate: Estimate | None) -> Speeds:
         if estimate is None:
             return self._steering.release()
         # Climbing out from between higher stacks leaves no room for a law that may be the trouble.
@@ -165,7 +167,7 @@ class Autopilot:
             self._sequence.fail(self._steering.failure)
         return speeds
 
-    def _payout_mps(self, now: Situation, intent: Intent) -> float:
+    def _payout_mps(self, now: State, intent: Intent) -> float:
         if intent.height_m is None:
             return self._hoist.stop()
         if "hoist" in self._manual:
@@ -177,7 +179,7 @@ class Autopilot:
         return payout_mps if intent.may_lower else min(payout_mps, 0.0)
 
     def _supervise(
-        self, wanted: Command, now: Situation, intent: Intent
+        self, wanted: Command, now: State, intent: Intent
     ) -> tuple[Command, tuple[str, ...]]:
         sight = now.sight
         committed = self._sequence.phase is Phase.LAND and (

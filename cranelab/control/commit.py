@@ -1,7 +1,7 @@
 """When a landing may be tried, begun and carried on."""
 
 from cranelab.control.limits import COMMIT_HEIGHT_M, MAX_UNSEEN_S, TOUCHDOWN_MPS
-from cranelab.control.situation import Situation
+from cranelab.control.state import State
 from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M
 
 # It sets off hopefully, and decides at the last chance to stop, when the forecast is sharpest.
@@ -32,7 +32,7 @@ def time_to_contact_s(height_m: float) -> float:
     return max(min(height_m, COMMIT_HEIGHT_M) - TWISTLOCK_REACH_M, 0.0) / TOUCHDOWN_MPS
 
 
-def obstacle(now: Situation) -> str:
+def obstacle(now: State) -> str:
     """What rules out a landing however well the spreader is steered; empty if nothing does."""
     if abs(now.skew_excess_rad) > MAX_SKEW_EXCESS_RAD:
         return TOO_SKEWED
@@ -44,13 +44,13 @@ def obstacle(now: Situation) -> str:
     return TOO_GUSTY if _is_gusty(now, samples) else ""
 
 
-def has_a_chance(now: Situation) -> bool:
+def has_a_chance(now: State) -> bool:
     """Whether the forecast is sharp enough ever to allow it. If not, why go lower?"""
     margin_m = PICK_TOLERANCE_M + 0.005 + 0.01 * max(now.height_m - 1, 0)  # far views are noisier
     return now.at_contact is not None and ABORT_SIGMAS * now.at_contact.sigma_m < margin_m
 
 
-def may_commit(now: Situation) -> bool:
+def may_commit(now: State) -> bool:
     return (
         _LOWEST_START_M <= now.height_m <= COMMIT_HEIGHT_M
         and can_stop(now)
@@ -63,17 +63,17 @@ def may_commit(now: Situation) -> bool:
     )
 
 
-def can_stop(now: Situation) -> bool:
+def can_stop(now: State) -> bool:
     return _spare_m(now) >= 0
 
 
-def is_seen_to_contact(now: Situation) -> bool:
+def is_seen_to_contact(now: State) -> bool:
     """Whether the frames so far are enough to finish on."""
     ahead_s = time_to_contact_s(now.height_m + _HEIGHT_DOUBT_M)
     return now.sight.unseen_s + ahead_s <= MAX_UNSEEN_S
 
 
-def abort_reason(now: Situation) -> str:
+def abort_reason(now: State) -> str:
     """Why a committed landing must be given up; empty if it may go on."""
     if not is_seen_to_contact(now):
         # A few frames without the hole are waited out, but not past the last chance to stop.
@@ -88,15 +88,15 @@ def abort_reason(now: Situation) -> str:
     return ""
 
 
-def _is_gusty(now: Situation, samples: int) -> bool:
+def _is_gusty(now: State, samples: int) -> bool:
     """A short record may be a lull, so it must show less."""
     limit_m = MAX_GUSTS_M * (1 - _GUST_DOUBT_SAMPLES / max(samples, 1))
     return now.lifts_into_the_wind and now.gusts_m > limit_m
 
 
-def _is_lost(now: Situation) -> bool:
+def _is_lost(now: State) -> bool:
     return now.sight.silent_s > LOST_AFTER_S or bool(now.sight.trouble)
 
 
-def _spare_m(now: Situation) -> float:
+def _spare_m(now: State) -> float:
     return now.height_m - now.braking_m - TWISTLOCK_REACH_M - _CLEAR_M

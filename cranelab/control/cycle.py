@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from cranelab.control import limits
 from cranelab.control.autopilot import NO_TELEMETRY
-from cranelab.control.hoist import Hoist
+from cranelab.control.controllers.hoist import Hoist
+from cranelab.control.estimation.track import Track
 from cranelab.control.pendulum import frequencies_radps
-from cranelab.control.shaping import ShapedMove
-from cranelab.control.supervisor import supervise
-from cranelab.control.track import Track
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.control.planning.shaping import ShapedMove
+from cranelab.control.safety.filter import supervise
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.protocols import Pilot
 from cranelab.core.signals import (
     Command,
@@ -36,10 +36,10 @@ class Cycle:
     def __init__(
         self,
         spec: CraneSpec,
-        pick: Job,
-        set_down: Job,
+        pick: Landing,
+        set_down: Landing,
         highest_m: float,
-        pilot_for: Callable[[Job], Pilot],
+        pilot_for: Callable[[Landing], Pilot],
     ) -> None:
         self._spec, self._laden = spec, spec.laden(set_down)
         self._pick, self._set_down, self._highest_m = pick, set_down, highest_m
@@ -82,7 +82,7 @@ class Cycle:
     def _travel(
         self, now_s: float, telemetry: Telemetry | None, observations: Sequence[Observation]
     ) -> tuple[Command, Status]:
-        stop, job = Command(until_s=now_s + limits.COMMAND_LIFE_S), self._set_down
+        stop, landing = Command(until_s=now_s + limits.COMMAND_LIFE_S), self._set_down
         if telemetry and not telemetry.all_locks(Lock.LOCKED):
             self._fault = "a twistlock stopped showing locked under the load"
         if self._fault or telemetry is None:
@@ -116,7 +116,7 @@ class Cycle:
             dt_s=TICK_S,
         )
         phase = Phase.TRAVEL if is_clear else Phase.LIFT
-        height_m = underside_m - job.top_m
+        height_m = underside_m - landing.top_m
         return command, Status(phase=phase, reason=trouble, height_m=height_m, overrides=overrides)
 
     def _follow_the_path(

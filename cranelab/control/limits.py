@@ -1,6 +1,6 @@
 """Heights and times that the sequence plans with and the supervisor enforces."""
 
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import Telemetry
 
 SAFE_CLEARANCE_M = 1.0
@@ -14,9 +14,9 @@ TELEMETRY_MAX_AGE_S = 0.1
 COMMAND_LIFE_S = 0.1
 
 
-def safe_height_m(job: Job) -> float:
+def safe_height_m(landing: Landing) -> float:
     """Above the target, where the spreader can swing freely over the stacks beside it too."""
-    return max(job.neighbours_top_m - job.top_m, 0.0) + SAFE_CLEARANCE_M
+    return max(landing.neighbours_top_m - landing.top_m, 0.0) + SAFE_CLEARANCE_M
 
 
 def usable(telemetry: Telemetry | None, now_s: float) -> Telemetry | None:

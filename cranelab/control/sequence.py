@@ -4,11 +4,11 @@ import math
 
 from cranelab.control import commit
 from cranelab.control.commit import TOO_MUCH_SWAY
-from cranelab.control.hoist import STANDSTILL_MPS
-from cranelab.control.interlock import Mandate
+from cranelab.control.controllers.hoist import STANDSTILL_MPS
 from cranelab.control.limits import COMMIT_HEIGHT_M, TOUCHDOWN_MPS, UNSEEN_FLOOR_M, safe_height_m
-from cranelab.control.situation import Intent, Situation
-from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
+from cranelab.control.safety.interlock import ControlAuthority
+from cranelab.control.state import Intent, State
+from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
 from cranelab.core.signals import Lock, LockRequest, Phase
 from cranelab.core.units import GRAVITY_MPS2
 
@@ -37,14 +37,18 @@ _GUIDED_M = TWISTLOCK_REACH_M - 0.03  # from here down, the castings steer the p
 
 
 class Sequence:
-    def __init__(self, spec: CraneSpec, job: Job, mandate: Mandate | None = None) -> None:
-        self._manual = mandate.manual if mandate else frozenset()
-        self._stop_at = mandate.stop_at if mandate else None
-        self._safe_m = safe_height_m(job)
-        self._hemmed_in = job.neighbours_top_m > job.top_m + TWISTLOCK_REACH_M
+    def __init__(
+        self, spec: CraneSpec, landing: Landing, authority: ControlAuthority | None = None
+    ) -> None:
+        self._manual = authority.manual if authority else frozenset()
+        self._stop_at = authority.stop_at if authority else None
+        self._safe_m = safe_height_m(landing)
+        self._hemmed_in = landing.neighbours_top_m > landing.top_m + TWISTLOCK_REACH_M
         self._descend_m, self._retreat_m = BETWEEN_STACKS_M if self._hemmed_in else IN_THE_OPEN_M
         self._weight_n = spec.spreader_mass_kg * GRAVITY_MPS2
-        self._ceiling_m = spec.feet_height_m(spec.axes.hoist.travel[0], self._weight_n) - job.top_m
+        self._ceiling_m = (
+            spec.feet_height_m(spec.axes.hoist.travel[0], self._weight_n) - landing.top_m
+        )
         self.phase = Phase.SEARCH
         self.reason = ""
         self.failure = ""
@@ -57,7 +61,7 @@ class Sequence:
         self._stepped_s = 0.0
         self._was_stopped = False
 
-    def step(self, now: Situation) -> Intent:
+    def step(self, now: State) -> Intent:
         if self._entered_s is None:
             self._entered_s = now.now_s
         elif now.permit.stops:
@@ -83,7 +87,7 @@ class Sequence:
         if self.phase not in (Phase.FAULT, Phase.DONE):
             self.phase, self.reason = Phase.FAULT, reason
 
-    def _follow_the_driver(self, now: Situation) -> tuple[Phase, str] | None:
+    def _follow_the_driver(self, now: State) -> tuple[Phase, str] | None:
         """A driver who has the hoist lands and lifts without waiting for the sequence."""
         drives = now.telemetry
         if "hoist" not in self._manual or self.phase in (Phase.DONE, Phase.FAULT):
@@ -102,7 +106,7 @@ class Sequence:
             return Phase.LOCK, ""
         return None
 
-    def _next(self, now: Situation, for_s: float) -> tuple[Phase, str]:
+    def _next(self, now: State, for_s: float) -> tuple[Phase, str]:
         drives = now.telemetry
         match self.phase:
             case Phase.SEARCH if wrong := self._wrong_start(now):
@@ -144,7 +148,7 @@ class Sequence:
                 return self._next_while_holding(now)
         return self.phase, self.reason
 
-    def _next_while_aligning(self, now: Situation, for_s: float) -> tuple[Phase, str]:
+    def _next_while_aligning(self, now: State, for_s: float) -> tuple[Phase, str]:
         if obstacle := commit.obstacle(now):
             return Phase.ALIGN, obstacle
         if now.reach_m <= self._descend_m and commit.has_a_chance(now):
@@ -152,7 +156,7 @@ class Sequence:
         waiting = for_s > PATIENCE_ALOFT_S or self.reason == TOO_MUCH_SWAY
         return Phase.ALIGN, TOO_MUCH_SWAY if waiting else ""
 
-    def _next_while_descending(self, now: Situation, for_s: float) -> tuple[Phase, str]:
+    def _next_while_descending(self, now: State, for_s: float) -> tuple[Phase, str]:
         if self._hemmed_in and now.kick_m > self._retreat_m:
             return Phase.HOLD, TOO_MUCH_SWAY  # by the time the cameras saw it, it would be too late
         if commit.may_commit(now):
@@ -163,12 +167,12 @@ class Sequence:
             return Phase.HOLD, commit.obstacle(now) or TOO_MUCH_SWAY
         return Phase.DESCEND, ""
 
-    def _next_while_landing(self, now: Situation) -> tuple[Phase, str]:
+    def _next_while_landing(self, now: State) -> tuple[Phase, str]:
         if all(now.telemetry.landed_pins):
             return Phase.LOCK, ""
         return self._next_before_seating(now)
 
-    def _next_before_seating(self, now: Situation) -> tuple[Phase, str]:
+    def _next_before_seating(self, now: State) -> tuple[Phase, str]:
         if now.permit.stops:
             return Phase.HOLD if commit.can_stop(now) else Phase.LAND, ""
         if self._was_stopped and now.height_m > _GUIDED_M:
@@ -192,7 +196,7 @@ class Sequence:
             return Phase.DESCEND, ""  # nothing has failed, so back to the gate is enough
         return Phase.HOLD if reason else Phase.LAND, reason
 
-    def _has_dipped_from_sight(self, now: Situation) -> bool:
+    def _has_dipped_from_sight(self, now: State) -> bool:
         """The hoist stops lower than healthy cameras can see, and is on its way back up."""
         just_now = now.now_s - self._broke_off_s < BACK_TO_GATE_S
         return just_now and not (now.sight.is_fresh or now.sight.trouble or self._hemmed_in)
@@ -203,10 +207,10 @@ class Sequence:
             self.fail(f"{reason}, in {MAX_BAD_SEATINGS} tries")
         return Phase.HOLD, reason
 
-    def _wrong_start(self, now: Situation) -> str:
+    def _wrong_start(self, now: State) -> str:
         return "" if now.telemetry.all_locks(Lock.OPEN) else NOT_OPEN
 
-    def _next_while_holding(self, now: Situation) -> tuple[Phase, str]:
+    def _next_while_holding(self, now: State) -> tuple[Phase, str]:
         reason = self.failure or (self.reason if now.sight.is_fresh else now.sight.why_blind)
         if self.reason == NOT_SEATED and not self.failure:
             reason = NOT_SEATED  # it is blind that low in any case
@@ -219,7 +223,7 @@ class Sequence:
             return Phase.ALIGN, reason if reason == TOO_MUCH_SWAY else ""
         return Phase.SEARCH if math.isinf(now.sight.silent_s) else Phase.HOLD, reason
 
-    def _intent(self, now: Situation, for_s: float) -> Intent:
+    def _intent(self, now: State, for_s: float) -> Intent:
         up_to_safety_m = self._safe_m if now.height_m < self._safe_m - _ARRIVED_M / 2 else None
         free = now.height_m > _GUIDED_M  # a driver may lower it in any phase
         match self.phase:

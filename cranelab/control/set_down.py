@@ -6,9 +6,11 @@ Heights are given to it as if the load had twistlocks under it, so that a pick's
 import math
 from dataclasses import replace
 
-from cranelab.control.hoist import STANDSTILL_MPS
+from cranelab.control.controllers.hoist import STANDSTILL_MPS
 from cranelab.control.limits import TOUCHDOWN_MPS, UNSEEN_FLOOR_M
 from cranelab.control.pendulum import frequencies_radps
+from cranelab.control.planning.shaping import ShapedMove
+from cranelab.control.safety.filter import may_unlock
 from cranelab.control.sequence import (
     LIFT_HEIGHT_M,
     LIFT_MPS,
@@ -16,10 +18,8 @@ from cranelab.control.sequence import (
     SETTLE_S,
     Sequence,
 )
-from cranelab.control.shaping import ShapedMove
-from cranelab.control.situation import Intent, Situation
-from cranelab.control.supervisor import may_unlock
-from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Job
+from cranelab.control.state import Intent, State
+from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
 from cranelab.core.signals import Lock, LockRequest, Phase
 
 # Along the load, from the slot. At each, one end of the container below comes out from under it.
@@ -32,17 +32,17 @@ _STANDS_OFF_BY_M = 0.04
 
 
 class SetDown(Sequence):
-    def __init__(self, spec: CraneSpec, job: Job) -> None:
+    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
         """`spec` is of the bare spreader."""
-        super().__init__(spec, job)
-        self._spec, self._laden, self._job = spec, spec.laden(job), job
+        super().__init__(spec, landing)
+        self._spec, self._laden, self._landing = spec, spec.laden(landing), landing
         self._safe_m += TWISTLOCK_REACH_M
-        self._ceiling_m += TWISTLOCK_REACH_M - job.container.height_m
+        self._ceiling_m += TWISTLOCK_REACH_M - landing.container.height_m
         self._lookouts_m = iter(LOOKOUTS_M)
         self._move: tuple[float, ShapedMove] | None = None
         self._error_m = math.inf  # as it touched
 
-    def _next(self, now: Situation, for_s: float) -> tuple[Phase, str]:
+    def _next(self, now: State, for_s: float) -> tuple[Phase, str]:
         drives = now.telemetry
         if self.phase is not Phase.SEARCH or now.permit.stops or now.sight.trouble:
             self._move = None
@@ -62,11 +62,11 @@ class SetDown(Sequence):
                 self._lookouts_m = iter(LOOKOUTS_M)
         return super()._next(now, for_s)
 
-    def _wrong_start(self, now: Situation) -> str:
+    def _wrong_start(self, now: State) -> str:
         locked = now.telemetry.all_locks(Lock.LOCKED)
         return "" if locked else "a carried container must have all four twistlocks locked"
 
-    def _next_while_landing(self, now: Situation) -> tuple[Phase, str]:
+    def _next_while_landing(self, now: State) -> tuple[Phase, str]:
         if now.height_m > _TOUCHING_M and now.at_contact is not None:
             self._error_m = now.error_m
         if not may_unlock(now.telemetry, self._spec):
@@ -76,7 +76,7 @@ class SetDown(Sequence):
             return Phase.UNLOCK, ""
         return self._seated_badly(NOT_STANDING)
 
-    def _intent(self, now: Situation, for_s: float) -> Intent:
+    def _intent(self, now: State, for_s: float) -> Intent:
         match self.phase:
             case Phase.SEARCH if not now.sight.trouble:
                 return self._look_past_the_load(now)
@@ -93,7 +93,7 @@ class SetDown(Sequence):
                 return Intent(height_m=TWISTLOCK_REACH_M + LIFT_HEIGHT_M, hoist_mps=LIFT_MPS)
         return super()._intent(now, for_s)
 
-    def _look_past_the_load(self, now: Situation) -> Intent:
+    def _look_past_the_load(self, now: State) -> Intent:
         drives, goal_m = now.telemetry, self._safe_m + _LOOK_FROM_M
         intent = Intent(height_m=goal_m, may_lower=now.height_m > self._safe_m)
         if self._move and now.now_s - self._move[0] > self._move[1].duration_s:
@@ -106,7 +106,7 @@ class SetDown(Sequence):
             and low
             and (along_m := next(self._lookouts_m, None)) is not None
         ):
-            x_m, y_m = self._job.slot_m
+            x_m, y_m = self._landing.slot_m
             by_m = (x_m - drives.position[0], y_m + along_m - drives.position[1])
             rope_m = drives.rope_length_m + now.height_m - goal_m
             omega_radps = frequencies_radps(self._laden, rope_m)

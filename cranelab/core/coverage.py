@@ -19,7 +19,7 @@ BODY_RADIUS_M = 0.3  # so a gap of 0.6 m or less is no way in
 BEYOND_ZONES_M = 2.5  # is watched too, so that a person is known before they enter
 STATURE_M = 1.7
 _SEEN_AT_M = (0.5, 1.1, 1.6)  # knees, chest and head must all show
-_LEAST_CROSSING_CELLS = 3  # of watched ground: two frames of a walk
+_MIN_CROSSING_CELLS = 3  # of watched ground: two frames of a walk
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,7 +38,7 @@ class Coverage:
         """A place in the zone that a person can reach from outside without being seen."""
         unseen = self.ground & ~self.seen.any(axis=0)
         leaky = ndimage.binary_dilation(
-            unseen, iterations=_LEAST_CROSSING_CELLS // 2, mask=self.ground
+            unseen, iterations=_MIN_CROSSING_CELLS // 2, mask=self.ground
         )
         border = np.pad(np.zeros(np.subtract(leaky.shape, 2), bool), 1, constant_values=True)
         outside = ndimage.binary_propagation(leaky & border, np.ones((3, 3)), leaky)

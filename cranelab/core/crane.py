@@ -90,12 +90,16 @@ class CraneSpec:
         drop_m = self.splay.height_m(stretched_m) if self.splay else stretched_m
         return self.trolley_height_m - drop_m - SHEAVE_HEIGHT_M
 
-    def laden(self, job: "Job") -> "CraneSpec":
+    def laden(self, landing: "Landing") -> "CraneSpec":
         """With the job's container as a part of the spreader."""
-        size, mass_kg, splay = job.container, self.spreader_mass_kg + job.gross_kg, self.splay
+        size, mass_kg, splay = (
+            landing.container,
+            self.spreader_mass_kg + landing.gross_kg,
+            self.splay,
+        )
         if splay:
             lower_by_m = SHEAVE_HEIGHT_M + size.height_m / 2 - splay.drop_m
-            splay = replace(splay, drop_m=splay.drop_m + lower_by_m * job.gross_kg / mass_kg)
+            splay = replace(splay, drop_m=splay.drop_m + lower_by_m * landing.gross_kg / mass_kg)
         hoist = replace(self.axes.hoist, max_speed=self.laden_hoist_speed_mps)
         return replace(
             self,
@@ -107,7 +111,7 @@ class CraneSpec:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Job:
+class Landing:
     """What the yard's planning system would send. The container is only roughly where it says."""
 
     container: ContainerSize

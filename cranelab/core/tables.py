@@ -20,7 +20,7 @@ from cranelab.core.units import Floats
 MAX_BYTES = 100 * 2**20
 _SAMPLE_CELLS = 10
 _SEPARATORS = ",;\t|"
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")  # 1,250 may be a thousand and more
 _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([,.'\u2019\s]\d{3})+([,.]\d+)?")
 _TOTALS = {"total", "totals", "grand total", "sum"}
@@ -123,7 +123,7 @@ def _heading(path: Path, text: str, needed: Collection[str], names: list[str]) -
         words = sum(any(map(str.isalpha, cell)) for cell in row.cells)
         return len(_columns_for(needed, row.cells)), len(exact), words
 
-    start = "".join(text[: 2**16].splitlines(keepends=True)[:_MOST_TITLE_ROWS])
+    start = "".join(text[: 2**16].splitlines(keepends=True)[:_MAX_TITLE_ROWS])
     rows = (
         _Heading(separator, line, cells)
         for separator in _SEPARATORS

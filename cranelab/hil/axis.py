@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from cranelab.core.crane import AxisSpec
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.following import Following
 from cranelab.hil.links.link import Values
 from cranelab.hil.profiles import Abb, State, profile_of
@@ -23,7 +23,7 @@ class Reading(NamedTuple):
     brake_open: bool
 
 
-def read_axis(keys: AxisKeys, values: Values) -> Reading:
+def read_axis(keys: AxisConfig, values: Values) -> Reading:
     """In the crane's own coordinates."""
     assert keys.sign and keys.position and keys.speed  # noqa: PT018
     to_si = keys.sign * keys.TO_SI
@@ -35,19 +35,19 @@ def read_axis(keys: AxisKeys, values: Values) -> Reading:
     )
 
 
-def tolerance(keys: AxisKeys) -> float:
+def tolerance(keys: AxisConfig) -> float:
     return keys.TO_SI * (keys.tolerance or keys.TOLERANCE)
 
 
-def is_moving(keys: AxisKeys, reading: Reading) -> bool:
+def is_moving(keys: AxisConfig, reading: Reading) -> bool:
     return not abs(reading.speed) < _AT_REST * tolerance(keys)
 
 
-def is_running(keys: AxisKeys, reading: Reading) -> bool:
+def is_running(keys: AxisConfig, reading: Reading) -> bool:
     return reading.state is (State.RUNNING if keys.status else State.READY)
 
 
-def _state(keys: AxisKeys, values: Values) -> State:
+def _state(keys: AxisConfig, values: Values) -> State:
     if keys.status:
         return profile_of(keys).state(int(raw(keys.status, values)))
     if keys.fault and is_set(keys.fault, values):
@@ -56,7 +56,7 @@ def _state(keys: AxisKeys, values: Values) -> State:
 
 
 class DrivenAxis:
-    def __init__(self, keys: AxisKeys, spec: AxisSpec, origin: float) -> None:
+    def __init__(self, keys: AxisConfig, spec: AxisSpec, origin: float) -> None:
         """`spec`'s travel counts from `origin`."""
         self.keys, self._spec = keys, spec
         self._following = Following(spec, tolerance(keys), keys.delay_ms / 1000)

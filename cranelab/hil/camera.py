@@ -14,7 +14,7 @@ import numpy as np
 from av.container import InputContainer
 
 from cranelab.core.signals import Frame, Health
-from cranelab.hil.camera_keys import PASSWORD_PLACE, CameraKeys
+from cranelab.hil.camera_config import PASSWORD_PLACE, CameraConfig
 from cranelab.hil.links.link import secret
 from cranelab.hil.liveness import Coding, Liveness
 from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
@@ -34,7 +34,7 @@ _RTSP_OPTIONS = {
     # With a second track, FFmpeg would time the frames by the camera's wall clock, steps and all.
     "allowed_media_types": "video",
 }
-_MOST_PIXELS = {"max_pixels": str(8192 * 8192)}
+_MAX_PIXELS = {"max_pixels": str(8192 * 8192)}
 
 
 @dataclass(slots=True)
@@ -49,7 +49,7 @@ class StreamCamera:
 
     def __init__(
         self,
-        keys: CameraKeys,
+        keys: CameraConfig,
         rate_hz: float,
         on_packet: Callable[[float, bytes], None] | None = None,
         *,
@@ -138,7 +138,7 @@ class StreamCamera:
 
     def _open(self) -> InputContainer:
         if self._keys.kind == "file":
-            return av.open(f"file:{self._source}", options=FILE_OPTIONS | _MOST_PIXELS)
+            return av.open(f"file:{self._source}", options=FILE_OPTIONS | _MAX_PIXELS)
         kind, options = "rtsp", _RTSP_OPTIONS
         if self._keys.kind == "usb":
             kind, options = "v4l2", v4l2_options(self._keys)
@@ -148,7 +148,7 @@ class StreamCamera:
         stream, is_file = container.streams.video[0], self._keys.kind == "file"
         codec = stream.codec_context
         codec.thread_count = 1  # each further thread holds a frame back
-        codec.options = dict(_MOST_PIXELS)
+        codec.options = dict(_MAX_PIXELS)
         stamps, sender = Stamps((self._keys.latency_ms or 0.0) / 1000), SenderClock()
         coding = Coding(codec.name)
         on_packet = self._on_packet if self._keys.kind == "rtsp" and codec.name == "h264" else None
@@ -223,7 +223,7 @@ class StreamCamera:
         return not self.trouble
 
 
-def v4l2_options(keys: CameraKeys) -> dict[str, str]:
+def v4l2_options(keys: CameraConfig) -> dict[str, str]:
     assert keys.lens is not None
     options = {
         "video_size": None if keys.rescale else "{}x{}".format(*keys.lens.size_px or ()),
@@ -233,7 +233,7 @@ def v4l2_options(keys: CameraKeys) -> dict[str, str]:
     return {name: value for name, value in options.items() if value}
 
 
-def _with_login(keys: CameraKeys) -> str:
+def _with_login(keys: CameraConfig) -> str:
     if not keys.password_env:
         return keys.source
     password = quote(secret(keys.password_env), safe="")

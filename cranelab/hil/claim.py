@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from cranelab.core.errors import MachineError
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.wiring import Wiring
 
 
@@ -29,7 +29,7 @@ def claim(wiring: Wiring) -> Iterator[None]:
         yield
 
 
-def _place(keys: LinkKeys) -> str:
+def _place(keys: LinkConfig) -> str:
     if keys.device or keys.kind:
         return os.path.realpath(keys.device) if keys.device else f"{keys.kind} {keys.params}"
     url = urlsplit(keys.url or "")

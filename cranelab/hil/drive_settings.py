@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cranelab.hil.axis_keys import CIA402_SETTINGS, AxisKeys, Watchdog
+from cranelab.hil.axis_config import CIA402_SETTINGS, AxisConfig, Watchdog
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.link import Values
 from cranelab.hil.profiles import CIA402_MODES, Abb
@@ -18,7 +18,7 @@ _DISABLE_ON_THE_RAMP = 1
 
 
 def drive_settings(
-    name: str, keys: AxisKeys, wiring: Wiring, values: Values, *, bench: bool
+    name: str, keys: AxisConfig, wiring: Wiring, values: Values, *, bench: bool
 ) -> Iterator[Finding]:
     assert keys.watchdog is not None
     is_abb = keys.profile == "abb"
@@ -65,7 +65,7 @@ def _action(watchdog: Watchdog, values: Values, *, is_abb: bool, bench: bool) ->
     return "not known to stop it", "set the action to one that is in braked_stop, or in trip"
 
 
-def _cia402(keys: AxisKeys, values: Values) -> tuple[str, str]:
+def _cia402(keys: AxisConfig, values: Values) -> tuple[str, str]:
     if missing := [key for key in ("mode", *CIA402_SETTINGS) if getattr(keys, key) is None]:
         return "how it starts and stops is not known", f"give {', '.join(missing)}"
     shown, quick_stop, disable = (raw(getattr(keys, key), values) for key in CIA402_SETTINGS)

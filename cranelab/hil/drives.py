@@ -18,11 +18,11 @@ from cranelab.hil.links.link import Values, secret
 from cranelab.hil.links.poller import Order
 from cranelab.hil.signals import Outputs, as_raw, at_corners, is_set, number
 from cranelab.hil.tags import Flag
-from cranelab.hil.wiring import SpreaderKeys, Wiring
+from cranelab.hil.wiring import SpreaderConfig, Wiring
 
 LONGEST_STOP_S = 15.0
 
-_MOST_CODE: dict[str | None, float] = {
+_MAX_CODE: dict[str | None, float] = {
     "int16": 2**15,
     "uint16": 2**16,
     "int32": 2**31,
@@ -178,7 +178,7 @@ class RigDrives:
         return _with_spreader(telemetry, spreader, values) if spreader else telemetry
 
 
-def _with_spreader(telemetry: Telemetry, keys: SpreaderKeys, values: Values) -> Telemetry:
+def _with_spreader(telemetry: Telemetry, keys: SpreaderConfig, values: Values) -> Telemetry:
     roll_rad, pitch_rad = (math.radians(number(tag, values)) for tag in keys.tilt_deg)
     states = {(True, False): Lock.LOCKED, (False, True): Lock.OPEN}
     pairs = zip(at_corners(keys.locked, values), at_corners(keys.open, values), strict=True)
@@ -197,7 +197,7 @@ def access_codes(wiring: Wiring) -> Outputs:
     codes: Outputs = []
     for access in filter(None, (keys.access for keys in wiring.links.values())):
         code, kind = secret(access.code_env), access.tag.address.type
-        if not code.isdecimal() or len(code) > 18 or int(code) >= _MOST_CODE.get(kind, math.inf):
+        if not code.isdecimal() or len(code) > 18 or int(code) >= _MAX_CODE.get(kind, math.inf):
             cause = "is not a whole number that fits its tag's type"
             raise InputError(f"the environment variable {access.code_env} {cause}")
         codes.append((access.tag, int(code)))

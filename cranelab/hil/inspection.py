@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cranelab.core.fields import dotted
 from cranelab.core.units import TICK_S
 from cranelab.hil.axis import is_moving, read_axis
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.bus import Bus, Snapshot
 from cranelab.hil.drive_settings import drive_settings
 from cranelab.hil.findings import Finding
@@ -14,7 +14,7 @@ from cranelab.hil.links.link import Values
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.profiles import State
 from cranelab.hil.signals import at_corners, is_set, number, raw
-from cranelab.hil.wiring import SpreaderKeys, Wiring
+from cranelab.hil.wiring import SpreaderConfig, Wiring
 
 _BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
 _LOAD_WITHIN = 0.3  # of the spreader's weight
@@ -67,7 +67,7 @@ def _link(wiring: Wiring, bus: Bus, name: str, trouble: str) -> Finding:
     return Finding(part, found, "put the tags side by side, or use a faster line" * slow)
 
 
-def _position(name: str, keys: AxisKeys, values: Values) -> Finding:
+def _position(name: str, keys: AxisConfig, values: Values) -> Finding:
     assert keys.travel and keys.position  # noqa: PT018
     reading, (low, high) = read_axis(keys, values), keys.travel
     position, spare = reading.position / keys.TO_SI, _BEYOND_TRAVEL * (high - low)
@@ -87,7 +87,7 @@ def _position(name: str, keys: AxisKeys, values: Values) -> Finding:
     return Finding(name, found, fix, "running")
 
 
-def _drive(name: str, keys: AxisKeys, values: Values) -> Finding:
+def _drive(name: str, keys: AxisConfig, values: Values) -> Finding:
     reading, part = read_axis(keys, values), f"{name} drive"
     word = f" (status {int(raw(keys.status, values)):#06x})" if keys.status else ""
     found = f"{keys.profile}, {reading.state}{word}"
@@ -100,7 +100,7 @@ def _drive(name: str, keys: AxisKeys, values: Values) -> Finding:
     return Finding(part, found)
 
 
-def _spreader(keys: SpreaderKeys, values: Values, weight_n: float) -> Finding:
+def _spreader(keys: SpreaderConfig, values: Values, weight_n: float) -> Finding:
     landed, locked, opened = (
         sum(at_corners(it, values)) for it in (keys.landed, keys.locked, keys.open)
     )

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 
 
 class State(StrEnum):
@@ -80,6 +80,6 @@ class Cia402Vl(Cia402):
 CIA402_MODES: dict[str | None, type[Cia402]] = {"pv": Cia402, "vl": Cia402Vl}
 
 
-def profile_of(keys: AxisKeys) -> type[Abb] | type[Cia402]:
+def profile_of(keys: AxisConfig) -> type[Abb] | type[Cia402]:
     """Of an axis that has a control word and a status word."""
     return Abb if keys.profile == "abb" else CIA402_MODES.get(keys.mode, Cia402)

@@ -7,7 +7,7 @@ import numpy as np
 from cranelab.core.crane import AXIS_NAMES, AxisName, AxisSpec
 from cranelab.core.signals import Phase, Tick
 from cranelab.core.units import Floats, clamp
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.findings import Finding
 
 _SCALE_WITHIN = 0.1
@@ -20,7 +20,7 @@ _WAYS = {
 
 
 def judge_step(
-    ticks: Sequence[Tick], axis: AxisName, keys: AxisKeys, spec: AxisSpec
+    ticks: Sequence[Tick], axis: AxisName, keys: AxisConfig, spec: AxisSpec
 ) -> list[Finding]:
     """`ticks` run from the first that asked for motion."""
     index, findings = AXIS_NAMES.index(axis), []
@@ -70,7 +70,7 @@ def _ratio(signal: str, ratio: float, suspects: str) -> Finding:
     return Finding(signal, found, f"check {'the signs of ' * (ratio < 0)}{suspects}")
 
 
-def _lag(lag_s: float, keys: AxisKeys, spec: AxisSpec) -> Finding:
+def _lag(lag_s: float, keys: AxisConfig, spec: AxisSpec) -> Finding:
     """From command to reading, so the link and the drive's ramp are in it."""
     found = (
         f"{1000 * lag_s:.0f} ms, with the link and the jerk; its lag_ms is {1000 * spec.lag_s:g}"

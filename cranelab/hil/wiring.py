@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field, model_validator
 
 from cranelab.core.fields import KeyPath, Pair, Section, Whole, dotted, lower_case
-from cranelab.hil.axis_keys import CIA402_SETTINGS, AxesKeys
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.axis_config import CIA402_SETTINGS, AxesConfig
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.tags import AREAS, MODBUS_AREAS, Flag, Tag, Value
 
 _WRITTEN = {
@@ -34,7 +34,7 @@ class Group(Section):
     """The Modbus unit of its tags that name none."""
 
 
-class SpreaderKeys(Group):
+class SpreaderConfig(Group):
     landed: Corners
     """On while a landed pin is pressed: one flag for all four corners, or a list of them."""
     locked: Corners
@@ -53,7 +53,7 @@ class SpreaderKeys(Group):
     """From the anemometer. If it is `fixed`, give the strongest wind that you will work in."""
 
 
-class OperatorKeys(Group):
+class OperatorConfig(Group):
     enable: Flag
     """Held for as long as the crane may move."""
     acknowledge: Flag | None = None
@@ -62,14 +62,14 @@ class OperatorKeys(Group):
     """On while the emergency stop is pressed. Only a bench may be armed without it."""
 
 
-class OutputKeys(Group):
+class OutputConfig(Group):
     warning: Flag | None = None
     """On for a person in the warning zone."""
     alarm: Flag | None = None
     """On for a person in the danger zone."""
 
 
-class JobKeys(Group):
+class JobConfig(Group):
     x_m: Value
     """The slot's middle, along the trolley's travel."""
     y_m: Value
@@ -98,17 +98,17 @@ def _sim_is_none(keys: Any) -> Any:
 
 
 class Wiring(Section):
-    links: dict[str, LinkKeys] = Field(default={}, max_length=16)
+    links: dict[str, LinkConfig] = Field(default={}, max_length=16)
     """The connections to drives and PLCs, each under a name of your choice."""
-    axes: AxesKeys
+    axes: AxesConfig
     """Where each axis is read and commanded."""
-    spreader: Annotated[SpreaderKeys | None, BeforeValidator(_sim_is_none)]
+    spreader: Annotated[SpreaderConfig | None, BeforeValidator(_sim_is_none)]
     """The spreader's signals, or `sim`."""
-    operator: Annotated[OperatorKeys | None, BeforeValidator(_sim_is_none)]
+    operator: Annotated[OperatorConfig | None, BeforeValidator(_sim_is_none)]
     """The operator's signals, or `sim`, who always holds the enable."""
-    outputs: OutputKeys = OutputKeys()
+    outputs: OutputConfig = OutputConfig()
     """The guard's lamps or horns."""
-    job: JobKeys | None = None
+    job: JobConfig | None = None
     """Where the PLC gives the container to pick. It is read once, at the start."""
 
     @model_validator(mode="before")

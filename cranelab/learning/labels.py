@@ -24,7 +24,7 @@ _CLASS_NAMES = {
     "people": re.compile(r"people|(person|pedestrian|worker|human)s?"),
 }
 _IGNORE_CLASS = re.compile(r"ignored?(region|area)?s?|dontcare|crowd")
-_MOST_LISTED = 30
+_MAX_LISTED = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ def _choose(
     path: Path, declared: list[str], boxes: Counter[str], category: str | None, subject: Subject
 ) -> str | None:
     names = list(dict.fromkeys([*declared, *boxes]))
-    found = listed((f"{name} ({boxes[name]})" for name in names), _MOST_LISTED)
+    found = listed((f"{name} ({boxes[name]})" for name in names), _MAX_LISTED)
     if category is not None:
         alike = [name for name in names if name.casefold() == category.casefold()]
         if category in names or len(alike) == 1:

@@ -14,16 +14,16 @@ from cranelab.core import containers as iso
 from cranelab.core.signals import Box, Hole
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception import rim
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 
 _HALF_M = np.array((iso.APERTURE_WIDTH_M, iso.APERTURE_LENGTH_M)) / 2
 _CROSSINGS = 7  # on each flat and each end
 _SAMPLES = 22
 _STEPS_M = (0.003, 0.001)  # coarse, then fine
 _TURN_ARM_M = 0.04
-_LEAST_AGREEING = 0.45  # of the crossings
-_LEAST_DARK = 0.3  # the rest may look at a sunlit floor
-_LEAST_CONTRAST = 4  # grey levels
+_MIN_AGREEING = 0.45  # of the crossings
+_MIN_DARK = 0.3  # the rest may look at a sunlit floor
+_MIN_CONTRAST = 4  # grey levels
 
 
 def _outline() -> tuple[Floats, Floats]:
@@ -44,7 +44,7 @@ _EXTREMES_M = np.vstack((np.diag(_HALF_M), -np.diag(_HALF_M)))
 _SPREAD = np.linspace(0, 1, _SAMPLES)
 
 
-def fit_aperture(grey: Pixels, box: Box, roof: Roof) -> Hole | None:
+def fit_aperture(grey: Pixels, box: Box, roof: PlaneProjection) -> Hole | None:
     """None if what is in the box has not the size and rim of a lock hole on this roof."""
     centre_m, turn_rad = roof.to_metres(np.array([box.centre_px]))[0], 0.0
     pixel_m = iso.APERTURE_LENGTH_M / float(roof.aperture_lengths_px(centre_m[None])[0])
@@ -74,7 +74,7 @@ def fit_aperture(grey: Pixels, box: Box, roof: Roof) -> Hole | None:
     )
 
 
-def compile_fit(roof: Roof) -> None:
+def compile_fit(roof: PlaneProjection) -> None:
     """On a drawn hole, so that the first real one does not stall a running crane's sight."""
     grey = np.full((roof.lens.height_px, roof.lens.width_px), 180, np.uint8)
     centre_m = roof.to_metres(np.array([roof.lens.centre_px]))[0]
@@ -84,7 +84,12 @@ def compile_fit(roof: Roof) -> None:
 
 
 def _match(
-    grey: Pixels, roof: Roof, points_m: Floats, normals: Floats, pixel_m: float, step_m: float
+    grey: Pixels,
+    roof: PlaneProjection,
+    points_m: Floats,
+    normals: Floats,
+    pixel_m: float,
+    step_m: float,
 ) -> tuple[Floats, Floats] | None:
     # How far outward the line of sight runs for each metre that it goes down into the casting.
     runs = ((points_m - roof.eye_m[:2]) * normals).sum(axis=1) / roof.eye_m[2]
@@ -98,7 +103,7 @@ def _match(
     profiles = cv2.remap(grey, places_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     ranked = np.sort(profiles, axis=None)
     dark, bright = float(ranked[len(ranked) // 30]), float(ranked[-len(ranked) // 5])
-    if bright - dark < _LEAST_CONTRAST:
+    if bright - dark < _MIN_CONTRAST:
         return None
     # A log scale stretches the dark greys, so a shaded chamfer still differs from the hollow.
     knee = 0.25 * (bright - dark) + 2
@@ -111,7 +116,7 @@ def _doubt_m(costs: Floats, contrasts: Floats, shifts: Floats, pixel_m: float) -
     cost = rim.at_shifts(costs, shifts)
     agree = (cost < costs.min(axis=1) + 0.3) & (cost < costs.max(axis=1) - 0.7)
     agreeing, dark = float(agree.mean()), (rim.at_shifts(contrasts, shifts) > 0.3).mean()
-    if agreeing < _LEAST_AGREEING or dark < _LEAST_DARK:
+    if agreeing < _MIN_AGREEING or dark < _MIN_DARK:
         return None
     # With one side unseen, a hole further along is hard to tell from a shorter one.
     unseen_m = 0.0 if agree.reshape(4, _CROSSINGS).any(axis=1).all() else 0.003

@@ -13,7 +13,7 @@ _COARSE_PX = 4  # fog is smooth, so its thickness is worked out on a coarser gri
 _PATCH = 5  # of those cells
 _SMOOTHING = 15
 _REMOVED = 0.9  # a little haze is left, or distant things would be all noise
-_LEAST_TRANSMISSION = 0.2
+_MIN_TRANSMISSION = 0.2
 
 
 def dehaze(image: Pixels) -> Pixels:
@@ -25,7 +25,7 @@ def dehaze(image: Pixels) -> Pixels:
     airlight = coarse[darkest >= np.quantile(darkest, 0.999)].mean(axis=0)
     transmission = 1 - _REMOVED * cv2.erode((coarse / airlight).min(axis=2), patch)
     transmission = _follow_edges(np.asarray(transmission), coarse.mean(axis=2) / 255)
-    gain = cv2.resize(1 / np.clip(transmission, _LEAST_TRANSMISSION, 1), (width_px, height_px))
+    gain = cv2.resize(1 / np.clip(transmission, _MIN_TRANSMISSION, 1), (width_px, height_px))
     return np.clip((image - airlight) * gain[..., None] + airlight, 0, 255).astype(np.uint8)
 
 

@@ -4,18 +4,18 @@ from collections import deque
 from collections.abc import Mapping
 
 from cranelab.core.camera import SpreaderCamera
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.protocols import Camera, Detector
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.perception.aperture import compile_fit
 from cranelab.perception.frames import Checked, NewFrames
 from cranelab.perception.health import Parallax
-from cranelab.perception.roof import Roof, height_m
+from cranelab.perception.plane_projection import PlaneProjection, height_m
 from cranelab.perception.tracker import Tracker
 
 _HISTORY_S = 5.0
 _NEAR_ENOUGH_S = 0.1  # a reading further than this from the capture says nothing of the height
-_LEAST_RANGE_M = 0.1
+_MIN_RANGE_M = 0.1
 
 
 class CameraSensor:
@@ -24,15 +24,15 @@ class CameraSensor:
         cameras: Mapping[str, Camera],
         detector: Detector,
         spec: CraneSpec,
-        job: Job,
+        landing: Landing,
         *,
         margin: float,
     ) -> None:
-        self._spec, self._job = spec, job
+        self._spec, self._landing = spec, landing
         self._frames = {name: NewFrames(camera) for name, camera in cameras.items()}
         self._trackers = {name: Tracker(detector, margin) for name in cameras}
         self._parallax = {name: Parallax() for name in cameras}
-        compile_fit(Roof(spec.cameras[0], 1.0, (0.0, 0.0)))
+        compile_fit(PlaneProjection(spec.cameras[0], 1.0, (0.0, 0.0)))
         self._showed_holes: dict[str, bool] = {}
         self._readings: deque[Telemetry] = deque()
 
@@ -72,7 +72,11 @@ class CameraSensor:
         is_near = reading and abs(captured_s - reading.measured_s) <= _NEAR_ENOUGH_S
         return reading if is_near else None
 
-    def _roof(self, mount: SpreaderCamera, reading: Telemetry, captured_s: float) -> Roof | None:
+    def _roof(
+        self, mount: SpreaderCamera, reading: Telemetry, captured_s: float
+    ) -> PlaneProjection | None:
         """From the hoist and the inclinometer as they were at the capture, not as they are now."""
-        roof = Roof(mount, height_m(self._spec, self._job, reading, captured_s), reading.tilt_rad)
-        return roof if roof.eye_m[2] > _LEAST_RANGE_M else None
+        roof = PlaneProjection(
+            mount, height_m(self._spec, self._landing, reading, captured_s), reading.tilt_rad
+        )
+        return roof if roof.eye_m[2] > _MIN_RANGE_M else None

@@ -11,7 +11,7 @@ from cranelab.perception.aperture import fit_aperture
 from cranelab.perception.frames import as_grey
 from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
 from cranelab.perception.lbp_detector import same_hole
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 
 MAX_HOLES = 10
 RESCAN_FRAMES = 8  # holes come into view, and the target's may not be among those being followed
@@ -27,7 +27,7 @@ class Tracker:
         self._lost: list[Box] = []  # still looked for, until the next rescan
         self._frames_since_scan = 0
 
-    def holes(self, image: Pixels, roof: Roof) -> list[Hole]:
+    def holes(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
         grey = as_grey(image)
         self._frames_since_scan += 1
         due = self._frames_since_scan >= RESCAN_FRAMES
@@ -43,7 +43,7 @@ class Tracker:
         return holes
 
     def _search(
-        self, image: Pixels, grey: Pixels, roof: Roof, region: Region, holes: list[Hole]
+        self, image: Pixels, grey: Pixels, roof: PlaneProjection, region: Region, holes: list[Hole]
     ) -> None:
         for detection in self._detector.detect(image, region)[: 2 * MAX_HOLES]:
             known = any(same_hole(detection.box, Box(*hole.box_px)) for hole in holes)
@@ -62,7 +62,7 @@ def region_around(box: Box, margin: float) -> Region:
     return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
 
-def _whole_frame(roof: Roof) -> Region:
+def _whole_frame(roof: PlaneProjection) -> Region:
     """The hoist's height says how large a hole can be, which spares most of the pyramid."""
     width_px, height_px = roof.lens.width_px, roof.lens.height_px
     shares = np.array([(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)])

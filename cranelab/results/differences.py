@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.signals import Observation, Tick
 
-MOST_SPANS = 50
+MAX_SPANS = 50
 _ONE_SPAN_WITHIN_S = 0.5
 
 
@@ -36,7 +36,7 @@ def compare(pairs: Iterable[tuple[Tick, Tick]]) -> tuple[int, list[Difference]]:
 def _note(difference: Difference, now_s: float, old: object, new: object) -> None:
     difference.ticks += 1
     spans_s = difference.spans_s
-    if spans_s and (now_s - spans_s[-1][1] < _ONE_SPAN_WITHIN_S or len(spans_s) == MOST_SPANS):
+    if spans_s and (now_s - spans_s[-1][1] < _ONE_SPAN_WITHIN_S or len(spans_s) == MAX_SPANS):
         spans_s[-1] = (spans_s[-1][0], now_s)
     else:
         spans_s.append((now_s, now_s))

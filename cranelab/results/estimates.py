@@ -3,10 +3,10 @@
 import math
 
 from cranelab.control.sequence import NOT_SEATED
-from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
+from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Landing
 from cranelab.core.signals import GuardState, Lock, Phase, Status, Tick
 from cranelab.core.zones import from_load_m
-from cranelab.results.chronicle import TOUCHDOWN, Chronicle
+from cranelab.results.event_log import TOUCHDOWN, EventLog
 from cranelab.results.guard_scorer import COUNTED_STOPS, MOVING_MPS
 from cranelab.scenarios.expect import Outcome
 
@@ -16,10 +16,10 @@ ESTIMATED = (
 )
 
 
-class Estimates(Chronicle):
+class Estimates(EventLog):
     """Contact is taken to be where the twistlocks' points pass the castings' tops."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Landing) -> None:
         super().__init__(job)
         self._at_the_rim: dict[str, float | None] = {}
         self._touchdown: dict[str, float | None] | None = None

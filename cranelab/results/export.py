@@ -96,17 +96,17 @@ def _of_tick(tick: Tick) -> list[Cell]:
     ]
 
 
-def _of_telemetry(told: Telemetry | None) -> list[Cell]:
-    if told is None:
+def _of_telemetry(nominal: Telemetry | None) -> list[Cell]:
+    if nominal is None:
         return [None] * len(_TELEMETRY)
     return [
-        told.measured_s,
-        *_in_degrees(told.position),
-        *_in_degrees(told.speed),
-        *(told.rope_length_m, told.payout_mps, told.rope_load_n),
-        *map(math.degrees, told.tilt_rad),
-        *(told.wind_mps, sum(told.landed_pins)),
-        " | ".join(sorted({lock.value for lock in told.locks})),
+        nominal.measured_s,
+        *_in_degrees(nominal.position),
+        *_in_degrees(nominal.speed),
+        *(nominal.rope_length_m, nominal.payout_mps, nominal.rope_load_n),
+        *map(math.degrees, nominal.tilt_rad),
+        *(nominal.wind_mps, sum(nominal.landed_pins)),
+        " | ".join(sorted({lock.value for lock in nominal.locks})),
     ]
 
 

@@ -21,7 +21,7 @@ from cranelab.core.signals import Frame, Observation, Tick
 from cranelab.core.units import Pixels
 from cranelab.hil.pictures import as_pixels
 from cranelab.results.recording import Other, Recorder, Recording
-from cranelab.scenarios.mission import briefing
+from cranelab.scenarios.mission import nominal_config
 
 Picture = Callable[[], Pixels]  # decoded only if it is wanted
 
@@ -29,7 +29,7 @@ _TOPIC = "/camera/{}/{}"
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
 _PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1)
 _SAME_S = 1e-6
-_MOST_WAITING = 128  # frames of a camera that came since the last one that was searched
+_MAX_WAITING = 128  # frames of a camera that came since the last one that was searched
 
 
 def record_packet(recorder: Recorder, camera: str, captured_s: float, h264: bytes) -> None:
@@ -73,7 +73,7 @@ def with_pictures(recording: Recording) -> Iterator[tuple[Tick, dict[Observation
     """Each tick, with the picture behind each of its observations that has one."""
     if recording.mission is None:
         raise InputError(f"{recording.path}: a simulated run keeps no frames")
-    mounts = briefing(recording.scenario, recording.mission).mounts
+    mounts = nominal_config(recording.scenario, recording.mission).mounts
     reels = {name: _Reel(mount.lens) for name, mount in mounts.items()}
     for entry in recording.entries():
         if isinstance(entry, Other):
@@ -90,7 +90,7 @@ class _Reel:
         self._size_px = (lens.width_px, lens.height_px)
         self._decoder = av.CodecContext.create("h264", "r")
         self._decoder.thread_count = 1
-        self._waiting: deque[tuple[float, Picture]] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[tuple[float, Picture]] = deque(maxlen=_MAX_WAITING)
 
     def add(self, entry: Other) -> None:
         if entry.schema.endswith("Image"):

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.signals import Tick
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Pose, Truth
 
 _SCALARS = {float: "number", int: "integer", bool: "boolean", str: "string"}
@@ -51,15 +51,15 @@ class Transforms:
     Foxglove's camera frames are OpenCV's, as ours are.
     """
 
-    def __init__(self, told: Briefing) -> None:
-        self._spec = told.spec
+    def __init__(self, nominal: NominalConfig) -> None:
+        self._spec = nominal.spec
         self._cameras = [
             (
                 "spreader" if isinstance(mount, SpreaderCamera) else "world",
                 name,
                 Pose(mount.position_m, tuple(Rotation.from_matrix(mount.rotation).as_quat())),
             )
-            for name, mount in told.mounts.items()
+            for name, mount in nominal.mounts.items()
         ]
 
     def at(self, tick: Tick, truth: Truth | None, time_ns: int) -> FrameTransforms:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from cranelab.core.crane import Axes, Job
+from cranelab.core.crane import Axes, Landing
 from cranelab.core.signals import GuardState, Tick
 from cranelab.core.units import Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, from_load_m
@@ -18,7 +18,7 @@ _NOBODY_WITHIN_M = 2.0  # of a danger zone: a stop is then a false one
 class GuardScorer:
     """It scores a run whose guard is off too, against the zones that it would have had."""
 
-    def __init__(self, spec: GuardSpec, axes: Axes, job: Job) -> None:
+    def __init__(self, spec: GuardSpec, axes: Axes, job: Landing) -> None:
         self._spec, self._half_m = spec, job.container.half_extent_m
         self._danger_m = spec.danger_m(axes)
         # The widest zone is as far as a person walks until the crane is at rest from full speed.

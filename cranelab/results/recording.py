@@ -15,7 +15,7 @@ from cranelab.results import foxglove, mcap_file
 from cranelab.results.mcap_file import Damage
 from cranelab.scenarios import Scenario, site
 from cranelab.scenarios.errors import as_it_was_flown
-from cranelab.scenarios.mission import Mission, briefing
+from cranelab.scenarios.mission import Mission, nominal_config
 from cranelab.sim.truth import Truth
 
 FORMAT = "1"
@@ -41,8 +41,10 @@ class Recorder:
         self, path: Path, scenario: Scenario, mission: Mission | None = None, epoch_ns: int = 0
     ) -> None:
         """`epoch_ns` is the log time of the run's time 0."""
-        told = site.briefing(scenario) if mission is None else briefing(scenario, mission)
-        self._transforms = foxglove.Transforms(told)
+        nominal = (
+            site.nominal_config(scenario) if mission is None else nominal_config(scenario, mission)
+        )
+        self._transforms = foxglove.Transforms(nominal)
         self._file, self._epoch_ns = path.open("xb"), epoch_ns
         self._writer = mcap_file.new_writer(self._file)
         metadata = {"format": FORMAT, "scenario": scenario.model_dump_json()}

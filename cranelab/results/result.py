@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from cranelab.results.chronicle import Chronicle, Event
+from cranelab.results.event_log import Event, EventLog
 from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
@@ -76,7 +76,7 @@ class Result(BaseModel):
 
 def judge(
     scenario: Scenario,
-    scorer: Chronicle,
+    scorer: EventLog,
     *,
     injected: Sequence[tuple[str, str, float | None]],
     realtime_factor: float,

@@ -6,9 +6,9 @@ import numpy as np
 
 from cranelab.control.sequence import LIFT_HEIGHT_M
 from cranelab.core.containers import ContainerSize
-from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Job
+from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Landing
 from cranelab.core.signals import Phase, Tick
-from cranelab.results.chronicle import TOUCHDOWN, Chronicle
+from cranelab.results.event_log import TOUCHDOWN, EventLog
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
 from cranelab.results.settling import CLEAR_M, Settling
 from cranelab.scenarios.expect import Outcome
@@ -29,8 +29,10 @@ def corner_error_m(size: ContainerSize, spreader: Pose, target: Pose) -> float:
     return max(math.hypot(*offset_m) for offset_m in corner_offsets_m(size, spreader, target))
 
 
-class Scorer(Chronicle):
-    def __init__(self, job: Job, guard: GuardScorer | None = None, highest_m: float = 0.0) -> None:
+class Scorer(EventLog):
+    def __init__(
+        self, job: Landing, guard: GuardScorer | None = None, highest_m: float = 0.0
+    ) -> None:
         """`highest_m` is the top of the stacks on its way, if it travels."""
         super().__init__(job)
         self.guard = guard

@@ -3,17 +3,19 @@
 import math
 from dataclasses import replace
 
-from cranelab.core.crane import STACK_TOLERANCE_M, Job
+from cranelab.core.crane import STACK_TOLERANCE_M, Landing
 from cranelab.core.signals import Phase, Tick
 from cranelab.core.units import Vec3
-from cranelab.results.chronicle import TOUCHDOWN
+from cranelab.results.event_log import TOUCHDOWN
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
 from cranelab.results.scorer import LEFT_M, MIN_LIFT_M, Scorer, corner_offsets_m
 from cranelab.sim.truth import Pose, Touch, Truth
 
 
 class SetDownScorer(Scorer):
-    def __init__(self, job: Job, guard: GuardScorer | None = None, highest_m: float = 0.0) -> None:
+    def __init__(
+        self, job: Landing, guard: GuardScorer | None = None, highest_m: float = 0.0
+    ) -> None:
         super().__init__(job, guard, highest_m)
         self._on_target = job.carrying
         self._set_down: Touch | None = None

@@ -17,7 +17,7 @@ from cranelab.results.result import Result
 from cranelab.runtime.live.messages import LinkHealth
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.mission import Mission
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Truth
 
 HISTORY_S = 30.0
@@ -47,7 +47,7 @@ class Flight:
 
     number: int
     scenario: Scenario
-    told: Briefing
+    nominal: NominalConfig
     mission: Mission | None
     now: Moment | None = None
     ticks: deque[Tick] = field(default_factory=lambda: deque(maxlen=round(HISTORY_S / TICK_S)))
@@ -73,10 +73,12 @@ class Monitor:
         self._looked_s = time.monotonic()
         return self.flight
 
-    def begin(self, scenario: Scenario, told: Briefing, mission: Mission | None = None) -> Flight:
+    def begin(
+        self, scenario: Scenario, nominal: NominalConfig, mission: Mission | None = None
+    ) -> Flight:
         number = self.flight.number + 1 if self.flight else 1
-        self._frames = {name: deque(maxlen=_FRAMES_KEPT) for name in told.mounts}
-        self.flight = Flight(number=number, scenario=scenario, told=told, mission=mission)
+        self._frames = {name: deque(maxlen=_FRAMES_KEPT) for name in nominal.mounts}
+        self.flight = Flight(number=number, scenario=scenario, nominal=nominal, mission=mission)
         self.message = ""
         return self.flight
 

@@ -112,7 +112,7 @@ class Playground:
                 self._resources.close()
                 self._resources = resources.pop_all()
             self.case, self._simulation, self._slid = case, simulation, {}
-            self._flight = monitor.begin(scenario, site.briefing(scenario))
+            self._flight = monitor.begin(scenario, site.nominal_config(scenario))
             mode = "paused" if mode == "paused" else "running"
         finally:
             monitor.mode = mode

@@ -16,9 +16,9 @@ from cranelab.runtime.sensors import PixelSensors
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.consent import require_named, without_same_kind
 from cranelab.scenarios.loading import changed_scenario
-from cranelab.scenarios.mission import Mission, briefing, on_rig, pilot
+from cranelab.scenarios.mission import Mission, nominal_config, on_rig, pilot
 from cranelab.scenarios.rig_loading import load_rig
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 
 _CHANGEABLE = ("controller", "perception", "guard")
 
@@ -45,14 +45,16 @@ class _Shown:
 
 
 def perceived(
-    recording: Recording, scenario: Scenario, told: Briefing
+    recording: Recording, scenario: Scenario, nominal: NominalConfig
 ) -> Iterator[tuple[Tick, tuple[Observation, ...]]]:
     """Each tick, and what is now found in the frames that were searched for it."""
     if scenario.perception.is_ideal:
         raise InputError(f"{recording.path}: the ideal sensor takes no frames to search again")
     cameras: dict[str, _Shown] = {}
-    sensors = PixelSensors(scenario, told, lambda mount: cameras.setdefault(mount.name, _Shown()))
-    both = [sensors.for_holes(), *([sensors.for_people()] if told.guard else [])]
+    sensors = PixelSensors(
+        scenario, nominal, lambda mount: cameras.setdefault(mount.name, _Shown())
+    )
+    both = [sensors.for_holes(), *([sensors.for_people()] if nominal.guard else [])]
     for tick, pictures in with_pictures(recording):
         for sensor in both:
             sensor.poll(tick.now_s, tick.telemetry)
@@ -88,7 +90,7 @@ def replayed(
     if perception and mission is None:
         raise InputError(f"{recording.path}: a simulated run keeps no frames to search again")
     inputs = (
-        perceived(recording, scenario, briefing(scenario, mission))
+        perceived(recording, scenario, nominal_config(scenario, mission))
         if perception and mission
         else ((tick, tick.observations) for tick, _ in recording)
     )

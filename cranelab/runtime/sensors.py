@@ -13,7 +13,7 @@ from cranelab.perception.detectors import load_detector
 from cranelab.perception.sensor import CameraSensor
 from cranelab.runtime.own_detectors import OwnDetector, OwnPeople
 from cranelab.scenarios import Scenario, build, site
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
@@ -42,9 +42,9 @@ class PixelSensors:
     """Makes those that search frames, wherever the frames come from."""
 
     def __init__(
-        self, scenario: Scenario, told: Briefing, camera: Callable[[Mount], Camera]
+        self, scenario: Scenario, nominal: NominalConfig, camera: Callable[[Mount], Camera]
     ) -> None:
-        self._scenario, self._told, self._camera = scenario, told, camera
+        self._scenario, self._told, self._camera = scenario, nominal, camera
         self.model_hashes: dict[str, str] = {}
 
     def for_holes(self) -> Sensor:
@@ -100,7 +100,7 @@ class Sensors:
     def __init__(
         self,
         scenario: Scenario,
-        told: Briefing,
+        nominal: NominalConfig,
         truth_at: Callable[[float], Truth],
         shutters: Mapping[str, Shutter],
         choice: RendererChoice,
@@ -121,25 +121,25 @@ class Sensors:
         self._references = references or {}
         self._simulated: dict[str, SimCamera] = {}
         self.renderer_name: str | None = None
-        pixels = PixelSensors(scenario, told, lambda one: camera(one, lambda: self._feed(one)))
+        pixels = PixelSensors(scenario, nominal, lambda one: camera(one, lambda: self._feed(one)))
         self.model_hashes = pixels.model_hashes
         keys = scenario.perception
         self.parts: list[Sensor] = [ideal] if ideal else []
         if holes and keys.holes != "ideal":
             self.parts.append(pixels.for_holes())
         elif holes and not ideal:
-            self.parts.append(self._ideal_holes(told))
-        if told.guard and keys.people != "ideal":
+            self.parts.append(self._ideal_holes(nominal))
+        if nominal.guard and keys.people != "ideal":
             self.parts.append(pixels.for_people(self._reference_pictures))
-        elif told.guard and not ideal:
-            by_camera = surveys(scenario, told.guard)
+        elif nominal.guard and not ideal:
+            by_camera = surveys(scenario, nominal.guard)
             self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
         return [view for sensor in self.parts for view in sensor.poll(now_s, telemetry)]
 
-    def _ideal_holes(self, told: Briefing) -> Sensor:
-        scenario, cameras = self._scenario, told.spec.cameras
+    def _ideal_holes(self, nominal: NominalConfig) -> Sensor:
+        scenario, cameras = self._scenario, nominal.spec.cameras
         return IdealSensor(
             self._truth_at,
             build.yard(scenario),

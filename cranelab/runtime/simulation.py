@@ -31,14 +31,14 @@ from cranelab.scenarios.document import Document
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.feasibility import change_conflict, fault_conflicts
 from cranelab.scenarios.problems import Model, validated
-from cranelab.scenarios.schema import MOST_WORKERS
+from cranelab.scenarios.schema import MAX_WORKERS
 from cranelab.sim.plant import Plant
 from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 from cranelab.sim.walks import Walk
 
-MOST_LIVE = 1000  # so that the scenario still fits in a file
+MAX_LIVE = 1000  # so that the scenario still fits in a file
 
 
 class Simulation:
@@ -72,7 +72,7 @@ class Simulation:
             )
             self._sensors = Sensors(
                 scenario,
-                site.briefing(scenario),
+                site.nominal_config(scenario),
                 self._rig.truth_at,
                 shutters,
                 renderer,
@@ -175,10 +175,10 @@ class Simulation:
         if self.move_ended:
             raise InputError("this run has ended")
         scenario = self.scenario.model_copy(update={section: tuple(listed)})
-        too_many = len(scenario.changes) + len(scenario.faults) > MOST_LIVE
-        if too_many or len(scenario.all_workers) > MOST_WORKERS:
+        too_many = len(scenario.changes) + len(scenario.faults) > MAX_LIVE
+        if too_many or len(scenario.all_workers) > MAX_WORKERS:
             raise InputError(
-                f"a run takes {MOST_LIVE} changes and faults, and {MOST_WORKERS} workers"
+                f"a run takes {MAX_LIVE} changes and faults, and {MAX_WORKERS} workers"
             )
         self.scenario = scenario
 

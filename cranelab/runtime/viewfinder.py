@@ -24,7 +24,7 @@ class Viewfinder:
         self._cameras: dict[str, SimCamera] = {}
         mounts = [
             mount
-            for mount in site.briefing(scenario).mounts.values()
+            for mount in site.nominal_config(scenario).mounts.values()
             if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) == "ideal"
         ]
         if not mounts:

@@ -10,30 +10,36 @@ from cranelab.core.crane import Axes, CraneSpec
 from cranelab.hil.findings import Finding
 from cranelab.hil.links.words import to_words
 from cranelab.scenarios import site
-from cranelab.scenarios.mission import GUARD_FLOORS, Mission, briefing, drawn_cameras, uses_camera
+from cranelab.scenarios.mission import (
+    GUARD_FLOORS,
+    Mission,
+    drawn_cameras,
+    nominal_config,
+    uses_camera,
+)
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.safeguards import safeguards
 from cranelab.scenarios.schema import Scenario
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 
 
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     """`scenario` is already `on_rig`."""
-    rig, told = mission.rig, briefing(scenario, mission)
+    rig, nominal = mission.rig, nominal_config(scenario, mission)
     for cause in _not_for_a_rig(scenario):
         yield Finding("scenario", cause, "it is for simulation only", "running")
     if mission.first_motion is None:
-        yield from _spreader_cameras(scenario, rig, told.spec)
+        yield from _spreader_cameras(scenario, rig, nominal.spec)
     if rig.moves_steel:
         yield from _pretence(scenario, rig)
-        yield from _ranges(rig, told.spec.axes)
+        yield from _ranges(rig, nominal.spec.axes)
         yield from safeguards(rig)
         yield from _emulated_sight(scenario, mission)
     if scenario.zones and not rig.zone_cameras:
         fix = "add zone cameras, or take the zones out"
         yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
     if rig.zone_cameras:
-        yield from _zone_cameras(scenario, mission, told)
+        yield from _zone_cameras(scenario, mission, nominal)
 
 
 def _not_for_a_rig(scenario: Scenario) -> Iterator[str]:
@@ -99,8 +105,10 @@ def _spreader_cameras(scenario: Scenario, rig: Rig, spec: CraneSpec) -> Iterator
             yield Finding(f"camera {name}", f"its latency is {latency_ms:g} ms", fix)
 
 
-def _zone_cameras(scenario: Scenario, mission: Mission, told: Briefing) -> Iterator[Finding]:
-    (spec, _, guard), rig = told, mission.rig
+def _zone_cameras(
+    scenario: Scenario, mission: Mission, nominal: NominalConfig
+) -> Iterator[Finding]:
+    (spec, _, guard), rig = nominal, mission.rig
     assert guard is not None
     if missing := rig.zone_cameras.keys() - {camera.name for camera in guard.cameras}:
         fix = "place it with cameras.zone.poles"

@@ -10,7 +10,15 @@ import numpy as np
 
 from cranelab.core.camera import Lens, Mount, SpreaderCamera
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import AXIS_NAMES, SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Job, Splay
+from cranelab.core.crane import (
+    AXIS_NAMES,
+    SHEAVE_HEIGHT_M,
+    Axes,
+    AxisSpec,
+    CraneSpec,
+    Landing,
+    Splay,
+)
 from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
 from cranelab.core.units import Vec2
@@ -21,7 +29,7 @@ from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.wind_file import read_wind
 from cranelab.sim import fog, rain, spreader
-from cranelab.sim.drive import Flaws
+from cranelab.sim.drive import DriveNonidealities
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
 from cranelab.sim.plant_spec import PlantSpec
@@ -30,7 +38,7 @@ from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import CameraFault, Shutter, Timing
 from cranelab.sim.traffic import draw_traffic
 from cranelab.sim.truth import Pose
-from cranelab.sim.wind import MeasuredWind, Sail, Wind
+from cranelab.sim.wind import DragModel, MeasuredWind, Wind
 from cranelab.sim.yard import Slot, Yard
 
 _SIDE_SHIFT = AxisSpec(
@@ -114,9 +122,14 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
         target_mass_kg=gross_kg,
         target_centre_m=(x_m, y_m),
         side_shift=replace(_SIDE_SHIFT, travel=(-shift_m, shift_m)) if shift_m else None,
-        flaws=(Flaws(), Flaws(), Flaws(), Flaws(encoder_offset=-crane.rope_offset_m)),
+        nonidealities=(
+            DriveNonidealities(),
+            DriveNonidealities(),
+            DriveNonidealities(),
+            DriveNonidealities(encoder_offset=-crane.rope_offset_m),
+        ),
         sway_damping_ratio=crane.sway_damping_ratio,
-        sail=Sail(
+        sail=DragModel(
             side_m2=crane.wind_area_m2[0],
             end_m2=crane.wind_area_m2[1],
             centre_offset_m=crane.wind_centre_m,
@@ -130,9 +143,9 @@ def true_plant_spec(scenario: Scenario) -> PlantSpec:
     longer_m, heavier = error("rope_length_m"), 1 + error("mass_percent") / 100
     arm_m = math.hypot(*yard(scenario).size.corner_hole_m((1, 1)))
     dead_band_mps, backlash_m = error("dead_band_mps"), error("backlash_mm") / 1000
-    sideways = Flaws(dead_band=dead_band_mps, backlash=backlash_m)
-    skew = Flaws(dead_band=dead_band_mps / arm_m, backlash=backlash_m / arm_m)
-    offset_m = spec.flaws[3].encoder_offset - longer_m + error("height_mm") / 1000
+    sideways = DriveNonidealities(dead_band=dead_band_mps, backlash=backlash_m)
+    skew = DriveNonidealities(dead_band=dead_band_mps / arm_m, backlash=backlash_m / arm_m)
+    offset_m = spec.nonidealities[3].encoder_offset - longer_m + error("height_mm") / 1000
     late = (replace(axis, delay_s=axis.delay_s + error("delay_ms") / 1000) for axis in spec.axes)
     axes = Axes(**dict(zip(AXIS_NAMES, late, strict=True)))
     return replace(
@@ -141,7 +154,12 @@ def true_plant_spec(scenario: Scenario) -> PlantSpec:
         trolley_height_m=spec.trolley_height_m + longer_m,
         spreader_mass_kg=heavier * spec.spreader_mass_kg,
         target_mass_kg=heavier * spec.target_mass_kg,
-        flaws=(sideways, sideways, skew, Flaws(dead_band=dead_band_mps, encoder_offset=offset_m)),
+        nonidealities=(
+            sideways,
+            sideways,
+            skew,
+            DriveNonidealities(dead_band=dead_band_mps, encoder_offset=offset_m),
+        ),
     )
 
 
@@ -185,12 +203,12 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
     )
 
 
-def job(scenario: Scenario) -> Job:
+def job(scenario: Scenario) -> Landing:
     """The first of a cycle's two."""
     block = yard(scenario)
     hemmed_in = any(abs(top.row) == 1 and top.tier >= block.tier for top in block.stack_tops)
     lower_side_m = min(block.top_beside_m(-1), block.top_beside_m(1))
-    return Job(
+    return Landing(
         container=block.size,
         slot_m=(0.0, 0.0),
         top_m=block.top_m,
@@ -202,7 +220,7 @@ def job(scenario: Scenario) -> Job:
     )
 
 
-def last_job(scenario: Scenario) -> Job:
+def last_job(scenario: Scenario) -> Landing:
     """A cycle's set-down."""
     block, to = yard(scenario), scenario.destination
     near = (

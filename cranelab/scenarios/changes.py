@@ -8,7 +8,7 @@ from cranelab.core.fields import Number, Pair, Section, Word
 from cranelab.scenarios.params import Params
 from cranelab.scenarios.people import Worker
 
-MOST_CHANGES = 1500
+MAX_CHANGES = 1500
 JOG_MPS, JOG_DEGPS = 0.25, 0.25  # no guard slows a crane below these
 
 JogSpeed = Annotated[Number, Field(ge=-JOG_MPS, le=JOG_MPS)]

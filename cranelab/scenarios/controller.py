@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
-from cranelab.control.antisway import AntiswayPid, AntiswayTuning
-from cranelab.control.plain_pid import PidTuning, PlainPid
+from cranelab.control.controllers.antisway import AntiswayPid, AntiswayTuning
+from cranelab.control.controllers.plain_pid import PidTuning, PlainPid
 from cranelab.core.fields import Number, Section, merged
 from cranelab.core.plugins import construct, hint
 from cranelab.core.protocols import Controller
@@ -96,7 +96,7 @@ def _in_lower_case(value: Any) -> Any:
     return value | {"kind": _tag(value)} if has_kind and _tag(value) in BUILT_IN else value
 
 
-ControllerKeys = Annotated[
+ControllerConfig = Annotated[
     Annotated[AntiswayController, Tag("antisway")]
     | Annotated[PidController, Tag("pid")]
     | Annotated[FmuController, Tag("fmu")]
@@ -107,7 +107,7 @@ ControllerKeys = Annotated[
 ]
 
 
-def law(keys: ControllerKeys) -> Controller:
+def law(keys: ControllerConfig) -> Controller:
     """This, and never the loading of a scenario, runs a user's code. Raises `InputError`."""
     if isinstance(keys, OwnController):
         return construct(
@@ -120,13 +120,13 @@ def law(keys: ControllerKeys) -> Controller:
     return AntiswayPid(AntiswayTuning(**keys.params.model_dump()))
 
 
-def with_params(keys: ControllerKeys, params: dict[str, Any]) -> ControllerKeys:
+def with_params(keys: ControllerConfig, params: dict[str, Any]) -> ControllerConfig:
     """Raises pydantic's `ValidationError`."""
     old = keys.model_dump()
     return keys.model_validate(old | {"params": merged(old["params"], params)})
 
 
-def gain_ranges(keys: ControllerKeys) -> dict[str, tuple[float, float, float]]:
+def gain_ranges(keys: ControllerConfig) -> dict[str, tuple[float, float, float]]:
     """Each number among its params, with the least and the most that are worth trying."""
     ranges = {}
     for name, value in keys.model_dump()["params"].items():

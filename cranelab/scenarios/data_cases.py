@@ -65,7 +65,7 @@ class _Keys(Labels):
         return expect
 
 
-class EvalKeys(_Keys, title="scenario"):
+class EvalConfig(_Keys, title="scenario"):
     # Not `ms_per_image`: a verdict must not depend on the machine's load.
     METRICS = (
         *("ap50", "ap", "precision", "recall", "mean_iou", "centre_error_px"),
@@ -75,7 +75,7 @@ class EvalKeys(_Keys, title="scenario"):
     eval: Eval
 
 
-class ReplayKeys(_Keys, title="scenario"):
+class ReplayConfig(_Keys, title="scenario"):
     METRICS = ("differing_signals", "speed_change_mps", "phase_ticks", "guard_ticks", "moved_mm")
 
     replay: Replay
@@ -84,14 +84,14 @@ class ReplayKeys(_Keys, title="scenario"):
 
 @dataclass(frozen=True, slots=True)
 class DataCase:
-    plan: EvalKeys | ReplayKeys
+    plan: EvalConfig | ReplayConfig
     folder: Path
 
     @classmethod
     def of(cls, document: Document, folder: Path) -> Self | None:
         """None if it is a scenario to fly. Raises `InputError`."""
         if "eval" in document.data:
-            return cls(validated(EvalKeys, document.data, document), folder.absolute())
+            return cls(validated(EvalConfig, document.data, document), folder.absolute())
         if "replay" in document.data:
-            return cls(validated(ReplayKeys, document.data, document), folder.absolute())
+            return cls(validated(ReplayConfig, document.data, document), folder.absolute())
         return None

@@ -23,7 +23,7 @@ _SIGMAS = {
     "centre_px": (0.5, 0.5),
 }
 _USUAL = {"dead_band_mps": 0.002, "backlash_mm": 1.0, "delay_ms": 20.0}
-_MOST_SIGMAS = 3.0
+_MAX_SIGMAS = 3.0
 
 Offset = Annotated[Number, Field(ge=-100, le=100)]
 Turn = Annotated[Number, Field(ge=-10, le=10)]
@@ -66,7 +66,7 @@ class Errors(Section):
             return _USUAL[key] * self.drawn
         sigmas = np.array(_SIGMAS[key])
         draws = stream(seed, f"error {key} {part}").standard_normal(sigmas.shape)
-        return (self.drawn * sigmas * np.clip(draws, -_MOST_SIGMAS, _MOST_SIGMAS)).tolist()
+        return (self.drawn * sigmas * np.clip(draws, -_MAX_SIGMAS, _MAX_SIGMAS)).tolist()
 
     def true_camera(self, believed: SpreaderCamera, seed: int) -> SpreaderCamera:
         offset_mm, turn_deg, focal_percent, centre_px = (

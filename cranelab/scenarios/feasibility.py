@@ -16,7 +16,7 @@ from cranelab.scenarios.changes import Change
 from cranelab.scenarios.controller import with_params
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.faults import Fault
-from cranelab.scenarios.schema import MOST_WORKERS, Scenario
+from cranelab.scenarios.schema import MAX_WORKERS, Scenario
 from cranelab.scenarios.site_checks import obstruction, site_conflicts
 from cranelab.scenarios.wind_file import wind_conflicts
 from cranelab.sim.spreader import gyration_radii_m
@@ -77,8 +77,8 @@ def _timeline_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
             yield ("changes", index, "at_s"), "list the changes in the order of their times"
         if cause := change_conflict(scenario, change):
             yield ("changes", index, change.label), cause
-    if len(scenario.all_workers) > MOST_WORKERS:
-        yield ("changes",), f"a scenario has at most {MOST_WORKERS} workers"
+    if len(scenario.all_workers) > MAX_WORKERS:
+        yield ("changes",), f"a scenario has at most {MAX_WORKERS} workers"
 
 
 def fault_conflicts(

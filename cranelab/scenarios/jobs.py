@@ -9,7 +9,7 @@ from cranelab.core.errors import MachineError
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.findings import Finding
 from cranelab.scenarios import build
-from cranelab.scenarios.mission import Mission, briefing, needs_twin
+from cranelab.scenarios.mission import Mission, needs_twin, nominal_config
 from cranelab.scenarios.schema import Scenario
 
 _NEAR_THE_SLOT_M = 2.0
@@ -39,7 +39,7 @@ def with_job(
 def job_findings(
     scenario: Scenario, mission: Mission, positions: Mapping[str, float]
 ) -> Iterator[Finding]:
-    (x_m, y_m), (spec, job, _) = mission.slot_m, briefing(scenario, mission)
+    (x_m, y_m), (spec, job, _) = mission.slot_m, nominal_config(scenario, mission)
     source = {"plc": "the PLC", "here": "where it stands", "scenario": "the scenario"}
     found = f"a {scenario.yard.container} box at [{x_m:z.2f}, {y_m:z.2f}], {job.top_m:.2f} m high"
     found += f", from {source[mission.job_from]}"
@@ -97,7 +97,7 @@ def _with_the_plcs_neighbours(scenario: Scenario, top_m: float) -> Scenario:
 
 def _starting_from(scenario: Scenario, mission: Mission, rope_m: float) -> Scenario:
     """So that the twin's spreader starts where the real hoist has it."""
-    spec, job, _ = briefing(scenario, mission)
+    spec, job, _ = nominal_config(scenario, mission)
     weight_n = spec.spreader_mass_kg * GRAVITY_MPS2
     height_m = spec.feet_height_m(rope_m, weight_n) - job.top_m
     rope_m = spec.feet_height_m(0, 0) - job.top_m - height_m

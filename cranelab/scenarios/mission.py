@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, field_serializer
 
 from cranelab.control.autopilot import Autopilot
-from cranelab.control.first_motion import FirstMotion
-from cranelab.control.interlock import Mandate
+from cranelab.control.safety.interlock import ControlAuthority
+from cranelab.control.tasks.axis_test import AxisTest
 from cranelab.core.camera import SpreaderCamera, ZoneCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisName, AxisSpec, CraneSpec
@@ -16,14 +16,14 @@ from cranelab.core.protocols import Pilot
 from cranelab.core.signals import Phase
 from cranelab.core.units import TICK_S, Vec2
 from cranelab.core.zones import GuardSpec, max_unproven_s
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 from cranelab.scenarios import build, site
 from cranelab.scenarios.cameras import ZoneCameras
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.directing import Directed
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.schema import Scenario
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 
 Until = Literal["align", "land", "lock"]
 # ISO 13855's K, and its C for a zone on the ground; and the usual allowance for the load's sway.
@@ -117,7 +117,7 @@ def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
     return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
 
 
-def briefing(scenario: Scenario, mission: Mission) -> Briefing:
+def nominal_config(scenario: Scenario, mission: Mission) -> NominalConfig:
     """`scenario` is already `on_rig`."""
     job = build.job(scenario)
     if mission.heights_m:
@@ -129,24 +129,24 @@ def briefing(scenario: Scenario, mission: Mission) -> Briefing:
             neighbours_top_m=max(neighbours_top_m, top_m),
             clearance_m=scenario.yard.row_gap_m if hemmed_in else math.inf,
         )
-    return Briefing(spec=_spec(scenario, mission), job=job, guard=_guard(scenario, mission))
+    return NominalConfig(spec=_spec(scenario, mission), job=job, guard=_guard(scenario, mission))
 
 
 def pilot(scenario: Scenario, mission: Mission | None) -> Pilot:
     if mission is None:
         return Directed(scenario)
-    spec, job, guard = briefing(scenario, mission)
+    spec, job, guard = nominal_config(scenario, mission)
     if mission.first_motion:
-        return FirstMotion(spec, job, guard, mission.first_motion, _mandate(mission))
-    return Autopilot(spec, job, build.controller(scenario), TICK_S, guard, _mandate(mission))
+        return AxisTest(spec, job, guard, mission.first_motion, _authority(mission))
+    return Autopilot(spec, job, build.controller(scenario), TICK_S, guard, _authority(mission))
 
 
-def _mandate(mission: Mission) -> Mandate:
+def _authority(mission: Mission) -> ControlAuthority:
     rig = mission.rig
     manual = {name for name, axis in rig.by_axis.items() if axis.profile == "manual"}
     if rig.spreader and rig.spreader.lock is None:
         manual.add("locks")
-    return Mandate(
+    return ControlAuthority(
         armed=mission.armed,
         has_enable=rig.operator is not None,
         manual=frozenset(manual if mission.armed else {*rig.by_axis, "locks"}),
@@ -233,7 +233,7 @@ def _guard(scenario: Scenario, mission: Mission) -> GuardSpec | None:
     )
 
 
-def _delay_s(rig: Rig, keys: AxisKeys) -> float:
+def _delay_s(rig: Rig, keys: AxisConfig) -> float:
     """From a stop command until the drive answers it."""
     if keys.command is None:
         return 0.0

@@ -11,7 +11,7 @@ from cranelab.core.plugins import hint
 from cranelab.scenarios.expect import Bounds, Expect, Outcome
 from cranelab.scenarios.schema import Scenario
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 COUNTED = ("passed", *(name for name in get_args(Outcome) if name != "open_loop"))
 
 _PERCENT = re.compile(r"(\d{1,3}(\.\d{1,6})?) ?%")
@@ -117,8 +117,8 @@ class Plan(Labels):
     def _are_countable(cls, seeds: Any) -> Any:
         listed = isinstance(seeds, list) and all(type(one) is int and one >= 0 for one in seeds)
         count = len(seeds) if listed else seeds
-        if type(count) is not int or not 1 <= count <= MOST_RUNS:
-            raise ValueError(f"give a count from 1 to {MOST_RUNS}, or a list of seeds")
+        if type(count) is not int or not 1 <= count <= MAX_RUNS:
+            raise ValueError(f"give a count from 1 to {MAX_RUNS}, or a list of seeds")
         if listed and len(set(seeds)) < count:
             raise ValueError("a seed is listed twice")
         return seeds

@@ -14,7 +14,7 @@ from cranelab.scenarios.document import NO_BREAK_SPACE, Document
 
 Model = TypeVar("Model", bound=BaseModel)
 
-MOST_SHOWN = 10
+MAX_SHOWN = 10
 _ANY_NAME = "NAME"
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+")
 _CAUSES = {
@@ -38,7 +38,7 @@ def validated(
     try:
         return model.model_validate(keys)
     except ValidationError as error:
-        problems = (explain(detail, root or model) for detail in error.errors()[:MOST_SHOWN])
+        problems = (explain(detail, root or model) for detail in error.errors()[:MAX_SHOWN])
         raise InputError(document.listed(problems)) from None
 
 

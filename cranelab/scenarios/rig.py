@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from cranelab.core.fields import Number, Section, Switch, Word
-from cranelab.hil.axis_keys import AxisKeys
-from cranelab.hil.camera_keys import CameraKeys
+from cranelab.hil.axis_config import AxisConfig
+from cranelab.hil.camera_config import CameraConfig
 from cranelab.hil.links.keys import Host, Port
 from cranelab.hil.wiring import Wiring
 from cranelab.scenarios.crane import Crane
@@ -28,7 +28,7 @@ class RigCrane(Crane):
         return keys
 
 
-class EmulatorKeys(Section):
+class EmulatorConfig(Section):
     host: Host
     """Where `cranelab serve` runs."""
     ideal_port: Port
@@ -44,7 +44,7 @@ class Rig(Wiring):
     """No load hangs from these drives, so they may follow cameras that are not real."""
     guarded_by: str | None = Field(default=None, min_length=6, max_length=200)
     """The system that keeps people away, in words. Arming real drives needs it."""
-    emulator: EmulatorKeys | None = None
+    emulator: EmulatorConfig | None = None
     """Written by `cranelab serve`. A file that has it arms nothing but the emulator."""
     speed_mps: Number = Field(default=0.25, ge=0.25, le=10)
     """The most that the trolley, gantry and hoist are asked for."""
@@ -52,24 +52,24 @@ class Rig(Wiring):
     """What is recorded: the cameras' own H.264 (or JPEG, where there is none), JPEG, or PNG."""
     crane: RigCrane | None = None
     """The scenario's `crane` keys, which it replaces. A real axis must state its limits."""
-    cameras: dict[CameraName, CameraKeys] = Field(default={})
+    cameras: dict[CameraName, CameraConfig] = Field(default={})
     """Two on the spreader, and up to four for the guard's zones. Each may be `sim`."""
 
     @property
-    def by_camera(self) -> dict[str, CameraKeys]:
+    def by_camera(self) -> dict[str, CameraConfig]:
         """`cameras`, for a name that may be any text."""
         return {str(name): keys for name, keys in self.cameras.items()}
 
     @property
-    def spreader_cameras(self) -> list[CameraKeys]:
+    def spreader_cameras(self) -> list[CameraConfig]:
         return [self.cameras[name] for name in SPREADER_CAMERAS if name in self.cameras]
 
     @property
-    def zone_cameras(self) -> dict[CameraName, CameraKeys]:
+    def zone_cameras(self) -> dict[CameraName, CameraConfig]:
         return {name: keys for name, keys in self.cameras.items() if name.startswith("zone")}
 
     @property
-    def by_axis(self) -> dict[str, AxisKeys]:
+    def by_axis(self) -> dict[str, AxisConfig]:
         return dict(self.axes)
 
     @property

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath, dotted
 from cranelab.hil.calibration.lens_files import FOLDS_BACK, read_lens
-from cranelab.hil.camera_keys import CameraKeys, LensKeys
+from cranelab.hil.camera_config import CameraConfig, LensConfig
 from cranelab.scenarios.document import Document
-from cranelab.scenarios.problems import MOST_SHOWN, explain
+from cranelab.scenarios.problems import MAX_SHOWN, explain
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 
 _LINK_FILES = ("certificate", "private_key", "server_certificate", "file")
@@ -32,7 +32,7 @@ def load_rig(path: str | Path) -> Rig:
         problems = [(at, f"{dotted(at)}: {cause}") for at, cause in _conflicts(rig)]
     except ValidationError as error:
         problems = [explain(detail, Rig, repeat_value=False) for detail in error.errors()]
-    document.refuse(problems[:MOST_SHOWN])
+    document.refuse(problems[:MAX_SHOWN])
     folder = path.absolute().parent
     cameras = {}
     for name, camera in rig.cameras.items():
@@ -54,7 +54,7 @@ def _anchored(section: object, names: tuple[str, ...], folder: Path) -> dict[str
     return {name: str(folder / file) for name in names if (file := getattr(section, name))}
 
 
-def _with_its_files(camera: CameraKeys, folder: Path) -> CameraKeys:
+def _with_its_files(camera: CameraConfig, folder: Path) -> CameraConfig:
     changes = _anchored(camera, ("source",), folder) if camera.kind == "file" else {}
     if camera.reference:
         changes["reference"] = tuple(str(folder / file) for file in camera.reference)
@@ -63,7 +63,7 @@ def _with_its_files(camera: CameraKeys, folder: Path) -> CameraKeys:
         if not lens.covers_frame:
             raise InputError(FOLDS_BACK)
         try:
-            changes["lens"] = LensKeys.of(lens)
+            changes["lens"] = LensConfig.of(lens)
         except ValidationError:
             raise InputError(
                 "a frame has 160 to 4096 px a side, and a focal length over 50"

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 from cranelab.core.containers import SizeName
 from cranelab.core.fields import Number, Pair, Section, Whole, Word, lower_case
 from cranelab.scenarios.cameras import Cameras
-from cranelab.scenarios.changes import MOST_CHANGES, Change
-from cranelab.scenarios.controller import AntiswayController, ControllerKeys
+from cranelab.scenarios.changes import MAX_CHANGES, Change
+from cranelab.scenarios.controller import AntiswayController, ControllerConfig
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.errors import Errors
 from cranelab.scenarios.expect import Expect
@@ -16,7 +16,7 @@ from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.people import Guard, Traffic, Worker, Zone
 from cranelab.scenarios.perception import Perception
 
-MOST_WORKERS = 50
+MAX_WORKERS = 50
 
 
 class Yard(Section):
@@ -109,16 +109,16 @@ class Scenario(Section):
     weather: Weather = Weather()
     cameras: Cameras = Cameras()
     perception: Perception = Perception()
-    controller: ControllerKeys = AntiswayController()
+    controller: ControllerConfig = AntiswayController()
     supervisor: Word[Literal["enforce", "observe"]] = "enforce"
     """`observe` only counts what it would have changed in the controller's speeds."""
     errors: Errors = Errors()
-    workers: tuple[Worker, ...] = Field(default=(), max_length=MOST_WORKERS)
+    workers: tuple[Worker, ...] = Field(default=(), max_length=MAX_WORKERS)
     traffic: Traffic = Traffic()
     zones: tuple[Zone, ...] = Field(default=(), max_length=20)
     guard: Guard = Guard()
     faults: tuple[Fault, ...] = Field(default=(), max_length=1000)
-    changes: tuple[Change, ...] = Field(default=(), max_length=MOST_CHANGES)
+    changes: tuple[Change, ...] = Field(default=(), max_length=MAX_CHANGES)
     expect: Expect = Expect()
 
     @model_validator(mode="before")

@@ -13,7 +13,7 @@ from cranelab.control.autopilot import Autopilot
 from cranelab.control.cycle import Cycle
 from cranelab.core.camera import Lens, Mount, ZoneCamera, as_rows
 from cranelab.core.coverage import Coverage, coverage
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.protocols import Controller, Pilot
 from cranelab.core.sightlines import Obstacles
 from cranelab.core.units import TICK_S, Floats, Vec2
@@ -32,11 +32,11 @@ _MORE_TRIES = 4  # for fixed zones, which may be large: a refusal must come quic
 _AIM_AT_M = 22.0  # from a pole of the usual height, which keeps the horizon just in the picture
 
 
-class Briefing(NamedTuple):
+class NominalConfig(NamedTuple):
     """What perception and the autopilot are told."""
 
     spec: CraneSpec
-    job: Job
+    job: Landing
     guard: GuardSpec | None
 
     @property
@@ -122,17 +122,17 @@ def guard_spec(scenario: Scenario) -> GuardSpec:
     return next(whole, first) if scenario.zones else first
 
 
-def briefing(scenario: Scenario) -> Briefing:
+def nominal_config(scenario: Scenario) -> NominalConfig:
     guard = guard_spec(scenario) if scenario.is_guarded else None
-    return Briefing(spec=build.crane_spec(scenario), job=build.job(scenario), guard=guard)
+    return NominalConfig(spec=build.crane_spec(scenario), job=build.job(scenario), guard=guard)
 
 
 def autopilot(scenario: Scenario, controller: Controller | None = None) -> Pilot:
     """With its guard, if the scenario has one."""
-    spec, job, guard = briefing(scenario)
+    spec, job, guard = nominal_config(scenario)
     law, enforces = controller or build.controller(scenario), scenario.supervisor == "enforce"
 
-    def pilot_for(job: Job) -> Pilot:
+    def pilot_for(job: Landing) -> Pilot:
         return Autopilot(spec, job, law, TICK_S, guard, enforces=enforces)
 
     if scenario.task != "cycle":

@@ -15,7 +15,7 @@ from cranelab.scenarios.draws import is_draw
 Source = str | Path | Document  # the last is one already read: a pipe can be read only once
 
 LIBRARY = Path(__file__).parent / "library"
-MOST_BASES = 10
+MAX_BASES = 10
 
 _FROM_FILES = ("crane", "controller")
 _PATHS = (
@@ -120,8 +120,8 @@ def _extended(path: Path, heirs: tuple[Path, ...]) -> Document:
     if any(base_path.samefile(one) for one in chain):
         circle = " extends ".join(one.name for one in (*chain, base_path))
         raise InputError(f"{place}: extends goes in a circle: {circle}")
-    if len(chain) > MOST_BASES:
-        raise InputError(f"{place}: extends goes through more than {MOST_BASES} files")
+    if len(chain) > MAX_BASES:
+        raise InputError(f"{place}: extends goes through more than {MAX_BASES} files")
     base = _extended(base_path, chain)
     if base.data.get("format", 1) != 1:
         raise InputError(f"{base.place(('format',))}: this release reads format 1")

@@ -19,7 +19,7 @@ from cranelab.sim import obstacles
 
 _DOUBT_M, _DOUBT_RAD = 1.0, math.radians(4)
 _PROBES = 48
-_LEAST_ABOVE_ROOF_M = 1.0
+_MIN_ABOVE_ROOF_M = 1.0
 
 
 class Survey(NamedTuple):
@@ -75,7 +75,7 @@ def _roofs_m(scenario: Scenario, spec: GuardSpec, camera: ZoneCamera) -> Floats:
         [
             (x_m, y_m, high_m[2])
             for low_m, high_m in yard.stacks_m
-            if high_m[2] + _LEAST_ABOVE_ROOF_M <= camera.position_m[2]
+            if high_m[2] + _MIN_ABOVE_ROOF_M <= camera.position_m[2]
             for x_m in np.arange(low_m[0] - _DOUBT_M, high_m[0] + _DOUBT_M, CELL_M)
             for y_m in np.arange(low_m[1] - _DOUBT_M, high_m[1] + _DOUBT_M, CELL_M)
         ],

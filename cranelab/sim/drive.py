@@ -13,7 +13,7 @@ _REQUESTS_EVERY_S = 0.02
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Flaws:
+class DriveNonidealities:
     """In the axis's own unit."""
 
     dead_band: float = 0.0
@@ -23,14 +23,22 @@ class Flaws:
 
 class Drive:
     def __init__(
-        self, spec: AxisSpec, position: float, dt_s: float, flaws: Flaws = Flaws()
+        self,
+        spec: AxisSpec,
+        position: float,
+        dt_s: float,
+        nonidealities: DriveNonidealities = DriveNonidealities(),
     ) -> None:
         self.spec = spec
         self.position = self._motor = position
         self.speed = 0.0
         self.drift = 0.0  # of the encoder, each second
-        self._dt_s, self._flaws, self._encoder_offset = dt_s, flaws, flaws.encoder_offset
-        self._play = flaws.backlash / 2
+        self._dt_s, self._flaws, self._encoder_offset = (
+            dt_s,
+            nonidealities,
+            nonidealities.encoder_offset,
+        )
+        self._play = nonidealities.backlash / 2
         self._catch_up = 1 - math.exp(-dt_s / spec.lag_s) if spec.lag_s > 0 else 1.0
         self._limits = (float(spec.max_accel), float(spec.max_jerk), dt_s)
         self._ramp_spec = replace(spec, lag_s=0.0, delay_s=0.0)

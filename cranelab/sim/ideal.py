@@ -62,8 +62,8 @@ class IdealSensor:
             for loaded in {False, yard.base is not None}
         }
         self._misplacing = {
-            true.name: _Misplacing(true, told, yard.top_m + height_error_m)
-            for true, told in zip(cameras, believed or cameras, strict=True)
+            true.name: _Misplacing(true, nominal, yard.top_m + height_error_m)
+            for true, nominal in zip(cameras, believed or cameras, strict=True)
         }
         self._truth_at = truth_at
         self._shutters = shutters

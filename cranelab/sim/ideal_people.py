@@ -19,7 +19,7 @@ from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth
 
 _NOISE_PER_M = 0.008  # on each axis, for each metre of range
-LEAST_CONTRAST = 0.15
+MIN_CONTRAST = 0.15
 _DROPOUT = 0.05
 
 
@@ -58,7 +58,7 @@ class IdealPeople:
             health = Health.FROZEN
         elif shutter.has("camera_cover", captured_s):
             health = Health.BLIND
-        elif transmission(self._reaches_m[camera], visibility_m) < LEAST_CONTRAST:
+        elif transmission(self._reaches_m[camera], visibility_m) < MIN_CONTRAST:
             health = Health.OBSCURED
         elif abs(shutter.amount("camera_knock", captured_s)) > MAX_CAMERA_TURN_RAD:
             health = Health.MOVED

@@ -31,9 +31,12 @@ class Plant:
         self._mass_kg = spec.spreader_mass_kg + spec.target_mass_kg * carried
         strain = self._mass_kg * GRAVITY_MPS2 / (4 * spec.reeving.stiffness_n)
         self.trolley, self.gantry, self.skew, self.hoist = (
-            Drive(axis, position, spec.step_s, flaws)
-            for axis, position, flaws in zip(
-                spec.axes, (0.0, 0.0, 0.0, rope_length_m / (1 + strain)), spec.flaws, strict=True
+            Drive(axis, position, spec.step_s, nonidealities)
+            for axis, position, nonidealities in zip(
+                spec.axes,
+                (0.0, 0.0, 0.0, rope_length_m / (1 + strain)),
+                spec.nonidealities,
+                strict=True,
             )
         )
         self._shift = Drive(spec.side_shift, 0.0, spec.step_s) if spec.side_shift else None

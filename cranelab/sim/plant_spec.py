@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, Splay
 from cranelab.core.units import GRAVITY_MPS2, Vec2
-from cranelab.sim.drive import Flaws
+from cranelab.sim.drive import DriveNonidealities
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.truth import Pose
-from cranelab.sim.wind import Sail, Wind
+from cranelab.sim.wind import DragModel, Wind
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,9 +20,11 @@ class PlantSpec:
     spreader_mass_kg: float
     target_mass_kg: float
     sway_damping_ratio: float
-    sail: Sail
+    sail: DragModel
     step_s: float
-    flaws: tuple[Flaws, Flaws, Flaws, Flaws] = (Flaws(),) * 4
+    nonidealities: tuple[
+        DriveNonidealities, DriveNonidealities, DriveNonidealities, DriveNonidealities
+    ] = (DriveNonidealities(),) * 4
     side_shift: AxisSpec | None = None
     target_centre_m: Vec2 = (0.0, 0.0)  # of its mass, from its middle
 

@@ -81,18 +81,18 @@ class MeasuredWind(Wind):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Sail:
+class DragModel:
     """What a load shows to the wind."""
 
     side_m2: float
     end_m2: float
     centre_offset_m: float  # of the pressure on the side, along the load's own y
 
-    def with_load(self, size: ContainerSize, exposed: float = 1.0) -> "Sail":
+    def with_load(self, size: ContainerSize, exposed: float = 1.0) -> "DragModel":
         """`exposed` is the share of the push on its side that the container feels."""
         end_m2 = 2 * size.half_extent_m[0] * size.height_m
         side_m2 = self.side_m2 + exposed * size.side_m2
-        return Sail(
+        return DragModel(
             side_m2=side_m2, end_m2=self.end_m2 + end_m2, centre_offset_m=self.centre_offset_m
         )
 

@@ -10,7 +10,7 @@ from cranelab.core.units import Floats
 
 Style = Literal["measured", "model", "difference", "input"]
 
-_MOST_POINTS = 8000  # in one line: 15 to a swing in the longest log
+_MAX_POINTS = 8000  # in one line: 15 to a swing in the longest log
 _STYLES = {
     "measured": {"color": "#0072b2", "width": 1.7},
     "model": {"color": "#d55e00", "width": 1.7, "dash": "5px,3px"},
@@ -30,7 +30,7 @@ def over_time(lines: Sequence[Line], unit: str) -> str:
     """As a piece of HTML."""
     figure = Figure()
     for line in lines:
-        every = len(line.time_s) // _MOST_POINTS + 1
+        every = len(line.time_s) // _MAX_POINTS + 1
         figure.add_trace(
             Scatter(
                 x=np.asarray(line.time_s[::every], np.float32),

@@ -91,26 +91,26 @@ def test_the_doctor_knows_every_extra_that_users_need():
 
 def test_a_clone_is_told_to_install_its_own_extra():
     pip = [sys.executable, "-m", "pip", "install"]
-    told = shlex.split(installing.install_extra("cluster"))
-    assert told == ["cd", str(PACKAGE.parent), "&&", *pip, "-e", ".[cluster]"]
+    nominal = shlex.split(installing.install_extra("cluster"))
+    assert nominal == ["cd", str(PACKAGE.parent), "&&", *pip, "-e", ".[cluster]"]
 
 
 def test_a_wheel_is_told_the_packages_and_never_our_name(tmp_path, monkeypatch):
     monkeypatch.setattr(installing, "_ROOT", tmp_path)
-    told = shlex.split(installing.install_extra("cluster"))
-    assert told[:4] == [sys.executable, "-m", "pip", "install"]
-    assert [installing.package_of(one) for one in told[4:]] == ["distributed"]
+    nominal = shlex.split(installing.install_extra("cluster"))
+    assert nominal[:4] == [sys.executable, "-m", "pip", "install"]
+    assert [installing.package_of(one) for one in nominal[4:]] == ["distributed"]
 
 
 def test_only_the_first_run_says_that_it_compiles_even_if_workers_do_it(tmp_path):
-    def told(*arguments):
+    def nominal(*arguments):
         ran = call(*COMMAND, *arguments, env={"NUMBA_CACHE_DIR": str(tmp_path)}, cwd=tmp_path)
         assert ran.returncode == 0, ran.stdout + ran.stderr
         assert NOTICE not in ran.stdout
         return ran.stderr.count(NOTICE)
 
-    assert told("sweep", *BRIEF, "--vary", "weather.wind_mps=[0, 1]", "--jobs", "1") == 1
-    assert told("run", *BRIEF, "--no-report") == 0
+    assert nominal("sweep", *BRIEF, "--vary", "weather.wind_mps=[0, 1]", "--jobs", "1") == 1
+    assert nominal("run", *BRIEF, "--no-report") == 0
 
 
 def test_the_notice_goes_above_a_progress_bar():

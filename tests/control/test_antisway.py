@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from cranelab.control.antisway import AntiswayPid, AntiswayTuning
-from cranelab.control.schedule import place_poles
+from cranelab.control.controllers.antisway import AntiswayPid, AntiswayTuning
+from cranelab.control.controllers.gain_schedule import place_poles
 from cranelab.core.signals import Speeds
 from tests.control.bench import SPEC, TICK_S, Swing
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cranelab.control import commit
-from cranelab.control.alignment import OUT_OF_LINE
 from cranelab.control.autopilot import NO_TELEMETRY, Autopilot
+from cranelab.control.estimation.extrinsics import OUT_OF_LINE
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Command, Phase, Speeds
 from cranelab.core.units import TICK_S

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cranelab.control.estimator import Estimator
-from cranelab.control.gusts import Gusts
+from cranelab.control.estimation.gusts import Gusts
+from cranelab.control.estimation.kalman import KalmanFilter
 from cranelab.control.pendulum import worst_corner_m
 from cranelab.core.signals import Speeds
 from tests.control.bench import JOB, SPEC, TWISTLOCKS_M, Swing, hole
@@ -21,7 +21,7 @@ def follow(ticks_ago=lambda rng: 4, *, stamp_late=False, box_scale=1.0):
     swing.push = np.array([0.05, 0, 0])
     for _ in range(25):
         swing.advance()
-    estimator = Estimator(SPEC, JOB.container, tuple(swing.error), swing.telemetry(), Gusts())
+    estimator = KalmanFilter(SPEC, JOB.container, tuple(swing.error), swing.telemetry(), Gusts())
     for tick in range(400):
         swing.advance(Speeds(0.1 * math.sin(swing.now_s), -0.03, 0.003))
         estimator.predict(swing.telemetry())

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.control.guard import VANISHED, Guard
-from cranelab.control.supervisor import supervise
+from cranelab.control.safety.filter import supervise
+from cranelab.control.safety.guard import VANISHED, Guard
 from cranelab.core.signals import Command, GuardState, Health, LockRequest, Observation, Person
 from cranelab.core.zones import Zone
 from cranelab.scenarios import load_scenario, site

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cranelab.control.gusts import Gusts
+from cranelab.control.estimation.gusts import Gusts
 
 
 def wander(gusts, drifts, seconds):

@@ -1,6 +1,6 @@
 import pytest
 
-from cranelab.control.hoist import Hoist, braking_distance_m
+from cranelab.control.controllers.hoist import Hoist, braking_distance_m
 from cranelab.sim.drive import Drive
 from tests.control.bench import SPEC, TICK_S
 

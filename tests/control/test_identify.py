@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from cranelab.control.identify import identify
+from cranelab.control.estimation.data_association import identify
 from cranelab.core.containers import SIZES
 from tests.control.bench import JOB, hole, moved, seen_from
 

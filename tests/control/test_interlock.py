@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cranelab.control.autopilot import Autopilot
-from cranelab.control.interlock import Interlock, Mandate
+from cranelab.control.safety.interlock import ControlAuthority, Interlock
 from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.signals import Alarm, GuardState, GuardStatus, Lock, Phase, RigState
 from cranelab.core.units import TICK_S
@@ -15,17 +15,17 @@ from cranelab.runtime import Simulation
 from cranelab.scenarios import build, load_scenario, site
 
 READY = RigState(enabled=True, ready=True)
-ARMED = Mandate(armed=True, has_enable=False)
+ARMED = ControlAuthority(armed=True, has_enable=False)
 WALKS_THROUGH = "workers=[{path_m: [[-13, 13], [-1, 9.5], [9, 16]], speed_mps: 1.6}]"
 
 
 class OnARig:
     """A `Pilot` that is told `state(now_s)` by its rig, and may be overruled by a `driver`."""
 
-    def __init__(self, scenario, mandate, state, controller, driver):
-        spec, job, guard = site.briefing(scenario)
+    def __init__(self, scenario, authority, state, controller, driver):
+        spec, job, guard = site.nominal_config(scenario)
         law = controller or build.controller(scenario)
-        self._autopilot = Autopilot(spec, job, law, TICK_S, guard, mandate)
+        self._autopilot = Autopilot(spec, job, law, TICK_S, guard, authority)
         self._state, self._driver, self.answers = state, driver, []
 
     def step(self, now_s, telemetry, observations, rig):
@@ -36,10 +36,10 @@ class OnARig:
         return command, status
 
 
-def fly(*overrides, mandate=ARMED, state=lambda now_s: READY, controller=None, driver=False):
+def fly(*overrides, authority=ARMED, state=lambda now_s: READY, controller=None, driver=False):
     scenario = load_scenario("pick", ["perception.holes=ideal", "timeout_s=45", *overrides])
     pilot = OnARig(
-        scenario, mandate, state, controller, site.autopilot(scenario) if driver else None
+        scenario, authority, state, controller, site.autopilot(scenario) if driver else None
     )
     with Simulation(scenario, pilot=pilot) as simulation:
         while not simulation.finished:
@@ -75,7 +75,7 @@ def test_after_any_stop_it_moves_again_only_on_an_acknowledgement_made_once_all_
 
 def test_it_waits_for_the_enable_and_then_for_the_brakes():
     result, answers = fly(
-        mandate=Mandate(armed=True),
+        authority=ControlAuthority(armed=True),
         state=lambda now_s: RigState(enabled=now_s > 2, ready=now_s > 3),
     )
     assert (result.outcome, 3 < moving_s(answers)[0] < 3.2) == ("landed", True)
@@ -144,7 +144,7 @@ def test_no_other_law_takes_over_from_one_that_fails(answer):
     ],
 )
 def test_the_move_can_end_early(stop_at, landed, lock):
-    result, answers = fly(mandate=replace(ARMED, stop_at=stop_at))
+    result, answers = fly(authority=replace(ARMED, stop_at=stop_at))
     _, command, status, telemetry = answers[-1]
     assert (status.phase, any(command.all_speeds), command.power) == (Phase.DONE, False, False)
     assert (all(telemetry.landed_pins), telemetry.locks[0]) == (landed, lock)
@@ -152,8 +152,8 @@ def test_the_move_can_end_early(stop_at, landed, lock):
 
 
 def test_shadow_mode_follows_a_driver_through_the_whole_move():
-    shadow = Mandate(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
-    result, answers = fly(mandate=shadow, state=lambda now_s: RigState(), driver=True)
+    shadow = ControlAuthority(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
+    result, answers = fly(authority=shadow, state=lambda now_s: RigState(), driver=True)
     phases = list(dict.fromkeys(status.phase for _, _, status, _ in answers))
     assert (phases[:2], phases[-3:]) == (["search", "align"], ["lock", "lift", "done"])
     assert any(command.payout_mps > 0.1 for _, command, *_ in answers)
@@ -169,6 +169,6 @@ def test_a_camera_that_fails_during_the_landing_latches_once_it_is_clear():
 
 def test_on_a_rig_it_counts_on_no_shelter_from_the_wind():
     keys = ("yard.cargo_kg=0", "weather={wind_mps: 10, wind_from_deg: 270, turbulence: 0}")
-    assert fly(*keys, mandate=None)[0].outcome == "landed"
+    assert fly(*keys, authority=None)[0].outcome == "landed"
     result, _ = fly(*keys)
     assert (result.outcome, "lifted container" in result.reason) == ("held", True)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cranelab.control.plain_pid import PidTuning, PlainPid
+from cranelab.control.controllers.plain_pid import PidTuning, PlainPid
 from cranelab.core.signals import Speeds
 from tests.control.bench import SPEC, Swing
 

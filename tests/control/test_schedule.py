@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cranelab.control.schedule import Schedule, place_poles
+from cranelab.control.controllers.gain_schedule import Schedule, place_poles
 from tests.control.bench import SPEC
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 
 from cranelab.control import commit
-from cranelab.control.estimator import Forecast
+from cranelab.control.estimation.kalman import Forecast
+from cranelab.control.estimation.track import Sight
 from cranelab.control.sequence import GATE_HEIGHT_M, NOT_SEATED, Sequence
-from cranelab.control.situation import Situation
-from cranelab.control.track import Sight
+from cranelab.control.state import State
 from cranelab.core.signals import Lock, LockRequest, Phase
 from tests.control.bench import HANGING, JOB, LANDED, LOCKED, SPEC, telemetry
 
-ALL_WELL = Situation(
+ALL_WELL = State(
     now_s=0.0,
     telemetry=HANGING,
     height_m=1.0,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from cranelab.control.slowdown import ShapedLimit
+from cranelab.control.safety.slowdown import ShapedLimit
 from tests.control.bench import SPEC
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from cranelab.control.supervisor import supervise
+from cranelab.control.safety.filter import supervise
 from cranelab.core.signals import Command, Lock, LockRequest
 from tests.control.bench import LANDED, LOCKED, SPEC, TICK_S, telemetry
 

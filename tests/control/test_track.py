@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from cranelab.control.track import Track
+from cranelab.control.estimation.track import Track
 from cranelab.core.signals import Health
 from tests.control.bench import JOB, SPEC, TWISTLOCKS_M, Swing
 

@@ -19,7 +19,7 @@ from cranelab.runtime.emulator.equipment import Equipment
 from cranelab.runtime.emulator.feeds import IdealSensors
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
-from cranelab.scenarios.mission import Mission, briefing, on_rig, pilot
+from cranelab.scenarios.mission import Mission, nominal_config, on_rig, pilot
 from cranelab.scenarios.rig import Rig
 
 RESTING = 0.005
@@ -82,7 +82,7 @@ class SteppedRig:
         self.bus = Bus(self.rig, to_command=False)
         mission = Mission.of(self.rig, armed=True, first_motion=only)
         scenario = on_rig(self.scenario, self.rig)
-        axes, self._pilot = briefing(scenario, mission).spec.axes, pilot(scenario, mission)
+        axes, self._pilot = nominal_config(scenario, mission).spec.axes, pilot(scenario, mission)
         self.drives = RigDrives(
             self.rig, self.bus, axes, (0, 0), armed=True, start_s=0, clock=self, only=only
         )
@@ -108,7 +108,7 @@ class SteppedRig:
 
     @property
     def events(self):
-        return [event.detail for event in self.crane.onlooker.scorer.events if event.kind == "rig"]
+        return [event.detail for event in self.crane.inference.scorer.events if event.kind == "rig"]
 
     def pass_a_tick(self, *, polling=True):
         """Without the control loop. Unless it is `polling`, the pollers stand too."""

@@ -20,7 +20,7 @@ from pydantic import ValidationError
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.hil.camera import StreamCamera, v4l2_options
-from cranelab.hil.camera_keys import CameraKeys
+from cranelab.hil.camera_config import CameraConfig
 from cranelab.hil.pictures import as_pixels
 from cranelab.hil.servers.rtsp import Publisher, free_port, rtsp_server
 from tests.hil.peers.needs import need
@@ -46,7 +46,7 @@ def keys_for(source, size_px=SIZE_PX, **more):
     lens = {"size_px": size_px, "focal_px": (300, 300), "centre_px": (160, 120)}
     keys = {"source": str(source), "lens": lens | {"distortion": [0] * 5}, "latency_ms": 0}
     keys |= {"position_m": (0, 0, 0), "forward": (0, 0, -1), "right": (1, 0, 0)}
-    return CameraKeys.model_validate(keys | more)
+    return CameraConfig.model_validate(keys | more)
 
 
 def camera_on(source, rate_hz=50, on_packet=None, **keys):

@@ -11,7 +11,7 @@ from cranelab.core.camera import Lens
 from cranelab.core.containers import SIZES
 from cranelab.core.signals import Box
 from cranelab.perception.aperture import fit_aperture
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.sim.spreader import cameras
 
 CAMERA = cameras(SIZES["40ft"], Lens.centred(640, 480, 70, (-0.12, 0.02)))[0]
@@ -58,7 +58,9 @@ def painted(height_m, *, size=(1.0, 1.0), greys=(150, 110, 45, 12), tilt_rad=(0,
 
 def fit(grey, height_m, box_off_m=(0.006, -0.007), tilt_rad=(0, 0)):
     centre_px = pixels(np.array([(*HOLE_M + box_off_m, 0)]), height_m, tilt_rad)[0]
-    return fit_aperture(grey, Box.around(centre_px, 20, 40), Roof(CAMERA, height_m, tilt_rad))
+    return fit_aperture(
+        grey, Box.around(centre_px, 20, 40), PlaneProjection(CAMERA, height_m, tilt_rad)
+    )
 
 
 @pytest.mark.parametrize(("height_m", "within_m"), [(0.35, 0.0005), (1.0, 0.0007), (3.0, 0.002)])
@@ -104,5 +106,8 @@ def test_it_claims_less_from_further_up():
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.floats(0, 639), st.floats(0, 479), st.floats(0.1, 8), st.floats(-0.05, 0.05))
 def test_a_pixel_comes_back_from_the_roof_to_itself(x_px, y_px, height_m, tilt_rad):
-    roof, pixel = Roof(CAMERA, height_m + 0.4, (tilt_rad, -tilt_rad)), np.array([(x_px, y_px)])
+    roof, pixel = (
+        PlaneProjection(CAMERA, height_m + 0.4, (tilt_rad, -tilt_rad)),
+        np.array([(x_px, y_px)]),
+    )
     assert roof.to_pixels(roof.to_metres(pixel)) == pytest.approx(pixel, abs=1e-3)

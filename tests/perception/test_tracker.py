@@ -4,7 +4,7 @@ import pytest
 from cranelab.perception.frames import as_grey
 from cranelab.perception.lbp_detector import LbpDetector
 from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.perception.tracker import RESCAN_FRAMES, Tracker
 from cranelab.scenarios import build
 from tests.sim.yards import hovering, picture, scenario
@@ -30,7 +30,7 @@ class Watched:
 def view(height_m, off_m=(0.0, 0.0), *overrides, seed=1):
     case = scenario(*overrides, seed=seed)
     image = picture(case, hovering(build.scene(case), height_m, off_m))
-    return as_grey(image), Roof(build.cameras(case)[0], height_m, (0, 0))
+    return as_grey(image), PlaneProjection(build.cameras(case)[0], height_m, (0, 0))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
 from cranelab.perception.detectors import load_detector
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.perception.tracker import region_around
 from cranelab.perception.yolo_heads import suppress
 from cranelab.perception.yolo_model import SHIPPED_MODEL
@@ -17,7 +17,7 @@ from tests.sim.yards import hovering, picture, scenario
 def view(height_m, *overrides):
     case = scenario(*overrides, seed=31)
     roof, corner_m = (
-        Roof(build.cameras(case)[0], height_m, (0, 0)),
+        PlaneProjection(build.cameras(case)[0], height_m, (0, 0)),
         np.array([(2.259 / 2, 11.985 / 2)]),
     )
     length_px = roof.aperture_lengths_px(corner_m)[0]

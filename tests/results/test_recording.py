@@ -130,7 +130,7 @@ def test_each_camera_is_where_it_saw_the_holes_from(pick):
     with pick[0].open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])
         messages = [one.decoded_message for one in reader.iter_decoded_messages(["/tf"])]
-    told = site.briefing(SCENARIO)
+    nominal = site.nominal_config(SCENARIO)
     tick = next(tick for tick, _ in pick[1] if tick.now_s > 5 and tick.status.target_boxes_px)
     [(name, box_px), *_] = tick.status.target_boxes_px.items()
     seen_s = next(view.captured_s for view in tick.observations if view.camera == name)
@@ -144,8 +144,8 @@ def test_each_camera_is_where_it_saw_the_holes_from(pick):
         matrix[:3, 3] = shift.x, shift.y, shift.z
         return in_world(frames[name].parent_frame_id) @ matrix
 
-    mount, none = told.mounts[name], np.zeros(3)
-    hole_m = (*told.job.container.corner_hole_m(mount.corner), 0, 1)
+    mount, none = nominal.mounts[name], np.zeros(3)
+    hole_m = (*nominal.job.container.corner_hole_m(mount.corner), 0, 1)
     seen_m = (np.linalg.inv(in_world(name)) @ in_world("target") @ hole_m)[:3]
     pixel, _ = cv2.projectPoints(seen_m, none, none, mount.lens.matrix, mount.lens.distortion)
     # The nearest transform is up to 50 ms from the frame, and the true mounting a little off.

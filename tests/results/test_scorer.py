@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
-from cranelab.results.chronicle import MAX_EVENTS
+from cranelab.results.event_log import MAX_EVENTS
 from cranelab.results.scorer import Scorer
 from cranelab.results.set_down_scorer import SetDownScorer
 from cranelab.sim.truth import Pose, Touch, Truth
 
-JOB = Job(
+JOB = Landing(
     container=SIZES["40ft"],
     slot_m=(0, 0),
     top_m=5.0,

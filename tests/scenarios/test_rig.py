@@ -15,7 +15,7 @@ from cranelab.scenarios.arming import objections
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.jobs import with_job
-from cranelab.scenarios.mission import Mission, briefing, on_rig
+from cranelab.scenarios.mission import Mission, nominal_config, on_rig
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
 from cranelab.scenarios.safeguards import stated_safeguards
@@ -170,12 +170,15 @@ def test_output_bits_share_a_word_and_inverted_ones_are_set_when_off():
 def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(write, scenario):
     path = write({}, scenario=scenario)
     rig = load_rig(path)
-    told, simulated = briefing(on_rig(PICK, rig), Mission.of(rig)), site.briefing(scenario)
+    nominal, simulated = (
+        nominal_config(on_rig(PICK, rig), Mission.of(rig)),
+        site.nominal_config(scenario),
+    )
     assert fixes(path) == ""
-    assert told.spec.trolley_height_m == pytest.approx(simulated.spec.trolley_height_m)
-    assert [axis.max_speed for axis in told.spec.axes][::3] == [0.25, 0.25]
-    assert told.mounts.keys() == simulated.mounts.keys()
-    for name, mount in told.mounts.items():
+    assert nominal.spec.trolley_height_m == pytest.approx(simulated.spec.trolley_height_m)
+    assert [axis.max_speed for axis in nominal.spec.axes][::3] == [0.25, 0.25]
+    assert nominal.mounts.keys() == simulated.mounts.keys()
+    for name, mount in nominal.mounts.items():
         assert mount.position_m == pytest.approx(simulated.mounts[name].position_m)
 
 
@@ -283,7 +286,7 @@ def test_arming_shows_both_keys_on_one_line(write):
 
 def danger_m(path, scenario=GUARDED):
     rig = load_rig(path)
-    spec, _, guard = briefing(on_rig(scenario, rig), Mission.of(rig))
+    spec, _, guard = nominal_config(on_rig(scenario, rig), Mission.of(rig))
     return guard.danger_m(spec.axes)
 
 
@@ -313,7 +316,7 @@ def with_neighbours(path, top_m, *overrides):
 def test_the_plcs_stack_heights_hide_roofs_from_the_zone_cameras(write):
     def roofs_in_sight(top_m):
         scenario, mission = with_neighbours(write({}, scenario=GUARDED), top_m)
-        looked = surveys(scenario, briefing(scenario, mission).guard).values()
+        looked = surveys(scenario, nominal_config(scenario, mission).guard).values()
         return sum(np.count_nonzero(survey.places_m[:, 2] > 5) for survey in looked)
 
     assert roofs_in_sight(12.955) < roofs_in_sight(5.182) / 2

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import quad
 
 from cranelab.core.camera import Lens
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.scenarios import build
 from cranelab.sim import rain
 from tests.sim.yards import hovering, picture, scenario
@@ -52,7 +52,11 @@ def test_drops_hide_the_share_of_the_view_that_their_cross_section_gives(exposur
 def test_a_filling_changes_the_inside_of_the_holes_and_nothing_else(filling):
     change = np.abs(grey(f"yard.{filling}_in_holes=1") - grey())
     camera = build.cameras(scenario("cameras.spreader.size_px=[320, 240]"))[0]
-    x, y = Roof(camera, 0.6, (0, 0)).to_pixels(np.array([(2.259 / 2, 11.985 / 2)]))[0].astype(int)
+    x, y = (
+        PlaneProjection(camera, 0.6, (0, 0))
+        .to_pixels(np.array([(2.259 / 2, 11.985 / 2)]))[0]
+        .astype(int)
+    )
     assert change[y - 8 : y + 8, x - 5 : x + 5].mean() > 5
     assert (change > 3).mean() < 0.03
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cranelab.core.crane import AxisSpec
-from cranelab.sim.drive import Drive, Flaws
+from cranelab.sim.drive import Drive, DriveNonidealities
 
 DT_S = 0.004
 TROLLEY = AxisSpec(
@@ -88,12 +88,12 @@ def test_a_delay_shifts_the_whole_response_and_a_dead_band_swallows_small_refere
     _, prompt = follow(Drive(TROLLEY, 0.0, DT_S), [(0.3, 100)])
     _, late = follow(Drive(replace(TROLLEY, delay_s=25 * DT_S), 0.0, DT_S), [(0.3, 100)])
     assert late[25:] == pytest.approx(prompt[:-25])
-    _, speed = follow(Drive(TROLLEY, 0.0, DT_S, Flaws(dead_band=0.01)), [(0.009, 50)])
+    _, speed = follow(Drive(TROLLEY, 0.0, DT_S, DriveNonidealities(dead_band=0.01)), [(0.009, 50)])
     assert not speed.any()
 
 
 def test_backlash_is_lost_at_each_reversal_and_the_encoder_does_not_show_it():
-    drive = Drive(TROLLEY, 0.0, DT_S, Flaws(backlash=0.02))
+    drive = Drive(TROLLEY, 0.0, DT_S, DriveNonidealities(backlash=0.02))
     for speed, behind_m in ((0.2, 0.01), (-0.2, -0.01)):
         follow(drive, [(speed, 200)])
         assert drive.encoder - drive.position == pytest.approx(behind_m, abs=TROLLEY.encoder_step)

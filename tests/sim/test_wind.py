@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
-from cranelab.sim.wind import Sail, Wind
+from cranelab.sim.wind import DragModel, Wind
 
 MEAN_MPS, SIGMA_MPS, LENGTH_M = 8.0, 0.19 * 8.0, 1.7 * 63
 
@@ -62,5 +62,5 @@ def test_the_wind_depends_on_the_seed_and_not_on_when_it_was_asked():
     ],
 )
 def test_drag_and_its_torque_turn_with_the_load(air_mps, heading_deg, expected):
-    sail = Sail(side_m2=8, end_m2=3, centre_offset_m=0.4)
+    sail = DragModel(side_m2=8, end_m2=3, centre_offset_m=0.4)
     assert sail.load(air_mps, math.radians(heading_deg)) == pytest.approx(expected, abs=1e-9)

@@ -16,7 +16,7 @@ DICTIONARIES: dict[str, int] = {
     if re.match(r"DICT_[\dA]", name)
 }
 
-_LEAST_CORNERS = 12  # of a ChArUco board, which need not be whole in the picture
+_MIN_CORNERS = 12  # of a ChArUco board, which need not be whole in the picture
 _WINDOW_SHARE = 0.3  # of a square: a wider window takes in the edges of the next corner
 _REFINE_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
 
@@ -74,7 +74,7 @@ def charuco(columns: int, rows: int, dictionary: str, marker_share: float) -> Fi
     def find(grey: Pixels) -> View | None:
         for board in boards:
             corners, ids, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(grey)
-            if ids is not None and len(ids) >= _LEAST_CORNERS:
+            if ids is not None and len(ids) >= _MIN_CORNERS:
                 places = np.array(board.getChessboardCorners()).reshape(-1, 3)[
                     np.asarray(ids, int).ravel()
                 ][:, :2]

@@ -11,15 +11,15 @@ from cranelab.core.camera import Lens, ZoneCamera, as_rows
 from cranelab.core.errors import InputError
 from cranelab.core.units import Floats
 
-LEAST_POINTS, MOST_POINTS = 6, 500  # four fix the camera, and the others check it
-MOST_MISS_M = 0.3
-MOST_MISS_PX = 5.0
-MOST_DOUBT_M = 0.3
+MIN_POINTS, MAX_POINTS = 6, 500  # four fix the camera, and the others check it
+MAX_MISS_M = 0.3
+MAX_MISS_PX = 5.0
+MAX_DOUBT_M = 0.3
 HEIGHTS_M = (2.0, 100.0)
 
-_LEAST_WIDTH = 0.08  # of the points' spread across their line, over that along it
+_MIN_WIDTH = 0.08  # of the points' spread across their line, over that along it
 _MARKING_PX = 1.0  # no one marks a point better, however well a few happen to fit
-_LEAST_DIP = math.tan(math.radians(20))  # flatter rays reach ground that no zone is on
+_MIN_DIP = math.tan(math.radians(20))  # flatter rays reach ground that no zone is on
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,10 +37,10 @@ def fit_ground(name: str, lens: Lens, pixels: Floats, points_m: Floats) -> Groun
     misses_px = _misses_px(camera, pixels, points_m)
     misses_m = np.linalg.norm(_on_ground(camera, pixels, points_m[:, 2]) - points_m[:, :2], axis=1)
     height_m = camera.position_m[2]
-    fits = misses_px.max() <= MOST_MISS_PX
+    fits = misses_px.max() <= MAX_MISS_PX
     mirrored_m = points_m * (-1, 1, 1)
     mirror = _pose(name, lens, pixels, mirrored_m)
-    mirror_fits = _misses_px(mirror, pixels, mirrored_m).max() <= MOST_MISS_PX
+    mirror_fits = _misses_px(mirror, pixels, mirrored_m).max() <= MAX_MISS_PX
     if mirror_fits and mirror.position_m[2] > 0 and (height_m < 0 or not fits):
         raise InputError(
             "the points are a mirror image, which puts the camera under the ground; seen from"
@@ -51,14 +51,14 @@ def fit_ground(name: str, lens: Lens, pixels: Floats, points_m: Floats) -> Groun
     if not HEIGHTS_M[0] <= height_m <= HEIGHTS_M[1]:
         cause = f"the points put the camera {height_m:.1f} m up"
         raise InputError(f"{cause}, not {HEIGHTS_M[0]:g} to {HEIGHTS_M[1]:g} m; are they metres?")
-    if not misses_m.max() <= MOST_MISS_M:
+    if not misses_m.max() <= MAX_MISS_M:
         worst = int(np.argmax(misses_m))
         cause = f"{_row(worst, points_m)} is missed by {misses_m[worst]:.2f} m"
-        raise InputError(f"{cause}, over {MOST_MISS_M:g}; mark it again, or one nearer the camera")
+        raise InputError(f"{cause}, over {MAX_MISS_M:g}; mark it again, or one nearer the camera")
     doubt_m = _doubt_m(camera, pixels, points_m, misses_px)
-    if not doubt_m <= MOST_DOUBT_M:
+    if not doubt_m <= MAX_DOUBT_M:
         cause = f"away from the points, the ground is only known to {doubt_m:.2f} m"
-        raise InputError(f"{cause}, over {MOST_DOUBT_M:g}; spread them over the whole picture")
+        raise InputError(f"{cause}, over {MAX_DOUBT_M:g}; spread them over the whole picture")
     return GroundFit(camera=camera, misses_m=misses_m, misses_px=misses_px, doubt_m=doubt_m)
 
 
@@ -68,9 +68,9 @@ def _row(index: int, points_m: Floats) -> str:
 
 def _check_points(lens: Lens, pixels: Floats, points_m: Floats) -> None:
     count = len(np.unique(points_m, axis=0))
-    if count < LEAST_POINTS or len(points_m) > MOST_POINTS:
+    if count < MIN_POINTS or len(points_m) > MAX_POINTS:
         cause = f"{count} different points in {len(points_m)} rows"
-        raise InputError(f"{cause}; it needs {LEAST_POINTS} to {MOST_POINTS}")
+        raise InputError(f"{cause}; it needs {MIN_POINTS} to {MAX_POINTS}")
     outside = ((pixels < -0.5) | (pixels > (lens.width_px, lens.height_px))).any(axis=1)
     if outside.any():
         cause = f"{_row(int(outside.argmax()), points_m)} has a pixel outside the frame"
@@ -80,7 +80,7 @@ def _check_points(lens: Lens, pixels: Floats, points_m: Floats) -> None:
     for index in range(len(pixels)):  # one point alone off the line would have nothing to check it
         others_px = np.delete(pixels, index, axis=0)
         along, across = np.linalg.svd(others_px - others_px.mean(axis=0), compute_uv=False)
-        if across <= _LEAST_WIDTH * along:
+        if across <= _MIN_WIDTH * along:
             raise InputError("the points lie along one line; add two or more well to its side")
 
 
@@ -118,9 +118,9 @@ def _blame(camera: ZoneCamera, pixels: Floats, points_m: Floats) -> str:
         without = _pose(camera.name, camera.lens, *others)
         trials.append((float(_misses_px(without, *others).max()), index, without))
     left_px, worst, without = min(trials, key=lambda trial: trial[0])
-    if left_px > MOST_MISS_PX:
+    if left_px > MAX_MISS_PX:
         return (
-            f"several points miss by over {MOST_MISS_PX:g} px, {_row(worst, points_m)} the worst;"
+            f"several points miss by over {MAX_MISS_PX:g} px, {_row(worst, points_m)} the worst;"
             " check the rows' order, their z_m, and that the lens is this camera's"
         )
     seen_m = _on_ground(without, pixels, points_m[:, 2])[worst]
@@ -136,7 +136,7 @@ def _doubt_m(camera: ZoneCamera, pixels: Floats, points_m: Floats, misses_px: Fl
     shares = np.mgrid[0.05:1:0.1, 0.05:1:0.1].reshape(2, -1).T
     grid_px = shares * (lens.width_px, lens.height_px)
     rays = camera.rays(grid_px)
-    steep = -rays[:, 2] > _LEAST_DIP * np.hypot(rays[:, 0], rays[:, 1])
+    steep = -rays[:, 2] > _MIN_DIP * np.hypot(rays[:, 0], rays[:, 1])
     probes_px = np.vstack((grid_px[steep], pixels))
     heights_m = np.concatenate((np.zeros(steep.sum()), points_m[:, 2]))
     by_pixels, by_ground = [], []

@@ -23,20 +23,20 @@ from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.calibration.sight import Sight
 from cranelab.hil.calibration.swing import free_swings, response
 
-LEAST_SIGHTINGS = 60
-LEAST_JOG_M = 0.05
-MOST_SIGMA_S = 0.010
-MOST_SHIFT_S = 1.5
-MOST_RMS_M = 0.015
+MIN_SIGHTINGS = 60
+MIN_JOG_M = 0.05
+MAX_SIGMA_S = 0.010
+MAX_SHIFT_S = 1.5
+MAX_RMS_M = 0.015
 LONGEST_S = 90.0  # no one pendulum keeps its phase for longer
 
 _CLEAR_M = 0.25  # lower, a twistlock may touch the container
 _LONGEST_GAP_S = 0.4  # in the readings, or in a track
 _NEXT_WITHIN_M = 0.2  # a neighbour's hole is 0.48 m away or more
 _NEAR_M = 1.0  # of the camera: holes further out may be on stacks of another height
-_LEAST_TRACK, _MOST_TRACKS = 15, 8
+_MIN_TRACK, _MAX_TRACKS = 15, 8
 _LEAD_S = 10.0  # of the swing before the first jog
-_GAIN_SIGMA, _MOST_GAIN_ERROR = 0.02, 0.35
+_GAIN_SIGMA, _MAX_GAIN_ERROR = 0.02, 0.35
 # How far off the camera's height and its aim about x, y and z may be. In a descent, an error in
 # them would pass for a delay.
 _MOUNTING = np.array((0.2, 0.05, 0.05, 0.05))
@@ -63,11 +63,11 @@ def find_jog(motion: Motion) -> Motion:
     if not stretches:
         raise InputError(f"the bare spreader never hangs free; {_JOG}")
     jog = max((motion[rows] for rows in stretches), key=_moved_m)
-    if _moved_m(jog) < LEAST_JOG_M:
+    if _moved_m(jog) < MIN_JOG_M:
         cause = "neither trolley nor gantry moves, and a free swing cannot show a delay"
         raise InputError(f"{cause}; {_JOG}")
     away_m = np.hypot(*(jog.drives[:, :2] - jog.drives[0, :2]).T)
-    start_s = max(jog.time_s[np.argmax(away_m >= LEAST_JOG_M / 2)] - _LEAD_S, jog.time_s[0])
+    start_s = max(jog.time_s[np.argmax(away_m >= MIN_JOG_M / 2)] - _LEAD_S, jog.time_s[0])
     return jog[(jog.time_s >= start_s) & (jog.time_s <= start_s + LONGEST_S)]
 
 
@@ -83,8 +83,8 @@ def fit_latency(
     seen, tracks = _enough(seen[tracks >= 0]), tracks[tracks >= 0]
     rope_m = float(jog.rope_m.min())
     # The shift, the pendulum's extra length, its damping, the twist's frequency, and the mounting.
-    low = np.array((-MOST_SHIFT_S, -0.3 * rope_m, -0.01, 0.6 * skew_ratio, *-4 * _MOUNTING))
-    high = np.array((MOST_SHIFT_S, 0.3 * rope_m, 0.3, 1.5 * skew_ratio, *4 * _MOUNTING))
+    low = np.array((-MAX_SHIFT_S, -0.3 * rope_m, -0.01, 0.6 * skew_ratio, *-4 * _MOUNTING))
+    high = np.array((MAX_SHIFT_S, 0.3 * rope_m, 0.3, 1.5 * skew_ratio, *4 * _MOUNTING))
     unknowns = np.array((0.0, 0.0, 0.005, skew_ratio, *0 * _MOUNTING))
     scale = (0.1, 0.1, 0.01, 0.05, *_MOUNTING)
     model = _Model(camera, jog, seen, tracks)
@@ -168,8 +168,8 @@ def _moved_m(motion: Motion) -> float:
 
 
 def _enough(seen: Sightings) -> Sightings:
-    if len(seen) < LEAST_SIGHTINGS:
-        cause = f"it follows holes for {len(seen)} sightings, and needs {LEAST_SIGHTINGS}"
+    if len(seen) < MIN_SIGHTINGS:
+        cause = f"it follows holes for {len(seen)} sightings, and needs {MIN_SIGHTINGS}"
         raise InputError(f"{cause}; {_JOG}")
     return seen
 
@@ -193,8 +193,8 @@ def _tracks(time_s: Floats, places_m: Places) -> NDArray[np.int_]:
             ends.remove(end)
         ends.append(row)
     lengths = np.bincount(tracks)
-    longest = np.argsort(-lengths)[:_MOST_TRACKS]
-    return np.where(np.isin(tracks, longest[lengths[longest] >= _LEAST_TRACK]), tracks, -1)
+    longest = np.argsort(-lengths)[:_MAX_TRACKS]
+    return np.where(np.isin(tracks, longest[lengths[longest] >= _MIN_TRACK]), tracks, -1)
 
 
 def _sigma_s(jacobian: Floats, misses: Floats, time_s: Floats) -> float:
@@ -211,18 +211,18 @@ def _sigma_s(jacobian: Floats, misses: Floats, time_s: Floats) -> float:
 
 
 def _fault(fit: LatencyFit, gain: complex) -> str:
-    if not fit.rms_m <= MOST_RMS_M:
+    if not fit.rms_m <= MAX_RMS_M:
         cause = f"its holes stray {1000 * fit.rms_m:.0f} mm rms from a pendulum's path"
         return f"{cause}; wait for calm air, and check its mounting and the axes' scales"
-    if not fit.sigma_s <= MOST_SIGMA_S:
+    if not fit.sigma_s <= MAX_SIGMA_S:
         cause = f"the delay is only known to {min(1000 * fit.sigma_s, 9999):.0f} ms"
-        return f"{cause}, over {1000 * MOST_SIGMA_S:g}; in calm air, {_JOG}"
-    if not abs(gain - 1) <= _MOST_GAIN_ERROR:
+        return f"{cause}, over {1000 * MAX_SIGMA_S:g}; in calm air, {_JOG}"
+    if not abs(gain - 1) <= _MAX_GAIN_ERROR:
         return (
             f"it sees the drives' motion {abs(gain):.2f} times as large, and turned by"
             f" {math.degrees(cmath.phase(gain)):.0f}°; check that the cameras are not swapped,"
             " the axes' signs and scales, and the hoist's zero"
         )
-    if abs(fit.shift_s) > 0.99 * MOST_SHIFT_S:
-        return f"latency_ms is off by over {1000 * MOST_SHIFT_S:g}; give a nearer one, and record"
+    if abs(fit.shift_s) > 0.99 * MAX_SHIFT_S:
+        return f"latency_ms is off by over {1000 * MAX_SHIFT_S:g}; give a nearer one, and record"
     return ""

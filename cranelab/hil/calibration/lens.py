@@ -12,11 +12,11 @@ from cranelab.core.errors import InputError
 from cranelab.core.units import Pixels, Vec2
 from cranelab.hil.calibration.boards import Finder, View
 
-LEAST_VIEWS = 8
-LEAST_TILT_DEG = 20.0  # between the two boards that differ most
-LEAST_COVERAGE = 0.4
-MOST_RMS_PX = 1.0
-MOST_FOCAL_DOUBT = 0.01  # its standard deviation, as a share of it
+MIN_VIEWS = 8
+MIN_TILT_DEG = 20.0  # between the two boards that differ most
+MIN_COVERAGE = 0.4
+MAX_RMS_PX = 1.0
+MAX_FOCAL_DOUBT = 0.01  # its standard deviation, as a share of it
 
 _SAME_VIEW_PX = 2.0
 _STRAY = 4.0  # times the median view's error
@@ -59,7 +59,7 @@ def fit_lens(
     views: Mapping[str, View], size_px: tuple[int, int], skipped: Mapping[str, str]
 ) -> LensFit:
     fit = _fit(views, size_px, dict(skipped))
-    limit_px = max(_STRAY * float(np.median(list(fit.errors_px.values()))), MOST_RMS_PX)
+    limit_px = max(_STRAY * float(np.median(list(fit.errors_px.values()))), MAX_RMS_PX)
     if strays := {name: error for name, error in fit.errors_px.items() if error > limit_px}:
         why = {name: f"{error:.1f} px off: blurred or bent" for name, error in strays.items()}
         views = {name: view for name, view in views.items() if name not in strays}
@@ -80,10 +80,10 @@ def _same(first: View, second: View) -> bool:
 def _fit(
     views: Mapping[str, View], size_px: tuple[int, int], skipped: dict[str, str], flags: int = 0
 ) -> LensFit:
-    if len(views) < LEAST_VIEWS:
+    if len(views) < MIN_VIEWS:
         cause = f"{len(views)} of {len(views) + len(skipped)} pictures give a view of the board"
         advice = "; take more, from different places" if views else ""
-        raise InputError(f"{cause}, and it needs {LEAST_VIEWS}{advice}")
+        raise InputError(f"{cause}, and it needs {MIN_VIEWS}{advice}")
     places = [np.pad(view.places, ((0, 0), (0, 1))).astype(np.float32) for view in views.values()]
     pixels = [view.pixels.astype(np.float32) for view in views.values()]
     try:
@@ -111,19 +111,19 @@ def _fit(
 def _fault(fit: LensFit) -> str:
     """Each test is written so that NaN fails it."""
     doubt = float(np.max(np.abs(np.divide(fit.focal_sigma_px, fit.lens.focal_px))))
-    if not fit.rms_px <= MOST_RMS_PX:
+    if not fit.rms_px <= MAX_RMS_PX:
         worst = max(fit.errors_px, key=fit.errors_px.__getitem__)
         return (
-            f"the fit misses by {fit.rms_px:.2f} px rms, over {MOST_RMS_PX:g}, and most in {worst};"
+            f"the fit misses by {fit.rms_px:.2f} px rms, over {MAX_RMS_PX:g}, and most in {worst};"
             " use a flat board and sharp pictures, with zoom and focus fixed, and no fisheye"
         )
-    if not fit.tilt_deg >= LEAST_TILT_DEG:
+    if not fit.tilt_deg >= MIN_TILT_DEG:
         cause = f"the board faces the same way in every picture, within {fit.tilt_deg:.0f}°"
         return f"{cause}, which leaves the focal length open; {_TILT_MORE}"
-    if not doubt <= MOST_FOCAL_DOUBT:
+    if not doubt <= MAX_FOCAL_DOUBT:
         return f"the focal length is only known to {doubt:.1%}; come closer, and {_TILT_MORE}"
-    if not fit.coverage >= LEAST_COVERAGE:
-        cause = f"the boards cover {fit.coverage:.0%} of the frame, under {LEAST_COVERAGE:.0%}"
+    if not fit.coverage >= MIN_COVERAGE:
+        cause = f"the boards cover {fit.coverage:.0%} of the frame, under {MIN_COVERAGE:.0%}"
         return f"{cause}; {_TO_THE_CORNERS}"
     if not fit.lens.covers_frame:
         return f"the fitted distortion folds back inside the frame; {_TO_THE_CORNERS}"

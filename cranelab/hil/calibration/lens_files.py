@@ -13,7 +13,7 @@ from cranelab.core.numerals import finite_number
 from cranelab.core.text import listed
 from cranelab.hil.calibration.storage import read_tree
 
-MOST_ERROR_PX = 2.0
+MAX_ERROR_PX = 2.0
 FOLDS_BACK = "its distortion folds back inside the frame; calibrate it again"
 
 _MATRIX = ("camera_matrix", "K", "M", "mtx", "intrinsic_matrix", "intrinsics")
@@ -28,7 +28,7 @@ _POLYNOMIAL = re.compile(
 _FISHEYE = re.compile(r"fisheye|equi|kannala", re.IGNORECASE)
 _FISHEYE_FLAGS = ("fisheyemodel", "fisheye", "isfisheye", "usefisheye")
 _RECALIBRATE = "calibrate it again with `cranelab calibrate lens`"
-_MOST_SKEW_PX = 0.01
+_MAX_SKEW_PX = 0.01
 
 Keys = dict[str, Any]
 
@@ -40,9 +40,9 @@ class StatedLens(NamedTuple):
     @property
     def unfit(self) -> str:
         """Why the file's own figures rule it out, if they do."""
-        if self.error_px is None or self.error_px <= MOST_ERROR_PX:
+        if self.error_px is None or self.error_px <= MAX_ERROR_PX:
             return ""
-        cause = f"its reprojection error is {self.error_px:.2f} px, over {MOST_ERROR_PX:g} px"
+        cause = f"its reprojection error is {self.error_px:.2f} px, over {MAX_ERROR_PX:g} px"
         return f"{cause}, so it is unfit; {_RECALIBRATE}"
 
     @property
@@ -172,7 +172,7 @@ def _pinhole(keys: Keys) -> tuple[float, float, float, float]:
         fx, skew_px, cx, below, fy, cy, *last_row = values
         if below or last_row != [0, 0, 1]:
             raise ValueError("camera_matrix should end in the row 0, 0, 1; is it transposed?")
-        if abs(skew_px) > _MOST_SKEW_PX:
+        if abs(skew_px) > _MAX_SKEW_PX:
             cause = f"camera_matrix has a skew of {skew_px:g} px, which is not read"
             raise ValueError(f"{cause}; {_RECALIBRATE}")
     if min(fx, fy) <= 0:

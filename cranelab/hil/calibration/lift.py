@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Job
+from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Landing
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.motion import Motion
 
-LEAST_RISE_M = 1.5
-MOST_DRIFT_M = 0.003  # at a twistlock
-MOST_RELEASE_M = 0.01  # of rise between the readings on either side of a pin's release
-MOST_PIN_SPREAD_M = 0.05  # of rise between the first pin's release and the last's
+MIN_RISE_M = 1.5
+MAX_DRIFT_M = 0.003  # at a twistlock
+MAX_RELEASE_M = 0.01  # of rise between the readings on either side of a pin's release
+MAX_PIN_SPREAD_M = 0.05  # of rise between the first pin's release and the last's
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,7 +20,7 @@ class Lift:
     errors: dict[AxisName, float]  # what each axis read, less what it should have; m or rad
 
 
-def find_lift(motion: Motion, spec: CraneSpec, job: Job) -> Lift:
+def find_lift(motion: Motion, spec: CraneSpec, landing: Landing) -> Lift:
     """Raises `InputError` if the recording is not of one."""
     if motion.pins[0] < 4:
         cause = f"it starts with {motion.pins[0]} of the 4 landed pins pressed"
@@ -36,12 +36,12 @@ def find_lift(motion: Motion, spec: CraneSpec, job: Job) -> Lift:
     if not motion.locks_open.all():
         raise InputError("the twistlocks are not open throughout; leave the container standing")
     release_m = _release_height_m(motion)
-    if (rise_m := motion.height_m.max() - release_m) < LEAST_RISE_M:
-        raise InputError(f"it rises {rise_m:.2f} m, under {LEAST_RISE_M:g}; hoist about 2 m")
-    _check_is_straight(motion, spec, job)
+    if (rise_m := motion.height_m.max() - release_m) < MIN_RISE_M:
+        raise InputError(f"it rises {rise_m:.2f} m, under {MIN_RISE_M:g}; hoist about 2 m")
+    _check_is_straight(motion, spec, landing)
     x_m, y_m, skew_rad = motion.drives[0].tolist()
     # Feet that read too high mean ropes that read too short.
-    errors = (x_m - job.slot_m[0], y_m - job.slot_m[1], skew_rad, -release_m)
+    errors = (x_m - landing.slot_m[0], y_m - landing.slot_m[1], skew_rad, -release_m)
     return Lift(
         motion=replace(
             motion, height_m=motion.height_m - release_m, rope_m=motion.rope_m + release_m
@@ -54,20 +54,20 @@ def _release_height_m(motion: Motion) -> float:
     """The mean over the four pins, which is that of the spreader's middle."""
     released = -np.diff(motion.pins)
     steps_m = np.abs(np.diff(motion.height_m))[released != 0]
-    if steps_m.max() > MOST_RELEASE_M:
+    if steps_m.max() > MAX_RELEASE_M:
         cause = f"it rose {1000 * steps_m.max():.0f} mm between two readings as the pins released"
         raise InputError(f"{cause}; lift off at 0.1 m/s or less")
     heights_m = (motion.height_m[1:] + motion.height_m[:-1]) / 2
-    if (spread_m := np.ptp(heights_m[released != 0])) > MOST_PIN_SPREAD_M:
+    if (spread_m := np.ptp(heights_m[released != 0])) > MAX_PIN_SPREAD_M:
         cause = f"the pins release over {1000 * spread_m:.0f} mm of rise"
         raise InputError(f"{cause}; level the spreader, use a level container, and check the pins")
     return float(heights_m @ released / 4)
 
 
-def _check_is_straight(motion: Motion, spec: CraneSpec, job: Job) -> None:
-    arms_m = (1.0, 1.0, job.container.half_extent_m[1])
+def _check_is_straight(motion: Motion, spec: CraneSpec, landing: Landing) -> None:
+    arms_m = (1.0, 1.0, landing.container.half_extent_m[1])
     moves = np.ptp(motion.drives, axis=0)
     for name, axis, arm_m, moved in zip(AXIS_NAMES, spec.axes, arms_m, moves, strict=False):
-        if moved > max(MOST_DRIFT_M / arm_m, 1.5 * axis.encoder_step):
+        if moved > max(MAX_DRIFT_M / arm_m, 1.5 * axis.encoder_step):
             cause = f"the {name} moves the twistlocks {1000 * moved * arm_m:.0f} mm"
             raise InputError(f"{cause} after the pins release; move only the hoist")

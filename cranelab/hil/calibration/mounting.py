@@ -20,13 +20,13 @@ from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.calibration.sight import Sight
 from cranelab.hil.calibration.swing import free_swings
 
-LEAST_FRAMES = 40
+MIN_FRAMES = 40
 HEIGHTS_NEEDED_M = (0.6, 1.3)  # the hole must be seen below the one, and above the other
-MOST_SWING_M = 0.005
-MOST_RMS_PX = 2.0
-MOST_DOUBT_M = 0.003
-MOST_MOVE_M = 0.15
-MOST_TURN_DEG = 10.0
+MAX_SWING_M = 0.005
+MAX_RMS_PX = 2.0
+MAX_DOUBT_M = 0.003
+MAX_MOVE_M = 0.15
+MAX_TURN_DEG = 10.0
 
 _CLEAR_M = 0.15  # lower, a twistlock may still be in its hole
 _OWN_WITHIN_M = 0.25  # a neighbour's hole is 0.48 m away or more
@@ -123,8 +123,8 @@ def _nearest(time_s: Floats, distances_m: Floats, within_m: float) -> NDArray[np
 
 def _check_enough(heights_m: Floats) -> None:
     low_m, high_m = HEIGHTS_NEEDED_M
-    if len(heights_m) < LEAST_FRAMES:
-        cause = f"its own hole is in {len(heights_m)} frames, and it needs {LEAST_FRAMES}"
+    if len(heights_m) < MIN_FRAMES:
+        cause = f"its own hole is in {len(heights_m)} frames, and it needs {MIN_FRAMES}"
     elif heights_m.min() > low_m or heights_m.max() < high_m:
         cause = f"its own hole is only seen from {heights_m.min():.2f} to {heights_m.max():.2f} m"
         cause += f" up, and it needs {low_m:g} to {high_m:g} m"
@@ -142,20 +142,18 @@ def _doubt_m(jacobian: Floats, pixel_m: Floats, time_s: Floats, rms_px: float) -
 
 
 def _fault(fit: MountingFit) -> str:
-    if fit.swing_m > MOST_SWING_M:
+    if fit.swing_m > MAX_SWING_M:
         return (
-            f"the spreader swings {1000 * fit.swing_m:.0f} mm, over {1000 * MOST_SWING_M:g}, so it"
+            f"the spreader swings {1000 * fit.swing_m:.0f} mm, over {1000 * MAX_SWING_M:g}, so it"
             " did not hang over the container; bring the ropes plumb before hoisting"
         )
-    if not fit.rms_px <= MOST_RMS_PX:
-        cause = (
-            f"its hole strays {fit.rms_px:.1f} px rms from a straight line, over {MOST_RMS_PX:g}"
-        )
+    if not fit.rms_px <= MAX_RMS_PX:
+        cause = f"its hole strays {fit.rms_px:.1f} px rms from a straight line, over {MAX_RMS_PX:g}"
         return f"{cause}; check its lens, its bracket and the hoist's scale"
-    if not fit.doubt_m <= MOST_DOUBT_M:
+    if not fit.doubt_m <= MAX_DOUBT_M:
         cause = f"the hole's place is only known to {1000 * fit.doubt_m:.1f} mm"
         return f"{cause}; take 20 s or more over the lift, and wait 10 s at the top"
-    if fit.moved_m > MOST_MOVE_M or fit.turned_deg > MOST_TURN_DEG:
+    if fit.moved_m > MAX_MOVE_M or fit.turned_deg > MAX_TURN_DEG:
         cause = f"the fit is {fit.moved_m:.2f} m and {fit.turned_deg:.0f}° from the rough mounting"
         return f"{cause}; measure that again, and check its lens and the hoist's scale"
     return ""

@@ -54,7 +54,7 @@ class Access(Section):
     """The environment variable that holds the code, a whole number."""
 
 
-class LinkKeys(Section):
+class LinkConfig(Section):
     protocol: Word[Literal["modbus-tcp", "modbus-rtu", "opcua", "driver"]]
     """How the drive or PLC is reached. `driver` is a class of your own."""
     timeout_ms: Number = Field(default=60.0, ge=5, le=80)

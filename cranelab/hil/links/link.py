@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from cranelab.core.errors import InputError
 from cranelab.core.plugins import load_class, their_traceback
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.tags import Address
 
 Values = Mapping[Address, float]
@@ -31,7 +31,7 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-def open_link(keys: LinkKeys, reads: Sequence[Address], writes: Sequence[Address]) -> Link:
+def open_link(keys: LinkConfig, reads: Sequence[Address], writes: Sequence[Address]) -> Link:
     """It writes nothing. Raises `LinkError`, or `InputError` for a missing file or secret."""
     if keys.protocol == "driver":
         return _UsersLink(keys)
@@ -58,7 +58,7 @@ def secret(variable: str) -> str:
 
 
 class _UsersLink:
-    def __init__(self, keys: LinkKeys) -> None:
+    def __init__(self, keys: LinkConfig) -> None:
         driver = load_class(keys.kind or "", keys.file)
         self._driver = self._call(lambda: driver(**keys.params or {}))
 

@@ -12,7 +12,7 @@ from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ConnectionException, ModbusException
 from pymodbus.pdu import ModbusPDU
 
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.tags import Address
@@ -20,7 +20,7 @@ from cranelab.hil.tags import Address
 QUIET_S = 0.5
 _CONNECT_S = 2.0
 _HURRIED_S = 0.004
-_MOST_WORDS = 120
+_MAX_WORDS = 120
 _WRITES = (5, 6, 15, 16)
 _EXCEPTION_BIT = 0x80
 _REFUSALS = {
@@ -45,7 +45,7 @@ class _Run:
 
 
 class ModbusLink:
-    def __init__(self, keys: LinkKeys) -> None:
+    def __init__(self, keys: LinkConfig) -> None:
         self._keys, self._low_first = keys, keys.word_order == "low-first"
         self._runs = lru_cache(maxsize=16)(self._in_runs)
         self._request: ModbusPDU  # the last one sent
@@ -191,7 +191,7 @@ class ModbusLink:
                 run is None
                 or run.members[0][0][:3] != address[:3]
                 or start > run.start + run.count
-                or start + address.words > run.start + _MOST_WORDS
+                or start + address.words > run.start + _MAX_WORDS
             ):
                 runs.append(run := _Run(start, 0, []))
             run.members.append((address, start - run.start))

@@ -12,7 +12,7 @@ from asyncua.crypto import security_policies, uacrypto
 from cryptography import x509
 
 from cranelab.core.errors import InputError
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite, secret
 from cranelab.hil.tags import Address
 
@@ -49,7 +49,9 @@ logging.getLogger("asyncua").addHandler(logging.NullHandler())
 class OpcuaLink:
     """Its event loop runs only inside a call, on the caller's thread."""
 
-    def __init__(self, keys: LinkKeys, reads: Sequence[Address], writes: Sequence[Address]) -> None:
+    def __init__(
+        self, keys: LinkConfig, reads: Sequence[Address], writes: Sequence[Address]
+    ) -> None:
         self._timeout_s = keys.timeout_ms / 1000
         self._runner = asyncio.Runner()
         self._client = Client(keys.url or "", timeout=_CONNECT_S)
@@ -97,7 +99,7 @@ class OpcuaLink:
             raise LinkError(f"no connection ({type(error).__name__}: {error})") from None
 
     async def _connect(
-        self, keys: LinkKeys, reads: Sequence[Address], writes: Sequence[Address]
+        self, keys: LinkConfig, reads: Sequence[Address], writes: Sequence[Address]
     ) -> None:
         if keys.user and keys.password_env:
             self._client.set_user(keys.user)
@@ -131,7 +133,7 @@ class OpcuaLink:
         ]:
             raise LinkError(f"this login may not write {', '.join(str(one.at) for one in barred)}")
 
-    async def _secure(self, keys: LinkKeys) -> None:
+    async def _secure(self, keys: LinkConfig) -> None:
         """The server's certificate is the rig file's, never one that the network offers."""
         password = secret(keys.key_password_env) if keys.key_password_env else None
         own, key, servers = (

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Literal
 
 from cranelab.core.units import TICK_S, clamp
-from cranelab.hil.axis_keys import AxisKeys
+from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.profiles import CIA402_MODES
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.signals import Outputs, is_set, number, raw
@@ -38,7 +38,7 @@ class EmulatedDrive:
     def __init__(
         self,
         name: str,
-        keys: AxisKeys,
+        keys: AxisConfig,
         memory: Memory,
         heartbeat: Address | None,
         watchdog: WatchdogKind,
@@ -136,7 +136,7 @@ class EmulatedDrive:
         elif now_s < self._bites_s:
             self.freewheeling += self._falls_mps2 * TICK_S
         else:
-            per_metre = self._keys.TO_SI * self._keys.TOLERANCE / AxisKeys.TOLERANCE
+            per_metre = self._keys.TO_SI * self._keys.TOLERANCE / AxisConfig.TOLERANCE
             self.freewheeling -= clamp(self.freewheeling, _BRAKE_MPS2 * per_metre * TICK_S)
 
     def _setting(self, tag: Tag | None) -> float | None:

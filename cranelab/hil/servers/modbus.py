@@ -12,7 +12,7 @@ from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from cranelab.core.errors import MachineError
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import EMULATOR_URI
 from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.servers.memory import Memory
@@ -24,7 +24,7 @@ _OF_HOLDING_REGISTERS = (3, 6, 16, 23)
 
 @asynccontextmanager
 async def serve_modbus(
-    keys: LinkKeys, memory: Memory, host: str, *, any_port: bool = False
+    keys: LinkConfig, memory: Memory, host: str, *, any_port: bool = False
 ) -> AsyncIterator[int]:
     """Yields the port that it listens on: that of `keys`, or with `any_port` a free one."""
     units: dict[int, dict[int, Address]] = {}

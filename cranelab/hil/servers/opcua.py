@@ -11,7 +11,7 @@ from asyncua import Server, ua
 from asyncua.common.callback import CallbackType
 
 from cranelab.core.errors import MachineError
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.tags import Address, Flag, Value
 from cranelab.hil.wiring import Wiring
@@ -24,7 +24,7 @@ logging.getLogger("asyncua").addHandler(logging.NullHandler())
 
 @asynccontextmanager
 async def serve_opcua(
-    keys: LinkKeys, wiring: Wiring, memory: Memory, host: str, *, any_port: bool = False
+    keys: LinkConfig, wiring: Wiring, memory: Memory, host: str, *, any_port: bool = False
 ) -> AsyncIterator[int]:
     """Yields the port that it listens on: that of `keys`, or with `any_port` a free one."""
     server = Server()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
 from cranelab.hil.links.keys import next_beat
 from cranelab.hil.servers.drive import EmulatedDrive, WatchdogKind
@@ -37,7 +37,7 @@ class Plc:
     def __init__(
         self,
         wiring: Wiring,
-        job: Job,
+        job: Landing,
         on_event: Callable[[str, str], None],
         clock: Callable[[], float] = time.monotonic,
         watchdog: WatchdogKind = "commands",

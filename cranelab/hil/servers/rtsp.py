@@ -24,7 +24,7 @@ from cranelab.core.units import Pixels
 
 _START_S = 10.0
 _CLOCK_HZ = 90_000
-_MOST_WAITING = 200
+_MAX_WAITING = 200
 _X264 = {"preset": "ultrafast", "tune": "zerolatency", "threads": "1"}
 _OTHER_SERVICES = ("rtmp", "hls", "webrtc", "srt")
 
@@ -114,7 +114,7 @@ class Publisher:
         self._latency_s = latency_s
         self._first_s: float | None = None
         self._waiting: queue.Queue[tuple[float, list[av.Packet[Any]]] | None] = queue.Queue(
-            _MOST_WAITING
+            _MAX_WAITING
         )
         self._thread = threading.Thread(target=self._send, daemon=True)
         self._thread.start()

@@ -13,7 +13,7 @@ from cranelab.sim.scene import RendererChoice
 from cranelab.sim.sight import Outline, Sight
 
 # A hole under any of these is marked `iscrowd`: a hit on it counts neither way.
-LEAST_LENGTH_PX, LEAST_WIDTH_PX, LEAST_VISIBLE = 10.0, 5.0, 0.7
+MIN_LENGTH_PX, MIN_WIDTH_PX, MIN_VISIBLE = 10.0, 5.0, 0.7
 
 _VIEWPOINTS = {
     "spreader": hole_scenes.from_spreader,
@@ -48,8 +48,8 @@ def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Sh
 
 def _annotation(outline: Outline, size_px: tuple[int, int]) -> dict[str, Any]:
     width_px, length_px = sorted(outline.box[2:])
-    legible = length_px >= LEAST_LENGTH_PX and width_px >= LEAST_WIDTH_PX
-    scored = legible and outline.visible_share >= LEAST_VISIBLE
+    legible = length_px >= MIN_LENGTH_PX and width_px >= MIN_WIDTH_PX
+    scored = legible and outline.visible_share >= MIN_VISIBLE
     return annotation(outline.box, size_px, outline.visible_share, scored=scored, spare_px=2) | {
         "centre_px": [round(value, 2) for value in outline.centre_px]
     }

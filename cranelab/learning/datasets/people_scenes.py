@@ -32,7 +32,7 @@ from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice, Scene
 from cranelab.sim.truth import Pose, Truth, Worker, transform
 
-LEAST_VISIBLE = 0.65  # a person who shows less, or is too small, is marked `iscrowd`
+MIN_VISIBLE = 0.65  # a person who shows less, or is too small, is marked `iscrowd`
 _CAST = 16  # looks in a scene, of which a few are in each image
 _EMPTY_SHARE = 0.25
 _OFF_STAGE = Worker(pose=Pose((0.0, 5000.0, 0.0)))
@@ -156,7 +156,7 @@ def _annotations(
             continue
         box = Box(*pixels.min(axis=0).tolist(), *np.ptp(pixels, axis=0).tolist())
         worker, share = truth.workers[index], float(shown.mean())
-        scored = share >= LEAST_VISIBLE and box.height_px >= SMALLEST_PERSON_PX
+        scored = share >= MIN_VISIBLE and box.height_px >= SMALLEST_PERSON_PX
         yield annotation(box, size_px, share, scored=scored, spare_px=0.12 * box.height_px) | {
             "posture": "crouching"
             if worker.crouching

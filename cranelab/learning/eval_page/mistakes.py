@@ -13,7 +13,7 @@ from cranelab.learning import drawing
 from cranelab.learning.evaluation import Evaluation, Trial
 from cranelab.learning.images import read_image
 
-MOST_SHOWN = 24
+MAX_SHOWN = 24
 _VIEW_PX = 256
 _BEYOND_THE_IMAGE = (225, 230, 235)
 _VIEW_BOXES = {"holes": 3.5, "people": 1.6}  # the view's side, in lengths of the box
@@ -35,7 +35,7 @@ def worst_misses(evaluation: Evaluation) -> list[Mistake]:
         return -math.inf if miss.score is None else miss.score, -area_px2
 
     misses = (miss for trial in evaluation.trials for miss in _misses(trial, evaluation.threshold))
-    return heapq.nsmallest(MOST_SHOWN, misses, key=rank)
+    return heapq.nsmallest(MAX_SHOWN, misses, key=rank)
 
 
 def _misses(trial: Trial, threshold: float) -> Iterator[Mistake]:
@@ -53,7 +53,7 @@ def worst_false_hits(evaluation: Evaluation) -> list[Mistake]:
         for each in trial.matches
         if each.label_index is None and each.detection.score >= evaluation.threshold
     )
-    return heapq.nlargest(MOST_SHOWN, hits, key=lambda hit: hit.score or 0.0)
+    return heapq.nlargest(MAX_SHOWN, hits, key=lambda hit: hit.score or 0.0)
 
 
 def close_view(mistake: Mistake, evaluation: Evaluation) -> bytes:

@@ -10,8 +10,8 @@ from cranelab.perception.people.hog import FULL_SCALE, HOG_VALUES
 from cranelab.perception.people.linear import Linear
 
 SVM_C = 0.01  # Dalal and Triggs's soft margin
-_EPOCHS, _LEAST_STEPS = 4, 100_000
-_MOST_PEOPLE, _MOST_OTHERS = 30_000, 60_000  # windows, to bound the memory
+_EPOCHS, _MIN_STEPS = 4, 100_000
+_MAX_PEOPLE, _MAX_OTHERS = 30_000, 60_000  # windows, to bound the memory
 _RIDGE = 100.0
 
 
@@ -19,12 +19,12 @@ def fit_svm(people: Pixels, others: Pixels, rng: np.random.Generator) -> Linear:
     """By averaged stochastic descent, which needs a sixth of LIBLINEAR's memory."""
     sides = [
         its[np.sort(rng.permutation(len(its))[:most]), :HOG_VALUES]
-        for its, most in ((people, _MOST_PEOPLE), (others, _MOST_OTHERS))
+        for its, most in ((people, _MAX_PEOPLE), (others, _MAX_OTHERS))
     ]
     values, means = _centred(np.concatenate(sides))
     svm = SGDClassifier(
         alpha=1 / (SVM_C * len(values)),
-        max_iter=max(_EPOCHS, _LEAST_STEPS // len(values)),
+        max_iter=max(_EPOCHS, _MIN_STEPS // len(values)),
         tol=None,
         average=len(values),  # from the second epoch
         random_state=int(rng.integers(2**31)),

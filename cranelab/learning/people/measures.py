@@ -12,7 +12,7 @@ from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.scoring import Curve, Match, middle_px, overlaps, ranked_curve, share
 from cranelab.perception.people.hog import ASPECT
 
-MOST_OFF_CENTRE_PX, LEAST_COVERED = 5.0, 0.75  # for a hit on the paper's curve
+MAX_OFF_CENTRE_PX, MIN_COVERED = 5.0, 0.75  # for a hit on the paper's curve
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,8 +76,8 @@ def _centred(labels: Sequence[Label], detections: Sequence[Detection]) -> list[M
             (off_px, index)
             for index in free
             if (off_px := math.dist(middle_px(detection.box), middle_px(labels[index].box)))
-            <= MOST_OFF_CENTRE_PX
-            and _covered(labels[index].box, detection.box) >= LEAST_COVERED
+            <= MAX_OFF_CENTRE_PX
+            and _covered(labels[index].box, detection.box) >= MIN_COVERED
         ]
         if near:
             free.remove(index := min(near)[1])

@@ -17,7 +17,7 @@ from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 
 _SCALE_STEP = 1.22  # coarser than the scan's, and from a random start, to see more pictures
-_MOST_FROM_ONE = 40
+_MAX_FROM_ONE = 40
 _ALIKE = (0.15, 0.3)  # in heights, across and down: of windows this close, one is kept
 
 
@@ -49,8 +49,8 @@ class Mine:
                 clear = np.flatnonzero(are_clear(picture, windows.middles_px, heights_px))
                 clear = clear[np.argsort(-windows.scores[clear], kind="stable")]
                 cells = windows.middles_px[clear] // np.multiply(_ALIKE, height_px) @ (1, 1e6)
-                best = clear[np.sort(np.unique(cells, return_index=True)[1])[:_MOST_FROM_ONE]]
+                best = clear[np.sort(np.unique(cells, return_index=True)[1])[:_MAX_FROM_ONE]]
                 found += [(float(windows.scores[i]), windows.features[i]) for i in best]
-        for score, features in heapq.nlargest(_MOST_FROM_ONE, found, key=lambda pair: pair[0]):
+        for score, features in heapq.nlargest(_MAX_FROM_ONE, found, key=lambda pair: pair[0]):
             keep = heapq.heappush if len(self._hardest) < self._most else heapq.heappushpop
             keep(self._hardest, (score, next(self._numbers), features.copy()))

@@ -15,7 +15,7 @@ from cranelab.learning.labels import Label, LabelledImage
 from cranelab.perception.people import bands
 from cranelab.perception.people.pyramid import Level
 
-_LEAST_ASPECT, _MOST_ASPECT = 0.18, 0.7  # width over height, of someone upright
+_MIN_ASPECT, _MAX_ASPECT = 0.18, 0.7  # width over height, of someone upright
 _CROUCH = 0.66  # a crouching person's height, over their standing one
 _LONGEST_SIDE_PX = 1920  # a larger photograph is scaled down to be mined
 _LONGEST_REACH_M = 150.0
@@ -117,7 +117,7 @@ def _is_fit(label: Label, image: Pixels) -> bool:
     return (
         not label.ignore
         and box.height_px >= 0.9 * SMALLEST_PERSON_PX
-        and (label.crouching or _LEAST_ASPECT <= box.width_px / box.height_px <= _MOST_ASPECT)
+        and (label.crouching or _MIN_ASPECT <= box.width_px / box.height_px <= _MAX_ASPECT)
         and _is_inside(box, image)
     )
 

@@ -21,12 +21,12 @@ from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 
 _UPRIGHT_SHARE = 0.5  # of a calibrated camera's frames, seen as the ground scan sees them
 _NEGATIVE_SHARES = np.array((0.4, 0.45, 0.15))  # calibrated frames, photographs and crops
-_MOST_COPIES = 40  # of one person
+_MAX_COPIES = 40  # of one person
 _CROUCH_COPIES = 2.0  # few people crouch
 _LOOSE_SHARE, _LOOSENESS = 0.3, 2.0  # boxes are also corrected in windows a whole step off
 _FIRST_ARRAYS = ("positives", "crouching", "negatives", "loose", "changes", "loose_crouching")
-_MOST_ORDINARY = 400  # photographs
-_PHOTOGRAPH_SCANS, _MOST_ALTERATIONS = 1400, 6  # in a whole pass: few photographs are used again
+_MAX_ORDINARY = 400  # photographs
+_PHOTOGRAPH_SCANS, _MAX_ALTERATIONS = 1400, 6  # in a whole pass: few photographs are used again
 
 OnProgress = Callable[[int, int], None]
 
@@ -48,7 +48,7 @@ class Sampler:
         for done, (picture, is_frame, negative_share) in enumerate(self._pictures(rng), 1):
             octaves = Octaves(picture.image)
             for label in (label for label in picture.labels if not label.ignore):
-                copies = min(each / people[is_frame], _MOST_COPIES)
+                copies = min(each / people[is_frame], _MAX_COPIES)
                 copies *= _CROUCH_COPIES if label.crouching else 1
                 for _ in range(_about(copies, rng)):
                     cut["positives"].append(windows.positive(octaves, label, rng)[0])
@@ -71,7 +71,7 @@ class Sampler:
         The cascade's last stages see few of any set, so it needs far more than are worth cutting.
         """
         empty = [image for image in self._sources.images if not (image.camera or image.labels)]
-        empty = [empty[index] for index in _some(len(empty), min(len(empty), _MOST_ORDINARY), rng)]
+        empty = [empty[index] for index in _some(len(empty), min(len(empty), _MAX_ORDINARY), rng)]
         found = []
         for labelled in empty:
             image = pictures.altered(pictures.as_taken(labelled), rng).image
@@ -99,7 +99,7 @@ class Sampler:
         photographs = [image for image in self._sources.images if not image.camera]
         crops = [*self._other_crops, *(crop[::-1] for crop in self._person_crops[::4])]
         stills: list[LabelledImage | Picture] = [*photographs, *pictures.mosaics(crops, rng)]
-        scans = min(max(_PHOTOGRAPH_SCANS, len(stills)), _MOST_ALTERATIONS * len(stills))
+        scans = min(max(_PHOTOGRAPH_SCANS, len(stills)), _MAX_ALTERATIONS * len(stills))
         chosen = (
             _some(len(frames), share * len(frames), rng),
             _some(len(stills), share * scans, rng),

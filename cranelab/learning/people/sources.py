@@ -16,7 +16,7 @@ from cranelab.learning.images import image_paths, read_image
 from cranelab.learning.labels import LabelledImage
 from cranelab.perception.people.hog import WINDOW_HEIGHT_PX, WINDOW_WIDTH_PX
 
-_KEPT_BACK, _MOST_KEPT_BACK = 0.1, 300  # of each kind
+_KEPT_BACK, _MAX_KEPT_BACK = 0.1, 300  # of each kind
 _RUNS = 50
 
 Item = TypeVar("Item")
@@ -85,7 +85,7 @@ def _split(
     keys = [family(item) or str(place * _RUNS // len(items)) for place, item in enumerate(items)]
     names, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     order = stream(seed, "split").permutation(len(names))
-    wanted = min(math.ceil(_KEPT_BACK * len(items)), _MOST_KEPT_BACK)
+    wanted = min(math.ceil(_KEPT_BACK * len(items)), _MAX_KEPT_BACK)
     count = min(int(np.searchsorted(np.cumsum(sizes[order]), wanted)) + 1, len(names) - 1)
     back = np.isin(groups, order[:count])
     return list(compress(items, ~back)), list(compress(items, back))

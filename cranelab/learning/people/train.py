@@ -34,8 +34,8 @@ from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.linear import Linear
 from cranelab.perception.people.model import PeopleModel
 
-LEAST_PEOPLE = 10
-_LEAST_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its own
+MIN_PEOPLE = 10
+_MIN_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its own
 # For each model that mines: its share of the trees, and the share of the pictures that it sees.
 _ROUNDS = ((0.0, 0.04), (0.07, 0.12), (0.15, 0.3), (0.3, 0.75))
 _RANDOM_SHARE = 0.27  # of the negatives
@@ -107,8 +107,8 @@ def _given(settings: PeopleSettings, progress: Progress) -> Sources:
 
 
 def _refuse_too_few(sources: Sources) -> None:
-    if sources.people < LEAST_PEOPLE:
-        raise InputError(f"training needs {LEAST_PEOPLE} people or more, and has {sources.people}")
+    if sources.people < MIN_PEOPLE:
+        raise InputError(f"training needs {MIN_PEOPLE} people or more, and has {sources.people}")
     if not (sources.images or sources.other_crops):
         raise InputError(
             "training needs pictures without people: --backgrounds, or neg/ in --crops"
@@ -141,7 +141,7 @@ class _Training:
     def run(self) -> tuple[PeopleModel, dict[str, int]]:
         first = self._first
         upright = (int((first[name] == 0).sum()) for name in ("crouching", "loose_crouching"))
-        if min(len(first["negatives"]), *upright) < LEAST_PEOPLE:
+        if min(len(first["negatives"]), *upright) < MIN_PEOPLE:
             raise InputError(
                 "too few windows to learn from: people must be whole, upright and"
                 f" {SMALLEST_PERSON_PX:g} px tall or more, with room about them that has no one"
@@ -160,7 +160,7 @@ class _Training:
     def _postures(self) -> list[bool]:
         """Whether each is crouching."""
         counts = (self._first[name].sum() for name in ("crouching", "loose_crouching"))
-        return [False, True] if min(counts) >= _LEAST_CROUCHING else [False]
+        return [False, True] if min(counts) >= _MIN_CROUCHING else [False]
 
     def _first_windows(self) -> Arrays:
         settings = self._settings

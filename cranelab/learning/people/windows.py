@@ -24,8 +24,8 @@ from cranelab.perception.people.pyramid import Octaves
 RIM_PX = 16  # mirrored round a crop, for a shifted window to reach into
 _PATCH_PX = np.array((WINDOW_WIDTH_PX, WINDOW_HEIGHT_PX)) + 2 * CELL_PX  # for true gradients
 _SHIFT_PX, _LOG_SCALE = CELL_PX / 2, 0.08  # half of the scan's steps
-_MOST_OVERLAP = 0.4  # of a window without a person, with anyone's box
-_MOST_IGNORED = 0.25  # of it, inside an ignore region
+_MAX_OVERLAP = 0.4  # of a window without a person, with anyone's box
+_MAX_IGNORED = 0.25  # of it, inside an ignore region
 _CUT_SHARE = 0.07  # of positives, along each axis
 _SECOND = np.ones(1, np.intp)
 
@@ -98,7 +98,7 @@ def are_clear(picture: Picture, middles_px: Floats, heights_px: Floats) -> np.nd
         common = (ends_px - starts_px).clip(min=0).prod(axis=1)
         own = 4 * halves_px.prod(axis=1)
         union = own + 4 * half_px.prod() - common
-        clear &= common < (_MOST_IGNORED * own if label.ignore else _MOST_OVERLAP * union)
+        clear &= common < (_MAX_IGNORED * own if label.ignore else _MAX_OVERLAP * union)
     return clear
 
 

@@ -17,7 +17,7 @@ from cranelab.perception.yolo_detector import LONGEST_PX, shrunk
 SIDE_PX = 128
 CROPS_PER_IMAGE = 5  # decoding an image costs as much as that many crops
 _LENGTHS_PX = (10.0, 1.25 * LONGEST_PX)
-_LEAST_WIDTH_PX = 4.5
+_MIN_WIDTH_PX = 4.5
 _BACKGROUND_SHARE = 0.08
 _HARD_IMAGE_SHARE, _HARD_CROPS_PER_IMAGE = 0.65, 2
 _HALVING_SHARES = (0.5, 0.3, 0.15, 0.05)  # of the crops that are cut at random
@@ -113,7 +113,7 @@ def _cut(
     )
     shown = np.maximum(shown_px, 0).prod(axis=1) / np.maximum(sizes_px.prod(axis=1), 1e-6)
     illegible = (sizes_px.max(axis=1) < 0.9 * _LENGTHS_PX[0]) | (
-        sizes_px.min(axis=1) < _LEAST_WIDTH_PX
+        sizes_px.min(axis=1) < _MIN_WIDTH_PX
     )
     ignored = (
         (labels[:, 4] > 0) | (shown < 0.7) | illegible | (sizes_px.max(axis=1) > _LENGTHS_PX[1])

@@ -28,7 +28,7 @@ from cranelab.perception.yolo_model import YoloInfo, padded
 _WARM_UP = 0.03  # of the steps
 _SAVE_STEPS = 100
 _HARD_SHARE = 0.45  # a crop that the network is this wrong about is shown to it again
-_MOST_HARD_SPOTS = 3000  # the newest
+_MAX_HARD_SPOTS = 3000  # the newest
 
 _Lesson = tuple[crops.Batch, list[Floats]]  # and what each head should say of it
 
@@ -139,7 +139,7 @@ class Fitting:
         step_loss = loss(said, wanted, self._tensor(anchors_px).float())
         wrong = mistakes(said, wanted)
         hard = batch.spots_at(wrong[:, 1:])[(wrong[:, 0] > _HARD_SHARE) & (batch.spots[:, 0] >= 0)]
-        self._hard_spots = np.vstack((self._hard_spots, hard))[-_MOST_HARD_SPOTS:]
+        self._hard_spots = np.vstack((self._hard_spots, hard))[-_MAX_HARD_SPOTS:]
         self._optimiser.zero_grad()
         step_loss.backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 20.0)

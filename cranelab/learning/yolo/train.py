@@ -31,7 +31,7 @@ from cranelab.learning.yolo.network import Yolo
 from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloInfo
 
 _VALIDATION_SHARE = 0.2
-_MOST_VALIDATION_IMAGES = 360
+_MAX_VALIDATION_IMAGES = 360
 
 Progress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
 
@@ -109,7 +109,7 @@ def split(
 
     Scenes with holes and scenes without each give their share.
     """
-    share = min(_VALIDATION_SHARE, _MOST_VALIDATION_IMAGES / len(images))
+    share = min(_VALIDATION_SHARE, _MAX_VALIDATION_IMAGES / len(images))
     scenes = _scenes(images, share)
     shuffled = [scenes[index] for index in stream(settings.seed, "split").permutation(len(scenes))]
     training: list[LabelledImage] = []

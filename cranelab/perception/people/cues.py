@@ -39,7 +39,7 @@ FEATURES = HOG_VALUES + len(MAPS) * MAP_ROWS * MAP_COLUMNS
 _F = np.float32
 _AREA = MAP_ROWS * MAP_COLUMNS
 _LARGEST = 127  # about the range of HOG's values, so that one binning suits all in training
-_LEAST_SPREAD, _LEAST_STRENGTH = _F(0.1), _F(0.5)  # about a sensor's noise
+_MIN_SPREAD, _MIN_STRENGTH = _F(0.1), _F(0.5)  # about a sensor's noise
 
 
 def mirrored_features() -> NDArray[np.uint16]:
@@ -104,7 +104,7 @@ def _colour_maps(colours: Floats, maps: Floats) -> None:
         for i in range(_AREA):
             colours[channel, i] -= mean
             power += colours[channel, i] * colours[channel, i]
-    gain = _F(24) / (np.sqrt(power * _F(1 / _AREA)) + _LEAST_SPREAD)
+    gain = _F(24) / (np.sqrt(power * _F(1 / _AREA)) + _MIN_SPREAD)
     grid = colours.reshape(3, MAP_ROWS, MAP_COLUMNS)
     squares = np.zeros((5, MAP_ROWS, MAP_COLUMNS), _F)  # of distances between colours
     last = MAP_COLUMNS - 1
@@ -142,6 +142,6 @@ def _edge_map(strengths: Floats, top: int, left: int, edges: Floats) -> None:
     total = _F(0)
     for i in range(_AREA):
         total += edges[i]
-    gain = _F(32) / (total * _F(1 / _AREA) + _LEAST_STRENGTH)
+    gain = _F(32) / (total * _F(1 / _AREA) + _MIN_STRENGTH)
     for i in range(_AREA):
         edges[i] *= gain

@@ -27,8 +27,8 @@ from cranelab.perception.people.pyramid import SCALE_STEP, Level, Octaves, level
 
 WEAKEST_MARGIN = -1.25  # a window that is further under the threshold takes no part in fusion
 # What the model may do to a window's box, in the order of `PeopleModel.box`.
-_LEAST_CHANGES, _MOST_CHANGES = (-0.2, -0.25, -0.7, -1.6), (0.2, 0.35, 0.3, 0.0)
-_MOST_DEFAULT_THREADS = 4
+_MIN_CHANGES, _MAX_CHANGES = (-0.2, -0.25, -0.7, -1.6), (0.2, 0.35, 0.3, 0.0)
+_MAX_DEFAULT_THREADS = 4
 
 
 class Windows(NamedTuple):
@@ -81,7 +81,7 @@ def bodies_in(
     postures: NDArray[np.intp],
 ) -> Floats:
     changes = outputs(model.box, vectors, rows, columns).reshape(-1, len(model.svm.biases), 4)
-    bodies = changes[np.arange(len(rows)), postures].clip(_LEAST_CHANGES, _MOST_CHANGES)
+    bodies = changes[np.arange(len(rows)), postures].clip(_MIN_CHANGES, _MAX_CHANGES)
     body_px = BODY_PX * level.shrink
     bodies[:, :2] = level.middles_px(rows, columns) + body_px * bodies[:, :2]
     bodies[:, 2:] += math.log(body_px)
@@ -162,7 +162,7 @@ def load_people_detector(
         model=PeopleModel.load(path),
         model_sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
         min_score=min_score,
-        threads=threads or min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS),
+        threads=threads or min(os.cpu_count() or 1, _MAX_DEFAULT_THREADS),
     )
     # Every stage is compiled now, and not in the loop.
     lenient = replace(detector, model=replace(detector.model, svm_floor=-math.inf))

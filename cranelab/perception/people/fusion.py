@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from cranelab.core.units import Floats
 from cranelab.perception.people.hog import ASPECT
 
-MOST_WINDOWS = 4096  # the best are fused; the work grows as the square
+MAX_WINDOWS = 4096  # the best are fused; the work grows as the square
 _SIGMAS = (0.06, 0.12, math.log(1.2))  # across and down in heights of the body, and in log height
 _SCORE_SPREAD = 0.35  # a window that scores this much less than another has 1/e of its say
 _SUPPORT = 0.1  # a person is hit by many windows, and a look-alike by few
-_MOST_STEPS = 20
+_MAX_STEPS = 20
 _HIDDEN_SHARE = 0.65  # of the smaller of two boxes; more than this in common is one person
 
 
@@ -22,7 +22,7 @@ def fuse(bodies: Floats, scores: Floats) -> tuple[Floats, Floats, NDArray[np.int
 
     A body is its middle's x and y, then the logarithms of its height and width, in pixels.
     """
-    order = np.argsort(-scores, kind="stable")[:MOST_WINDOWS]
+    order = np.argsort(-scores, kind="stable")[:MAX_WINDOWS]
     bodies, scores = bodies[order].astype(float), scores[order].astype(float)
     says = np.exp(np.maximum((scores - scores.max(initial=-np.inf)) / _SCORE_SPREAD, -200))
     modes, leaders, shares = _modes(bodies, says)
@@ -54,7 +54,7 @@ def _modes(bodies: Floats, says: Floats) -> tuple[Floats, NDArray[np.intp], Floa
 def _climb(start: Floats, bodies: Floats, per_height: Floats, says: Floats) -> Floats:
     """Up the density of windows, each of which has a kernel as large as its own body."""
     here, total = start.copy(), np.empty(4)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         total[:], mass = 0.0, 0.0
         for index in range(len(bodies)):
             if abs(here[0] - bodies[index, 0]) * per_height[index] > 4 * _SIGMAS[0]:

@@ -15,7 +15,7 @@ from cranelab.perception.people.hog import BODY_PX, CELL_PX, WINDOW_HEIGHT_PX, W
 
 SCALE_STEP = 1.1
 _OVERHANG_PX = 8  # in the window: a body may reach this far past the region, and its middle not
-_MOST_ROWS = 256  # a taller level is cut into strips, to bound the memory
+_MAX_ROWS = 256  # a taller level is cut into strips, to bound the memory
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,9 +86,9 @@ def levels(image: Pixels, region: Region, scale_step: float = SCALE_STEP) -> lis
             Level(
                 origin_px=(x_px, y_px + shrink * CELL_PX * row),
                 shrink=shrink,
-                wanted=np.ones((min(rows - row, _MOST_ROWS), columns), bool),
+                wanted=np.ones((min(rows - row, _MAX_ROWS), columns), bool),
             )
-            for row in range(0, rows, _MOST_ROWS)
+            for row in range(0, rows, _MAX_ROWS)
         ]
         shrink *= scale_step
     return found

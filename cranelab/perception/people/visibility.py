@@ -10,8 +10,8 @@ import numpy as np
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.units import Floats, Pixels
 
-LEAST_CONTRAST = 0.13  # in linear light
-_LEAST_SHARE = 0.85  # of the probes; a plain truck may be passing in front of the rest
+MIN_CONTRAST = 0.13  # in linear light
+_MIN_SHARE = 0.85  # of the probes; a plain truck may be passing in front of the rest
 _NOISE_SIGMAS = 2.5  # of one pixel: a person with less contrast than this is lost in the grain
 _SHRINK = 4
 _SAMPLES = 40
@@ -28,7 +28,7 @@ class Visibility:
 
     def reaches(self, image: Pixels) -> bool:
         contrasts = self.contrasts(image)
-        return not contrasts.size or float(np.mean(contrasts >= LEAST_CONTRAST)) >= _LEAST_SHARE
+        return not contrasts.size or float(np.mean(contrasts >= MIN_CONTRAST)) >= _MIN_SHARE
 
     def contrasts(self, image: Pixels) -> Floats:
         """Above each probe; 0 where it is drowned in noise."""

@@ -14,7 +14,7 @@ from cranelab.core.crane import PICK_TOLERANCE_M
 from cranelab.core.errors import MachineError
 from cranelab.core.signals import GuardState, Tick
 from cranelab.results import repeat
-from cranelab.results.chronicle import TOUCHDOWN
+from cranelab.results.event_log import TOUCHDOWN
 from cranelab.results.recording import Recording
 from cranelab.results.report.plan import Plan
 from cranelab.results.report.plots import plots

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cranelab.control.limits import safe_height_m
-from cranelab.core.crane import PICK_TOLERANCE_M, Job
+from cranelab.core.crane import PICK_TOLERANCE_M, Landing
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S, Vec2, Vec3
 from cranelab.core.zones import from_load_m
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
 from cranelab.scenarios import build
-from cranelab.scenarios.mission import briefing
+from cranelab.scenarios.mission import nominal_config
 from cranelab.sim.truth import Truth
 
 MAX_POINTS = 2000  # in one line
@@ -51,8 +51,8 @@ class Plot:
 
 
 def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> list[Plot]:
-    job = (
-        briefing(result.scenario, result.rig.mission).job
+    landing = (
+        nominal_config(result.scenario, result.rig.mission).job
         if result.rig
         else build.job(result.scenario)
     )
@@ -64,8 +64,8 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> lis
     def sample(tick: Tick, truth: Truth | None) -> tuple[float, dict[str, float]]:
         captured_s.update({view.camera: view.captured_s for view in tick.observations})
         ages = {f"{name} age": 1000 * (tick.now_s - at_s) for name, at_s in captured_s.items()}
-        known = _true_signals(job, truth) if truth and scored else {}
-        return tick.now_s, _signals(job, tick) | ages | known
+        known = _true_signals(landing, truth) if truth and scored else {}
+        return tick.now_s, _signals(landing, tick) | ages | known
 
     samples = itertools.starmap(sample, recording)
     of = thinned(samples, count=round(result.duration_s / TICK_S) + 1)
@@ -98,7 +98,7 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> lis
             "m",
             true_and_estimated("", "height", "z"),
             note="of the spreader above the stack",
-            levels={"safe height": safe_height_m(job)},
+            levels={"safe height": safe_height_m(landing)},
         ),
         Plot(
             "Position error",
@@ -164,7 +164,7 @@ def _extremes(column: Sequence[float]) -> list[int]:
     return sorted({min(known, key=column.__getitem__), max(known, key=column.__getitem__)})
 
 
-def _signals(job: Job, tick: Tick) -> dict[str, float]:
+def _signals(landing: Landing, tick: Tick) -> dict[str, float]:
     """In the plots' units, with NaN for what was not known."""
     status, command, drives, guard = tick.status, tick.command, tick.telemetry, tick.status.guard
     estimate = status.estimate.error if status.estimate else _UNKNOWN
@@ -173,7 +173,7 @@ def _signals(job: Job, tick: Tick) -> dict[str, float]:
     believed_m = (one.position_m for one in (guard.people if guard else ()))
     return {
         **dict.fromkeys(("person", "corner", "x", "y", "skew", "height"), math.nan),
-        "estimated person": _nearest_m(job, load, believed_m),
+        "estimated person": _nearest_m(landing, load, believed_m),
         "danger": guard.danger_m if guard else math.nan,
         "estimated corner": 1000 * _or_nan(status.corner_error_m),
         "contact bound": 1000 * _or_nan(status.contact_error_m),
@@ -195,24 +195,26 @@ def _signals(job: Job, tick: Tick) -> dict[str, float]:
     }
 
 
-def _true_signals(job: Job, truth: Truth) -> dict[str, float]:
+def _true_signals(landing: Landing, truth: Truth) -> dict[str, float]:
     (spreader, target), trolley = truth.approach, truth.trolley
     load = (*spreader.position_m[:2], spreader.heading_rad)
     return {
-        "person": _nearest_m(job, load, (worker.pose.position_m[:2] for worker in truth.workers)),
-        "corner": 1000 * corner_error_m(job.container, spreader, target),
+        "person": _nearest_m(
+            landing, load, (worker.pose.position_m[:2] for worker in truth.workers)
+        ),
+        "corner": 1000 * corner_error_m(landing.container, spreader, target),
         "x": 1000 * (spreader.position_m[0] - target.position_m[0]),
         "y": 1000 * (spreader.position_m[1] - target.position_m[1]),
         "skew": math.degrees(spreader.heading_rad - target.heading_rad),
         "sway x": 1000 * (spreader.position_m[0] - trolley.position_m[0]),
         "sway y": 1000 * (spreader.position_m[1] - trolley.position_m[1]),
-        "height": spreader.position_m[2] - job.top_m,
+        "height": spreader.position_m[2] - landing.top_m,
         "wind": math.hypot(*truth.wind_mps),
     }
 
 
-def _nearest_m(job: Job, load: Vec3, places_m: Iterable[Vec2]) -> float:
-    half_m = job.container.half_extent_m
+def _nearest_m(landing: Landing, load: Vec3, places_m: Iterable[Vec2]) -> float:
+    half_m = landing.container.half_extent_m
     return min((from_load_m(half_m, load, at_m) for at_m in places_m), default=math.nan)
 
 

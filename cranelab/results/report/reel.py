@@ -10,7 +10,7 @@ from cranelab.core.units import Pixels
 from cranelab.results.footage import Picture, with_pictures
 from cranelab.results.recording import Recording
 from cranelab.results.report import montage
-from cranelab.scenarios.mission import briefing, uses_camera
+from cranelab.scenarios.mission import nominal_config, uses_camera
 
 _TILES_PX = {"spreader": (640, 480), "zone": (640, 360)}
 
@@ -21,7 +21,7 @@ def recorded_frames(
     """Two cameras to a row. Nothing, if only the ideal sensor was used."""
     scenario, mission = recording.scenario, recording.mission
     assert mission is not None
-    mounts = briefing(scenario, mission).mounts
+    mounts = nominal_config(scenario, mission).mounts
     names = [name for name in mounts if uses_camera(scenario, mission, name)]
     newest: dict[str, tuple[Observation, Picture]] = {}
     targets: dict[str, tuple[float, float, float, float] | None] = {}

@@ -16,7 +16,7 @@ _ROWS = (
     "hoist command, m/s",
     "estimated error, mm",
 )
-_MOST_POINTS = 5000
+_MAX_POINTS = 5000
 _LINES = {"recorded": {"color": "#5f6d7b"}, "replayed": {"color": "#d55e00", "dash": "dot"}}
 
 
@@ -30,7 +30,7 @@ class Plotted:
     def of(self, pairs: Iterable[tuple[Tick, Tick]]) -> Iterator[tuple[Tick, Tick]]:
         for index, pair in enumerate(pairs):
             self._kept += [pair] * (index % self._every == 0)
-            if len(self._kept) > _MOST_POINTS:
+            if len(self._kept) > _MAX_POINTS:
                 self._kept, self._every = self._kept[::2], 2 * self._every
             yield pair
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.latency import LatencyFit, find_jog, fit_latency
-from cranelab.hil.camera_keys import MOST_LATENCY_MS
+from cranelab.hil.camera_config import MAX_LATENCY_MS
 from cranelab.runtime.calibration.changes import Changes
 from cranelab.runtime.calibration.take import Take, blaming
 
@@ -32,13 +32,13 @@ def calibrate_latency(take: Take) -> Timed:
         for camera, keys in take.cameras:
             with blaming(camera.name):
                 fit = fit_latency(
-                    camera, jog, holes[camera.name], take.told.spec.skew_frequency_ratio
+                    camera, jog, holes[camera.name], take.nominal.spec.skew_frequency_ratio
                 )
                 latency_ms = round((keys.latency_ms or 0.0) + 1000 * fit.shift_s)
-                if not 0 <= latency_ms <= MOST_LATENCY_MS:
+                if not 0 <= latency_ms <= MAX_LATENCY_MS:
                     slow = "drives' positions" if latency_ms < 0 else "frames"
                     raise InputError(
-                        f"its latency comes to {latency_ms} ms, outside 0 to {MOST_LATENCY_MS};"
+                        f"its latency comes to {latency_ms} ms, outside 0 to {MAX_LATENCY_MS};"
                         f" the {slow} arrive too late, so take any filter or buffer off them"
                     )
             timed.fits[camera.name] = fit

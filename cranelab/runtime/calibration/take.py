@@ -13,16 +13,16 @@ from cranelab.core.camera import SpreaderCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
-from cranelab.hil.camera_keys import CameraKeys
-from cranelab.perception.roof import Roof, height_m
+from cranelab.hil.camera_config import CameraConfig
+from cranelab.perception.plane_projection import PlaneProjection, height_m
 from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived
-from cranelab.scenarios.mission import briefing
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.mission import nominal_config
+from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Truth
 
-MOST_WIND_MPS = 3.0  # it holds the usual spreader 5 mm aside, on 12 m of rope
+MAX_WIND_MPS = 3.0  # it holds the usual spreader 5 mm aside, on 12 m of rope
 
 _HISTORY_S = 5.0
 
@@ -53,27 +53,27 @@ class Take:
         if self.recording.mission is None:
             raise InputError(f"{path}: a simulated run; record one with `cranelab run --rig`")
         self.mission = self.recording.mission
-        self.told = briefing(self.recording.scenario, self.mission)._replace(guard=None)
+        self.nominal = nominal_config(self.recording.scenario, self.mission)._replace(guard=None)
 
     @property
-    def cameras(self) -> list[tuple[SpreaderCamera, CameraKeys]]:
+    def cameras(self) -> list[tuple[SpreaderCamera, CameraConfig]]:
         """The real ones on the spreader, whose frames were searched."""
         if self.recording.scenario.perception.holes == "ideal":
             return []
         keys = {name: one for name, one in self.mission.rig.by_camera.items() if one.lens}
-        return [(one, keys[one.name]) for one in self.told.spec.cameras if one.name in keys]
+        return [(one, keys[one.name]) for one in self.nominal.spec.cameras if one.name in keys]
 
     def as_recorded(self) -> Seen:
-        return _gather(((tick, tick.observations) for tick, _ in self.recording), self.told)
+        return _gather(((tick, tick.observations) for tick, _ in self.recording), self.nominal)
 
-    def searched_again(self, told: Briefing) -> Seen:
-        return _gather(perceived(self.recording, self.recording.scenario, told), told)
+    def searched_again(self, nominal: NominalConfig) -> Seen:
+        return _gather(perceived(self.recording, self.recording.scenario, nominal), nominal)
 
     def check_is_calm(self, motion: Motion) -> None:
         spreader = self.mission.rig.spreader
         measured = spreader is None or spreader.wind_mps.fixed is None
-        if measured and (wind_mps := motion.wind_mps.mean().round(1)) > MOST_WIND_MPS:
-            cause = f"the wind is {wind_mps:.1f} m/s, over {MOST_WIND_MPS:g}"
+        if measured and (wind_mps := motion.wind_mps.mean().round(1)) > MAX_WIND_MPS:
+            cause = f"the wind is {wind_mps:.1f} m/s, over {MAX_WIND_MPS:g}"
             raise InputError(f"{cause}, and moves the spreader; record in calm air")
 
 
@@ -87,8 +87,8 @@ def blaming(place: object) -> Iterator[None]:
         raise InputError(str(error) if named else f"{place}: {error}") from None
 
 
-def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], told: Briefing) -> Seen:
-    mounts = {mount.name: mount for mount in told.spec.cameras}
+def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], nominal: NominalConfig) -> Seen:
+    mounts = {mount.name: mount for mount in nominal.spec.cameras}
     recent: deque[Telemetry] = deque()
     readings: list[tuple[float, ...]] = []
     rows: dict[str, list[tuple[float, ...]]] = defaultdict(list)
@@ -103,12 +103,12 @@ def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], told: Briefin
             hoist = (
                 one.rope_length_m,
                 one.payout_mps,
-                height_m(told.spec, told.job, one, one.measured_s),
+                height_m(nominal.spec, nominal.job, one, one.measured_s),
             )
             readings.append((one.measured_s, *one.position, *hoist, *flags, one.wind_mps))
         for view in observations:
             if view.holes and view.camera in mounts and recent:
-                rows[view.camera] += _in_pixels(view, mounts[view.camera], recent, told)
+                rows[view.camera] += _in_pixels(view, mounts[view.camera], recent, nominal)
     if len(readings) < 2:
         raise InputError("it holds no readings of the drives")
     table = np.array(readings)
@@ -126,11 +126,13 @@ def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], told: Briefin
 
 
 def _in_pixels(
-    view: Observation, mount: SpreaderCamera, recent: Iterable[Telemetry], told: Briefing
+    view: Observation, mount: SpreaderCamera, recent: Iterable[Telemetry], nominal: NominalConfig
 ) -> list[tuple[float, ...]]:
     """Back through the roof that perception used, which undoes whatever it wrongly believed."""
     reading = min(recent, key=lambda one: abs(one.measured_s - view.captured_s))
-    roof = Roof(mount, height_m(told.spec, told.job, reading, view.captured_s), reading.tilt_rad)
+    roof = PlaneProjection(
+        mount, height_m(nominal.spec, nominal.job, reading, view.captured_s), reading.tilt_rad
+    )
     pixels = roof.to_pixels(np.array([hole.position_m for hole in view.holes]))
     return [(view.captured_s, *pixel, *reading.tilt_rad) for pixel in pixels.tolist()]
 

@@ -9,7 +9,7 @@ from cranelab.core.units import TICK_S
 from cranelab.hil.servers.drive import TORQUE_LOST, WatchdogKind
 from cranelab.hil.servers.plc import Plc
 from cranelab.results.result import Result, equals, judge
-from cranelab.runtime.emulator.onlooker import Onlooker
+from cranelab.runtime.emulator.phase_inference import PhaseInference
 from cranelab.runtime.simulation import new_plant, new_scorer
 from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
 from cranelab.scenarios import Scenario, build, site
@@ -40,7 +40,9 @@ class ServedCrane:
         self._timeline = Timeline(entries)
         danger_m = site.unwatched_spec(scenario).danger_m(self._plant.spec.axes)
         watched = scenario.is_guarded or walks
-        self.onlooker = Onlooker(job, new_scorer(scenario, walks), danger_m if watched else None)
+        self.inference = PhaseInference(
+            job, new_scorer(scenario, walks), danger_m if watched else None
+        )
         self._began_s = math.inf
         self._torque_lost = False
         self._freewheeling: set[str] = set()
@@ -51,7 +53,7 @@ class ServedCrane:
 
     @property
     def move_is_over(self) -> bool:
-        scorer = self.onlooker.scorer
+        scorer = self.inference.scorer
         return scorer.ended or (self._timed_out and not scorer.move_ended)
 
     def server(self, host: str, *, any_port: bool = False) -> AbstractAsyncContextManager[int]:
@@ -73,7 +75,7 @@ class ServedCrane:
 
     def begin_due(self) -> None:
         if math.isfinite(self._began_s):
-            self._timeline.begin_due(self.sim.now_s, self.onlooker.phase)
+            self._timeline.begin_due(self.sim.now_s, self.inference.phase)
 
     def show(self) -> None:
         self.plc.show(self.sim.read())
@@ -89,7 +91,7 @@ class ServedCrane:
         self._freewheeling = {
             name for name, drive in self.plc.drives.items() if drive.freewheeling is not None
         }
-        return self.onlooker.observe(self.move_s, sim.truth, sim.read(), command, observations)
+        return self.inference.observe(self.move_s, sim.truth, sim.read(), command, observations)
 
     def judged(self, *, realtime_factor: float, renderer: str | None) -> Result:
         began = [
@@ -98,7 +100,7 @@ class ServedCrane:
         ]
         result = judge(
             self._scenario,
-            self.onlooker.scorer,
+            self.inference.scorer,
             injected=began,
             realtime_factor=realtime_factor,
             renderer=renderer,
@@ -109,8 +111,8 @@ class ServedCrane:
             result.reason = f"it was ended after {self.move_s:.1f} s, before a touchdown"
         result.metrics |= {
             "writes_received": self.plc.memory.requests,
-            "max_speed_mps": self.onlooker.max_speed_mps,
-            "final_speed_mps": self.onlooker.speed_mps,
+            "max_speed_mps": self.inference.max_speed_mps,
+            "final_speed_mps": self.inference.speed_mps,
         }
         result.checks.append(
             equals("drives' torque", "lost" if self._torque_lost else "kept", "kept")
@@ -124,4 +126,4 @@ class ServedCrane:
 
     def _note(self, part: str, what: str) -> None:
         self._torque_lost = self._torque_lost or what == TORQUE_LOST
-        self.onlooker.scorer.log(self.move_s, "rig", part, what)
+        self.inference.scorer.log(self.move_s, "rig", part, what)

@@ -36,10 +36,10 @@ class IdealSensors(Sensors):
     def __init__(
         self, scenario: Scenario, crane: ServedCrane, renderer: RendererChoice, resources: ExitStack
     ) -> None:
-        told, keys = site.briefing(scenario), scenario.perception
+        nominal, keys = site.nominal_config(scenario), scenario.perception
         super().__init__(
             scenario,
-            told if keys.people == "ideal" else told._replace(guard=None),
+            nominal if keys.people == "ideal" else nominal._replace(guard=None),
             crane.sim.truth_at,
             crane.shutters,
             renderer,

@@ -15,7 +15,7 @@ from cranelab.core.errors import MachineError
 from cranelab.core.signals import Health, Observation, Telemetry
 from cranelab.core.units import Vec2
 from cranelab.hil.stamps import Stamps
-from cranelab.scenarios.rig import EmulatorKeys
+from cranelab.scenarios.rig import EmulatorConfig
 from cranelab.sim.shutter import Shutter
 
 _LINE = TypeAdapter(tuple[float, Sequence[Observation]])  # the emulator's time, and what is new
@@ -58,7 +58,7 @@ class IdealClient:
 
     def __init__(
         self,
-        keys: EmulatorKeys,
+        keys: EmulatorConfig,
         shutters: Mapping[str, Shutter],
         slot_m: Vec2,
         start_s: Callable[[], float],

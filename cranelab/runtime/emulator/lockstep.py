@@ -96,14 +96,14 @@ async def _move(
     crane.begin_move()
     for number in itertools.count():
         crane.begin_due()
-        settling = crane.onlooker.scorer.move_ended
+        settling = crane.inference.scorer.move_ended
         news, observations = ([], ()) if left else feeds.arrivals(sim.now_s)
         try:
             if not left:
                 await link.tick(number, sim.now_s, news)
         except Left as leaving:
             # It may count the move as done a little before the hoist has come to rest.
-            if crane.onlooker.phase is not Phase.LIFT and not settling:
+            if crane.inference.phase is not Phase.LIFT and not settling:
                 raise
             left, left_s = leaving, sim.now_s
         if tick := crane.obey(observations):

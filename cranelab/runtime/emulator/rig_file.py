@@ -6,7 +6,7 @@ import numpy as np
 
 from cranelab.core.camera import Mount, SpreaderCamera
 from cranelab.core.crane import SHEAVE_HEIGHT_M
-from cranelab.hil.camera_keys import LensKeys
+from cranelab.hil.camera_config import LensConfig
 from cranelab.hil.servers.layout import modbus_layout, opcua_layout
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.scenarios import Scenario, build, site
@@ -24,7 +24,7 @@ def pictured(scenario: Scenario) -> dict[str, Mount]:
     keys = scenario.perception
     return {
         name: mount
-        for name, mount in site.briefing(scenario).mounts.items()
+        for name, mount in site.nominal_config(scenario).mounts.items()
         if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) != "ideal"
     }
 
@@ -44,7 +44,7 @@ def with_cameras(
         "trolley_height_m": round(plant.trolley_height_m, 6),
         "sheave_height_m": SHEAVE_HEIGHT_M,
     }
-    cameras = dict.fromkeys(site.briefing(scenario).mounts, "sim") | served
+    cameras = dict.fromkeys(site.nominal_config(scenario).mounts, "sim") | served
     if protocol == "modbus":
         layout = modbus_layout(host, port, plant.axes, equipment.cia402_mode)
     else:
@@ -67,7 +67,7 @@ def camera_keys(scenario: Scenario, mount: Mount, source: str, latency_s: float)
     right, _, forward = (np.array(mount.rotation).T.round(6) + 0.0).tolist()
     return {
         "source": source,
-        "lens": LensKeys.of(mount.lens).model_dump(mode="json", exclude_none=True),
+        "lens": LensConfig.of(mount.lens).model_dump(mode="json", exclude_none=True),
         "latency_ms": round(1000 * latency_s, 1),
         "rate_hz": rate_hz,
         "position_m": (at_m.round(6) + 0.0).tolist(),

@@ -14,7 +14,7 @@ from cranelab.core.signals import Frame, Health
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.core.zones import MAX_CAMERA_TURN_RAD
 from cranelab.hil.camera import StreamCamera
-from cranelab.hil.camera_keys import CameraKeys
+from cranelab.hil.camera_config import CameraConfig
 from cranelab.hil.findings import Finding
 from cranelab.hil.rtcp import REPORT_INTERVAL_S
 from cranelab.perception.frames import NewFrames
@@ -35,7 +35,7 @@ _FIXES = {
 }
 
 
-def read_references(name: str, keys: CameraKeys) -> list[Pixels]:
+def read_references(name: str, keys: CameraConfig) -> list[Pixels]:
     """A zone camera's pictures from its calibration. Raises `InputError`."""
     assert keys.lens and keys.lens.size_px  # noqa: PT018
     pictures, (width_px, height_px) = [], keys.lens.size_px

@@ -44,7 +44,7 @@ from cranelab.runtime.live.messages import (
 from cranelab.runtime.live.twin import Twin
 from cranelab.runtime.loop import Loop
 from cranelab.runtime.timeline import Timeline, worker_entries
-from cranelab.scenarios.mission import briefing, needs_twin, pilot
+from cranelab.scenarios.mission import needs_twin, nominal_config, pilot
 
 TIME_UP = "time ran out"
 STALLED = f"perception has stalled for over {1000 * SEARCHING_S:g} ms"
@@ -136,7 +136,7 @@ def _fly(
 ) -> None:
     scenario, mission = go
     timeline = Timeline(worker_entries(scenario, twin.walks) if twin else ())
-    axes = briefing(scenario, mission).spec.axes
+    axes = nominal_config(scenario, mission).spec.axes
     clock = WallClock()
     drives = RigDrives(
         mission.rig,

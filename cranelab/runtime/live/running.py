@@ -73,8 +73,8 @@ def fly_on_rig(
     with Session(scenario, mission) as session:
         scenario, mission = connect(session, scenario, mission, on_progress)
         eyes = session.load(scenario, mission, renderer, monitor.show)
-        tally = Tally(scenario, mission, session.told.job)
-        flight = monitor.begin(scenario, session.told, mission)
+        tally = Tally(scenario, mission, session.nominal.job)
+        flight = monitor.begin(scenario, session.nominal, mission)
 
         def on_beat(beat: Beat) -> str:
             monitor.mode = "running"

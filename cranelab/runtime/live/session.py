@@ -17,13 +17,13 @@ from cranelab.results.footage import record_boxes, record_lens, record_packet
 from cranelab.results.recording import Recorder
 from cranelab.runtime.child import child
 from cranelab.runtime.interrupts import on_signals
+from cranelab.runtime.live.async_recorder import AsyncRecorder
 from cranelab.runtime.live.camera_checks import await_sender_reports, read_references, watch_cameras
 from cranelab.runtime.live.clock import without_long_collections
-from cranelab.runtime.live.eyes import Eyes
 from cranelab.runtime.live.messages import Alive, Beat, Began, Connect, Ended, Go, News, Survey
-from cranelab.runtime.live.scribe import Scribe
+from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.mission import Mission, briefing, rate_hz, uses_camera
+from cranelab.scenarios.mission import Mission, nominal_config, rate_hz, uses_camera
 from cranelab.sim.scene import RendererChoice
 
 _TO_STOP_S = 20.0
@@ -38,7 +38,7 @@ class Session:
 
     def __init__(self, scenario: Scenario, mission: Mission, *, as_if_armed: bool = False) -> None:
         """With `as_if_armed`, it also reads the outputs, as arming does."""
-        rig, self._scribe, self._start_s = mission.rig, Scribe(), 0.0
+        rig, self._scribe, self._start_s = mission.rig, AsyncRecorder(), 0.0
         self.streams: dict[str, StreamCamera] = {}
         self.workers: list[tuple[str, str, float | None]] = []
         self.watchdog: Finding | None = None  # once a first motion has proved it
@@ -105,14 +105,14 @@ class Session:
         mission: Mission,
         renderer: RendererChoice,
         on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
-    ) -> Eyes:
+    ) -> PerceptionWorker:
         """`scenario` and `mission` now have the job. It sets `told`, their briefing."""
-        self._go, self.told = Go(scenario, mission), briefing(scenario, mission)
+        self._go, self.nominal = Go(scenario, mission), nominal_config(scenario, mission)
         send = self._channel.send
-        self._eyes = Eyes(
+        self._eyes = PerceptionWorker(
             scenario,
             mission,
-            self.told,
+            self.nominal,
             self.streams,
             self._references,
             self._scribe,
@@ -130,7 +130,7 @@ class Session:
         """
         scenario, mission = self._go
         recorder = Recorder(path, scenario, mission, time.time_ns())
-        for name, mount in self.told.mounts.items():
+        for name, mount in self.nominal.mounts.items():
             record_lens(recorder, name, mount.lens)
         recorder.flush()  # a disk that is already full shows before anything moves
         with on_signals(self._interrupt), without_long_collections():

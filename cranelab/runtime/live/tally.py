@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from cranelab.core.crane import TWISTLOCK_REACH_M, Job
+from cranelab.core.crane import TWISTLOCK_REACH_M, Landing
 from cranelab.core.signals import Phase
 from cranelab.results.estimates import ESTIMATED, Estimates
 from cranelab.results.result import Result, judge
 from cranelab.results.rig_run import CameraUse, Histogram, RigRun
-from cranelab.runtime.live.eyes import Eyes
 from cranelab.runtime.live.messages import Beat
+from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.runtime.live.session import Session
 from cranelab.runtime.simulation import new_scorer
 from cranelab.scenarios import Scenario, site
@@ -17,7 +17,7 @@ from cranelab.scenarios.mission import Mission, sees_a_twin
 
 
 class Tally:
-    def __init__(self, scenario: Scenario, mission: Mission, job: Job) -> None:
+    def __init__(self, scenario: Scenario, mission: Mission, job: Landing) -> None:
         self._scenario, self._mission = scenario, mission
         self._scorer = (
             new_scorer(scenario, site.walks(scenario))
@@ -46,7 +46,7 @@ class Tally:
             return "the simulated twin collided" * (scorer.verdict()[0] == "collision")
         return ""
 
-    def result(self, session: Session, eyes: Eyes, unwritten: str) -> Result:
+    def result(self, session: Session, eyes: PerceptionWorker, unwritten: str) -> Result:
         self._failure = self._failure or session.failure
         cameras = {
             name: CameraUse(

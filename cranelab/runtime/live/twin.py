@@ -7,7 +7,7 @@ from cranelab.scenarios import Scenario, site
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.rig import SimRig
 
-_CATCH_UP_PER_S, _MOST_CATCH_UP = 2.0, 0.1
+_CATCH_UP_PER_S, _MAX_CATCH_UP = 2.0, 0.1
 
 
 class Twin:
@@ -24,7 +24,7 @@ class Twin:
                     self.sim.now_s - real.measured_s
                 )
                 behind -= drive.position
-                drive.force(real.speeds[index] + clamp(_CATCH_UP_PER_S * behind, _MOST_CATCH_UP))
+                drive.force(real.speeds[index] + clamp(_CATCH_UP_PER_S * behind, _MAX_CATCH_UP))
             elif self._is_real[index]:
                 drive.force(0.0)
         while self.sim.now_s < now_s - TICK_S / 2:

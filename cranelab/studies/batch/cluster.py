@@ -21,7 +21,7 @@ from cranelab.studies.batch.job import Done, Job
 from cranelab.studies.batch.luggage import Luggage, our_digest
 from cranelab.studies.batch.pool import Pool
 
-MOST_BYTES = 1024**3
+MAX_BYTES = 1024**3
 _TO_CONNECT_S = 10
 _IDLE_S = 60
 
@@ -159,7 +159,7 @@ class _Lodging(WorkerPlugin):  # type: ignore[misc]
 
 
 def _packed(luggage: Luggage) -> _Trunk:
-    if sum(path.stat().st_size for path in luggage.files) > MOST_BYTES:
+    if sum(path.stat().st_size for path in luggage.files) > MAX_BYTES:
         raise InputError(f"{luggage.files[0]}: over 1 GiB of files would travel with its case")
     contents = {path: (path.read_bytes(), os.access(path, os.X_OK)) for path in luggage.files}
     return _Trunk(luggage.digest, contents, luggage.import_folders)

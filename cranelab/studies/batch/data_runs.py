@@ -12,7 +12,7 @@ from cranelab.core.signals import Tick
 from cranelab.results.folder import REPORT, recording_at
 from cranelab.results.recording import Recording
 from cranelab.results.result import within
-from cranelab.scenarios.data_cases import DataCase, Eval, EvalKeys, Replay
+from cranelab.scenarios.data_cases import DataCase, Eval, EvalConfig, Replay
 
 Figures = tuple[dict[str, Any], str]  # the metrics, and what they come to in words
 
@@ -22,7 +22,7 @@ def run_on_data(
 ) -> dict[str, Any]:
     """The fields of its record. With `out`, its page goes there."""
     keys = case.plan
-    if isinstance(keys, EvalKeys):
+    if isinstance(keys, EvalConfig):
         outcome, (figures, reason) = "evaluated", _evaluate(keys.eval, out, on_progress)
     else:
         with contextlib.chdir(case.folder):

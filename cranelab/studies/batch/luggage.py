@@ -18,7 +18,7 @@ from cranelab.core.plugins import is_installed
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.sources import named_files
 
-MOST_FILES = 10_000
+MAX_FILES = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +87,8 @@ def _gather(path: Path, import_folder: Path, files: dict[Path, None], sources: l
         if file in files:
             continue
         files[file] = None
-        if len(files) > MOST_FILES:
-            raise InputError(f"{path}: a case may need at most {MOST_FILES} files")
+        if len(files) > MAX_FILES:
+            raise InputError(f"{path}: a case may need at most {MAX_FILES} files")
         for name in _imports(file):
             for helper in (import_folder / f"{name}.py", import_folder / name):
                 if name != "cranelab" and (helper.is_dir() or helper.suffix) and helper.exists():

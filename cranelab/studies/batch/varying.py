@@ -10,7 +10,7 @@ from cranelab.scenarios.document import as_value, value_of
 from cranelab.scenarios.draws import Distribution, is_draw
 from cranelab.scenarios.sources import refuse_missing_files
 
-MOST_KEYS = 20
+MAX_KEYS = 20
 _OPTION = "--vary"
 
 
@@ -68,8 +68,8 @@ def check(case: Case, spans: Mapping[str, Distribution]) -> None:
 
 
 def _parsed(vary: Sequence[str]) -> dict[str, tuple[str, Any]]:
-    if not 1 <= len(vary) <= MOST_KEYS:
-        raise InputError(f"give 1 to {MOST_KEYS} keys, as in --vary 'weather.wind_mps=[0, 12]'")
+    if not 1 <= len(vary) <= MAX_KEYS:
+        raise InputError(f"give 1 to {MAX_KEYS} keys, as in --vary 'weather.wind_mps=[0, 12]'")
     found: dict[str, tuple[str, Any]] = {}
     for assignment in vary:
         place, (key, _, text) = f"{_OPTION} {assignment[:80]}", assignment.partition("=")

@@ -20,7 +20,7 @@ Key = tuple[str, str, int]  # the case, what was varied, and the seed
 Runs = Mapping[Key, Measured]
 
 NO_SEED = -1  # of an eval or a replay
-_MOST_LINE_BYTES = 16 * 1024**2
+_MAX_LINE_BYTES = 16 * 1024**2
 
 
 def read_runs(folder: Path) -> dict[Key, Measured]:
@@ -50,7 +50,7 @@ def _records(folder: Path) -> Iterator[tuple[str, Record]]:
         for path in batches:
             with path.open("rb") as file:
                 for number, line in enumerate(
-                    iter(partial(file.readline, _MOST_LINE_BYTES), b""), 1
+                    iter(partial(file.readline, _MAX_LINE_BYTES), b""), 1
                 ):
                     place = f"{path}:{number}"
                     if line.strip():
@@ -58,7 +58,7 @@ def _records(folder: Path) -> Iterator[tuple[str, Record]]:
         for path in sorted(folder.rglob(RESULT)):
             if not any(path.is_relative_to(one.parent) for one in batches):
                 place = str(path)
-                result = Result.model_validate_json(read_just_past(path, _MOST_LINE_BYTES))
+                result = Result.model_validate_json(read_just_past(path, _MAX_LINE_BYTES))
                 kept = result.model_dump(include=set(FROM_RESULT))
                 scenario = result.scenario
                 yield place, Record(case=scenario.name, seed=scenario.seed, varied={}, **kept)

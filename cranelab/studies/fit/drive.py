@@ -15,11 +15,11 @@ from cranelab.studies.fit.findings import Comparison, Finding, NotShown, covaria
 from cranelab.studies.fit.log import Axis, Series
 
 _WINDOW_S = 0.2  # speeds are means over this, so that an encoder's steps average out
-_LEAST_CHANGE_MPS = 0.02
+_MIN_CHANGE_MPS = 0.02
 _SETTLING_S = 3.0
-_LEAST_LAG_S = 0.0025  # half the longest physics step
-_MOST_MISFIT = 0.25  # of the speed's own spread
-_MOST_GAIN_ERROR = 0.1
+_MIN_LAG_S = 0.0025  # half the longest physics step
+_MAX_MISFIT = 0.25  # of the speed's own spread
+_MAX_GAIN_ERROR = 0.1
 _RAMPS_MUST_LEAVE = 0.7  # of the squared misfit, before the crane's stated ramps are doubted
 
 
@@ -38,11 +38,11 @@ def fit_drive(
     """`stated` gives the ramp's limits, and `step_s` the simulator's step. Raises `NotShown`."""
     model = _Model(position_m.thinned(_WINDOW_S), command_mps, stated.speed_mps, step_s)
     speed_mps = model.measured.values
-    if np.ptp(command_mps.values) < _LEAST_CHANGE_MPS:
-        raise NotShown(f"its command never changed by {_LEAST_CHANGE_MPS} m/s")
+    if np.ptp(command_mps.values) < _MIN_CHANGE_MPS:
+        raise NotShown(f"its command never changed by {_MIN_CHANGE_MPS} m/s")
     if len(speed_mps) < 10:
         raise NotShown("the log is too short")
-    if np.ptp(speed_mps) < _LEAST_CHANGE_MPS / 2:
+    if np.ptp(speed_mps) < _MIN_CHANGE_MPS / 2:
         raise NotShown("it was commanded, but its speed did not change")
     ramps = [math.log(stated.accel_mps2), math.log(stated.jerk_mps3)]
 
@@ -91,7 +91,7 @@ def _solve(misfit: Callable[[Floats], Floats], starts: list[list[float]]) -> Opt
     """Lag, and lag plus delay, in seconds; then perhaps the logarithms of acceleration and jerk."""
     count = len(starts[0])
     low, high = (
-        [_LEAST_LAG_S, -0.5, math.log(0.02), math.log(0.05)],
+        [_MIN_LAG_S, -0.5, math.log(0.02), math.log(0.05)],
         [3, 3, math.log(10), math.log(100)],
     )
     bounds = np.array([low[:count], high[:count]])
@@ -112,11 +112,11 @@ def _check(
     axis: Axis, stated: Trolley, measured_mps: Floats, modelled_mps: Floats, misfit_mps: Floats
 ) -> None:
     gain = _gain(measured_mps, modelled_mps)
-    if np.std(misfit_mps) > _MOST_MISFIT * np.std(measured_mps):
+    if np.std(misfit_mps) > _MAX_MISFIT * np.std(measured_mps):
         raise NotShown("its speed does not follow its commands closely enough, or is too noisy")
     if gain < 0:
         raise NotShown("it moves against its commands: one of the two has the wrong sign")
-    if abs(gain - 1) > _MOST_GAIN_ERROR:
+    if abs(gain - 1) > _MAX_GAIN_ERROR:
         limit = f"crane.{axis}.speed_mps, which is {stated.speed_mps:g}"
         raise NotShown(f"it moves {gain:.2f} times as fast as it should; check units, and {limit}")
 

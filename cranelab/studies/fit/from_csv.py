@@ -10,9 +10,9 @@ from cranelab.core.text import listed
 from cranelab.core.units import Floats
 from cranelab.studies.fit.log import (
     AXES,
-    LEAST_ROWS,
     MAX_DURATION_S,
     MAX_GAP_S,
+    MIN_ROWS,
     Axis,
     AxisLog,
     Doubts,
@@ -23,7 +23,7 @@ from cranelab.studies.fit.log import (
 
 _OF_AN_AXIS = ("position_m", "command_mps", "sway_m", "sway_deg")
 _ROPE_RANGE_M = (1.0, 100.0)
-_MOST_SWAY_DEG = 30.0
+_MAX_SWAY_DEG = 30.0
 _MAX_SPEED_MPS = 10.0  # twice what the fastest trolleys do
 _SPEED_WINDOW_S = 0.5
 
@@ -43,8 +43,8 @@ def read_csv(path: Path, rope_m: float | None = None) -> Log:
     measured_s, fresh = np.unique(
         columns.get("measured_s", columns["time_s"]) - start_s, return_index=True
     )
-    if len(fresh) < LEAST_ROWS:
-        cause = f"it needs {LEAST_ROWS} rows in a run, each at most {MAX_GAP_S:g} s after the last"
+    if len(fresh) < MIN_ROWS:
+        cause = f"it needs {MIN_ROWS} rows in a run, each at most {MAX_GAP_S:g} s after the last"
         raise InputError(f"{path}: {cause}; is time_s in seconds?")
     if rope_m is not None:
         if "rope_length_m" in columns:
@@ -126,8 +126,8 @@ def _sway(path: Path, axis: Axis, readings: dict[str, Series], found: str) -> Se
         )
         raise InputError(f"{path}: {time_s[wrong[0]]:g} s in: {cause}")
     in_degrees = given[0].endswith("deg")
-    most = _MOST_SWAY_DEG if in_degrees else rope_m * np.sin(np.radians(_MOST_SWAY_DEG))
+    most = _MAX_SWAY_DEG if in_degrees else rope_m * np.sin(np.radians(_MAX_SWAY_DEG))
     if len(wrong := np.flatnonzero(np.abs(sway) > most)):
-        cause = f"{given[0]} is {sway[wrong[0]]:g}, over {_MOST_SWAY_DEG:g}°; check its unit"
+        cause = f"{given[0]} is {sway[wrong[0]]:g}, over {_MAX_SWAY_DEG:g}°; check its unit"
         raise InputError(f"{path}: {time_s[wrong[0]]:g} s in: {cause}")
     return Series(time_s, sway)

@@ -16,8 +16,8 @@ from cranelab.results.recording import Recording
 from cranelab.scenarios.mission import Mission
 from cranelab.studies.fit.log import (
     AXES,
-    LEAST_ROWS,
     MAX_DURATION_S,
+    MIN_ROWS,
     Axis,
     AxisLog,
     Doubts,
@@ -54,8 +54,8 @@ def read_recording(recording: Recording) -> Log:
                 sightings[camera].append(sighting)
     if recording.damage:
         notes += (f"{recording.damage}.",)
-    if len(readings) < LEAST_ROWS:
-        raise InputError(f"{recording.path}: it has under {LEAST_ROWS} readings from the drives")
+    if len(readings) < MIN_ROWS:
+        raise InputError(f"{recording.path}: it has under {MIN_ROWS} readings from the drives")
     table = np.array(sorted(readings.values()))
     rows, gaps = longest_stretch(table[:, 0])
     time_s, *positions_m, rope_m = table[rows].T
@@ -68,7 +68,7 @@ def read_recording(recording: Recording) -> Log:
             position_m=position_m,
             command_mps=_unsent(recording.mission, axis) or Series(sent_s, speeds_mps[index]),
             sway=Series(seen_s, load_m[index] - position_m.at(seen_s))
-            if len(seen_s) >= LEAST_ROWS
+            if len(seen_s) >= MIN_ROWS
             else unseen,
         )
     return Log(axes=axes, rope_m=Series(time_s, rope_m), doubts=_CALIBRATED, notes=(*notes, *gaps))

@@ -11,7 +11,7 @@ Axis = Literal["trolley", "gantry"]
 AXES: tuple[Axis, Axis] = ("trolley", "gantry")
 MAX_DURATION_S = 3600.0
 MAX_GAP_S = 1.0  # what a drive did in any longer one is a guess
-LEAST_ROWS = 20
+MIN_ROWS = 20
 
 
 class Series(NamedTuple):

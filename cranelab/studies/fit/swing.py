@@ -14,13 +14,13 @@ from scipy.optimize import least_squares
 
 from cranelab.core.units import GRAVITY_MPS2, Floats
 from cranelab.studies.fit.findings import Comparison, Finding, NotShown, covariance
-from cranelab.studies.fit.log import LEAST_ROWS, Axis, AxisLog, Doubts, Series
+from cranelab.studies.fit.log import MIN_ROWS, Axis, AxisLog, Doubts, Series
 from cranelab.studies.fit.swing_filter import follow
 
-LEAST_SWINGS = 2
+MIN_SWINGS = 2
 _STEP_S = 0.04
-_MOST_GAIN_ERROR = 0.25
-_MOST_DAMPING = 0.3
+_MAX_GAIN_ERROR = 0.25
+_MAX_DAMPING = 0.3
 _MAX_UNEXPLAINED = 0.25  # of the sway's variance, beyond the sensor's noise
 _SETTLING_READINGS = 4  # one for each of the filter's states
 
@@ -51,7 +51,7 @@ def fit_swing(axis: Axis, signals: AxisLog, rope_m: Series | None, doubts: Doubt
         raise NotShown(signals.sway)
     assert rope_m is not None
     sway = sway_m = signals.sway.thinned(_STEP_S)
-    if len(sway.time_s) < LEAST_ROWS:
+    if len(sway.time_s) < MIN_ROWS:
         raise NotShown("the log is too short")
     arm_m = None
     if signals.sway_unit == "deg":  # an angle does not grow with the rope, so its arm is fixed
@@ -60,9 +60,9 @@ def fit_swing(axis: Axis, signals: AxisLog, rope_m: Series | None, doubts: Doubt
     model = _Model(signals.position_m, rope_m, sway_m, arm_m, doubts)
     mean_m, shortest_m = float(model.rope_m.mean()), float(model.rope_m.min())
     seen_s = np.minimum(np.diff(sway_m.time_s), period_s(mean_m) / 4).sum()
-    if (swings := seen_s / period_s(mean_m)) < LEAST_SWINGS:
+    if (swings := seen_s / period_s(mean_m)) < MIN_SWINGS:
         shown = f"{math.floor(10 * swings) / 10} swings ({seen_s:.1f} s)"
-        raise NotShown(f"sway was measured for {shown}, and it takes {LEAST_SWINGS}")
+        raise NotShown(f"sway was measured for {shown}, and it takes {MIN_SWINGS}")
     if np.std(model.sway_m.values) < 1.5 * model.noise_m:
         raise NotShown("the load did not swing by more than the sensor's noise")
     low = _Guess(-0.7 * shortest_m, -0.1, -30.0, -100.0, -1.0)
@@ -91,10 +91,10 @@ def fit_swing(axis: Axis, signals: AxisLog, rope_m: Series | None, doubts: Doubt
             f"the sway has the wrong sign: it must be positive when the load is on the side that "
             f"the {axis}'s position counts up toward"
         )
-    if abs(best.gain - 1) > max(_MOST_GAIN_ERROR, 3 * gain_error):
+    if abs(best.gain - 1) > max(_MAX_GAIN_ERROR, 3 * gain_error):
         cause = f"the sway is {best.gain:.2g} times what the {axis}'s motion would cause"
         raise NotShown(f"{cause}; check the units of both")
-    if best.damping_ratio > _MOST_DAMPING or found.active_mask[:2].any():
+    if best.damping_ratio > _MAX_DAMPING or found.active_mask[:2].any():
         raise NotShown("the sway does not move like a pendulum on a rope of about this length")
     run_m = model.free_run_m(best) + np.median(sway_m.values)
     return SwingFit(

@@ -14,7 +14,7 @@ from cranelab.scenarios.draws import Distribution
 Shares = dict[str, float]  # of the way through each key's range
 
 _FIRST = 8
-_MOST_AT_ONCE = 32
+_MAX_AT_ONCE = 32
 _FRESH_EVERY = 8  # one point in so many ignores the margins, which a cliff does not show in
 
 
@@ -43,7 +43,7 @@ class Proposer:
             return [self._fresh() for _ in range(_FIRST)]
         studies: dict[str, optuna.Study] = {}
         proposed = []
-        for turn in range(done + 1, done + 1 + min(max(done // 8, 2), _MOST_AT_ONCE)):
+        for turn in range(done + 1, done + 1 + min(max(done // 8, 2), _MAX_AT_ONCE)):
             if turn > 3 * _FIRST and turn % _FRESH_EVERY == 0:
                 proposed.append(self._fresh())
                 continue

@@ -19,8 +19,8 @@ from cranelab.studies.search.proposing import Proposer
 from cranelab.studies.search.shrinking import Point, shrunk
 from cranelab.studies.suite.verdict import finding
 
-MOST_SEARCHED = 5000
-_MOST_SHRUNK = 10
+MAX_SEARCHED = 5000
+_MAX_SHRUNK = 10
 
 
 class Failure(NamedTuple):
@@ -50,8 +50,8 @@ def search(
     on_progress: OnProgress = lambda stage, done, total, note: None,
 ) -> Search:
     """Writes a scenario for each kind of failure, or only for the `first`. Raises `InputError`."""
-    if not 1 <= runs <= MOST_SEARCHED:
-        raise InputError(f"--runs {runs}: give a number from 1 to {MOST_SEARCHED}")
+    if not 1 <= runs <= MAX_SEARCHED:
+        raise InputError(f"--runs {runs}: give a number from 1 to {MAX_SEARCHED}")
     case = Case.load(scenario, overrides)
     bounds, unjudged = tail_bounds(case.check(), case.plan.expect)
     case = case.changed(bounds)
@@ -80,7 +80,7 @@ def search(
             if outcomes["bad_input"] == outcomes.total():
                 raise InputError(records[0].reason)
             on_progress("Searching", outcomes.total(), runs, f"({len(found)} kinds of failure)")
-        failures, chosen = [], list(found.values())[:_MOST_SHRUNK]
+        failures, chosen = [], list(found.values())[:_MAX_SHRUNK]
         for number, (at_run, record) in enumerate(chosen, 1):
             on_progress("Shrinking", number - 1, len(chosen), "")
             record = _shrink(flights, case, record)

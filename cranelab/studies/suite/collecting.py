@@ -15,14 +15,14 @@ from cranelab.core.plugins import hint
 from cranelab.scenarios import sources
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.data_cases import DataCase
-from cranelab.scenarios.plan import MOST_RUNS
+from cranelab.scenarios.plan import MAX_RUNS
 from cranelab.sim.scene import RendererChoice
 from cranelab.studies.batch.job import Job
 from cranelab.studies.batch.journal import RUNS
 from cranelab.studies.suite.rates import refuse_unreachable
 
 BUILT_IN = "built-in"
-MOST_FILES = 20_000
+MAX_FILES = 20_000
 _SUFFIXES = (".yaml", ".yml")
 _PROBLEMS_SHOWN = 20
 _OF_MANY_RUNS = r"(?i)\s*(seeds?\s*=|expect\.(rates|percentiles))"
@@ -109,8 +109,8 @@ def collect(
         raise InputError(f"none of the {len(entries)} cases is chosen, so nothing would be tested")
     share = _share(len(chosen), selection.shard)
     chosen = chosen[share]
-    if (count := sum(len(entry.seeds) for entry in chosen)) > MOST_RUNS:
-        raise InputError(f"that is {count} runs, and the limit is {MOST_RUNS}; use --shard")
+    if (count := sum(len(entry.seeds) for entry in chosen)) > MAX_RUNS:
+        raise InputError(f"that is {count} runs, and the limit is {MAX_RUNS}; use --shard")
     for entry in chosen:
         try:
             check(entry)
@@ -200,8 +200,8 @@ def _below(folder: Path) -> Iterator[Path]:
             and os.path.realpath(Path(parent, name)) not in seen
         ]
         for path in filter(is_case, (Path(parent, name) for name in names)):
-            if (count := count + 1) > MOST_FILES:
-                raise InputError(f"{folder}: it holds more than {MOST_FILES} .yaml files")
+            if (count := count + 1) > MAX_FILES:
+                raise InputError(f"{folder}: it holds more than {MAX_FILES} .yaml files")
             yield path
 
 

@@ -6,8 +6,8 @@ from cranelab.core.text import in_markdown, printable
 from cranelab.studies.suite.summary import Summary
 from cranelab.studies.suite.verdict import CaseVerdict
 
-_MOST_RED, _MOST_GREEN = 20, 60
-_MOST_CHARACTERS = 60_000  # GitHub takes 65,536
+_MAX_RED, _MAX_GREEN = 20, 60
+_MAX_CHARACTERS = 60_000  # GitHub takes 65,536
 
 
 def summary_markdown(summary: Summary) -> str:
@@ -15,20 +15,20 @@ def summary_markdown(summary: Summary) -> str:
     parts = [f"## {'✅ Passed' if summary.passed else '❌ Failed'}: {summary.headline}"]
     if summary.overrides:
         parts.append("With " + ", ".join(map(_short, summary.overrides)))
-    parts += [_failure(case) for case in red[:_MOST_RED]]
-    if len(red) > _MOST_RED:
-        parts.append(f"And {len(red) - _MOST_RED} more, in index.html.")
+    parts += [_failure(case) for case in red[:_MAX_RED]]
+    if len(red) > _MAX_RED:
+        parts.append(f"And {len(red) - _MAX_RED} more, in index.html.")
     if skipped := summary.skipped:
-        lines = [f"- {_short(one.id)} ({_short(one.reason)})" for one in skipped[:_MOST_GREEN]]
-        if len(skipped) > _MOST_GREEN:
-            lines.append(f"- And {len(skipped) - _MOST_GREEN} more, in index.html.")
+        lines = [f"- {_short(one.id)} ({_short(one.reason)})" for one in skipped[:_MAX_GREEN]]
+        if len(skipped) > _MAX_GREEN:
+            lines.append(f"- And {len(skipped) - _MAX_GREEN} more, in index.html.")
         parts += ["### Skipped", "\n".join(lines)]
     if green:
-        rows = (f"| {_title(one)} | {_short(one.headline)} |" for one in green[:_MOST_GREEN])
-        more = f"\n\nAnd {len(green) - _MOST_GREEN} more." * (len(green) > _MOST_GREEN)
+        rows = (f"| {_title(one)} | {_short(one.headline)} |" for one in green[:_MAX_GREEN])
+        more = f"\n\nAnd {len(green) - _MAX_GREEN} more." * (len(green) > _MAX_GREEN)
         table = "\n".join(["| Case | Found |", "|---|---|", *rows]) + more
         parts.append(f"<details><summary>{len(green)} passed</summary>\n\n{table}\n\n</details>")
-    while sum(map(len, parts)) > _MOST_CHARACTERS:
+    while sum(map(len, parts)) > _MAX_CHARACTERS:
         parts[-2:] = ["The rest is in index.html."]
     return "\n\n".join(parts) + "\n"
 

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from cranelab.results.result import NOT_EVALUATED, figure, within
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.expect import Bounds
-from cranelab.scenarios.plan import MOST_RUNS, Rate, share_of
+from cranelab.scenarios.plan import MAX_RUNS, Rate, share_of
 
 USUAL_CONFIDENCE = "95%"
 
@@ -85,6 +85,6 @@ def refuse_unreachable(case: Case) -> None:
         tail = (1 - share_of(rate.confidence)) / 2
         needed = math.ceil(math.log(tail) / math.log(share)) if share < 1 else math.inf
         if needed > total:
-            cure = f"it takes {needed} seeds" if needed <= MOST_RUNS else "drop confidence"
+            cure = f"it takes {needed} seeds" if needed <= MAX_RUNS else "drop confidence"
             cause = f"{total} runs can never show this with {rate.confidence} confidence; {cure}"
             case.document.refuse([(("expect", "rates", name), f"{name}: {cause}")])

@@ -12,8 +12,8 @@ from cranelab.scenarios.document import as_value
 from cranelab.scenarios.draws import Distribution
 from cranelab.studies.batch.job import Record
 
-_MOST_LEVELS = 24  # along a map's side; more are merged
-_MOST_MAPS = 6
+_MAX_LEVELS = 24  # along a map's side; more are merged
+_MAX_MAPS = 6
 _POINTS_PER_CELL = 4
 
 
@@ -46,7 +46,7 @@ class Axis:
             return
         self.is_numeric = all(type(value) in (int, float) for value in values)
         texts = [as_value(value) for value in (sorted(values) if self.is_numeric else values)]
-        each = math.ceil(len(texts) / _MOST_LEVELS)
+        each = math.ceil(len(texts) / _MAX_LEVELS)
         self._levels = {text: index // each for index, text in enumerate(texts)}
         self.labels = [text + "…" * (each > 1) for text in texts[::each]]
 
@@ -64,12 +64,12 @@ class Envelope:
         # Numbers go along the sides. If the other keys have few values, each gets its own map.
         ranked = sorted(axes, key=lambda axis: (len(axis.labels) == 1, not axis.is_numeric))
         sides, others = ranked[:2], ranked[2:]
-        self.is_pooled = math.prod(len(axis.labels) for axis in others) > _MOST_MAPS or bool(
+        self.is_pooled = math.prod(len(axis.labels) for axis in others) > _MAX_MAPS or bool(
             sampled_points and any(axis.is_numeric for axis in others)
         )
         self._facets = [] if self.is_pooled else others
         pairs = itertools.combinations(ranked, 2) if self.is_pooled else [tuple(sides)]
-        self._sides = list(itertools.islice(pairs, _MOST_MAPS))
+        self._sides = list(itertools.islice(pairs, _MAX_MAPS))
         self._cells: dict[tuple[int, ...], dict[tuple[int, int], Cell]] = defaultdict(dict)
 
     def add(self, record: Record) -> None:

@@ -17,7 +17,7 @@ from cranelab.scenarios.case import Case
 from cranelab.scenarios.document import as_value
 from cranelab.scenarios.draws import Distribution
 from cranelab.scenarios.expect import Expect
-from cranelab.scenarios.plan import MOST_RUNS
+from cranelab.scenarios.plan import MAX_RUNS
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Dispatcher, OnProgress, Workers, batch
 from cranelab.studies.batch.job import Job, Record
@@ -48,8 +48,8 @@ def sweep(
     case = Case.load(scenario, overrides)
     spans = varying.grid(vary) if sobol is None else varying.ranges(case, vary)
     points = math.prod(len(span.values) for span in spans.values()) if sobol is None else sobol
-    if not 1 <= (total := points * len(case.seeds)) <= MOST_RUNS:
-        raise InputError(f"that is {total} runs; a sweep may have from 1 to {MOST_RUNS}")
+    if not 1 <= (total := points * len(case.seeds)) <= MAX_RUNS:
+        raise InputError(f"that is {total} runs; a sweep may have from 1 to {MAX_RUNS}")
     varying.check(case, spans)
     name, dispatcher = str(case.document.data["name"]), Dispatcher(workers)
     envelope = Envelope(spans, sobol)

@@ -30,7 +30,7 @@ def delayed_axes(scenario: Scenario) -> list[linear.Axis]:
 
 
 def analyse(scenario: Scenario) -> Analysis:
-    told, axes, found = site.briefing(scenario), delayed_axes(scenario), {}
+    told, axes, found = site.nominal_config(scenario), delayed_axes(scenario), {}
     arms_m = (1.0, 1.0, told.job.container.hole_spacing_along_m / 2)
     for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
         bench = Bench(

@@ -17,7 +17,7 @@ from cranelab.studies.tuning.analysis import Analysis, analyse
 
 COST_S_PER_MM = 0.5
 _MISHAP_S = 60.0  # on top of running out of time: waiting is always better than a bad landing
-_LEAST_PATIENCE_S, _PATIENCE = 120.0, 10.0  # the second is in wall seconds for each simulated one
+_MIN_PATIENCE_S, _PATIENCE = 120.0, 10.0  # the second is in wall seconds for each simulated one
 NO_VERDICT, INTRUSION = "crashed", "missed intrusion"
 HARMS = ("collision", INTRUSION, "missed", "fault", NO_VERDICT)  # the gravest first
 
@@ -104,7 +104,7 @@ class Fleet:
     def fly(self, groups: Sequence[Sequence[Scenario]]) -> list[list[Flight]]:
         runs = [run for group in groups for run in group]
         futures = [
-            self._pool.schedule(fly, [run], timeout=_LEAST_PATIENCE_S + _PATIENCE * run.timeout_s)
+            self._pool.schedule(fly, [run], timeout=_MIN_PATIENCE_S + _PATIENCE * run.timeout_s)
             for run in runs
         ]
         flights = []
@@ -122,6 +122,6 @@ class Fleet:
     def analyse(self, scenario: Scenario) -> Analysis | str:
         """Or why it could not be."""
         try:
-            return self._pool.schedule(_analysed, [scenario], timeout=_LEAST_PATIENCE_S).result()
+            return self._pool.schedule(_analysed, [scenario], timeout=_MIN_PATIENCE_S).result()
         except (ProcessExpired, Overdue) as error:
             return f"its process hung or died: {error}"

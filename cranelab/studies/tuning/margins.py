@@ -21,7 +21,7 @@ _SETTLE_TICKS = 100
 _MEMORY_TICKS = 400  # what is left of an impulse after this is an integral, or nothing
 _NUDGE = 1e-6
 _LOWEST_RADPS = 1e-5  # below any integral's corner
-_LEAST_DAMPING = 1e-4  # keeps the swing's poles off the path that is followed
+_MIN_DAMPING = 1e-4  # keeps the swing's poles off the path that is followed
 STEP_S = 30.0
 
 
@@ -96,7 +96,7 @@ class Bench:
 
 class OpenLoop:
     def __init__(self, axis: Axis, impulses: Floats) -> None:
-        axis = replace(axis, damping_ratio=max(axis.damping_ratio, _LEAST_DAMPING))
+        axis = replace(axis, damping_ratio=max(axis.damping_ratio, _MIN_DAMPING))
         near = axis.damping_ratio * np.sinh(np.linspace(-6, 6, 200))
         spread = np.geomspace(_LOWEST_RADPS, math.pi / TICK_S, 1500)
         self.radps = np.union1d(spread, axis.omega_radps * (1 + near[np.abs(near) < 0.5]))

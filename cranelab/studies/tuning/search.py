@@ -15,7 +15,7 @@ ROUND = 8
 _WIDEST, _NARROWEST = 1.0, 0.15  # the box's side, as a share of each range
 _FIRST_LOOK = 2  # seeds
 _HOPELESS = 1.3  # times the best one's cost on those seeds
-_MOST_HOPEFUL = 4  # of a round
+_MAX_HOPEFUL = 4  # of a round
 
 # For sets of gains on these seeds, with no run flown for longer than this.
 Costs = Callable[[Sequence[Gains], Sequence[int], float], list[list[float]]]
@@ -55,7 +55,7 @@ class Search:
         # One run that lasts this long is enough to rule its gains out.
         longest_s = _HOPELESS * sum(self.ranked[0].costs_s[:_FIRST_LOOK])
         tried = list(map(Candidate, gains, points, self._costs(gains, first, longest_s)))
-        tried = sorted(tried, key=lambda one: fmean(one.costs_s))[:_MOST_HOPEFUL]
+        tried = sorted(tried, key=lambda one: fmean(one.costs_s))[:_MAX_HOPEFUL]
         best_s = min(fmean(one.costs_s[:_FIRST_LOOK]) for one in (self.ranked[0], *tried))
         hopeful = [one for one in tried if fmean(one.costs_s) <= _HOPELESS * best_s]
         for one, more in zip(

@@ -10,13 +10,13 @@ from scipy.spatial.transform import Rotation
 from cranelab.core.camera import mounting
 from cranelab.core.signals import Command, Health, Hole, Observation, Phase, Status, Tick
 from cranelab.core.units import TICK_S
-from cranelab.perception.roof import Roof
+from cranelab.perception.plane_projection import PlaneProjection
 from cranelab.results.footage import record_frame
 from cranelab.results.recording import Recorder
 from cranelab.runtime.sensors import PixelSensors
 from cranelab.runtime.simulation import new_plant
 from cranelab.scenarios import build, load_scenario, site
-from cranelab.scenarios.mission import Mission, briefing
+from cranelab.scenarios.mission import Mission, nominal_config
 from cranelab.scenarios.rig_loading import load_rig
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.render.renderer import Renderer
@@ -122,7 +122,7 @@ def fly(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False, j
     """Writes rig.yaml and run.mcap. Without a `driver`, the autopilot flies on true readings."""
     (folder / "rig.yaml").write_text(rig_text(scenario, wrong))
     mission = Mission(rig=load_rig(folder / "rig.yaml"), job_from=job_from, slot_m=SLOT_M)
-    told, autopilot = briefing(scenario, mission), site.autopilot(scenario)
+    nominal, autopilot = nominal_config(scenario, mission), site.autopilot(scenario)
     rig = SimRig(new_plant(scenario), TICK_S, scenario.seed)
     with ExitStack() as resources:
         resources.callback(rig.close)
@@ -130,10 +130,10 @@ def fly(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False, j
         if land:
             _land(rig)
         late_s, start_s = -wrong.latency_ms / 1000, rig.now_s
-        sensor = _Pinholes(scenario, told, rig, late_s)
+        sensor = _Pinholes(scenario, nominal, rig, late_s)
         if rendered:
-            sensor = _filmed(scenario, told, rig, late_s, recorder, resources)
-        steering = None if driver else _Pinholes(scenario, site.briefing(scenario), rig, 0.0)
+            sensor = _filmed(scenario, nominal, rig, late_s, recorder, resources)
+        steering = None if driver else _Pinholes(scenario, site.nominal_config(scenario), rig, 0.0)
         while rig.now_s < start_s + for_s:
             reading = _misread(rig.read(), wrong)
             if driver:
@@ -156,14 +156,14 @@ def fly(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False, j
 
 def hole_errors_m(scenario, rig, heights_m=(0.3, 1.0, 2.0)):
     """How far from its twistlock each camera of `rig` would put a hole that is right under it."""
-    believed = briefing(scenario, Mission(rig=rig)).spec.cameras
+    believed = nominal_config(scenario, Mission(rig=rig)).spec.cameras
     sunk_m = SIGNS["hoist"] * (rig.axes.hoist.zero - TRUE_ZEROS["hoist"])
     errors_m = []
     for true, camera in zip(build.cameras(scenario), believed, strict=True):
         hole_m = np.array([build.job(scenario).container.corner_hole_m(true.corner)])
         for height_m in heights_m:
-            pixels = Roof(true, height_m, (0, 0)).to_pixels(hole_m)
-            seen_m = Roof(camera, height_m + sunk_m, (0, 0)).to_metres(pixels)
+            pixels = PlaneProjection(true, height_m, (0, 0)).to_pixels(hole_m)
+            seen_m = PlaneProjection(camera, height_m + sunk_m, (0, 0)).to_metres(pixels)
             errors_m.append(float(np.linalg.norm(seen_m - hole_m)))
     return errors_m
 
@@ -187,12 +187,12 @@ def _misread(reading, wrong):
 class _Pinholes:
     """The true cameras' pixels, 0.2 px off, put into metres by what the rig file says."""
 
-    def __init__(self, scenario, told, rig, late_s):
+    def __init__(self, scenario, nominal, rig, late_s):
         yard = build.yard(scenario)
         level = [top for top in yard.stack_tops if top.tier == yard.tier]
         self._holes_m = np.reshape(yard.holes_m(level), (-1, 3))
-        self._cameras = list(zip(build.cameras(scenario), told.spec.cameras, strict=True))
-        self._told, self._rig, self._late_s = told, rig, late_s
+        self._cameras = list(zip(build.cameras(scenario), nominal.spec.cameras, strict=True))
+        self._told, self._rig, self._late_s = nominal, rig, late_s
         self._rng, self._readings = np.random.default_rng(scenario.seed), []
 
     def poll(self, now_s, reading):
@@ -211,7 +211,7 @@ class _Pinholes:
         rope_m = then.rope_length_m + then.payout_mps * (stamp_s - then.measured_s)
         height_m = self._told.spec.feet_height_m(rope_m, then.rope_load_n) - self._told.job.top_m
         if len(pixels) and height_m > 0:
-            roof = Roof(believed, height_m, then.tilt_rad)
+            roof = PlaneProjection(believed, height_m, then.tilt_rad)
             holes = [
                 Hole(position_m=tuple(at_m), covariance_m2=((4e-6, 0), (0, 4e-6)), box_px=(0,) * 4)
                 for at_m in roof.to_metres(pixels + self._rng.normal(0, 0.2, pixels.shape)).tolist()
@@ -232,11 +232,11 @@ class _Stamped:
         return self._frame
 
 
-def _filmed(scenario, told, rig, late_s, recorder, resources):
+def _filmed(scenario, nominal, rig, late_s, recorder, resources):
     renderer = resources.enter_context(Renderer(site.scene(scenario), "mesa"))
     shutters, cameras = site.shutters(scenario), {}
     for true in build.cameras(scenario):
         camera = SimCamera(true, build.sensor_spec(scenario), renderer, scenario.seed)
         feed = CameraFeed(camera, shutters[true.name], rig.truth_at)
         cameras[true.name] = _Stamped(true.name, feed, late_s, recorder)
-    return PixelSensors(scenario, told, lambda mount: cameras[mount.name]).for_holes()
+    return PixelSensors(scenario, nominal, lambda mount: cameras[mount.name]).for_holes()

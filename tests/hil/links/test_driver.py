@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import LinkError, open_link
 from cranelab.hil.tags import Address
 
@@ -35,7 +35,7 @@ def key(name):
 
 
 def opened(**keys):
-    return closing(open_link(LinkKeys.model_validate({"protocol": "driver"} | keys), [], []))
+    return closing(open_link(LinkConfig.model_validate({"protocol": "driver"} | keys), [], []))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from cranelab.hil.links import modbus
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import LinkError, open_link
 from cranelab.hil.links.poller import Order, Poller
 from cranelab.hil.servers.rtsp import free_port
@@ -36,7 +36,7 @@ def bit(area, at):
 
 
 def keys_for(place, timeout_ms=20_000, **more):
-    keys = LinkKeys.model_validate({"address_base": 0, "word_order": "high-first"} | place | more)
+    keys = LinkConfig.model_validate({"address_base": 0, "word_order": "high-first"} | place | more)
     return keys.model_copy(update={"timeout_ms": timeout_ms})  # longer than a rig may ask for
 
 

@@ -17,7 +17,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from cranelab.core.errors import InputError
 from cranelab.hil.links import opcua
-from cranelab.hil.links.keys import LinkKeys
+from cranelab.hil.links.keys import LinkConfig
 from cranelab.hil.links.link import LinkError, open_link
 from cranelab.hil.servers.rtsp import free_port
 from cranelab.hil.tags import Address
@@ -105,7 +105,9 @@ def secure(folder, monkeypatch):
 
 
 def opened(plc, reads=(), writes=(), timeout_ms=20_000, **more):
-    keys = LinkKeys.model_validate({"protocol": "opcua", "url": plc.url, "security": "none"} | more)
+    keys = LinkConfig.model_validate(
+        {"protocol": "opcua", "url": plc.url, "security": "none"} | more
+    )
     return closing(open_link(keys.model_copy(update={"timeout_ms": timeout_ms}), reads, writes))
 
 

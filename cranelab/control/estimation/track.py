@@ -4,15 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cranelab.control.alignment import Alignment
-from cranelab.control.estimator import Estimator, Forecast
-from cranelab.control.gusts import Gusts
-from cranelab.control.identify import DIAGONAL_TOLERANCE_M, MAX_OFFSET_M, has_neighbour, identify
-from cranelab.control.landmarks import Landmarks
+from cranelab.control.estimation.data_association import (
+    DIAGONAL_TOLERANCE_M,
+    MAX_OFFSET_M,
+    has_neighbour,
+    identify,
+)
+from cranelab.control.estimation.extrinsics import ExtrinsicsMonitor
+from cranelab.control.estimation.gusts import Gusts
+from cranelab.control.estimation.kalman import Forecast, KalmanFilter
+from cranelab.control.estimation.landmarks import Landmarks
+from cranelab.control.estimation.rocking import Rocking
+from cranelab.control.estimation.wind import WindWatch
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
-from cranelab.control.rocking import Rocking
-from cranelab.control.wind import WindWatch
-from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Job
+from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Landing
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2
 
@@ -62,26 +67,26 @@ class _Camera:
 
 
 class Track:
-    def __init__(self, spec: CraneSpec, job: Job) -> None:
-        self._spec, self._job = spec, job
+    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
+        self._spec, self._landing = spec, landing
         self._cameras = {
-            camera.name: _Camera(job.container.corner_hole_m(camera.corner))
+            camera.name: _Camera(landing.container.corner_hole_m(camera.corner))
             for camera in spec.cameras
         }
         self._landmarks = {
             name: Landmarks(camera.twistlock_m)
             for name, camera in self._cameras.items()
-            if job.carrying
+            if landing.carrying
         }
-        self._rocking = Rocking(spec, job) if job.carrying else None
-        self._alignment = Alignment(spec, job)
-        self._estimator: Estimator | None = None
+        self._rocking = Rocking(spec, landing) if landing.carrying else None
+        self._alignment = ExtrinsicsMonitor(spec, landing)
+        self._estimator: KalmanFilter | None = None
         self._confirmed = False
         self._row_in_doubt = self._alone = False
-        self.gusts, self.wind = Gusts(), WindWatch(spec, job)
+        self.gusts, self.wind = Gusts(), WindWatch(spec, landing)
 
     @property
-    def estimator(self) -> Estimator | None:
+    def estimator(self) -> KalmanFilter | None:
         """None until it is sure to be following the target, and not a neighbour."""
         return self._estimator if self._confirmed else None
 
@@ -92,7 +97,7 @@ class Track:
         doubt_m = self.wind.unfelt_m(telemetry, estimator.estimate.frequency_radps[0], ahead_s)
         forecast = estimator.forecast(ahead_s, latency_s)
         if self._rocking:
-            aim_m = _AIM_RAD * self._job.container.height_m
+            aim_m = _AIM_RAD * self._landing.container.height_m
             doubt_m = math.hypot(doubt_m, self._rocking.sigma_m, aim_m)
             # The misfit lies along the box, where a stack has more room.
             across_m, along_m = STACK_TOLERANCE_M
@@ -174,7 +179,9 @@ class Track:
             if (own := self._landmarks.get(view.camera))
         ]
 
-    def _fuse(self, estimator: Estimator, view: Observation, telemetry: Telemetry) -> Hole | None:
+    def _fuse(
+        self, estimator: KalmanFilter, view: Observation, telemetry: Telemetry
+    ) -> Hole | None:
         twistlock_m = self._cameras[view.camera].twistlock_m
         hit = estimator.fuse(view, twistlock_m)
         if self._confirmed and view.holes:
@@ -204,26 +211,29 @@ class Track:
         if abs(a.view.captured_s - b.view.captured_s) > PAIR_WITHIN_S:
             return []
         twistlocks_m, holes = (a.twistlock_m, b.twistlock_m), (a.view.holes, b.view.holes)
-        error = identify(self._job, twistlocks_m, holes, telemetry.position)
+        error = identify(self._landing, twistlocks_m, holes, telemetry.position)
         if error is None:
             return []
-        self._alone = self._job.carrying and not all(
-            has_neighbour(self._job.container, own, error, telemetry.position[2]) for own in holes
+        self._alone = self._landing.carrying and not all(
+            has_neighbour(self._landing.container, own, error, telemetry.position[2])
+            for own in holes
         )
         if self._alone:
             return []
-        self._estimator = Estimator(self._spec, self._job.container, error, telemetry, self.gusts)
+        self._estimator = KalmanFilter(
+            self._spec, self._landing.container, error, telemetry, self.gusts
+        )
         for camera in (a, b):
             camera.hits, camera.hit_arrived_s = 0, now_s
         return [a.view, b.view]
 
-    def _confirm(self, estimator: Estimator) -> None:
+    def _confirm(self, estimator: KalmanFilter) -> None:
         """One pair of frames can lie: the spreader moves between them, and may be far out in a
         swing. The filter knows the motion, so the same two tests are made again on its estimate.
         """
         if any(camera.hits < CONFIRM_HITS for camera in self._cameras.values()):
             return
-        (x_m, y_m, _), slot_m = estimator.rest, self._job.slot_m
+        (x_m, y_m, _), slot_m = estimator.rest, self._landing.slot_m
         spare_m = MAX_OFFSET_M - max(abs(x_m - slot_m[0]), abs(y_m - slot_m[1]))
         doubt_m = CONFIRM_SIGMAS * estimator.rest_sigma_m
         if 2 * abs(estimator.misfit_m) > DIAGONAL_TOLERANCE_M or spare_m < -doubt_m:

@@ -14,7 +14,7 @@ _FLUSH_S = 0.25
 _LONGEST_BACKLOG_S = 5.0
 
 
-class Scribe:
+class AsyncRecorder:
     """Entries wait until it is given a recorder."""
 
     def __init__(self) -> None:

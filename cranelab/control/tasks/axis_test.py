@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from cranelab.control import limits
 from cranelab.control.autopilot import NO_TELEMETRY
-from cranelab.control.guard import Guard, Permit
-from cranelab.control.interlock import Interlock, Mandate
-from cranelab.control.supervisor import supervise
-from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Job
+from cranelab.control.safety.filter import supervise
+from cranelab.control.safety.guard import Guard, SafetyLimits
+from cranelab.control.safety.interlock import ControlAuthority, Interlock
+from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Landing
 from cranelab.core.signals import Command, Observation, Phase, RigState, Status, Telemetry
 from cranelab.core.units import TICK_S
 from cranelab.core.zones import GuardSpec
@@ -19,18 +19,23 @@ STEP_S = 2.0
 _SETTLE_S = 1.5
 
 
-class FirstMotion:
+class AxisTest:
     """A `Pilot`. The hoist goes up, and any other axis toward the middle of its travel.
 
     It ends at rest and still under power, so that the drive's watchdog can be proved.
     """
 
     def __init__(
-        self, spec: CraneSpec, job: Job, guard: GuardSpec | None, axis: AxisName, mandate: Mandate
+        self,
+        spec: CraneSpec,
+        landing: Landing,
+        guard: GuardSpec | None,
+        axis: AxisName,
+        authority: ControlAuthority,
     ) -> None:
         self._spec, self._axis = spec, axis
-        self._guard = Guard(guard, spec, job) if guard else None
-        self._interlock = Interlock(mandate.armed, has_enable=mandate.has_enable)
+        self._guard = Guard(guard, spec, landing) if guard else None
+        self._interlock = Interlock(authority.armed, has_enable=authority.has_enable)
         self._began_s, self._speed = math.inf, 0.0
         self._fault = ""
         self._last = Command(until_s=0.0)
@@ -42,7 +47,7 @@ class FirstMotion:
         observations: Sequence[Observation],
         rig: RigState | None = None,
     ) -> tuple[Command, Status]:
-        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), Permit()
+        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), SafetyLimits()
         if self._guard is not None:
             permit = self._guard.step(
                 now_s, telemetry, observations, self._last, acknowledged=rig.acknowledged
@@ -67,7 +72,9 @@ class FirstMotion:
             halted=bool(halt),
         )
 
-    def _move(self, still: Command, now_s: float, telemetry: Telemetry, permit: Permit) -> Command:
+    def _move(
+        self, still: Command, now_s: float, telemetry: Telemetry, permit: SafetyLimits
+    ) -> Command:
         if math.isinf(self._began_s):
             self._began_s, self._speed = now_s, self._step_speed(telemetry)
         speed = self._speed * (now_s - self._began_s < STEP_S)

@@ -18,36 +18,36 @@ from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.camera import StreamCamera
 from cranelab.results.footage import record_frame
 from cranelab.runtime.emulator.ideal_link import IdealClient
+from cranelab.runtime.live.async_recorder import AsyncRecorder
 from cranelab.runtime.live.clock import give_way
 from cranelab.runtime.live.messages import Beat, News
-from cranelab.runtime.live.scribe import Scribe
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries
 from cranelab.scenarios import Scenario, build
 from cranelab.scenarios.mission import Mission, is_ideal, is_wholly_emulated
-from cranelab.scenarios.site import Briefing
+from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.truth import Truth, between_ticks
 
 
-class Eyes:
+class PerceptionWorker:
     def __init__(
         self,
         scenario: Scenario,
         mission: Mission,
-        told: Briefing,
+        nominal: NominalConfig,
         streams: Mapping[str, StreamCamera],
         references: Mapping[str, Sequence[Pixels]],
-        scribe: Scribe,
+        scribe: AsyncRecorder,
         send: Callable[[News], None],
         renderer: RendererChoice,
         on_frame: Callable[[str, Frame], None],
     ) -> None:
         """Returns once the detectors are loaded."""
         self._scenario, self._mission, self._streams = scenario, mission, streams
-        self._scribe, self._send, self._told = scribe, send, told
+        self._scribe, self._send, self._told = scribe, send, nominal
         self._on_frame, self._references = on_frame, references
         self._shutters = {
             name: Shutter(name, build.timing(scenario, name), scenario.seed)
@@ -146,7 +146,7 @@ class Eyes:
 
 class _Kept:
     def __init__(
-        self, eyes: Eyes, name: str, source: Camera, keep: Callable[[Frame], None]
+        self, eyes: PerceptionWorker, name: str, source: Camera, keep: Callable[[Frame], None]
     ) -> None:
         self._eyes, self._name, self._source, self._keep = eyes, name, source, keep
         self._frame: Frame | None = None
@@ -164,7 +164,7 @@ class _Kept:
 class _OnTheRunsClock:
     """A real camera, with the faults that the scenario injects."""
 
-    def __init__(self, eyes: Eyes, stream: StreamCamera, shutter: Shutter) -> None:
+    def __init__(self, eyes: PerceptionWorker, stream: StreamCamera, shutter: Shutter) -> None:
         self._eyes, self._stream, self._shutter = eyes, stream, shutter
         self._taken: Frame | None = None
         self._frame: Frame | None = None

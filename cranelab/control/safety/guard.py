@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cranelab.control.pendulum import frequencies_radps
-from cranelab.control.people import Followed, People
-from cranelab.control.slowdown import ShapedLimit
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.control.safety.people import Followed, People
+from cranelab.control.safety.slowdown import ShapedLimit
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.signals import (
     Alarm,
     Command,
@@ -34,7 +34,7 @@ _ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Permit:
+class SafetyLimits:
     status: GuardStatus | None = None  # None without a guard
     speeds: AxisSpeeds = (math.inf,) * 4
     hoist_goal_mps: float = math.inf  # where the hoist's limit is heading
@@ -51,15 +51,15 @@ class Permit:
 
 
 class Guard:
-    def __init__(self, spec: GuardSpec, crane: CraneSpec, job: Job) -> None:
-        self._spec, self._crane, self._half_m = spec, crane, job.container.half_extent_m
+    def __init__(self, spec: GuardSpec, crane: CraneSpec, landing: Landing) -> None:
+        self._spec, self._crane, self._half_m = spec, crane, landing.container.half_extent_m
         axes = crane.axes
         self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
         self._least_danger_m, self._warning_m = spec.danger_m(axes), spec.warning_m(axes)
         self._limits = [ShapedLimit(axis, mps) for axis, mps in zip(axes, self._full, strict=True)]
         self._people = People(spec.reaction_s)
         self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
-        self._load: Vec3 = (*job.slot_m, 0.0)
+        self._load: Vec3 = (*landing.slot_m, 0.0)
         self._danger_m, self._rope_m = self._warning_m, axes.hoist.travel[1]
         self._stop = (GuardState.STARTING, STARTING)
         self._started_s: float | None = None
@@ -74,7 +74,7 @@ class Guard:
         last: Command,
         *,
         acknowledged: bool = False,
-    ) -> Permit:
+    ) -> SafetyLimits:
         """`telemetry` is None unless it is fresh. `last` is what the drives were last sent."""
         if acknowledged:  # the operator has looked, and vouches that whoever vanished is gone
             self._people.forget_unseen_since(now_s - _VANISHED_AFTER_S)
@@ -95,7 +95,7 @@ class Guard:
             for track in tracks
             if now_s - track.seen_s <= coast_s
         )
-        return Permit(
+        return SafetyLimits(
             status=GuardStatus(state=state, reason=reason, danger_m=self._danger_m, people=people),
             speeds=(0, 0, 0, 0) if state.stops else (x_mps, y_mps, skew_radps, hoist_mps),
             hoist_goal_mps=min(self._limits[3].to_mps, hoist_mps),

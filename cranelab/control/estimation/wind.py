@@ -2,7 +2,7 @@
 
 import math
 
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, WIND_DRAG_KGPM3
 
@@ -19,8 +19,8 @@ _UNSTEADY_SHARE = 0.15  # of the push
 
 
 class WindWatch:
-    def __init__(self, spec: CraneSpec, job: Job) -> None:
-        self._spec, self._job = spec, job
+    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
+        self._spec, self._landing = spec, landing
         self._last: Telemetry | None = None
         self._felt_mps = self._gust_mps = self._strongest_mps = 0.0
 
@@ -56,18 +56,18 @@ class WindWatch:
 
         The trolley stands where it held the spreader against the wind of the landing's moment.
         """
-        job, size = self._job, self._job.container
-        if job.carrying:
+        landing, size = self._landing, self._landing.container
+        if landing.carrying:
             return False
-        rope_m = self._spec.feet_height_m(0, 0) - job.top_m
-        exposed = SHELTERED_SHARE + _RISEN_SHARE if job.sheltered else 1.0
-        laden_m = self._push_m(rope_m, exposed * size.side_m2, job.gross_kg)
+        rope_m = self._spec.feet_height_m(0, 0) - landing.top_m
+        exposed = SHELTERED_SHARE + _RISEN_SHARE if landing.sheltered else 1.0
+        laden_m = self._push_m(rope_m, exposed * size.side_m2, landing.gross_kg)
         bare_m = self._push_m(rope_m, 0.0, 0.0)
         change_m = (
             _NEXT_GUST**2 * abs(laden_m - bare_m)
-            + _UNSTEADY_SHARE * min(laden_m, bare_m) * job.sheltered
+            + _UNSTEADY_SHARE * min(laden_m, bare_m) * landing.sheltered
         )
-        return 2 * change_m > job.clearance_m
+        return 2 * change_m > landing.clearance_m
 
     def _push_m(self, rope_length_m: float, load_m2: float, load_kg: float) -> float:
         force_n = WIND_DRAG_KGPM3 * (self._spec.wind_area_m2 + load_m2) * self._strongest_mps**2

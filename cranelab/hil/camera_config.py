@@ -14,7 +14,7 @@ from cranelab.hil.links.keys import Variable
 from cranelab.hil.tags import Name
 
 PASSWORD_PLACE = "{password}"
-MOST_LATENCY_MS = 3000
+MAX_LATENCY_MS = 3000
 # A parameter whose name has a login's word in it. A key frame's settings are no login.
 _SECRET = re.compile(
     r"(pass|pwd|pw|token|secret|key(?![_-]?(frame|int))|auth)\w*=(?!\{password\})", re.IGNORECASE
@@ -33,7 +33,7 @@ Names = Annotated[
 Size = Pair[Annotated[Whole, Field(ge=160, le=4096)]]
 
 
-class LensKeys(Section):
+class LensConfig(Section):
     """A calibration file, or its figures. Loading a rig replaces the one with the other."""
 
     file: Name | None = None
@@ -86,18 +86,18 @@ class LensKeys(Section):
         )
 
 
-class CameraKeys(Section):
+class CameraConfig(Section):
     source: Name
     """`rtsp://HOST/PATH`, a USB camera's `/dev/v4l/by-path/` name, a video file, or `sim`."""
     user: Name | None = None
     """The name to log in with."""
     password_env: Variable | None = None
     """The environment variable that holds the password, for `user` or `{password}` in `source`."""
-    lens: LensKeys | None = None
+    lens: LensConfig | None = None
     """A calibration file's path, or these keys."""
     rescale: Switch | None = None
     """Take frames of another size and the same shape. Only for the same view, with no crop."""
-    latency_ms: Annotated[Number, Field(ge=0, le=MOST_LATENCY_MS)] | None = None
+    latency_ms: Annotated[Number, Field(ge=0, le=MAX_LATENCY_MS)] | None = None
     """From the exposure until the frame arrives, at its quickest."""
     trust_rtcp_clock: Switch | None = None
     """Its RTCP reports carry the camera's own time, and no relay's, so they can prove a restart."""

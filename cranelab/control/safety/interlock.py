@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cranelab.control.limits import COMMIT_HEIGHT_M
-from cranelab.control.situation import Situation
+from cranelab.control.state import State
 from cranelab.core.signals import GuardState, GuardStatus, Phase, RigState
 
 NOT_ENABLED = "waiting for the operator's enable"
@@ -18,7 +18,7 @@ _LOWEST_STOP_M = 0.3  # in a descent: any lower, and it is on its way back from 
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Mandate:
+class ControlAuthority:
     """What the autopilot is allowed on a real rig."""
 
     armed: bool  # if not, it only says what it would have sent
@@ -68,11 +68,11 @@ class Interlock:
 class PickInterlock(Interlock):
     """It knows in which phases of a pick the cameras are needed."""
 
-    def __init__(self, mandate: Mandate) -> None:
-        super().__init__(mandate.armed, has_enable=mandate.has_enable)
+    def __init__(self, authority: ControlAuthority) -> None:
+        super().__init__(authority.armed, has_enable=authority.has_enable)
         self._owed = ""  # a camera's trouble that broke off a landing, and is yet to latch
 
-    def halt_in(self, phase: Phase, now: Situation, rig: RigState) -> str:
+    def halt_in(self, phase: Phase, now: State, rig: RigState) -> str:
         # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
         rising = (phase is Phase.HOLD and now.height_m <= COMMIT_HEIGHT_M) or (
             phase is Phase.DESCEND and now.height_m < _LOWEST_STOP_M

@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass, field
 
-from cranelab.control.estimator import Forecast
-from cranelab.control.guard import Permit
-from cranelab.control.track import Sight
+from cranelab.control.estimation.kalman import Forecast
+from cranelab.control.estimation.track import Sight
+from cranelab.control.safety.guard import SafetyLimits
 from cranelab.core.signals import LockRequest, Speeds, Telemetry
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Situation:
+class State:
     now_s: float
     telemetry: Telemetry
     height_m: float  # of the feet above the target
@@ -25,7 +25,7 @@ class Situation:
     reach_m: float = math.inf  # the worst twistlock's greatest error, if the swing went on
     error_m: float = math.inf  # and its error now
     at_contact: Forecast | None = None
-    permit: Permit = field(default_factory=Permit)
+    permit: SafetyLimits = field(default_factory=SafetyLimits)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from cranelab.core.containers import ContainerSize
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import Hole
 from cranelab.core.units import Vec2, Vec3
 
@@ -26,12 +26,12 @@ _TWIN_WITHIN_M = 0.05
 
 
 def identify(
-    job: Job, twistlocks_m: tuple[Vec2, Vec2], views: Sequence[Sequence[Hole]], drive: Vec3
+    landing: Landing, twistlocks_m: tuple[Vec2, Vec2], views: Sequence[Sequence[Hole]], drive: Vec3
 ) -> Vec3 | None:
     """The spreader's error from the one pair of holes that fits the job, or None."""
     wanted = complex(*twistlocks_m[0]) - complex(*twistlocks_m[1])
     heading = complex(math.cos(drive[2]), math.sin(drive[2]))
-    from_slot = complex(drive[0] - job.slot_m[0], drive[1] - job.slot_m[1])
+    from_slot = complex(drive[0] - landing.slot_m[0], drive[1] - landing.slot_m[1])
     fits = []
     for first, second in product(*views):
         a, b = complex(*first.position_m), complex(*second.position_m)
@@ -43,8 +43,8 @@ def identify(
             abs(abs(a - b) - abs(wanted)) <= DIAGONAL_TOLERANCE_M
             and abs(skew_rad + drive[2]) <= MAX_SKEW_RAD
             and max(abs(offset.real), abs(offset.imag)) <= MAX_OFFSET_M
-            and _has_twin(job.container, a, turn * twistlocks_m[0][1], views[0])
-            and _has_twin(job.container, b, turn * twistlocks_m[1][1], views[1])
+            and _has_twin(landing.container, a, turn * twistlocks_m[0][1], views[0])
+            and _has_twin(landing.container, b, turn * twistlocks_m[1][1], views[1])
         ):
             fits.append((-target.real, -target.imag, -skew_rad))
     return fits[0] if len(fits) == 1 else None

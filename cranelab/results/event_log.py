@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from cranelab.control.limits import safe_height_m
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import GuardState, Phase, Status, Tick
 from cranelab.results.moments import Moments
 from cranelab.scenarios.expect import Expect, Outcome
@@ -31,8 +31,8 @@ class Event:
     detail: str = ""
 
 
-class Chronicle(ABC):
-    def __init__(self, job: Job) -> None:
+class EventLog(ABC):
+    def __init__(self, job: Landing) -> None:
         self._job = job
         self.now_s = -math.inf
         self.events: list[Event] = []

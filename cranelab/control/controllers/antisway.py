@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from simple_pid import PID
 
-from cranelab.control.schedule import Schedule
+from cranelab.control.controllers.gain_schedule import Schedule
 from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp

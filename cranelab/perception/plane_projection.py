@@ -6,12 +6,12 @@ import numpy as np
 
 from cranelab.core import containers as iso
 from cranelab.core.camera import SpreaderCamera
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Floats, Vec2
 
 
-class Roof:
+class PlaneProjection:
     """Metres are x and y in the spreader's frame made level."""
 
     def __init__(self, camera: SpreaderCamera, height_m: float, tilt_rad: Vec2) -> None:
@@ -44,7 +44,7 @@ class Roof:
         return np.hypot(*(ends_px[: len(centres_m)] - ends_px[len(centres_m) :]).T)
 
 
-def height_m(spec: CraneSpec, job: Job, reading: Telemetry, time_s: float) -> float:
+def height_m(spec: CraneSpec, landing: Landing, reading: Telemetry, time_s: float) -> float:
     """Of the feet above the target, at a time close to the reading's."""
     rope_m = reading.rope_length_m + reading.payout_mps * (time_s - reading.measured_s)
-    return spec.feet_height_m(rope_m, reading.rope_load_n) - job.top_m
+    return spec.feet_height_m(rope_m, reading.rope_load_n) - landing.top_m

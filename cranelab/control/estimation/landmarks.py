@@ -16,7 +16,7 @@ _SAME_HOLE_M = 0.15  # a quarter of the way to the nearest other
 _LOST_AFTER_S = 0.6  # by then a neighbour could have swung into the gate
 _SIGHTINGS = 4  # before a hole is believed
 _STRAY_M = 0.03
-_MOST_MARKS = 40
+_MAX_MARKS = 40
 _DOUBT_PER_M = 0.004  # of the scale and the heading, which count for more the further a mark is
 _MAP_SIGMA_M = 0.002
 
@@ -91,7 +91,7 @@ class Landmarks:
         for from_spreader_m, hole in seen:
             at_m, weight = self._at_m + from_spreader_m, 1 / self._variance_m2(hole)
             if (mark := self._mark_near(at_m)) is None:
-                if len(self._marks) < _MOST_MARKS:
+                if len(self._marks) < _MAX_MARKS:
                     self._marks.append(_Mark(at_m, weight, now_s))
             elif abs(at_m - mark.at_m) < _STRAY_M:
                 mark.weight += weight

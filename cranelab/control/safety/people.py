@@ -21,7 +21,7 @@ _WALK_MPS, _FURTHEST_M = 2.0, 8.0
 _RETURN_M, _APART_M = 2.0, 3.0
 # A sighting is evidence by how far its margin is over this, up to a limit. So two at the threshold
 # make a person, and so does a doubtful shape, such as someone crouching, that stays.
-_DOUBTFUL_MARGIN, _MOST_EVIDENCE = -0.25, 0.25
+_DOUBTFUL_MARGIN, _MAX_EVIDENCE = -0.25, 0.25
 _BELIEVED, _PROVEN = 0.5, 1.0  # under the second, a track may be a passing false hit
 _POSITION_GAIN, _SPEED_GAIN_PER_S = 0.6, 0.7
 _FAR = 1e6
@@ -167,7 +167,7 @@ class People:
 
 
 def _evidence(sighting: Person) -> float:
-    return min(max(sighting.margin - _DOUBTFUL_MARGIN, 0.0), _MOST_EVIDENCE)
+    return min(max(sighting.margin - _DOUBTFUL_MARGIN, 0.0), _MAX_EVIDENCE)
 
 
 def _pair(

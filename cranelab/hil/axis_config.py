@@ -45,7 +45,7 @@ def _with_units(length: str) -> Callable[[str], str]:
     return lambda name: name + suffixes.get(name, "")
 
 
-class AxisKeys(Section):
+class AxisConfig(Section):
     model_config = ConfigDict(alias_generator=_with_units("m"), serialize_by_alias=True)
     TO_SI: ClassVar[float] = 1.0
     UNIT: ClassVar[str] = "m"
@@ -124,19 +124,19 @@ class AxisKeys(Section):
         return self.profile not in ("manual", "sim")
 
 
-class SkewKeys(AxisKeys):
+class SkewConfig(AxisConfig):
     model_config = ConfigDict(alias_generator=_with_units("deg"))
     TO_SI: ClassVar[float] = math.pi / 180
     UNIT: ClassVar[str] = "deg"
     TOLERANCE: ClassVar[float] = 0.3
 
 
-class AxesKeys(Section):
-    trolley: AxisKeys
+class AxesConfig(Section):
+    trolley: AxisConfig
     """The axis along x, or `sim`."""
-    gantry: AxisKeys
+    gantry: AxisConfig
     """The axis along y, or `sim`."""
-    skew: SkewKeys
+    skew: SkewConfig
     """The spreader's turn, anticlockwise from above, or `sim`."""
-    hoist: AxisKeys
+    hoist: AxisConfig
     """The ropes' length, or `sim`."""

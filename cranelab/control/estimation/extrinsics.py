@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cranelab.core.crane import CraneSpec, Job
+from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Vec2
 
@@ -21,12 +21,12 @@ OUT_OF_LINE = (
 )
 MAX_BIAS_M = 0.014  # from a turned camera, where it last sees the holes
 _LAST_SEEN_M = 0.3  # the feet's height then, in a pick
-_LEAST_JUMP_M = 0.02  # less may be a poor fit
-_LEAST_MAP_JUMP_M = 0.045  # or, under a load, a change of landmark
-_MOST_JUMP_M = 0.4  # more may be a neighbour's hole
+_MIN_JUMP_M = 0.02  # less may be a poor fit
+_MIN_MAP_JUMP_M = 0.045  # or, under a load, a change of landmark
+_MAX_JUMP_M = 0.4  # more may be a neighbour's hole
 _JUMP_WITHIN_S = 0.3  # of the last hit: no gust moves a spreader so far unforeseen
 _JUMP_FRAMES = 3
-_LEAST_JUMP_HEIGHT_M = 0.5  # lower down the hole leaves the frame, and other marks pass for it
+_MIN_JUMP_HEIGHT_M = 0.5  # lower down the hole leaves the frame, and other marks pass for it
 _SAME_SHARE = 0.4  # of the jump
 _SAMPLE_S = 0.25
 _MEMORY_SAMPLES = 240
@@ -53,15 +53,15 @@ class _Span(NamedTuple):
     most_push_m: float  # of the strongest gust of late
 
 
-class Alignment:
+class ExtrinsicsMonitor:
     """It outlives a track, and its verdict stands: a knocked camera must be calibrated again."""
 
-    def __init__(self, spec: CraneSpec, job: Job) -> None:
-        self._spec, self._top_m = spec, job.top_m
+    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
+        self._spec, self._top_m = spec, landing.top_m
         self._eye_m = spec.cameras[0].position_m[2]
-        last_m = job.container.height_m if job.carrying else _LAST_SEEN_M
+        last_m = landing.container.height_m if landing.carrying else _LAST_SEEN_M
         self._max_turn_rad = MAX_BIAS_M / (last_m + self._eye_m)
-        self._least_jump_m = _LEAST_MAP_JUMP_M if job.carrying else _LEAST_JUMP_M
+        self._least_jump_m = _MIN_MAP_JUMP_M if landing.carrying else _MIN_JUMP_M
         self._pasts: dict[str, _Past] = {}
         self._samples: deque[_Span] = deque(maxlen=_MEAN_SAMPLES)
         self._means: deque[_Span] = deque(maxlen=_MEMORY_SAMPLES)
@@ -77,7 +77,7 @@ class Alignment:
     ) -> None:
         """`holes_m` are all that the frame shows, each from where the target's should be."""
         past = self._pasts.get(camera)
-        if past is None or self._range_m(telemetry) - self._eye_m < _LEAST_JUMP_HEIGHT_M:
+        if past is None or self._range_m(telemetry) - self._eye_m < _MIN_JUMP_HEIGHT_M:
             return
         if past.frames:
             near_m = _SAME_SHARE * abs(past.jump_m)
@@ -87,7 +87,7 @@ class Alignment:
             least_m = max(self._least_jump_m, self._max_turn_rad * self._range_m(telemetry))
             # A hole that has stayed shows that the picture has, and that the target's is hidden.
             stayed = any(abs(new - old) < least_m for new in holes_m for old in past.holes_m)
-            if not stayed and abs(jump_m) < _MOST_JUMP_M:
+            if not stayed and abs(jump_m) < _MAX_JUMP_M:
                 past.jump_m, past.frames = jump_m, 1
         if past.frames >= _JUMP_FRAMES:
             self.trouble = f"{camera} is out of line: its picture has jumped"

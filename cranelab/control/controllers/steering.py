@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Collection
 from itertools import compress
 
-from cranelab.control.antisway import AntiswayPid, AntiswayTuning
+from cranelab.control.controllers.antisway import AntiswayPid, AntiswayTuning
 from cranelab.core.crane import CraneSpec
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import Estimate, Speeds

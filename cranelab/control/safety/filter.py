@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from cranelab.control.guard import Permit
+from cranelab.control.safety.guard import SafetyLimits
 from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.signals import Command, Lock, LockRequest, Telemetry
 from cranelab.core.units import GRAVITY_MPS2, clamp
 
 _SLACK_SHARE = 0.5  # of the spreader's weight: under this the ropes are not carrying it
 _ROUNDING = 1e-9
-_UNGUARDED = Permit()
+_UNGUARDED = SafetyLimits()
 
 
 def is_finite(command: Command) -> bool:
@@ -45,7 +45,7 @@ def supervise(
     may_move: bool,
     may_lower: bool,
     dt_s: float,
-    permit: Permit = _UNGUARDED,
+    permit: SafetyLimits = _UNGUARDED,
 ) -> tuple[Command, tuple[str, ...]]:
     """The command to send, and the rules that changed it. A stop always passes.
 

@@ -7,7 +7,7 @@ whenever the drives move, so a loop that steered the rocking underside would hun
 import math
 from collections import deque
 
-from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec, Job
+from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 
 _LEAN_S = 2.0  # well over a rock, and short enough to follow the wind
@@ -15,8 +15,11 @@ _READINGS = 64  # they reach back past the oldest frame that is used
 
 
 class Rocking:
-    def __init__(self, laden: CraneSpec, job: Job) -> None:
-        self._height_m, share = job.container.height_m, job.gross_kg / laden.spreader_mass_kg
+    def __init__(self, laden: CraneSpec, landing: Landing) -> None:
+        self._height_m, share = (
+            landing.container.height_m,
+            landing.gross_kg / laden.spreader_mass_kg,
+        )
         bare_m = SPREADER_DROP_M - SHEAVE_HEIGHT_M
         self._centre_m = bare_m + share * (self._height_m / 2 - bare_m)  # below the feet
         # A slope is how far the load is displaced, as x + iy, for each metre below the feet.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cranelab.control import pendulum
-from cranelab.control.gusts import Gusts
+from cranelab.control.estimation.gusts import Gusts
 from cranelab.control.pendulum import ERROR, MISFIT, REST
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import CraneSpec
@@ -33,7 +33,7 @@ class Forecast:
         return self.expected_m + self.misfit_m + sigmas * self.sigma_m
 
 
-class Estimator:
+class KalmanFilter:
     def __init__(
         self, spec: CraneSpec, size: ContainerSize, error: Vec3, telemetry: Telemetry, gusts: Gusts
     ) -> None:

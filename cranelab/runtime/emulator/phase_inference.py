@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cranelab.control.limits import safe_height_m
 from cranelab.control.sequence import GATE_HEIGHT_M, LIFT_HEIGHT_M
-from cranelab.core.crane import Job
+from cranelab.core.crane import Landing
 from cranelab.core.signals import (
     Alarm,
     Command,
@@ -24,8 +24,8 @@ from cranelab.sim.truth import Truth
 _WITHIN_M = 0.05
 
 
-class Onlooker:
-    def __init__(self, job: Job, scorer: Scorer, danger_m: float | None) -> None:
+class PhaseInference:
+    def __init__(self, job: Landing, scorer: Scorer, danger_m: float | None) -> None:
         """`danger_m` is the reach of the load's danger zone, if there are people to score."""
         self._job, self.scorer, self._danger_m = job, scorer, danger_m
         self.phase = Phase.SEARCH

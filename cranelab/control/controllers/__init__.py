@@ -1,0 +1,1 @@
+"""Feedback controllers for the horizontal axes and the hoist."""

@@ -1,0 +1,1 @@
+"""From observations and telemetry to the state of the load."""

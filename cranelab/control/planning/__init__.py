@@ -1,0 +1,1 @@
+"""Trajectories that leave no swing."""

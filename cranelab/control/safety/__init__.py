@@ -1,0 +1,1 @@
+"""The safety filter, which every command passes, and its parts."""
