@@ -4,9 +4,10 @@ from collections.abc import Sequence as Many
 from dataclasses import replace
 
 from cranelab.control import commit, limits
-from cranelab.control.controllers.hoist import MAX_CORRECTION_MPS, Hoist
+from cranelab.control.controllers.hoist import Hoist
 from cranelab.control.controllers.steering import Steering
 from cranelab.control.estimation.estimator import Estimator
+from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.control.safety.filter import supervise
 from cranelab.control.safety.guard import Guard, SafetyLimits
 from cranelab.control.safety.interlock import ControlAuthority, PickInterlock
@@ -172,7 +173,9 @@ class Autopilot:
             return self._hoist.stop()
         if "hoist" in self._manual:
             self._hoist.follow(now.height_m)
-        most_mps = min(intent.hoist_mps, now.permit.hoist_goal_mps - MAX_CORRECTION_MPS)
+        most_mps = min(
+            intent.hoist_mps, now.permit.hoist_goal_mps - DEFAULT_PARAMS.hoist.max_correction_mps
+        )
         payout_mps = self._hoist.payout_mps(
             now.height_m, now.telemetry.payout_mps, intent.height_m, most_mps
         )

@@ -4,8 +4,8 @@ import math
 
 from cranelab.control import commit
 from cranelab.control.commit import TOO_MUCH_SWAY
-from cranelab.control.controllers.hoist import STANDSTILL_MPS
 from cranelab.control.limits import COMMIT_HEIGHT_M, TOUCHDOWN_MPS, UNSEEN_FLOOR_M, safe_height_m
+from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.control.safety.interlock import ControlAuthority
 from cranelab.control.state import Intent, State
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
@@ -142,7 +142,10 @@ class Sequence:
             case Phase.LIFT if not drives.all_locks(Lock.LOCKED):
                 return Phase.FAULT, "a twistlock stopped showing locked during the lift"
             case Phase.LIFT:
-                if now.height_m >= LIFT_HEIGHT_M - 0.01 and abs(drives.payout_mps) < STANDSTILL_MPS:
+                if (
+                    now.height_m >= LIFT_HEIGHT_M - 0.01
+                    and abs(drives.payout_mps) < DEFAULT_PARAMS.hoist.standstill_mps
+                ):
                     return Phase.DONE, ""
             case Phase.HOLD:
                 return self._next_while_holding(now)

@@ -6,8 +6,8 @@ Heights are given to it as if the load had twistlocks under it, so that a pick's
 import math
 from dataclasses import replace
 
-from cranelab.control.controllers.hoist import STANDSTILL_MPS
 from cranelab.control.limits import TOUCHDOWN_MPS, UNSEEN_FLOOR_M
+from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.control.pendulum import frequencies_radps
 from cranelab.control.planning.shaping import ShapedMove
 from cranelab.control.safety.filter import may_unlock
@@ -57,7 +57,7 @@ class SetDown(Sequence):
                 risen = now.height_m >= TWISTLOCK_REACH_M + LIFT_HEIGHT_M - 0.01
                 return Phase.DONE if risen and abs(
                     drives.payout_mps
-                ) < STANDSTILL_MPS else self.phase, ""
+                ) < DEFAULT_PARAMS.hoist.standstill_mps else self.phase, ""
             case Phase.HOLD if not now.sight.trouble and math.isinf(now.sight.silent_s):
                 self._lookouts_m = iter(LOOKOUTS_M)
         return super()._next(now, for_s)
@@ -98,7 +98,7 @@ class SetDown(Sequence):
         intent = Intent(height_m=goal_m, may_lower=now.height_m > self._safe_m)
         if self._move and now.now_s - self._move[0] > self._move[1].duration_s:
             self._move = None
-        still = math.hypot(*drives.speed[:2]) < STANDSTILL_MPS
+        still = math.hypot(*drives.speed[:2]) < DEFAULT_PARAMS.hoist.standstill_mps
         low = self._safe_m - 0.05 < now.height_m < goal_m + 1.0
         if (
             self._move is None

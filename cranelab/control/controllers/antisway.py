@@ -6,17 +6,10 @@ from dataclasses import dataclass
 from simple_pid import PID
 
 from cranelab.control.controllers.gain_schedule import Schedule
+from cranelab.control.params import DEFAULT_PARAMS, AntiswayParams
 from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp
-
-# Stiffness is for gusts. In calm air it would only pass the cameras' noise on to the drives.
-_SOFT_WITHIN_M = 0.003
-_STIFF_BEYOND_M = 0.006
-_INTEGRATE_WITHIN_M = 0.01
-_RELAX_S = 1.0
-_SOFTEST = 0.4
-_RESCHEDULE_SHARE = 0.03  # hoisting changes the frequency; the ladder follows in such steps
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,14 +21,16 @@ class AntiswayTuning:
 
 
 class AntiswayPid:
-    def __init__(self, tuning: AntiswayTuning) -> None:
-        self._tuning = tuning
+    def __init__(
+        self, tuning: AntiswayTuning, params: AntiswayParams = DEFAULT_PARAMS.antisway
+    ) -> None:
+        self._tuning, self._params = tuning, params
         self._axes: list[_Axis] = []
 
     def reset(self, spec: CraneSpec) -> None:
         corner_m = math.hypot(*spec.cameras[0].position_m[:2])
         self._axes = [
-            _Axis(axis, self._tuning, arm_m)
+            _Axis(axis, self._tuning, self._params, arm_m)
             for axis, arm_m in zip(spec.axes.horizontal, (1.0, 1.0, corner_m), strict=True)
         ]
 
@@ -54,18 +49,28 @@ class AntiswayPid:
 
 
 class _Axis:
-    def __init__(self, spec: AxisSpec, tuning: AntiswayTuning, arm: float) -> None:
+    def __init__(
+        self, spec: AxisSpec, tuning: AntiswayTuning, params: AntiswayParams, arm: float
+    ) -> None:
         """`arm` turns this axis's unit into metres at a twistlock."""
-        self._spec, self._tuning, self._arm = spec, tuning, arm
+        self._spec, self._tuning, self._params, self._arm = spec, tuning, params, arm
         self._stiffness = 1.0
         self._schedule: Schedule | None = None
         self._pid = PID(sample_time=None)  # limits here would clip P before D and sway offset it
 
     def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
-        spec, tuning, schedule = self._spec, self._tuning, self._schedule
-        if schedule is None or abs(omega_radps / schedule.omega_radps - 1) > _RESCHEDULE_SHARE:
+        spec, tuning, params, schedule = self._spec, self._tuning, self._params, self._schedule
+        if (
+            schedule is None
+            or abs(omega_radps / schedule.omega_radps - 1) > params.reschedule_share
+        ):
             self._schedule = schedule = Schedule(
-                spec, omega_radps, tuning.bandwidth_radps, tuning.damping_ratio, tuning.effort
+                spec,
+                omega_radps,
+                tuning.bandwidth_radps,
+                tuning.damping_ratio,
+                tuning.effort,
+                params.schedule,
             )
         # Steer by the state as it will be when the drive has answered.
         (error, rate, sway), lead_s = (
@@ -78,10 +83,14 @@ class _Axis:
             sway + (rate - applied) * lead_s,
         )
         unrest_m = self._arm * math.hypot(error, rate / tuning.bandwidth_radps)
-        needed = min((unrest_m - _SOFT_WITHIN_M) / (_STIFF_BEYOND_M - _SOFT_WITHIN_M), 1.0)
-        self._stiffness = max(needed, self._stiffness - dt_s / _RELAX_S, _SOFTEST)
+        needed = min(
+            (unrest_m - params.soft_within_m) / (params.stiff_beyond_m - params.soft_within_m), 1.0
+        )
+        self._stiffness = max(
+            needed, self._stiffness - dt_s / params.relax_s, params.min_stiffness_share
+        )
         gains, unsaturated = schedule.choose((error, rate, sway), applied, self._stiffness)
-        if not unsaturated or unrest_m > _INTEGRATE_WITHIN_M:
+        if not unsaturated or unrest_m > params.integrate_within_m:
             self._pid.reset()  # far from the goal an integral would only wind up
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.

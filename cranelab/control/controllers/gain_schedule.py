@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cranelab.control.params import DEFAULT_PARAMS, GainScheduleParams
 from cranelab.core.crane import AxisSpec
 from cranelab.core.units import Floats, Vec3
 
-_LEVELS = 28
-_DAMPED = 0.6  # the share of the ladder below the first rung that stiffens
-_SAMPLES = 16
 _SERIES_TERMS = 10  # a sample is under a tenth of a swing, so few are needed
-_CATCH_UP_S = 0.5  # a jump in the speed command may saturate the drive for this long
 
 
 class Gains(NamedTuple):
@@ -36,33 +33,52 @@ class Schedule:
     """A ladder of gains, with the speed and acceleration that each would ask for from any state."""
 
     def __init__(
-        self, axis: AxisSpec, omega_radps: float, bandwidth_radps: float, zeta: float, effort: float
+        self,
+        axis: AxisSpec,
+        omega_radps: float,
+        bandwidth_radps: float,
+        zeta: float,
+        effort: float,
+        params: GainScheduleParams = DEFAULT_PARAMS.antisway.schedule,
     ) -> None:
-        self.omega_radps = omega_radps
+        self.omega_radps, self._params = omega_radps, params
         # The lower rungs damp the swing at its own frequency, which costs least; the upper stiffen.
-        strength = np.linspace(0.0, 1.0, _LEVELS)
+        strength = np.linspace(0.0, 1.0, params.gain_sets)
         stiffest_radps = max(bandwidth_radps, omega_radps)
-        pairs_radps = np.interp(strength, (_DAMPED, 1), (omega_radps, stiffest_radps))
-        zetas = np.interp(strength, (0, _DAMPED), (0.04, zeta))
+        pairs_radps = np.interp(strength, (params.damping_share, 1), (omega_radps, stiffest_radps))
+        zetas = np.interp(strength, (0, params.damping_share), (params.min_damping_ratio, zeta))
         reals_per_s = np.interp(
-            strength, (0, _DAMPED, 1), (0.02, 0.85 * omega_radps, 0.85 * stiffest_radps)
+            strength,
+            (0, params.damping_share, 1),
+            (
+                params.min_real_pole_per_s,
+                params.real_pole_ratio * omega_radps,
+                params.real_pole_ratio * stiffest_radps,
+            ),
         )
         self._ladder = [
             place_poles(omega_radps, pair_radps=pair, zeta=ratio, real_per_s=real)
             for pair, ratio, real in np.column_stack((pairs_radps, zetas, reals_per_s)).tolist()
         ]
         law = np.array(self._ladder) * (-1, -1, 1)
-        dynamics = np.tile([[0.0, 1, 0], [0, 0, -(omega_radps**2)], [0, 1, 0]], (_LEVELS, 1, 1))
+        dynamics = np.tile(
+            [[0.0, 1, 0], [0, 0, -(omega_radps**2)], [0, 1, 0]], (params.gain_sets, 1, 1)
+        )
         dynamics[:, 2] -= law
-        step = _exponential(dynamics * (1.5 * np.pi / pairs_radps / _SAMPLES)[:, None, None])
+        step = _exponential(
+            dynamics
+            * (params.horizon_periods * 2 * np.pi / pairs_radps / params.horizon_samples)[
+                :, None, None
+            ]
+        )
         speeds = [law[:, None]]
-        for _ in range(_SAMPLES):
+        for _ in range(params.horizon_samples):
             speeds.append(speeds[-1] @ step)
         speed = np.concatenate(speeds, axis=1)
-        max_jump = axis.max_accel * _CATCH_UP_S
+        max_jump = axis.max_accel * params.max_saturation_s
         # Each row takes (error, rate, sway, applied speed) to a share of some limit.
-        rows = np.zeros((_LEVELS, 2 * _SAMPLES + 3, 4))
-        rows[:, 0] = np.column_stack((law, -np.ones(_LEVELS))) / max_jump
+        rows = np.zeros((params.gain_sets, 2 * params.horizon_samples + 3, 4))
+        rows[:, 0] = np.column_stack((law, -np.ones(params.gain_sets))) / max_jump
         rows[:, 1:, :3] = np.concatenate(
             (speed / axis.max_speed, speed @ dynamics / (effort * axis.max_accel)), axis=1
         )
@@ -73,7 +89,10 @@ class Schedule:
 
         A `stiffness` of 0 asks for the pendulum's own frequency, and 1 for the full bandwidth.
         """
-        top = round((_LEVELS - 1) * (_DAMPED + (1 - _DAMPED) * stiffness))
+        params = self._params
+        top = round(
+            (params.gain_sets - 1) * (params.damping_share + (1 - params.damping_share) * stiffness)
+        )
         point = np.array((*state, applied))
         if max(map(abs, self._rows[top].dot(point).tolist())) <= 1:
             return self._ladder[top], True

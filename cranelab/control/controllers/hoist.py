@@ -2,13 +2,9 @@
 
 from ruckig import InputParameter, OutputParameter, Ruckig, RuckigError
 
+from cranelab.control.params import DEFAULT_PARAMS, HoistParams
 from cranelab.core.crane import AxisSpec
 from cranelab.core.units import clamp
-
-_PLAN_SHARE = 0.9  # of each limit; the rest is for the correction
-_CORRECTION_PER_S = 1.0
-MAX_CORRECTION_MPS = 0.03
-STANDSTILL_MPS = 0.01
 
 
 def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float:
@@ -18,15 +14,19 @@ def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float
 
 
 class Hoist:
-    def __init__(self, spec: AxisSpec, tick_s: float) -> None:
-        self._spec = spec
+    def __init__(
+        self, spec: AxisSpec, tick_s: float, params: HoistParams = DEFAULT_PARAMS.hoist
+    ) -> None:
+        self._spec, self._params = spec, params
         self._planner = Ruckig(1, tick_s)
         self._now, self._next = InputParameter(1), OutputParameter(1)
-        self._now.max_acceleration = [_PLAN_SHARE * spec.max_accel]
-        self._now.max_jerk = [_PLAN_SHARE * spec.max_jerk]
+        self._now.max_acceleration = [self._params.plan_share * spec.max_accel]
+        self._now.max_jerk = [self._params.plan_share * spec.max_jerk]
         self._planning = False
         self._correction_mps = 0.0
-        self._correction_step_mps = 0.9 * (1 - _PLAN_SHARE) * spec.max_accel * tick_s
+        self._correction_step_mps = (
+            params.correction_share * (1 - self._params.plan_share) * spec.max_accel * tick_s
+        )
         # The drive's own ramp trails a changing reference, on top of its lag.
         self._delay_s = spec.behind_s + spec.max_accel / spec.max_jerk / 4
 
@@ -37,12 +37,12 @@ class Hoist:
         now = self._now
         if not self._planning:
             # A plan from rest, given to a drive that is still moving, would overshoot its goal.
-            if abs(measured_mps) > STANDSTILL_MPS:
+            if abs(measured_mps) > self._params.standstill_mps:
                 return 0.0
             now.current_position = [height_m]
             now.current_velocity = now.current_acceleration = [0.0]
             self._planning, self._correction_mps = True, 0.0
-        now.max_velocity = [min(max_mps, _PLAN_SHARE * self._spec.max_speed)]
+        now.max_velocity = [min(max_mps, self._params.plan_share * self._spec.max_speed)]
         now.target_position = [goal_m]
         try:
             self._planner.update(now, self._next)
@@ -51,7 +51,9 @@ class Hoist:
         self._next.pass_to_input(now)
         (planned_m,), (rising_mps,) = now.current_position, now.current_velocity
         behind_m = planned_m - rising_mps * self._delay_s - height_m
-        wanted_mps = clamp(_CORRECTION_PER_S * behind_m, MAX_CORRECTION_MPS)
+        wanted_mps = clamp(
+            self._params.correction_per_s * behind_m, self._params.max_correction_mps
+        )
         self._correction_mps += clamp(wanted_mps - self._correction_mps, self._correction_step_mps)
         return clamp(-rising_mps - self._correction_mps, self._spec.max_speed)
 

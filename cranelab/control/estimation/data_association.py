@@ -13,20 +13,19 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
+from cranelab.control.params import DEFAULT_PARAMS, AssociationParams
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import Landing
 from cranelab.core.signals import Hole
 from cranelab.core.units import Vec2, Vec3
 
-DIAGONAL_TOLERANCE_M = 0.045  # 19 mm of it is the box's own
-# A whole row further on, the next box looks exactly like the target. Stay well short of half-way.
-MAX_OFFSET_M = 1.3
-MAX_SKEW_RAD = math.radians(11)
-_TWIN_WITHIN_M = 0.05
-
 
 def identify(
-    landing: Landing, twistlocks_m: tuple[Vec2, Vec2], views: Sequence[Sequence[Hole]], drive: Vec3
+    landing: Landing,
+    twistlocks_m: tuple[Vec2, Vec2],
+    views: Sequence[Sequence[Hole]],
+    drive: Vec3,
+    params: AssociationParams = DEFAULT_PARAMS.association,
 ) -> Vec3 | None:
     """The spreader's error from the one pair of holes that fits the job, or None."""
     wanted = complex(*twistlocks_m[0]) - complex(*twistlocks_m[1])
@@ -40,11 +39,15 @@ def identify(
         target = heading * (a + b) / 2
         offset = from_slot + target
         if (
-            abs(abs(a - b) - abs(wanted)) <= DIAGONAL_TOLERANCE_M
-            and abs(skew_rad + drive[2]) <= MAX_SKEW_RAD
-            and max(abs(offset.real), abs(offset.imag)) <= MAX_OFFSET_M
-            and _has_twin(landing.container, a, turn * twistlocks_m[0][1], views[0])
-            and _has_twin(landing.container, b, turn * twistlocks_m[1][1], views[1])
+            abs(abs(a - b) - abs(wanted)) <= params.diagonal_tolerance_m
+            and abs(skew_rad + drive[2]) <= params.max_skew_rad
+            and max(abs(offset.real), abs(offset.imag)) <= params.max_offset_m
+            and _has_twin(
+                landing.container, a, turn * twistlocks_m[0][1], views[0], params.twin_tolerance_m
+            )
+            and _has_twin(
+                landing.container, b, turn * twistlocks_m[1][1], views[1], params.twin_tolerance_m
+            )
         ):
             fits.append((-target.real, -target.imag, -skew_rad))
     return fits[0] if len(fits) == 1 else None
@@ -58,9 +61,11 @@ def has_neighbour(size: ContainerSize, holes: Sequence[Hole], error: Vec3, skew_
     return any(abs(place.real) > half_x_m or abs(place.imag) > half_y_m for place in places)
 
 
-def _has_twin(size: ContainerSize, hole: complex, turned_y: complex, view: Sequence[Hole]) -> bool:
+def _has_twin(
+    size: ContainerSize, hole: complex, turned_y: complex, view: Sequence[Hole], tolerance_m: float
+) -> bool:
     """`turned_y` is the y of this corner's twistlock, times the box's turn."""
     if size.inner_hole_spacing_m is None:
         return True
     twin = hole - 1j * turned_y * (1 - size.inner_hole_spacing_m / size.hole_spacing_along_m)
-    return any(abs(complex(*other.position_m) - twin) <= _TWIN_WITHIN_M for other in view)
+    return any(abs(complex(*other.position_m) - twin) <= tolerance_m for other in view)

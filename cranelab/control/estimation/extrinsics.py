@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cranelab.control.params import ExtrinsicsParams
 from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Vec2
@@ -19,22 +20,6 @@ OUT_OF_LINE = (
     "a camera is out of line: the target's heading or diagonal seems to change;"
     " check the cameras' mountings and the skew encoder"
 )
-MAX_BIAS_M = 0.014  # from a turned camera, where it last sees the holes
-_LAST_SEEN_M = 0.3  # the feet's height then, in a pick
-_MIN_JUMP_M = 0.02  # less may be a poor fit
-_MIN_MAP_JUMP_M = 0.045  # or, under a load, a change of landmark
-_MAX_JUMP_M = 0.4  # more may be a neighbour's hole
-_JUMP_WITHIN_S = 0.3  # of the last hit: no gust moves a spreader so far unforeseen
-_JUMP_FRAMES = 3
-_MIN_JUMP_HEIGHT_M = 0.5  # lower down the hole leaves the frame, and other marks pass for it
-_SAME_SHARE = 0.4  # of the jump
-_SAMPLE_S = 0.25
-_MEMORY_SAMPLES = 240
-_MEAN_SAMPLES = 16  # about one twist of the spreader, there and back
-_TREND_SHARE = 0.75  # the means trail the descent, and show only this much of its range
-_DOUBT_SIGMAS = 0.6
-# The wind's push is off centre, so it too turns the heading: as it veers, and as it changes.
-_VEER_SHARE, _TWIST_SHARE = 0.35, 1.5
 
 
 @dataclass(slots=True)
@@ -56,15 +41,15 @@ class _Span(NamedTuple):
 class ExtrinsicsMonitor:
     """It outlives a track, and its verdict stands: a knocked camera must be calibrated again."""
 
-    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
-        self._spec, self._top_m = spec, landing.top_m
+    def __init__(self, spec: CraneSpec, landing: Landing, params: ExtrinsicsParams) -> None:
+        self._spec, self._top_m, self._params = spec, landing.top_m, params
         self._eye_m = spec.cameras[0].position_m[2]
-        last_m = landing.container.height_m if landing.carrying else _LAST_SEEN_M
-        self._max_turn_rad = MAX_BIAS_M / (last_m + self._eye_m)
-        self._least_jump_m = _MIN_MAP_JUMP_M if landing.carrying else _MIN_JUMP_M
+        last_m = landing.container.height_m if landing.carrying else params.last_seen_m
+        self._max_turn_rad = params.max_bias_m / (last_m + self._eye_m)
+        self._least_jump_m = params.min_laden_jump_m if landing.carrying else params.min_jump_m
         self._pasts: dict[str, _Past] = {}
-        self._samples: deque[_Span] = deque(maxlen=_MEAN_SAMPLES)
-        self._means: deque[_Span] = deque(maxlen=_MEMORY_SAMPLES)
+        self._samples: deque[_Span] = deque(maxlen=self._params.mean_samples)
+        self._means: deque[_Span] = deque(maxlen=params.memory_samples)
         self._due_s = -math.inf
         self.trouble = ""
 
@@ -77,19 +62,19 @@ class ExtrinsicsMonitor:
     ) -> None:
         """`holes_m` are all that the frame shows, each from where the target's should be."""
         past = self._pasts.get(camera)
-        if past is None or self._range_m(telemetry) - self._eye_m < _MIN_JUMP_HEIGHT_M:
+        if past is None or self._range_m(telemetry) - self._eye_m < self._params.min_jump_height_m:
             return
         if past.frames:
-            near_m = _SAME_SHARE * abs(past.jump_m)
+            near_m = self._params.jump_match_share * abs(past.jump_m)
             past.frames += any(abs(at_m - past.jump_m) < near_m for at_m in holes_m)
-        elif captured_s - past.hit_s <= _JUMP_WITHIN_S:
+        elif captured_s - past.hit_s <= self._params.jump_within_s:
             jump_m = min(holes_m, key=abs)
             least_m = max(self._least_jump_m, self._max_turn_rad * self._range_m(telemetry))
             # A hole that has stayed shows that the picture has, and that the target's is hidden.
             stayed = any(abs(new - old) < least_m for new in holes_m for old in past.holes_m)
-            if not stayed and abs(jump_m) < _MAX_JUMP_M:
+            if not stayed and abs(jump_m) < self._params.max_jump_m:
                 past.jump_m, past.frames = jump_m, 1
-        if past.frames >= _JUMP_FRAMES:
+        if past.frames >= self._params.jump_frames:
             self.trouble = f"{camera} is out of line: its picture has jumped"
 
     def is_due(self, now_s: float) -> bool:
@@ -99,9 +84,9 @@ class ExtrinsicsMonitor:
         self, telemetry: Telemetry, span_m: complex, sigma_m: float, pushes_m: Vec2
     ) -> None:
         """`span_m` is the target's diagonal as it seems: its excess length + i its turn."""
-        self._due_s = telemetry.measured_s + _SAMPLE_S
+        self._due_s = telemetry.measured_s + self._params.sample_s
         self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), *pushes_m))
-        if len(self._samples) == _MEAN_SAMPLES:
+        if len(self._samples) == self._params.mean_samples:
             new = _mean(self._samples)
             if any(abs(new.span_m - old.span_m) > self._allowed_m(old, new) for old in self._means):
                 self.trouble = self.trouble or OUT_OF_LINE
@@ -109,12 +94,12 @@ class ExtrinsicsMonitor:
 
     def _allowed_m(self, old: _Span, new: _Span) -> float:
         # The camera was turned either before both, or between them.
-        lever_m = max(_TREND_SHARE * abs(new.range_m - old.range_m), new.range_m)
+        lever_m = max(self._params.trend_share * abs(new.range_m - old.range_m), new.range_m)
         return (
             self._max_turn_rad * lever_m
-            + _DOUBT_SIGMAS * math.hypot(old.sigma_m, new.sigma_m)
-            + _VEER_SHARE * max(old.most_push_m, new.most_push_m)
-            + _TWIST_SHARE * abs(new.push_m - old.push_m)
+            + self._params.scatter_sigmas * math.hypot(old.sigma_m, new.sigma_m)
+            + self._params.veer_share * max(old.most_push_m, new.most_push_m)
+            + self._params.twist_share * abs(new.push_m - old.push_m)
         )
 
     def _range_m(self, telemetry: Telemetry) -> float:

@@ -2,22 +2,18 @@
 
 import math
 
+from cranelab.control.params import DEFAULT_PARAMS, GustParams
 from cranelab.core.units import Vec3
-
-# For x, y and skew, in m or rad per root second.
-_FIRST_DRIFT = (0.012, 0.008, 0.001)
-_CALM_DRIFT = (0.002, 0.002, 0.0002)
-_SAMPLE_S = 1.0
-_RECENT_SAMPLES = 8
-_LASTING_SAMPLES = 120
-_SETTLE_S = 3.0  # until then a rest position moves because it is being found
 
 
 class Gusts:
     """It outlives a track: losing sight of the holes does not calm the wind."""
 
-    def __init__(self) -> None:
-        self.variance_per_s = [drift**2 for drift in _FIRST_DRIFT]  # of late, on each axis
+    def __init__(self, params: GustParams = DEFAULT_PARAMS.gusts) -> None:
+        self._params = params
+        self.variance_per_s = [
+            drift**2 for drift in self._params.prior_walk_per_root_s
+        ]  # of late, on each axis
         self._lasting_m2 = 0.0
         self.samples = 0
         self._due_s = math.inf
@@ -29,22 +25,25 @@ class Gusts:
         return math.sqrt(self._lasting_m2)
 
     def restart(self, now_s: float) -> None:
-        self._due_s, self._rest = now_s + _SETTLE_S, None
+        self._due_s, self._rest = now_s + self._params.settle_s, None
 
     def is_due(self, now_s: float) -> bool:
         return now_s >= self._due_s
 
     def sample(self, now_s: float, rest: Vec3) -> None:
         if self._rest is not None:
-            seen = [(new - old) ** 2 / _SAMPLE_S for new, old in zip(rest, self._rest, strict=True)]
+            seen = [
+                (new - old) ** 2 / self._params.sample_s
+                for new, old in zip(rest, self._rest, strict=True)
+            ]
             self.samples += 1
-            share = 1 / min(self.samples + 2, _RECENT_SAMPLES)  # the first guess counts as two
+            share = 1 / min(self.samples + self._params.prior_samples, self._params.recent_samples)
             self.variance_per_s = [
                 max(believed + share * (found - believed), calm**2)
                 for believed, found, calm in zip(
-                    self.variance_per_s, seen, _CALM_DRIFT, strict=True
+                    self.variance_per_s, seen, self._params.min_walk_per_root_s, strict=True
                 )
             ]
-            share = 1 / min(self.samples, _LASTING_SAMPLES)
+            share = 1 / min(self.samples, self._params.lasting_samples)
             self._lasting_m2 += share * (seen[0] + seen[1] - self._lasting_m2)
-        self._due_s, self._rest = now_s + _SAMPLE_S, rest
+        self._due_s, self._rest = now_s + self._params.sample_s, rest

@@ -7,18 +7,12 @@ import numpy as np
 
 from cranelab.control import pendulum
 from cranelab.control.estimation.gusts import Gusts
+from cranelab.control.params import DEFAULT_PARAMS, KalmanParams
 from cranelab.control.pendulum import ERROR, MISFIT, REST
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import CraneSpec
 from cranelab.core.signals import Estimate, Hole, Observation, Telemetry
 from cranelab.core.units import GRAVITY_MPS2, Floats, Vec2, Vec3, clamp
-
-GATE_SIGMAS = 5.0
-GATE_M = 0.15  # however unsure the filter is: under half the way to a neighbour's hole
-MODEL_ERROR_M = 0.0007  # added to each view, for tilt, height and timing
-
-_FIRST_SIGMAS = (0.1, 0.1, 0.01, 0.6, 0.6, 0.01, 1.0, 1.0, 0.01, 0.02)
-_MISFIT_DRIFT_M = 0.0005  # per root second: the cameras' biases change with height
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,14 +29,26 @@ class Forecast:
 
 class KalmanFilter:
     def __init__(
-        self, spec: CraneSpec, size: ContainerSize, error: Vec3, telemetry: Telemetry, gusts: Gusts
+        self,
+        spec: CraneSpec,
+        size: ContainerSize,
+        error: Vec3,
+        telemetry: Telemetry,
+        gusts: Gusts,
+        params: KalmanParams = DEFAULT_PARAMS.kalman,
     ) -> None:
-        self._spec, self._size, self._gusts = spec, size, gusts
+        self._spec, self._size, self._gusts, self._params = spec, size, gusts, params
         self._telemetry = telemetry
         self._omega = pendulum.frequencies_radps(spec, telemetry.rope_length_m)
         # Rest positions are kept as from the drives' present positions.
         self._state = np.array([*error, 0.0, 0.0, 0.0, *np.negative(error), 0.0])
-        self._covariance = np.diag(np.square(_FIRST_SIGMAS))
+        sigmas = (
+            *(params.prior_error_m, params.prior_error_m, params.prior_skew_rad),
+            *(params.prior_rate_mps, params.prior_rate_mps, params.prior_skew_rate_radps),
+            *(params.prior_offset_m, params.prior_offset_m, params.prior_skew_rad),
+            params.prior_diagonal_m,
+        )
+        self._covariance = np.diag(np.square(sigmas))
         self._drift_per_s = self._drift_matrix()
         gusts.restart(telemetry.measured_s)
 
@@ -57,7 +63,10 @@ class KalmanFilter:
         self._omega = pendulum.frequencies_radps(self._spec, telemetry.rope_length_m)
         # The ropes pull back in proportion to their tension, which the hoist's ramps change by 3%.
         tension = telemetry.rope_load_n / (self._spec.spreader_mass_kg * GRAVITY_MPS2)
-        scale, (x, y, skew) = math.sqrt(1 + clamp(tension - 1, 0.1)), self._omega
+        scale, (x, y, skew) = (
+            math.sqrt(1 + clamp(tension - 1, self._params.max_tension_change_share)),
+            self._omega,
+        )
         a = pendulum.transition((scale * x, scale * y, scale * skew), dt_s)
         self._state = a.dot(self._state - half_move) - half_move
         self._covariance = a.dot(self._covariance).dot(a.T) + self._drift_per_s * dt_s
@@ -71,19 +80,23 @@ class KalmanFilter:
         if not observation.holes:
             return None
         expected_m, jacobian = self._expect(observation.captured_s, twistlock_m)
-        near = (h for h in observation.holes if math.dist(h.position_m, expected_m) <= GATE_M)
+        near = (
+            h
+            for h in observation.holes
+            if math.dist(h.position_m, expected_m) <= self._params.max_innovation_m
+        )
         hole = min(near, key=lambda hole: math.dist(hole.position_m, expected_m), default=None)
         if hole is None:
             return None
         cross = self._covariance.dot(jacobian.T)
         (xx, xy), (_, yy) = (jacobian.dot(cross) + hole.covariance_m2).tolist()
-        xx, yy = xx + MODEL_ERROR_M**2, yy + MODEL_ERROR_M**2
+        xx, yy = xx + self._params.model_sigma_m**2, yy + self._params.model_sigma_m**2
         determinant = xx * yy - xy**2
         if not (xx > 0 and 0 < determinant < math.inf):
             return None
         weight = np.array([[yy, -xy], [-xy, xx]]) / determinant
         surprise_m = np.subtract(hole.position_m, expected_m)
-        if surprise_m.dot(weight).dot(surprise_m) > GATE_SIGMAS**2:
+        if surprise_m.dot(weight).dot(surprise_m) > self._params.gate_chi_squared:
             return None
         gain = cross.dot(weight)
         self._state = self._state + gain.dot(surprise_m)
@@ -166,4 +179,6 @@ class KalmanFilter:
         return expected_m, jacobian
 
     def _drift_matrix(self) -> Floats:
-        return np.diag([0.0] * 6 + [*self._gusts.variance_per_s, _MISFIT_DRIFT_M**2])
+        return np.diag(
+            [0.0] * 6 + [*self._gusts.variance_per_s, self._params.diagonal_walk_m_per_root_s**2]
+        )

@@ -9,16 +9,9 @@ import math
 import statistics
 from dataclasses import dataclass, replace
 
+from cranelab.control.params import LandmarkParams
 from cranelab.core.signals import Health, Hole, Observation
 from cranelab.core.units import Vec2
-
-_SAME_HOLE_M = 0.15  # a quarter of the way to the nearest other
-_LOST_AFTER_S = 0.6  # by then a neighbour could have swung into the gate
-_SIGHTINGS = 4  # before a hole is believed
-_STRAY_M = 0.03
-_MAX_MARKS = 40
-_DOUBT_PER_M = 0.004  # of the scale and the heading, which count for more the further a mark is
-_MAP_SIGMA_M = 0.002
 
 
 @dataclass(slots=True)
@@ -32,7 +25,8 @@ class _Mark:
 class Landmarks:
     """The map's axes are the crane's, and its origin is wherever the spreader first was."""
 
-    def __init__(self, twistlock_m: Vec2) -> None:
+    def __init__(self, twistlock_m: Vec2, params: LandmarkParams) -> None:
+        self._params = params
         self._twistlock_m = complex(*twistlock_m)
         self._marks: list[_Mark] = []
         self._at_m = self._velocity_mps = 0j  # the spreader's
@@ -43,7 +37,7 @@ class Landmarks:
         since_s = view.captured_s - self._placed_s
         if view.health is not Health.OK or not view.holes or since_s <= 0:
             return replace(view, holes=())
-        if since_s > _LOST_AFTER_S:
+        if since_s > self._params.drop_after_s:
             self._marks, self._velocity_mps, since_s = [], 0j, 0.0
         heading = cmath.rect(1, heading_rad)
         seen = [(heading * complex(*hole.position_m), hole) for hole in view.holes]
@@ -52,14 +46,16 @@ class Landmarks:
             return replace(view, holes=())
         at_m, variance_m2, nearest = placing or (self._at_m, 0.0, view.holes[0])
         if since_s:
-            self._velocity_mps += 0.5 * ((at_m - self._at_m) / since_s - self._velocity_mps)
+            self._velocity_mps += self._params.velocity_gain_share * (
+                (at_m - self._at_m) / since_s - self._velocity_mps
+            )
         self._at_m, self._placed_s = at_m, view.captured_s
         self._learn(seen)
-        variance_m2 += _MAP_SIGMA_M**2
+        variance_m2 += self._params.map_sigma_m**2
         places_m = (
             (mark.at_m - at_m) / heading - underside_m
             for mark in self._marks
-            if mark.sightings >= _SIGHTINGS
+            if mark.sightings >= self._params.min_sightings
         )
         like = replace(nearest, covariance_m2=((variance_m2, 0.0), (0.0, variance_m2)))
         return replace(
@@ -75,13 +71,13 @@ class Landmarks:
             for from_spreader_m, hole in seen
             if (mark := self._mark_near(guess_m + from_spreader_m))
         ]
-        votes = [vote for vote in votes if vote[3] >= _SIGHTINGS] or votes
+        votes = [vote for vote in votes if vote[3] >= self._params.min_sightings] or votes
         if not votes:
             return None
         # The one that agrees best with the others; of two, the one that agrees with the motion.
         places_m = [vote[0] for vote in votes] + [guess_m]
         best_m = min(places_m[:-1], key=lambda z: statistics.fmean(abs(z - it) for it in places_m))
-        votes = [vote for vote in votes if abs(vote[0] - best_m) < _STRAY_M]
+        votes = [vote for vote in votes if abs(vote[0] - best_m) < self._params.outlier_m]
         total = sum(vote[1] for vote in votes)
         at_m = sum(vote[0] * vote[1] for vote in votes) / total
         return at_m, 1 / total, max(votes, key=lambda vote: vote[1])[2]
@@ -91,22 +87,23 @@ class Landmarks:
         for from_spreader_m, hole in seen:
             at_m, weight = self._at_m + from_spreader_m, 1 / self._variance_m2(hole)
             if (mark := self._mark_near(at_m)) is None:
-                if len(self._marks) < _MAX_MARKS:
+                if len(self._marks) < self._params.max_landmarks:
                     self._marks.append(_Mark(at_m, weight, now_s))
-            elif abs(at_m - mark.at_m) < _STRAY_M:
+            elif abs(at_m - mark.at_m) < self._params.outlier_m:
                 mark.weight += weight
                 mark.at_m += (at_m - mark.at_m) * weight / mark.weight
                 mark.seen_s, mark.sightings = now_s, mark.sightings + 1
         self._marks = [
             mark
             for mark in self._marks
-            if mark.sightings >= _SIGHTINGS or now_s - mark.seen_s < _LOST_AFTER_S
+            if mark.sightings >= self._params.min_sightings
+            or now_s - mark.seen_s < self._params.drop_after_s
         ]
 
     def _mark_near(self, at_m: complex) -> _Mark | None:
         mark = min(self._marks, key=lambda mark: abs(mark.at_m - at_m), default=None)
-        return mark if mark and abs(mark.at_m - at_m) < _SAME_HOLE_M else None
+        return mark if mark and abs(mark.at_m - at_m) < self._params.match_m else None
 
     def _variance_m2(self, hole: Hole) -> float:
         away_m = abs(complex(*hole.position_m) - self._twistlock_m)
-        return hole.covariance_m2[0][0] + (_DOUBT_PER_M * away_m) ** 2 + 1e-9
+        return hole.covariance_m2[0][0] + (self._params.sigma_m_per_m * away_m) ** 2 + 1e-9

@@ -7,15 +7,14 @@ whenever the drives move, so a loop that steered the rocking underside would hun
 import math
 from collections import deque
 
+from cranelab.control.params import TrackingParams
 from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec, Landing
 from cranelab.core.signals import Telemetry
 
-_LEAN_S = 2.0  # well over a rock, and short enough to follow the wind
-_READINGS = 64  # they reach back past the oldest frame that is used
-
 
 class Rocking:
-    def __init__(self, laden: CraneSpec, landing: Landing) -> None:
+    def __init__(self, laden: CraneSpec, landing: Landing, params: TrackingParams) -> None:
+        self._time_constant_s = params.lean_time_constant_s
         self._height_m, share = (
             landing.container.height_m,
             landing.gross_kg / laden.spreader_mass_kg,
@@ -23,7 +22,7 @@ class Rocking:
         bare_m = SPREADER_DROP_M - SHEAVE_HEIGHT_M
         self._centre_m = bare_m + share * (self._height_m / 2 - bare_m)  # below the feet
         # A slope is how far the load is displaced, as x + iy, for each metre below the feet.
-        self._slopes: deque[tuple[float, complex]] = deque(maxlen=_READINGS)
+        self._slopes: deque[tuple[float, complex]] = deque(maxlen=params.tilt_readings)
         self._lean, self._variance, self._count = 0j, 0.0, 0
 
     def update(self, telemetry: Telemetry) -> None:
@@ -32,7 +31,7 @@ class Rocking:
         dt_s = now_s - self._slopes[-1][0] if self._slopes else math.inf
         if dt_s > 0:
             self._count += 1
-            share = max(1 - math.exp(-dt_s / _LEAN_S), 1 / self._count)
+            share = max(1 - math.exp(-dt_s / self._time_constant_s), 1 / self._count)
             self._lean += share * (slope - self._lean)
             self._variance += share * (abs(slope - self._lean) ** 2 - self._variance)
             self._slopes.append((now_s, slope))

@@ -4,12 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cranelab.control.estimation.data_association import (
-    DIAGONAL_TOLERANCE_M,
-    MAX_OFFSET_M,
-    has_neighbour,
-    identify,
-)
+from cranelab.control.estimation.data_association import has_neighbour, identify
 from cranelab.control.estimation.extrinsics import ExtrinsicsMonitor
 from cranelab.control.estimation.gusts import Gusts
 from cranelab.control.estimation.kalman import Forecast, KalmanFilter
@@ -17,15 +12,11 @@ from cranelab.control.estimation.landmarks import Landmarks
 from cranelab.control.estimation.rocking import Rocking
 from cranelab.control.estimation.wind import WindWatch
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
+from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
 from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Landing
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2
 
-FORGET_AFTER_S = 2.0  # by then a neighbour's hole could have swung into the gate
-PAIR_WITHIN_S = 0.15
-CONFIRM_HITS = 4  # from each camera: enough to tell a long diagonal from a moving spreader
-CONFIRM_SIGMAS = 3.0
-_AIM_RAD = 0.0012  # σ of a calibrated camera's aim, which counts when it stays a load's height up
 ROW_IN_DOUBT = "in this wind, on this rope, the next row could pass for the target"
 NO_NEIGHBOUR = "no neighbour's holes are in sight, and the load would hide the target's"
 
@@ -67,23 +58,25 @@ class _Camera:
 
 
 class Track:
-    def __init__(self, spec: CraneSpec, landing: Landing) -> None:
-        self._spec, self._landing = spec, landing
+    def __init__(
+        self, spec: CraneSpec, landing: Landing, params: AutopilotParams = DEFAULT_PARAMS
+    ) -> None:
+        self._spec, self._landing, self._params = spec, landing, params
         self._cameras = {
             camera.name: _Camera(landing.container.corner_hole_m(camera.corner))
             for camera in spec.cameras
         }
         self._landmarks = {
-            name: Landmarks(camera.twistlock_m)
+            name: Landmarks(camera.twistlock_m, params.landmarks)
             for name, camera in self._cameras.items()
             if landing.carrying
         }
-        self._rocking = Rocking(spec, landing) if landing.carrying else None
-        self._alignment = ExtrinsicsMonitor(spec, landing)
+        self._rocking = Rocking(spec, landing, params.tracking) if landing.carrying else None
+        self._alignment = ExtrinsicsMonitor(spec, landing, params.extrinsics)
         self._estimator: KalmanFilter | None = None
         self._confirmed = False
         self._row_in_doubt = self._alone = False
-        self.gusts, self.wind = Gusts(), WindWatch(spec, landing)
+        self.gusts, self.wind = Gusts(params.gusts), WindWatch(spec, landing, params.wind)
 
     @property
     def estimator(self) -> KalmanFilter | None:
@@ -97,7 +90,7 @@ class Track:
         doubt_m = self.wind.unfelt_m(telemetry, estimator.estimate.frequency_radps[0], ahead_s)
         forecast = estimator.forecast(ahead_s, latency_s)
         if self._rocking:
-            aim_m = _AIM_RAD * self._landing.container.height_m
+            aim_m = self._params.tracking.aim_sigma_rad * self._landing.container.height_m
             doubt_m = math.hypot(doubt_m, self._rocking.sigma_m, aim_m)
             # The misfit lies along the box, where a stack has more room.
             across_m, along_m = STACK_TOLERANCE_M
@@ -113,7 +106,7 @@ class Track:
         views = [view for view in observations if self._receive(now_s, view)]
         if self._alignment.trouble:
             views = []  # as when a camera fails: the sight goes stale, and the track is dropped
-        patience_s = FORGET_AFTER_S if self._confirmed else STALE_AFTER_S
+        patience_s = self._params.tracking.drop_after_s if self._confirmed else STALE_AFTER_S
         if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):
             self._estimator, self._confirmed = None, False
         self.wind.update(telemetry)
@@ -208,10 +201,12 @@ class Track:
         a, b = self._cameras.values()
         if a.view is None or b.view is None or {a.view.health, b.view.health} != {Health.OK}:
             return []
-        if abs(a.view.captured_s - b.view.captured_s) > PAIR_WITHIN_S:
+        if abs(a.view.captured_s - b.view.captured_s) > self._params.association.max_pair_gap_s:
             return []
         twistlocks_m, holes = (a.twistlock_m, b.twistlock_m), (a.view.holes, b.view.holes)
-        error = identify(self._landing, twistlocks_m, holes, telemetry.position)
+        error = identify(
+            self._landing, twistlocks_m, holes, telemetry.position, self._params.association
+        )
         if error is None:
             return []
         self._alone = self._landing.carrying and not all(
@@ -221,7 +216,7 @@ class Track:
         if self._alone:
             return []
         self._estimator = KalmanFilter(
-            self._spec, self._landing.container, error, telemetry, self.gusts
+            self._spec, self._landing.container, error, telemetry, self.gusts, self._params.kalman
         )
         for camera in (a, b):
             camera.hits, camera.hit_arrived_s = 0, now_s
@@ -231,12 +226,20 @@ class Track:
         """One pair of frames can lie: the spreader moves between them, and may be far out in a
         swing. The filter knows the motion, so the same two tests are made again on its estimate.
         """
-        if any(camera.hits < CONFIRM_HITS for camera in self._cameras.values()):
+        if any(
+            camera.hits < self._params.association.confirm_frames
+            for camera in self._cameras.values()
+        ):
             return
         (x_m, y_m, _), slot_m = estimator.rest, self._landing.slot_m
-        spare_m = MAX_OFFSET_M - max(abs(x_m - slot_m[0]), abs(y_m - slot_m[1]))
-        doubt_m = CONFIRM_SIGMAS * estimator.rest_sigma_m
-        if 2 * abs(estimator.misfit_m) > DIAGONAL_TOLERANCE_M or spare_m < -doubt_m:
+        spare_m = self._params.association.max_offset_m - max(
+            abs(x_m - slot_m[0]), abs(y_m - slot_m[1])
+        )
+        doubt_m = self._params.association.confirm_sigmas * estimator.rest_sigma_m
+        if (
+            2 * abs(estimator.misfit_m) > self._params.association.diagonal_tolerance_m
+            or spare_m < -doubt_m
+        ):
             self._estimator = None
         else:
             self._confirmed = spare_m > doubt_m

@@ -5,25 +5,29 @@ from typing import Literal
 
 from ruckig import InputParameter, Ruckig, Trajectory
 
+from cranelab.control.params import DEFAULT_PARAMS, ShapingParams
 from cranelab.core.crane import Axes
 from cranelab.core.signals import Speeds
 from cranelab.core.units import Vec2, Vec3
 
 # Copies of the move, half a swing apart. Three also forgive a frequency that is 8% off.
 _WEIGHTS = {"zv": (0.5, 0.5), "zvd": (0.25, 0.5, 0.25)}
-# Of each limit, so that a drive's own ramp has nothing to add.
-_SPEED_SHARE, _ACCEL_SHARE, _JERK_SHARE = 0.99, 0.9, 0.3
 
 
 class ShapedMove:
     def __init__(
-        self, by_m: Vec2, axes: Axes, omega_radps: Vec3, shaper: Literal["zv", "zvd"]
+        self,
+        by_m: Vec2,
+        axes: Axes,
+        omega_radps: Vec3,
+        shaper: Literal["zv", "zvd"],
+        params: ShapingParams = DEFAULT_PARAMS.shaping,
     ) -> None:
         asked, drives = InputParameter(2), (axes.trolley, axes.gantry)
         asked.target_position = list(by_m)
-        asked.max_velocity = [_SPEED_SHARE * drive.max_speed for drive in drives]
-        asked.max_acceleration = [_ACCEL_SHARE * drive.max_accel for drive in drives]
-        asked.max_jerk = [_JERK_SHARE * drive.max_jerk for drive in drives]
+        asked.max_velocity = [params.speed_share * drive.max_speed for drive in drives]
+        asked.max_acceleration = [params.accel_share * drive.max_accel for drive in drives]
+        asked.max_jerk = [params.jerk_share * drive.max_jerk for drive in drives]
         self._path = Trajectory(2)
         Ruckig(2).calculate(asked, self._path)
         self._weights = _WEIGHTS[shaper]
