@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from cranelab.studies.batch.job import TROUBLES
+from cranelab.studies.batch.job import RUN_ERRORS
 
 ROOT = Path(__file__).parents[1]
 CLEAN = "clean"
@@ -28,7 +28,7 @@ BREAKAGES = {
 
 
 def red_cases(overrides: tuple[str, ...]) -> list[str]:
-    """Those that did not pass. A run that could not be flown shows nothing, and ends this."""
+    """Those that did not pass. A run that could not start shows nothing, and ends this."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "suite"
         command = [str(Path(sys.executable).with_name("cranelab")), "suite", "built-in"]
@@ -38,7 +38,7 @@ def red_cases(overrides: tuple[str, ...]) -> list[str]:
         summary = out / "suite.json"
         cases = json.loads(summary.read_bytes())["cases"] if summary.exists() else []
     red = [case["name"] for case in cases if case["status"] != "passed"]
-    crashed = any(outcome in TROUBLES for case in cases for outcome in case["outcomes"])
+    crashed = any(outcome in RUN_ERRORS for case in cases for outcome in case["outcomes"])
     if not cases or crashed or done.returncode != (1 if red else 0):
         sys.exit(f"{done.stdout}{done.stderr}\nthe suite broke, with status {done.returncode}")
     return red

@@ -22,9 +22,9 @@ from benchmarks.common import FIRST_SEED, cache_folder
 from cranelab.studies.batch.batch import Workers
 from cranelab.studies.comparison.reading import read_runs
 from cranelab.studies.comparison.statistics import Strictness, compare_runs
-from cranelab.studies.search.running import search
+from cranelab.studies.search.study import search
 from cranelab.studies.suite.running import run_suite
-from cranelab.studies.sweep.running import sweep
+from cranelab.studies.sweep.study import sweep
 
 CASE = f"""
 seed: {FIRST_SEED}

@@ -68,8 +68,8 @@ def pytest_collection_modifyitems(
 @pytest.hookimpl(tryfirst=True)
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
     """pytest would pass over a suite's folders that are called build or dist."""
-    usual = collection_path.name in ("build", "dist")
-    return False if usual and _suites_with(collection_path, config) else None
+    default = collection_path.name in ("build", "dist")
+    return False if default and _suites_with(collection_path, config) else None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -148,7 +148,7 @@ def console() -> None:
 
 
 def envelope() -> None:
-    from cranelab.studies.sweep.running import PICTURE, sweep
+    from cranelab.studies.sweep.study import PICTURE, sweep
 
     vary = [
         "weather.wind_mps=[0, 4, 8, 12, 16, 20]",

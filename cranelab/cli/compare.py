@@ -75,7 +75,7 @@ def compare(
         ("Only in B", [f"{case} ({count})" for case, count in found.only_after.items()]),
     ):
         if names:
-            more = f"; and {len(names) - _MAX_NAMED} more" * (len(names) > _MAX_NAMED)
+            more = f"; and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
             say(f"{label}: {'; '.join(names[:_MAX_NAMED])}{more}")
     verdict = Text("WORSE", "bold red") if found.worse else Text("NOT WORSE", "bold green")
     say(verdict, f" over {found.pairs} pairs of runs")

@@ -39,7 +39,7 @@ def console(
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
 ) -> None:
-    """Open a live page on the running loop. By default it flies demo, or pick on a rig.
+    """Open a live page on the running loop. By default it runs demo, or pick on a rig.
 
     On a rig the page only watches and stops; arming is here, as for `run`.
     """

@@ -24,30 +24,30 @@ def sweep(
     seeds: batches.Seeds = None,
     jobs: batches.Jobs = None,
     scheduler: batches.Scheduler = None,
-    patience: batches.Patience = batches.USUAL_PATIENCE_S,
+    stall_timeout_s: batches.StallTimeout = batches.DEFAULT_STALL_TIMEOUT_S,
     renderer: RendererOption = Renderer.MESA,
     out: batches.Out = None,
 ) -> None:
-    """Fly a scenario over a grid of conditions, and write runs.csv and a page of heat maps.
+    """Run a scenario over a grid of conditions, and write runs.csv and a page of heat maps.
 
     Exit status: 0 done, 1 a run crashed or hung, 2 bad input, 3 the machine failed.
     """
-    from cranelab.studies.sweep import running
+    from cranelab.studies.sweep import study
 
     with stages() as on_progress:
-        passed, outcomes, troubles, folder = running.sweep(
+        passed, outcomes, errors, folder = study.sweep(
             scenario,
             vary,
             batches.with_seeds(overrides, seeds),
             sobol=sobol,
-            workers=batches.workers(jobs, scheduler, patience, renderer),
+            workers=batches.workers(jobs, scheduler, stall_timeout_s, renderer),
             out=out,
             on_progress=on_progress,
         )
-    for record in troubles:
+    for record in errors:
         say(f"No verdict for {record.varied}, seed {record.seed}: {record.reason}")
     say(f"{passed} of {outcomes.total()} runs passed: {_counted(outcomes)}.")
-    say(f"{folder / running.TABLE}\n{folder / running.PAGE}")
+    say(f"{folder / study.TABLE}\n{folder / study.PAGE}")
     raise batches.exit_for(outcomes, passed=True)
 
 
@@ -65,7 +65,7 @@ def search(
     ] = None,
     jobs: batches.Jobs = None,
     scheduler: batches.Scheduler = None,
-    patience: batches.Patience = batches.USUAL_PATIENCE_S,
+    stall_timeout_s: batches.StallTimeout = batches.DEFAULT_STALL_TIMEOUT_S,
     renderer: RendererOption = Renderer.MESA,
     out: batches.Out = None,
 ) -> None:
@@ -75,17 +75,17 @@ def search(
     """
     from cranelab.results.result import figure
     from cranelab.scenarios.document import as_value
-    from cranelab.studies.search import running
+    from cranelab.studies.search import study
     from cranelab.studies.suite.verdict import finding
 
     with stages() as on_progress:
-        failures, outcomes, thinnest, refused, folder, unjudged = running.search(
+        failures, outcomes, thinnest, refused, folder, unjudged = study.search(
             scenario,
             vary,
             batches.with_seeds(overrides, seeds),
             runs=runs,
             first=first,
-            workers=batches.workers(jobs, scheduler, patience, renderer),
+            workers=batches.workers(jobs, scheduler, stall_timeout_s, renderer),
             out=out,
             on_progress=on_progress,
         )

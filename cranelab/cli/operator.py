@@ -52,9 +52,8 @@ def commentary() -> Callable[["Progress"], None]:
         news = ": ".join(filter(None, (now.phase, now.reason))) or "drawing the report"
         if news != said:
             said = news
-            lines.put(
-                f"{now.time_s:6.1f} s  " * bool(now.phase) + printable(news.partition("\n")[0])
-            )
+            clock = f"{now.time_s:6.1f} s  " if now.phase else ""
+            lines.put(clock + printable(news.partition("\n")[0]))
 
     def show() -> None:
         with contextlib.suppress(OSError):

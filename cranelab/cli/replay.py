@@ -64,7 +64,7 @@ def _show(ticks: int, differences: Sequence["Difference"]) -> None:
     table = Table("", "ticks", "when, s", "largest", "at first", box=None, header_style="dim")
     for one in differences:
         spans = [f"{from_s:.2f} to {to_s:.2f}" for from_s, to_s in one.spans_s[:_SPANS_SHOWN]]
-        when = ", ".join(spans + ["…"] * (len(one.spans_s) > _SPANS_SHOWN))
+        when = ", ".join([*spans, "…"] if len(one.spans_s) > _SPANS_SHOWN else spans)
         largest = "" if one.largest is None else f"{one.largest:.3g} {one.unit}"
         table.add_row(one.signal, str(one.ticks), when, largest, one.first)
     console.print("", table, "", sep="")

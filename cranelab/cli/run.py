@@ -44,7 +44,7 @@ def run(
     here: Here = False,
     until: Until = None,
 ) -> None:
-    """Fly one scenario, and write result.json, run.mcap and report.html.
+    """Run one scenario, and write result.json, run.mcap and report.html.
 
     Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 the rig or the machine failed.
     """

@@ -41,11 +41,11 @@ def suite(
     overrides: Overrides = None,
     seeds: batches.Seeds = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Fly only this seed, and judge no rates.")
+        int | None, typer.Option(metavar="N", help="Run only this seed, and judge no rates.")
     ] = None,
     jobs: batches.Jobs = None,
     scheduler: batches.Scheduler = None,
-    patience: batches.Patience = batches.USUAL_PATIENCE_S,
+    stall_timeout_s: batches.StallTimeout = batches.DEFAULT_STALL_TIMEOUT_S,
     renderer: RendererOption = Renderer.MESA,
     videos: Annotated[
         int, typer.Option(metavar="N", min=0, help="At most this many failed runs get a report.")
@@ -83,7 +83,7 @@ def suite(
             paths,
             changes,
             selection=selection,
-            workers=batches.workers(jobs, scheduler, patience, renderer),
+            workers=batches.workers(jobs, scheduler, stall_timeout_s, renderer),
             out=out,
             junit=junit,
             videos=videos,
@@ -91,7 +91,7 @@ def suite(
         )
     console = plain_console()
     for case in summary.green[:_MAX_SHOWN]:
-        line = printable(f"{case.id}{' (ideal sensor)' * case.ideal}: {case.headline}")
+        line = printable(f"{case.id}{' (ideal sensor)' if case.ideal else ''}: {case.headline}")
         console.print(Text("passed", "green"), line, soft_wrap=True)
     _list_skipped(summary.skipped)
     for case in summary.red[:_MAX_SHOWN]:

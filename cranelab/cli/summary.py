@@ -29,7 +29,7 @@ def summarise(result: "Result", folder: Path) -> None:
         console.print("Ideal sensor: the loop was fed from truth, not pixels.", style="yellow")
 
     def named(name: str) -> str:
-        return name + " (estimate)" * bool(rig and name in rig.estimated)
+        return f"{name} (estimate)" if rig and name in rig.estimated else name
 
     table = Table("", "value", "expected", "margin", "", box=None, header_style="dim")
     for check in result.checks:
@@ -57,7 +57,8 @@ def tabulate(findings: Sequence["Finding"]) -> None:
     table.columns[1].no_wrap, table.columns[2].overflow = True, "fold"
     for part, found, fix, _ in findings:
         text = Text(printable(found, lines=True))
-        text.append(f"\n→ {printable(fix)}" * bool(fix), "yellow")
+        if fix:
+            text.append(f"\n→ {printable(fix)}", "yellow")
         table.add_row(
             Text("FIX", "bold red") if fix else Text("ok", "green"), printable(part), text
         )

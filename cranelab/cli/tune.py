@@ -28,7 +28,7 @@ def tune(
         typer.Option(
             metavar="'KEY=[LOW, HIGH]'",
             help="Search this one of controller.params. Repeatable.",
-            show_default="every gain of a built-in law",
+            show_default="every gain of a built-in controller",
         ),
     ] = None,
     rounds: Annotated[int, typer.Option(metavar="N", help="Of eight sets of gains each.")] = 6,
@@ -61,7 +61,7 @@ def tune(
             rounds=rounds,
             seeds=seeds,
             jobs=jobs,
-            on_flight=lambda stage: bar.update(task, description=stage, advance=1),
+            on_run=lambda stage: bar.update(task, description=stage, advance=1),
         )
     say(tuning.verdict)
     say("", _table(tuning), "")

@@ -16,9 +16,9 @@ def validate(
 
     Exit status: 0 all within tolerance, 1 not.
     """
-    from cranelab.studies.validation import running
+    from cranelab.studies.validation import study
 
-    groups = running.validate(out)
+    groups = study.validate(out)
     table = Table("", "difference", "tolerance", "", box=None, header_style="dim")
     for group in groups:
         table.add_row(group.title, style="bold")
@@ -28,6 +28,6 @@ def validate(
     passed = all(row.passed for group in groups for row in group.rows)
     say(table, "")
     verdict = "PASSED" if passed else "FAILED"
-    say(f"{verdict}: see {out / running.PAGE}")
+    say(f"{verdict}: see {out / study.PAGE}")
     if not passed:
         raise typer.Exit(1)

@@ -9,7 +9,7 @@ Cell = float | str | None
 
 def printable(text: str, *, lines: bool = False) -> str:
     """So that it cannot steer a terminal, or spoil an XML file. `lines` keeps its line breaks."""
-    kept = "\n" * lines
+    kept = "\n" if lines else ""
     return "".join(
         char if char.isprintable() or char in kept else repr(char)[1:-1] for char in text
     )

@@ -86,7 +86,7 @@ def _packages(prober: Prober) -> Iterator[Finding]:
         yield Finding("packages", f"all {len(wanted)} load")
     for requirement, answer in answers.items():
         if not answer.worked:
-            again = ("--force-reinstall",) * _is_installed(requirement)
+            again = ("--force-reinstall",) if _is_installed(requirement) else ()
             fix = installing.pip_install(*again, requirement)
             yield Finding(installing.package_of(requirement), answer.text, fix)
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-PATIENCE_S = 120.0
+TIMEOUT_S = 120.0
 
 
 class Answer(NamedTuple):
@@ -33,8 +33,8 @@ class Prober:
         assert process.stdin and process.stdout  # noqa: PT018
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps([probe, *arguments]), file=process.stdin, flush=True)
-        if not select.select([process.stdout], [], [], PATIENCE_S)[0]:
-            answer = Answer(False, f"it hung for {PATIENCE_S:g} s")
+        if not select.select([process.stdout], [], [], TIMEOUT_S)[0]:
+            answer = Answer(False, f"it hung for {TIMEOUT_S:g} s")
         elif line := process.stdout.readline():
             answer = Answer(*json.loads(line))
         else:

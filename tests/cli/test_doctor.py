@@ -100,6 +100,6 @@ def test_a_probe_that_hangs_does_not_hold_up_the_next(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with closing(prober.Prober()) as probes:
         with monkeypatch.context() as briefly:
-            briefly.setattr(prober, "PATIENCE_S", 0.5)
+            briefly.setattr(prober, "TIMEOUT_S", 0.5)
             assert probes.ask("module", "stuck") == (False, "it hung for 0.5 s")
         assert probes.ask("module", "json").worked

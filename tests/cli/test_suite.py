@@ -133,7 +133,7 @@ def test_junit_never_overwrites_another_kind_of_file(tmp_path):
     assert path.read_text().startswith("extends")
 
 
-def test_a_command_flies_its_case_and_one_that_dies_is_an_error(tmp_path):
+def test_a_command_runs_its_case_and_one_that_dies_is_an_error(tmp_path):
     suite = project(tmp_path, dies=f"command: [{sys.executable}, stack.py]")
     (suite / "stack.py").write_text("raise SystemExit('no licence')")
     done = invoke("suite", str(suite), "--out", str(tmp_path / "out"), "--jobs", "1")

@@ -8,7 +8,7 @@ from cranelab.cli.main import app
 from cranelab.core.errors import InputError
 from cranelab.results.result import equals
 from cranelab.scenarios.expect import Expect
-from cranelab.studies.batch.job import TROUBLES, Record
+from cranelab.studies.batch.job import RUN_ERRORS, Record
 from cranelab.studies.comparison.measures import BY_HARM
 from cranelab.studies.comparison.statistics import Strictness, compare, compare_runs
 
@@ -124,7 +124,7 @@ def test_a_stored_fault_after_a_miss_was_a_miss_already(tmp_path):
     assert status(tmp_path)[0] == 0
 
 
-@pytest.mark.parametrize("outcome", [*TROUBLES, "open_loop"])
+@pytest.mark.parametrize("outcome", [*RUN_ERRORS, "open_loop"])
 def test_runs_with_no_verdict_are_no_pass_on_either_side(tmp_path, outcome):
     for side in "ab":
         runs_of(tmp_path / side, [outcome] * 8)
@@ -147,10 +147,10 @@ def test_a_run_that_left_no_result_is_named(tmp_path):
 def test_every_metric_is_compared_even_on_eight_seeds_among_noise(tmp_path, metric):
     rng = np.random.default_rng(2)
     noisy = [name for name in Expect.metric_names() if name != "missed_intrusions"]
-    usual = {name: rng.uniform(10, 20, 8) for name in [*noisy, metric]}
+    default = {name: rng.uniform(10, 20, 8) for name in [*noisy, metric]}
     higher_is_better = metric in ("closest_moving_m", "lifted_m", "lowest_height_m")
     for side, scale in (("a", 1), ("b", 1 / 3 if higher_is_better else 3)):
-        now = {name: values * rng.uniform(0.9, 1.1, 8) for name, values in usual.items()}
+        now = {name: values * rng.uniform(0.9, 1.1, 8) for name, values in default.items()}
         runs_of(tmp_path / side, LANDED[:8], **now | {metric: scale * now[metric]})
     found = compare(tmp_path / "a", tmp_path / "b")
     assert [one.measure for one in found.differences if one.verdict == "worse"] == [metric]

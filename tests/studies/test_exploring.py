@@ -12,9 +12,9 @@ from cranelab.scenarios.draws import Distribution
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Workers
 from cranelab.studies.search.proposing import Proposer
-from cranelab.studies.search.running import search
 from cranelab.studies.search.shrinking import shrunk
-from cranelab.studies.sweep.running import sweep
+from cranelab.studies.search.study import search
+from cranelab.studies.sweep.study import sweep
 
 ONE = Workers(jobs=1)
 # It passes if it starts at least 2 m up.

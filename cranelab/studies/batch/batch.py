@@ -16,9 +16,9 @@ from cranelab.core.plugins import extra
 from cranelab.results import folder as folders
 from cranelab.scenarios.case import Case
 from cranelab.sim.scene import RendererChoice
-from cranelab.studies.batch.job import Done, Job
+from cranelab.studies.batch.file_bundle import FileBundle, code_digest, installed_packages, named_by
+from cranelab.studies.batch.job import BatchJob, JobResult
 from cranelab.studies.batch.journal import RUNS, Journal
-from cranelab.studies.batch.luggage import Luggage, installed_packages, named_by, our_digest
 from cranelab.studies.batch.pool import Executor, Pool, cores
 
 OnProgress = Callable[[str, int, int, str], None]  # the stage, done, of how many, and a note
@@ -29,11 +29,11 @@ _BETWEEN_CHECKS_S = 5.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Workers:
-    """Where and how a batch's runs are flown."""
+    """Where and how a batch's runs take place."""
 
     jobs: int | None = None  # by default, one a core
     scheduler: str | None = None
-    patience_s: float = 120.0  # for a run that stands still
+    stall_timeout_s: float = 120.0  # for a run that stands still
     renderer: RendererChoice = "mesa"
 
 
@@ -43,27 +43,27 @@ class Dispatcher:
     def __init__(self, workers: Workers) -> None:
         if workers.jobs is not None and not 1 <= workers.jobs <= 1024:
             raise InputError(f"--jobs {workers.jobs}: give a number from 1 to 1024")
-        if not 1 <= workers.patience_s <= 86_400:
-            raise InputError(f"--patience {workers.patience_s:g}: give 1 to 86400 seconds")
+        if not 1 <= workers.stall_timeout_s <= 86_400:
+            raise InputError(f"--patience {workers.stall_timeout_s:g}: give 1 to 86400 seconds")
         if workers.scheduler is not None and not workers.scheduler.strip():
             raise InputError("--scheduler: the address is empty")
         self.workers = workers
         self._held = ExitStack()
-        self._luggage = cache(Luggage.of)
+        self._bundle = cache(FileBundle.of)
         self._executor = cache(self._started)
 
     def close(self) -> None:
         self._held.close()
 
-    def luggage_of(self, case: Case) -> Luggage:
+    def bundle_of(self, case: Case) -> FileBundle:
         """Raises `InputError` if a file is missing."""
-        return self._luggage(*named_by(case))
+        return self._bundle(*named_by(case))
 
-    def completed(self, jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, Done]]:
+    def completed(self, jobs: Iterable[tuple[str, BatchJob]]) -> Iterator[tuple[str, JobResult]]:
         """As each ends. Only a few are handed out ahead, so memory does not grow with them."""
-        running: dict[Future[Done], tuple[str, Job, Executor]] = {}
+        running: dict[Future[JobResult], tuple[str, BatchJob, Executor]] = {}
 
-        def some_ended() -> Iterator[tuple[str, Done]]:
+        def some_ended() -> Iterator[tuple[str, JobResult]]:
             while not (ended := wait(running, _BETWEEN_CHECKS_S, FIRST_COMPLETED).done):
                 for executor in {executor for _, _, executor in running.values()}:
                     executor.check()
@@ -86,9 +86,9 @@ class Dispatcher:
         if on_cluster and workers.scheduler:
             with extra("cluster", "--scheduler"):
                 from cranelab.studies.batch.cluster import Cluster
-            executor = Cluster(workers.scheduler, workers.patience_s, self.luggage_of)
+            executor = Cluster(workers.scheduler, workers.stall_timeout_s, self.bundle_of)
         else:
-            executor = Pool(workers.jobs or cores(), workers.patience_s)
+            executor = Pool(workers.jobs or cores(), workers.stall_timeout_s)
         self._held.callback(executor.close)
         return executor
 
@@ -101,18 +101,20 @@ class Batch:
         with folders.writing(self.folder / RUNS):
             self._runs = (self.folder / RUNS).open("w", encoding="utf-8")
 
-    def fly(self, jobs: Iterable[Job], total: int, stage: str | None = "Runs") -> Iterator[Done]:
+    def run(
+        self, jobs: Iterable[BatchJob], total: int, stage: str | None = "Runs"
+    ) -> Iterator[JobResult]:
         """An interrupted batch's runs are kept where nothing changed. All go in `runs.jsonl`."""
         keys: list[str] = []
         ended = failed = 0
 
-        def count(done: Done) -> None:
+        def count(done: JobResult) -> None:
             nonlocal ended, failed
             ended, failed = ended + 1, failed + (not done.record.passed)
             if stage:
-                self.on_progress(stage, ended, total, f"({failed} did not pass)" * bool(failed))
+                self.on_progress(stage, ended, total, f"({failed} did not pass)" if failed else "")
 
-        def missing() -> Iterator[tuple[str, Job]]:
+        def missing() -> Iterator[tuple[str, BatchJob]]:
             for job in jobs:
                 keys.append(key := self._key(job))
                 if key in self._journal:
@@ -135,15 +137,15 @@ class Batch:
         with folders.writing(self.folder / RUNS):
             self._runs.close()
 
-    def _key(self, job: Job) -> str:
+    def _key(self, job: BatchJob) -> str:
         """It changes with anything that could change the run."""
         case = job.case
         # A user's code may read any module, file, variable or service, and so may a data set's
         # reader. What such a run found holds only for this attempt.
         inputs: object = self._attempt
         if isinstance(case, Case) and not case.runs_own_code:
-            files = self.dispatcher.luggage_of(case).digest
-            inputs = (case.document.data, files, our_digest(), installed_packages())
+            files = self.dispatcher.bundle_of(case).digest
+            inputs = (case.document.data, files, code_digest(), installed_packages())
         parts = (job.name, job.seed, job.varied, job.renderer, inputs)
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 

@@ -17,12 +17,12 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.scenarios.case import Case
-from cranelab.studies.batch.job import Done, Job
-from cranelab.studies.batch.luggage import Luggage, our_digest
+from cranelab.studies.batch.file_bundle import FileBundle, code_digest
+from cranelab.studies.batch.job import BatchJob, JobResult
 from cranelab.studies.batch.pool import Pool
 
 MAX_BYTES = 1024**3
-_TO_CONNECT_S = 10
+_CONNECT_TIMEOUT_S = 10
 _IDLE_S = 60
 
 
@@ -37,20 +37,20 @@ class Cluster:
     """An `Executor`. Raises `MachineError` if there is no scheduler, or it has no workers."""
 
     def __init__(
-        self, address: str, patience_s: float, luggage_of: Callable[[Case], Luggage]
+        self, address: str, stall_timeout_s: float, bundle_of: Callable[[Case], FileBundle]
     ) -> None:
         for name in ("distributed", "asyncio", "tornado"):  # we say what went wrong ourselves
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
-            self._client = Client(address, timeout=_TO_CONNECT_S, set_as_default=False)
+            self._client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except ValueError as error:
             raise InputError(f"--scheduler {address}: {error}") from None
         except OSError:
             raise MachineError(f"no Dask scheduler answers at {address}") from None
-        self._address, self._patience_s, self._luggage_of = address, patience_s, luggage_of
+        self._address, self._stall_timeout_s, self._bundle_of = address, stall_timeout_s, bundle_of
         self._executor = self._client.get_executor(pure=False)
         self._trunks: dict[str, Any] = {}
-        self._plugin = _Lodging(self._client.id, patience_s)
+        self._plugin = _Lodging(self._client.id, stall_timeout_s)
         with ExitStack() as unless_ready:
             unless_ready.callback(self._client.close)
             self.capacity = self._threads()
@@ -61,20 +61,20 @@ class Cluster:
                 raise MachineError(f"{address}: {error}; {cure}") from None
             unless_ready.pop_all()
 
-    def submit(self, job: Job) -> Future[Done]:
+    def submit(self, job: BatchJob) -> Future[JobResult]:
         assert isinstance(job.case, Case)
-        luggage = self._luggage_of(job.case)
-        if luggage.digest not in self._trunks:
+        bundle = self._bundle_of(job.case)
+        if bundle.digest not in self._trunks:
             # A task, unlike scattered data, is made again if the worker that held it dies.
-            self._trunks[luggage.digest] = self._client.submit(copy.copy, _packed(luggage))
-        arguments = (_Parcel(job, Path.cwd(), our_digest()), self._trunks[luggage.digest])
+            self._trunks[bundle.digest] = self._client.submit(copy.copy, _packed(bundle))
+        arguments = (_Parcel(job, Path.cwd(), code_digest()), self._trunks[bundle.digest])
         return self._executor.submit(_on_worker, self._plugin.name, *arguments)
 
-    def outcome(self, job: Job, future: Future[Done]) -> Done:
+    def outcome(self, job: BatchJob, future: Future[JobResult]) -> JobResult:
         try:
             return future.result()
         except KilledWorker:
-            return job.troubled("machine_failed", "every Dask worker that was given it died")
+            return job.errored("machine_failed", "every Dask worker that was given it died")
         except (CancelledError, OSError):
             raise MachineError(f"the Dask scheduler at {self._address} was lost") from None
 
@@ -91,10 +91,10 @@ class Cluster:
 
     def _threads(self) -> int:
         try:
-            self._client.wait_for_workers(1, timeout=self._patience_s)
+            self._client.wait_for_workers(1, timeout=self._stall_timeout_s)
             return max(sum(self._client.nthreads().values()), 1)
         except TimeoutError:
-            cause = f"has had no worker for {self._patience_s:g} s"
+            cause = f"has had no worker for {self._stall_timeout_s:g} s"
         except (OSError, AttributeError):
             cause = "was lost"
         raise MachineError(f"the Dask scheduler at {self._address} {cause}")
@@ -103,15 +103,15 @@ class Cluster:
 class _Parcel:
     """Dask looks inside dataclasses and dicts for tasks, and must leave a user's keys alone."""
 
-    def __init__(self, job: Job, cwd: Path, code_digest: str) -> None:
+    def __init__(self, job: BatchJob, cwd: Path, code_digest: str) -> None:
         self.job, self.cwd, self.code_digest = job, cwd, code_digest
 
 
 class _Lodging(WorkerPlugin):  # type: ignore[misc]
     """What one batch has on a worker. It reaches those that join later too."""
 
-    def __init__(self, client_id: str, patience_s: float) -> None:
-        self.name, self._patience_s = f"cranelab-{client_id}", patience_s
+    def __init__(self, client_id: str, stall_timeout_s: float) -> None:
+        self.name, self._stall_timeout_s = f"cranelab-{client_id}", stall_timeout_s
 
     def setup(self, worker: Any) -> None:
         multiprocessing.current_process().daemon = False  # or it may start no processes
@@ -126,10 +126,10 @@ class _Lodging(WorkerPlugin):  # type: ignore[misc]
             self._pool.close()
         self._folder.cleanup()
 
-    def fly(self, job: Job, place: tuple[Path, list[str]]) -> Done:
+    def run(self, job: BatchJob, place: tuple[Path, list[str]]) -> JobResult:
         with self._lock:
             self._flying += 1
-            pool = self._pool = self._pool or Pool(self._threads, self._patience_s)
+            pool = self._pool = self._pool or Pool(self._threads, self._stall_timeout_s)
         try:
             return pool.outcome(job, pool.submit(job, place))
         finally:
@@ -158,18 +158,18 @@ class _Lodging(WorkerPlugin):  # type: ignore[misc]
         return root
 
 
-def _packed(luggage: Luggage) -> _Trunk:
-    if sum(path.stat().st_size for path in luggage.files) > MAX_BYTES:
-        raise InputError(f"{luggage.files[0]}: over 1 GiB of files would travel with its case")
-    contents = {path: (path.read_bytes(), os.access(path, os.X_OK)) for path in luggage.files}
-    return _Trunk(luggage.digest, contents, luggage.import_folders)
+def _packed(bundle: FileBundle) -> _Trunk:
+    if sum(path.stat().st_size for path in bundle.files) > MAX_BYTES:
+        raise InputError(f"{bundle.files[0]}: over 1 GiB of files would travel with its case")
+    contents = {path: (path.read_bytes(), os.access(path, os.X_OK)) for path in bundle.files}
+    return _Trunk(bundle.digest, contents, bundle.import_folders)
 
 
-def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> Done:
+def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> JobResult:
     job, lodging = parcel.job, get_worker().plugins[plugin_name]
     assert isinstance(job.case, Case)
-    if parcel.code_digest != our_digest():
-        return job.troubled("machine_failed", "a Dask worker has another version of cranelab")
+    if parcel.code_digest != code_digest():
+        return job.errored("machine_failed", "a Dask worker has another version of cranelab")
     root = lodging.unpacked(trunk)
     document, works_in = copy.deepcopy(job.case.document), _under(root, job.case.plan.command_in)
     document.data = _moved(document.data, root, {str(path) for path in trunk.contents})
@@ -178,7 +178,7 @@ def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> Done:
     plan = job.case.plan.model_copy(update={"command_in": str(works_in)})
     job = replace(job, case=Case(document, plan))
     imports = [str(_under(root, folder)) for folder in trunk.import_folders]
-    done: Done = lodging.fly(job, (cwd, imports))
+    done: JobResult = lodging.run(job, (cwd, imports))
     done.record.reason = done.record.reason.replace(str(root), "")
     texts = {name for name in done.files if name.endswith((".html", ".json"))}
     done.files.update({name: done.files[name].replace(bytes(root), b"") for name in texts})

@@ -21,16 +21,16 @@ def run_on_data(
     case: DataCase, out: Path | None, on_progress: Callable[..., None]
 ) -> dict[str, Any]:
     """The fields of its record. With `out`, its page goes there."""
-    keys = case.plan
-    if isinstance(keys, EvalConfig):
-        outcome, (figures, reason) = "evaluated", _evaluate(keys.eval, out, on_progress)
+    config = case.plan
+    if isinstance(config, EvalConfig):
+        outcome, (figures, reason) = "evaluated", _evaluate(config.eval, out, on_progress)
     else:
         with contextlib.chdir(case.folder):
-            outcome, (figures, reason) = "replayed", _replay(keys.replay, out, on_progress)
-    metrics = {name: figures[name] for name in keys.METRICS}
+            outcome, (figures, reason) = "replayed", _replay(config.replay, out, on_progress)
+    metrics = {name: figures[name] for name in config.METRICS}
     checks = [
         check
-        for name, bounds in keys.expect.items()
+        for name, bounds in config.expect.items()
         for check in within(name, metrics[name], bounds)
     ]
     passed = all(check.passed for check in checks)
@@ -43,18 +43,18 @@ def run_on_data(
     }
 
 
-def _evaluate(keys: Eval, out: Path | None, on_progress: Callable[..., None]) -> Figures:
+def _evaluate(config: Eval, out: Path | None, on_progress: Callable[..., None]) -> Figures:
     from cranelab.learning.eval_page.page import write_evaluation
     from cranelab.learning.evaluation import evaluate_holes, evaluate_people
 
-    of_holes = keys.subject == "holes"
+    of_holes = config.subject == "holes"
     evaluation = (evaluate_holes if of_holes else evaluate_people)(
-        keys.labels,
-        detector=keys.model or keys.detector or ("yolo" if of_holes else "hog"),
+        config.labels,
+        detector=config.model or config.detector or ("yolo" if of_holes else "hog"),
         threads=1,
-        iou=keys.iou,
-        category=keys.category,
-        images=Path(keys.images) if keys.images else None,
+        iou=config.iou,
+        category=config.category,
+        images=Path(config.images) if config.images else None,
         on_progress=on_progress,
     )
     if evaluation.problems:
@@ -62,11 +62,11 @@ def _evaluate(keys: Eval, out: Path | None, on_progress: Callable[..., None]) ->
     if out:
         write_evaluation(evaluation, out / "eval.json", out / REPORT)
     scores = evaluation.overall.scores
-    found = f"found {scores.found} of {scores.labels} {keys.subject}"
+    found = f"found {scores.found} of {scores.labels} {config.subject}"
     return evaluation.overall.as_json(), f"{found}; false hits: {scores.false_hits}"
 
 
-def _replay(keys: Replay, out: Path | None, on_progress: Callable[..., None]) -> Figures:
+def _replay(config: Replay, out: Path | None, on_progress: Callable[..., None]) -> Figures:
     from cranelab.runtime.replay import replay
 
     found_again = False
@@ -79,10 +79,10 @@ def _replay(keys: Replay, out: Path | None, on_progress: Callable[..., None]) ->
                 found_again = True
 
     ticks, differences = replay(
-        keys.recording,
-        keys.set,
-        perception=keys.perception,
-        rig=keys.rig,
+        config.recording,
+        config.set,
+        perception=config.perception,
+        rig=config.rig,
         out=out and out / REPORT,
         on_tick=on_tick,
     )
@@ -90,7 +90,7 @@ def _replay(keys: Replay, out: Path | None, on_progress: Callable[..., None]) ->
     def largest(unit: str) -> float:
         return max((one.largest or 0.0 for one in differences if one.unit == unit), default=0.0)
 
-    size = SIZES[Recording(recording_at(Path(keys.recording))).scenario.yard.container]
+    size = SIZES[Recording(recording_at(Path(config.recording))).scenario.yard.container]
     # Skew counts by how fast it moves a twistlock.
     change_mps = max(largest("m/s"), largest("rad/s") * math.hypot(*size.corner_hole_m((1, 1))))
     differing = {one.signal: one.ticks for one in differences}

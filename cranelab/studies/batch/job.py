@@ -12,8 +12,8 @@ from cranelab.sim.scene import RendererChoice
 
 VIDEO, POSTER = "video.mp4", "poster.jpg"
 
-Trouble = Literal["crashed", "hung", "bad_input", "machine_failed"]
-TROUBLES = get_args(Trouble)
+RunError = Literal["crashed", "hung", "bad_input", "machine_failed"]
+RUN_ERRORS = get_args(RunError)
 FROM_RESULT = ("passed", "outcome", "reason", "mishaps", "metrics", "checks")
 
 
@@ -26,15 +26,15 @@ class Record(BaseModel):
     varied: dict[str, Any]
     drawn: dict[str, Any] = {}
     passed: bool = False
-    outcome: str  # a run's; or `evaluated`, `replayed`, or the trouble that left it none
+    outcome: str  # a run's; or `evaluated`, `replayed`, or the error that left it none
     reason: str
     mishaps: list[str] = []  # the outcome names only the gravest
     metrics: dict[str, int | float | None] = {}
     checks: list[Check] = []
 
     @property
-    def trouble(self) -> bool:
-        return self.outcome in TROUBLES
+    def is_error(self) -> bool:
+        return self.outcome in RUN_ERRORS
 
     @property
     def ending(self) -> str:
@@ -50,7 +50,7 @@ class Record(BaseModel):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Job:
+class BatchJob:
     name: str  # of its case, within the batch
     case: Case | DataCase
     seed: int | None = None
@@ -62,12 +62,12 @@ class Job:
     def record(self, **fields: Any) -> Record:
         return Record(case=self.name, seed=self.seed, varied=self.varied, **fields)
 
-    def troubled(self, trouble: Trouble, reason: str) -> "Done":
-        return Done(record=self.record(outcome=trouble, reason=reason))
+    def errored(self, outcome: RunError, reason: str) -> "JobResult":
+        return JobResult(record=self.record(outcome=outcome, reason=reason))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Done:
+class JobResult:
     record: Record
     wall_s: float = 0.0
     files: dict[str, bytes] = field(default_factory=dict)  # by name, if it was `reported`

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cranelab.core.errors import InputError
 from cranelab.results import folder as folders
-from cranelab.studies.batch.job import Done, Record
+from cranelab.studies.batch.job import JobResult, Record
 
 JOURNAL, RUNS = "unfinished.jsonl", "runs.jsonl"
 
@@ -31,22 +31,23 @@ class Journal:
             try:
                 entry = json.loads(line)
                 # One that crashed may have been killed with the batch, so it is tried again.
-                if not Record.model_validate(entry["record"]).trouble:
+                if not Record.model_validate(entry["record"]).is_error:
                     self._offsets[entry["key"]] = offset
             except (ValueError, KeyError, TypeError):
                 pass  # cut short by a kill or a full disk
             offset += len(line)
-        self._file.write(b"\n" * (offset > 0))
+        if offset:  # its last line may have been cut short
+            self._file.write(b"\n")
 
     def __contains__(self, key: str) -> bool:
         return key in self._offsets
 
-    def __getitem__(self, key: str) -> Done:
+    def __getitem__(self, key: str) -> JobResult:
         self._file.seek(self._offsets[key])
         entry = json.loads(self._file.readline())
-        return Done(record=Record.model_validate(entry["record"]), wall_s=entry["wall_s"])
+        return JobResult(record=Record.model_validate(entry["record"]), wall_s=entry["wall_s"])
 
-    def add(self, key: str, done: Done) -> None:
+    def add(self, key: str, done: JobResult) -> None:
         entry = {"key": key, "wall_s": done.wall_s, "record": done.record.model_dump(mode="json")}
         with folders.writing(self.folder / JOURNAL):
             offset = self._file.seek(0, os.SEEK_END)

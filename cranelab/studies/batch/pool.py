@@ -15,8 +15,8 @@ from pebble import ProcessExpired, ProcessPool
 
 from cranelab.core.compiling import a_worker_compiles, on_first_compile
 from cranelab.core.errors import MachineError, process_ending
-from cranelab.studies.batch.job import Done, Job
-from cranelab.studies.batch.watchdog import last_words
+from cranelab.studies.batch.job import BatchJob, JobResult
+from cranelab.studies.batch.watchdog import crash_report
 
 _STATUS_OF_A_CLEAN_EXIT = 256
 _COMPILING = "compiling"  # a file among the logs: a worker's own words would spoil the bars
@@ -27,9 +27,9 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many jobs it runs at once."""
 
-    def submit(self, job: Job) -> Future[Done]: ...
+    def submit(self, job: BatchJob) -> Future[JobResult]: ...
 
-    def outcome(self, job: Job, future: Future[Done]) -> Done:
+    def outcome(self, job: BatchJob, future: Future[JobResult]) -> JobResult:
         """Waits for it. Raises `MachineError` only if no job can run any more."""
 
     def check(self) -> None:
@@ -56,31 +56,35 @@ def cores() -> int:
 
 
 def worker_pool(processes: int) -> ProcessPool:
-    return ProcessPool(processes, initializer=_settle_in, context=_Context())
+    return ProcessPool(processes, initializer=_init_worker, context=_Context())
 
 
 class Pool:
     """An `Executor`."""
 
-    def __init__(self, processes: int, patience_s: float) -> None:
-        self.capacity, self._patience_s = processes, patience_s
+    def __init__(self, processes: int, stall_timeout_s: float) -> None:
+        self.capacity, self._stall_timeout_s = processes, stall_timeout_s
         self._logs = tempfile.TemporaryDirectory(prefix="cranelab-", ignore_cleanup_errors=True)
         self._pool = worker_pool(processes)
 
-    def submit(self, job: Job, place: tuple[Path, list[str]] | None = None) -> Future[Done]:
+    def submit(
+        self, job: BatchJob, place: tuple[Path, list[str]] | None = None
+    ) -> Future[JobResult]:
         """`place` is a folder to work in, and more folders to import from."""
-        return self._pool.schedule(_work, (job, Path(self._logs.name), self._patience_s, place))
+        return self._pool.schedule(
+            _work, (job, Path(self._logs.name), self._stall_timeout_s, place)
+        )
 
-    def outcome(self, job: Job, future: Future[Done]) -> Done:
+    def outcome(self, job: BatchJob, future: Future[JobResult]) -> JobResult:
         self.check()
         try:
             return future.result()
         except ProcessExpired as error:
-            hung, calls = last_words(Path(self._logs.name), error.pid or 0)
+            hung, calls = crash_report(Path(self._logs.name), error.pid or 0)
             where = f", in:\n{calls}" if calls else ""
             if hung:
-                return job.troubled("hung", f"it stood still for {self._patience_s:g} s{where}")
-            return job.troubled("crashed", f"its process {process_ending(error.exitcode)}{where}")
+                return job.errored("hung", f"it stood still for {self._stall_timeout_s:g} s{where}")
+            return job.errored("crashed", f"its process {process_ending(error.exitcode)}{where}")
         except BrokenExecutor:
             cure = "a script must call this under `if __name__ == '__main__':`"
             raise MachineError(f"the worker processes could not start; {cure}") from None
@@ -96,7 +100,7 @@ class Pool:
         self._logs.cleanup()
 
 
-def _settle_in() -> None:
+def _init_worker() -> None:
     import cv2
     from threadpoolctl import threadpool_limits
 
@@ -110,13 +114,15 @@ def _settle_in() -> None:
     threadpool_limits(1)
 
 
-def _work(job: Job, logs: Path, patience_s: float, place: tuple[Path, list[str]] | None) -> Done:
-    from cranelab.studies.batch.flying import work
+def _work(
+    job: BatchJob, logs: Path, stall_timeout_s: float, place: tuple[Path, list[str]] | None
+) -> JobResult:
+    from cranelab.studies.batch.worker import work
 
     folder, imports = place or (Path(), [])
     sys.path[:0] = imports
     try:
         with contextlib.chdir(folder), on_first_compile((logs / _COMPILING).touch):
-            return work(job, logs, patience_s)
+            return work(job, logs, stall_timeout_s)
     finally:
         del sys.path[: len(imports)]

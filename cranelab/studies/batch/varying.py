@@ -19,7 +19,7 @@ def grid(vary: Sequence[str]) -> dict[str, Distribution]:
     spans = {}
     for key, (place, values) in _parsed(vary).items():
         if not (isinstance(values, list) and values):
-            cure = "; a range needs --sobol" * is_draw(values)
+            cure = "; a range needs --sobol" if is_draw(values) else ""
             raise InputError(f"{place}: write it as KEY=[A, B, C]{cure}")
         if len(set(map(as_value, values))) < len(values):
             raise InputError(f"{place}: a value is listed twice")
@@ -33,7 +33,8 @@ def ranges(case: Case, vary: Sequence[str]) -> dict[str, Distribution]:
     for key, (place, values) in _parsed(vary).items():
         if isinstance(values, list):
             kinds = [type(one) for one in values]
-            whole_ends += [key] * (kinds == [int, int])
+            if kinds == [int, int]:
+                whole_ends.append(key)
             values = {
                 "uniform" if len(kinds) == 2 and {*kinds} <= {int, float} else "choice": values
             }

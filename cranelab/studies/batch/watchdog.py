@@ -10,26 +10,26 @@ from typing import IO, Any
 
 from numba.core import event
 
-_TO_COMPILE_S = 900.0
+_COMPILE_TIMEOUT_S = 900.0
 _FRAMES_SHOWN = 8
 
 
 class Watchdog(event.Listener):
     """`faulthandler` needs no Python to run, so this holds in a user's compiled code too."""
 
-    def __init__(self, log: IO[str], patience_s: float) -> None:
-        self._log, self.patience_s = log, patience_s
+    def __init__(self, log: IO[str], stall_timeout_s: float) -> None:
+        self._log, self.stall_timeout_s = log, stall_timeout_s
         self._fed_s = 0.0
 
     def feed(self, *_: object) -> None:
-        if time.monotonic() - self._fed_s > min(self.patience_s / 10, 1.0):
-            self._allow(self.patience_s)
+        if time.monotonic() - self._fed_s > min(self.stall_timeout_s / 10, 1.0):
+            self._allow(self.stall_timeout_s)
 
     def on_start(self, _: Any) -> None:
-        self._allow(max(_TO_COMPILE_S, self.patience_s))
+        self._allow(max(_COMPILE_TIMEOUT_S, self.stall_timeout_s))
 
     def on_end(self, _: Any) -> None:
-        self._allow(self.patience_s)
+        self._allow(self.stall_timeout_s)
 
     def _allow(self, seconds: float) -> None:
         self._fed_s = time.monotonic()
@@ -37,9 +37,9 @@ class Watchdog(event.Listener):
 
 
 @contextmanager
-def watched(logs: Path, patience_s: float) -> Iterator[Watchdog]:
+def watched(logs: Path, stall_timeout_s: float) -> Iterator[Watchdog]:
     with (logs / str(os.getpid())).open("w") as log:
-        watchdog = Watchdog(log, patience_s)
+        watchdog = Watchdog(log, stall_timeout_s)
         faulthandler.enable(log, all_threads=False)
         watchdog.feed()
         try:
@@ -50,7 +50,7 @@ def watched(logs: Path, patience_s: float) -> Iterator[Watchdog]:
             faulthandler.disable()
 
 
-def last_words(logs: Path, pid: int) -> tuple[bool, str]:
+def crash_report(logs: Path, pid: int) -> tuple[bool, str]:
     """Whether that process hung, and its innermost calls."""
     log = logs / str(pid)
     text = log.read_text(errors="replace") if log.exists() else ""

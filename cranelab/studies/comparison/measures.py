@@ -49,7 +49,7 @@ def measure(name: str) -> Measure:
 def measured(record: Record) -> Measured:
     """Its verdicts, and then each metric that has a value."""
     claims_nothing = record.outcome == "open_loop" and not record.passed
-    if record.trouble or claims_nothing:
+    if record.is_error or claims_nothing:
         return {NO_VERDICT: True}
     figures: dict[str, float] = {PASSED: record.passed}
     if record.outcome in BY_HARM:

@@ -64,7 +64,7 @@ def kind_of_failure(record: Record, expect: OverRuns) -> tuple[str, ...]:
     )
     if record.passed or record.outcome in ("bad_input", "machine_failed"):
         return ()
-    if not (record.trouble or against or unexcused(record, expect)):
+    if not (record.is_error or against or unexcused(record, expect)):
         return ()
     failed = sorted({check.name for check in record.failed_checks})
     if "outcome" in failed:  # the rest follow from that, but for a person who was not stopped for

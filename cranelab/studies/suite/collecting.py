@@ -17,7 +17,7 @@ from cranelab.scenarios.case import Case
 from cranelab.scenarios.data_cases import DataCase
 from cranelab.scenarios.plan import MAX_RUNS
 from cranelab.sim.scene import RendererChoice
-from cranelab.studies.batch.job import Job
+from cranelab.studies.batch.job import BatchJob
 from cranelab.studies.batch.journal import RUNS
 from cranelab.studies.suite.rates import refuse_unreachable
 
@@ -44,9 +44,11 @@ class Entry:
     def seeds(self) -> Sequence[int | None]:
         return self.case.seeds if isinstance(self.case, Case) else [None]
 
-    def job(self, seed: int | None, renderer: RendererChoice, *, reported: bool = False) -> Job:
+    def job(
+        self, seed: int | None, renderer: RendererChoice, *, reported: bool = False
+    ) -> BatchJob:
         command = self.command(seed, renderer) if reported else None
-        return Job(
+        return BatchJob(
             name=self.id,
             case=self.case,
             seed=seed,
@@ -64,7 +66,7 @@ class Entry:
         options = [*(word for one in sets for word in ("--set", one)), "--renderer", renderer]
         verb = "suite" if whole or self.case.plan.command else "run"
         return shlex.join(
-            ["cranelab", verb, self.source, *["--seed", str(seed)] * (not whole), *options]
+            ["cranelab", verb, self.source, *([] if whole else ["--seed", str(seed)]), *options]
         )
 
 
@@ -256,5 +258,6 @@ def _share(cases: int, shard: str | None) -> slice:
 
 def _refuse(problems: list[str]) -> None:
     if lines := list(dict.fromkeys(problems)):
-        more = [f"and {len(lines) - _PROBLEMS_SHOWN} more"] * (len(lines) > _PROBLEMS_SHOWN)
-        raise InputError("\n".join(lines[:_PROBLEMS_SHOWN] + more))
+        if len(lines) > _PROBLEMS_SHOWN:
+            lines[_PROBLEMS_SHOWN:] = [f"and {len(lines) - _PROBLEMS_SHOWN} more"]
+        raise InputError("\n".join(lines))

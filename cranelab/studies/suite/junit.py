@@ -11,7 +11,7 @@ def junit_xml(summary: Summary) -> str:
     suite = SubElement(
         root,
         "testsuite",
-        name="cranelab" + f" {summary.shard}" * bool(summary.shard),
+        name=f"cranelab {summary.shard}" if summary.shard else "cranelab",
         package="cranelab",
         id="0",
         timestamp=f"{summary.started:%Y-%m-%dT%H:%M:%S}",

@@ -25,7 +25,7 @@ def summary_markdown(summary: Summary) -> str:
         parts += ["### Skipped", "\n".join(lines)]
     if green:
         rows = (f"| {_title(one)} | {_short(one.headline)} |" for one in green[:_MAX_GREEN])
-        more = f"\n\nAnd {len(green) - _MAX_GREEN} more." * (len(green) > _MAX_GREEN)
+        more = f"\n\nAnd {len(green) - _MAX_GREEN} more." if len(green) > _MAX_GREEN else ""
         table = "\n".join(["| Case | Found |", "|---|---|", *rows]) + more
         parts.append(f"<details><summary>{len(green)} passed</summary>\n\n{table}\n\n</details>")
     while sum(map(len, parts)) > _MAX_CHARACTERS:
@@ -35,14 +35,15 @@ def summary_markdown(summary: Summary) -> str:
 
 def _failure(case: CaseVerdict) -> str:
     parts = [f"### {case.status.capitalize()}: {_title(case)}", _short(case.headline)]
-    commands = [case.command] * (len(case.claims) > 1) + [run.command for run in case.suspects[:1]]
+    commands = [case.command] if len(case.claims) > 1 else []
+    commands += [run.command for run in case.suspects[:1]]
     # Indented, which no text can close as it could a fence.
     parts.append(textwrap.indent("\n".join(map(printable, commands)), "    "))
     return "\n\n".join(parts)
 
 
 def _title(case: CaseVerdict) -> str:
-    return _short(case.id) + " (ideal sensor)" * case.ideal
+    return _short(case.id) + (" (ideal sensor)" if case.ideal else "")
 
 
 def _short(text: str) -> str:

@@ -13,16 +13,16 @@ from cranelab.core.errors import InputError
 from cranelab.results import folder as folders
 from cranelab.results.result import versions
 from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
-from cranelab.studies.batch.job import POSTER, VIDEO, Done
+from cranelab.studies.batch.job import POSTER, VIDEO, JobResult
 from cranelab.studies.suite.collecting import Entry, Selection, collect
 from cranelab.studies.suite.junit import junit_xml
 from cranelab.studies.suite.markdown import summary_markdown
 from cranelab.studies.suite.page import index_html
 from cranelab.studies.suite.summary import Summary
-from cranelab.studies.suite.verdict import CaseVerdict, Suspect, judge_case
+from cranelab.studies.suite.verdict import CaseVerdict, FailedRun, judge_case
 
 SUMMARY, INDEX, MARKDOWN, JUNIT = "suite.json", "index.html", "summary.md", "junit.xml"
-USUAL_VIDEOS = 12
+DEFAULT_VIDEOS = 12
 _FAILURES = "failures"
 _VIDEOS_PER_CASE = 3
 
@@ -40,10 +40,10 @@ def run_suite(
     workers: Workers = Workers(),  # noqa: B008
     out: str | Path | None = None,
     junit: str | Path | None = None,
-    videos: int = USUAL_VIDEOS,
+    videos: int = DEFAULT_VIDEOS,
     on_progress: OnProgress = lambda stage, done, total, note: None,
 ) -> SuiteRun:
-    """Raises `InputError` before anything is flown, or `MachineError`."""
+    """Raises `InputError` before anything is run, or `MachineError`."""
     started, started_s = datetime.now(UTC), time.perf_counter()
     if junit is not None:
         _clear_old_junit(Path(junit), out)
@@ -52,7 +52,7 @@ def run_suite(
         for name in (SUMMARY, INDEX, MARKDOWN, JUNIT):  # an interrupted attempt's
             (runs.folder / name).unlink(missing_ok=True)
         jobs = (entry.job(seed, workers.renderer) for entry in entries for seed in entry.seeds)
-        dones = runs.fly(jobs, sum(len(entry.seeds) for entry in entries))
+        dones = runs.run(jobs, sum(len(entry.seeds) for entry in entries))
         verdicts = [
             judge_case(entry, itertools.islice(dones, len(entry.seeds)), workers.renderer)
             for entry in entries
@@ -99,26 +99,28 @@ def _clear_old_junit(path: Path, out: str | Path | None) -> None:
 
 
 def _report_failures(
-    runs: Batch, entries: list[Entry], verdicts: list[CaseVerdict], most: int
+    runs: Batch, entries: list[Entry], verdicts: list[CaseVerdict], limit: int
 ) -> None:
-    """Runs are repeatable, so only these few are flown again, to be recorded and filmed."""
+    """Runs are repeatable, so only these few are run again, to be recorded and filmed."""
     shutil.rmtree(runs.folder / _FAILURES, ignore_errors=True)  # an interrupted attempt's
     turns: Counter[str] = Counter()
-    chosen: list[tuple[int, Entry, Suspect]] = []
+    chosen: list[tuple[int, Entry, FailedRun]] = []
     for entry, verdict in zip(entries, verdicts, strict=True):
-        for suspect in verdict.suspects:
-            if not suspect.is_troubled and turns[entry.id] < _VIDEOS_PER_CASE:
-                chosen.append((turns[entry.id], entry, suspect))
+        for failed_run in verdict.suspects:
+            if not failed_run.is_error and turns[entry.id] < _VIDEOS_PER_CASE:
+                chosen.append((turns[entry.id], entry, failed_run))
                 turns[entry.id] += 1
     by_folder = {
         f"{_FAILURES}/{number}-{folders.file_name(entry.id)}"
-        + f"-seed{suspect.seed}" * (suspect.seed is not None): (entry, suspect)
-        for number, (_, entry, suspect) in enumerate(sorted(chosen, key=lambda it: it[0])[:most], 1)
+        + ("" if failed_run.seed is None else f"-seed{failed_run.seed}"): (entry, failed_run)
+        for number, (_, entry, failed_run) in enumerate(
+            sorted(chosen, key=lambda it: it[0])[:limit], 1
+        )
     }
     renderer = runs.dispatcher.workers.renderer
     jobs = (
-        (name, entry.job(suspect.seed, renderer, reported=True))
-        for name, (entry, suspect) in by_folder.items()
+        (name, entry.job(failed_run.seed, renderer, reported=True))
+        for name, (entry, failed_run) in by_folder.items()
     )
     if by_folder:
         runs.on_progress("Videos", 0, len(by_folder), "")
@@ -127,17 +129,17 @@ def _report_failures(
         runs.on_progress("Videos", count, len(by_folder), "")
 
 
-def _keep(done: Done, suspect: Suspect, out: Path, name: str) -> None:
-    if done.record.trouble:
-        suspect.note = f"Its report could not be made: {done.record.reason}"
+def _keep(done: JobResult, failed_run: FailedRun, out: Path, name: str) -> None:
+    if done.record.is_error:
+        failed_run.note = f"Its report could not be made: {done.record.reason}"
         return
-    if (done.record.outcome, done.record.reason) != (suspect.outcome, suspect.reason):
-        suspect.note = (
-            "Flown again for its report, it ended otherwise, so the code under test is not"
+    if (done.record.outcome, done.record.reason) != (failed_run.outcome, failed_run.reason):
+        failed_run.note = (
+            "Run again for its report, it ended otherwise, so the code under test is not"
             f" repeatable: {done.record.reason}"
         )
     with folders.writing(out / name):
         (out / name).mkdir(parents=True)
         for file, content in done.files.items():
             (out / name / Path(file).name).write_bytes(content)
-    suspect.folder, suspect.has_video = name, {VIDEO, POSTER} <= done.files.keys()
+    failed_run.folder, failed_run.has_video = name, {VIDEO, POSTER} <= done.files.keys()

@@ -25,7 +25,7 @@ def scaffold(folder: Path, ci: Literal["github", "gitlab", "none"]) -> list[Path
         pipeline = (STARTER / f"{ci}.yml").read_text("utf-8")
         texts[_PIPELINES[ci]] = pipeline.replace(_FOLDER_LINE, f"SUITE: {json.dumps(inside)}")
     for path in filter(os.path.lexists, texts):
-        cure = "; add --ci none to leave it" * (path in _PIPELINES.values())
+        cure = "; add --ci none to leave it" if path in _PIPELINES.values() else ""
         raise InputError(f"{path}: already there, and will not be overwritten{cure}")
     for path, text in texts.items():
         with folders.writing(path):

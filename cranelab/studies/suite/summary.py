@@ -47,4 +47,4 @@ class Summary(BaseModel):
         words += "".join(f", {count} {what}" for what, count in others.items() if count)
         if self.unselected:
             words += f" ({len(self.unselected)} more not selected)"
-        return f"{words}; {runs} run{'s' * (runs != 1)} in {self.wall_s:.0f} s"
+        return f"{words}; {runs} run{'' if runs == 1 else 's'} in {self.wall_s:.0f} s"

@@ -11,7 +11,7 @@ from cranelab.results.result import NEVER_STARTED, NOT_EVALUATED, PICKED, SET_DO
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.plan import OverRuns, counted_by, share_of
 from cranelab.sim.scene import RendererChoice
-from cranelab.studies.batch.job import TROUBLES, Done, Record
+from cranelab.studies.batch.job import RUN_ERRORS, JobResult, Record
 from cranelab.studies.suite.collecting import Entry
 from cranelab.studies.suite.rates import Claim, percentile_claims, rate_claims
 
@@ -23,7 +23,7 @@ _SHOWN_ONLY_BY_LANDING = (*_OF_THE_ENDING, "lifted_m")
 Status = Literal["error", "failed", "passed"]
 
 
-class Suspect(BaseModel):
+class FailedRun(BaseModel):
     """A run that a case failed for."""
 
     seed: int | None
@@ -37,8 +37,8 @@ class Suspect(BaseModel):
     note: str = ""
 
     @property
-    def is_troubled(self) -> bool:
-        return self.outcome in TROUBLES
+    def is_error(self) -> bool:
+        return self.outcome in RUN_ERRORS
 
     @property
     def title(self) -> str:
@@ -56,7 +56,7 @@ class CaseVerdict(BaseModel):
     runs: int
     outcomes: dict[str, int]
     claims: list[Claim]
-    suspects: list[Suspect]
+    suspects: list[FailedRun]
     command: str  # which judges the whole case again
     unlisted: int  # more of those, which only runs.jsonl has
     wall_s: float
@@ -78,21 +78,25 @@ class CaseVerdict(BaseModel):
 
     def explanation(self, runs: int = RUNS_LISTED) -> str:
         """As plain text, with at most this many runs."""
-        lines = [self.description] * bool(self.description)
+        lines = [self.description] if self.description else []
         lines += [
             f"{'ok    ' if one.passed else 'FAILED'} {one.name}: {one.found}; expected {one.wanted}"
             for one in self.claims
         ]
-        lines += [f"$ {self.command}"] * (len(self.claims) > 1 or not self.suspects)
+        if len(self.claims) > 1 or not self.suspects:
+            lines.append(f"$ {self.command}")
         for run in self.suspects[:runs]:
             lines += ["", f"{run.title}: {run.reason}", *(f"  {one}" for one in run.findings)]
             lines += [f"  {key} = {value}" for key, value in run.drawn.items()]
-            lines += [f"  {run.note}"] * bool(run.note) + [f"  $ {run.command}"]
-        more = self.unlisted + len(self.suspects[runs:])
-        return "\n".join(lines + ["", f"and {more} more runs"] * bool(more))
+            if run.note:
+                lines.append(f"  {run.note}")
+            lines.append(f"  $ {run.command}")
+        if more := self.unlisted + len(self.suspects[runs:]):
+            lines += ["", f"and {more} more runs"]
+        return "\n".join(lines)
 
 
-def judge_case(entry: Entry, dones: Iterable[Done], renderer: RendererChoice) -> CaseVerdict:
+def judge_case(entry: Entry, dones: Iterable[JobResult], renderer: RendererChoice) -> CaseVerdict:
     """It keeps only a few records, however many there are."""
     case = entry.case
     tally = _Tally(case.plan.expect if isinstance(case, Case) else OverRuns())
@@ -112,7 +116,7 @@ def judge_case(entry: Entry, dones: Iterable[Done], renderer: RendererChoice) ->
         outcomes=dict(tally.outcomes.most_common()),
         claims=claims,
         suspects=[
-            Suspect(
+            FailedRun(
                 seed=record.seed,
                 outcome=record.outcome,
                 reason=record.reason,
@@ -178,12 +182,12 @@ class _Tally:
         self._against: dict[tuple[str, str], list[Record]] = {}
         self._counts_against: Counter[tuple[str, str]] = Counter()
 
-    def add(self, done: Done) -> None:
+    def add(self, done: JobResult) -> None:
         record = done.record
         self.outcomes[record.outcome] += 1
         self.wall_s += done.wall_s
-        if (failed := unexcused(record, self._expect)) or record.trouble:
-            self._note_against(("", "troubled" if record.trouble else "failed"), record)
+        if (failed := unexcused(record, self._expect)) or record.is_error:
+            self._note_against(("", "errored" if record.is_error else "failed"), record)
         for name in self._rates:
             for side in sides_against(record, name):
                 self._note_against((name, side), record)
@@ -202,15 +206,15 @@ class _Tally:
 
     def claims(self) -> Iterator[Claim]:
         total = self.outcomes.total()
-        troubled, failed = (self._counts_against["", why] for why in ("troubled", "failed"))
+        errored, failed = (self._counts_against["", why] for why in ("errored", "failed"))
         yield Claim(
             name="runs",
             wanted="each to meet "
             + ("the checks that no rate covers" if self._rates else "its checks"),
-            found=f"{total - failed - troubled} of {total} do"
-            + f", and {troubled} had no verdict" * (troubled > 0),
-            passed=not (troubled or failed),
-            evaluated=not troubled,
+            found=f"{total - failed - errored} of {total} do"
+            + (f", and {errored} had no verdict" if errored else ""),
+            passed=not (errored or failed),
+            evaluated=not errored,
         )
         for name, rate in self._rates.items():
             least, most = (self._counts_against[name, side] for side in ("least", "most"))
@@ -232,7 +236,7 @@ class _Tally:
 
     def suspects(self, claims: list[Claim]) -> tuple[list[tuple[Record, list[str]]], int]:
         """The first few, each with what else is to be said of it, and how many there are."""
-        causes = [("", "troubled"), ("", "failed")]
+        causes = [("", "errored"), ("", "failed")]
         notes: dict[int | None, tuple[Record, list[str]]] = {}
         failed = [(one.name, one.wanted.split()[1]) for one in claims[1:] if not one.passed]
         for cause in (*causes, *failed):

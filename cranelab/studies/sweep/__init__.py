@@ -1,1 +1,1 @@
-"""Operating envelopes: a scenario flown over a grid, or a sample, of conditions."""
+"""Operating envelopes: a scenario run over a grid, or a sample, of conditions."""

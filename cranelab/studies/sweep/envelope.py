@@ -48,7 +48,7 @@ class Axis:
         texts = [as_value(value) for value in (sorted(values) if self.is_numeric else values)]
         each = math.ceil(len(texts) / _MAX_LEVELS)
         self._levels = {text: index // each for index, text in enumerate(texts)}
-        self.labels = [text + "…" * (each > 1) for text in texts[::each]]
+        self.labels = [f"{text}…" if each > 1 else text for text in texts[::each]]
 
     def level(self, value: Any) -> int:
         return bisect_right(self._edges, value) if self._edges else self._levels[as_value(value)]

@@ -36,10 +36,10 @@ def sweep_html(
     overrides: Sequence[str],
     envelope: Envelope,
     svg: str,
-    troubles: Sequence[Record],
+    errors: Sequence[Record],
 ) -> str:
     return page_template(__package__).render(
-        name=name, case=case, overrides=overrides, envelope=envelope, svg=svg, troubles=troubles
+        name=name, case=case, overrides=overrides, envelope=envelope, svg=svg, errors=errors
     )
 
 
@@ -48,7 +48,7 @@ def _success(cell: Cell) -> _Paint:
     outcomes = ", ".join(f"{count} {name}" for name, count in cell.outcomes.most_common())
     share = cell.passed / total
     percent = min(max(round(100 * share), cell.passed > 0), 99 + (cell.passed == total))
-    mishap = "✕" if cell.outcomes["collision"] else "•" * bool(cell.outcomes["missed"])
+    mishap = "✕" if cell.outcomes["collision"] else "•" if cell.outcomes["missed"] else ""
     hint = f"{in_words(cell.passed, total)}\n{outcomes}"
     return _Paint(f"{percent}% {mishap}".strip(), _colour(share), hint)
 

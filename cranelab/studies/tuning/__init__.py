@@ -1,1 +1,1 @@
-"""`cranelab tune`: search a law's gains, confirm them, and show its margins."""
+"""`cranelab tune`: search a controller's gains, confirm them, and show its margins."""

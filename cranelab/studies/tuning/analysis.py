@@ -1,4 +1,4 @@
-"""A scenario's law on the linear crane: what the page shows of it."""
+"""A scenario's controller on the linear crane: what the page shows of it."""
 
 from dataclasses import dataclass, replace
 from functools import partial

@@ -13,7 +13,7 @@ from cranelab.scenarios import build
 from cranelab.scenarios.document import as_yaml
 from cranelab.studies import linear
 from cranelab.studies.tuning.analysis import OFFSETS_MM, STEP_M, Analysis, delayed_axes
-from cranelab.studies.tuning.flights import COST_S_PER_MM
+from cranelab.studies.tuning.runs import COST_S_PER_MM
 
 if TYPE_CHECKING:
     from cranelab.studies.tuning.study import Tuning

@@ -11,7 +11,7 @@ from cranelab.scenarios.loading import changed_scenario
 Gains = Mapping[str, float]
 
 _PREFIX = "controller.params."
-_USUAL = {
+_DEFAULT_RANGES = {
     "antisway": {
         "bandwidth_radps": (0.8, 3.0),
         "damping_ratio": (0.35, 1.1),
@@ -48,12 +48,12 @@ class Range:
 
 def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
     """By key below `controller.params`. Both ends of each are tried. Raises `InputError`."""
-    keys = scenario.controller
-    usual = {} if vary or hasattr(keys, "file") else _USUAL[keys.kind]
-    found = dict(map(_parsed, vary)) | {key: Range(*ends) for key, ends in usual.items()}
+    config = scenario.controller
+    default = {} if vary or hasattr(config, "file") else _DEFAULT_RANGES[config.kind]
+    found = dict(map(_parsed, vary)) | {key: Range(*ends) for key, ends in default.items()}
     if not found:
         raise InputError(
-            f"say which params of {keys.kind} to search, as in --vary 'gain_per_s=[0.1, 2]'"
+            f"say which params of {config.kind} to search, as in --vary 'gain_per_s=[0.1, 2]'"
         )
     for key, span in found.items():
         for end in (span.low, span.high):
@@ -74,7 +74,7 @@ def with_gains(scenario: Scenario, gains: Gains) -> Scenario:
 
 
 def value_of(scenario: Scenario, key: str) -> float | None:
-    """None where it is left to the law's own default."""
+    """None where it is left to the controller's own default."""
     value = document.looked_up(scenario.controller.model_dump()["params"], key)
     return float(value) if isinstance(value, int | float) else None
 

@@ -17,7 +17,7 @@ from cranelab.scenarios.sources import Source, relative_to
 from cranelab.studies.batch.pool import cores
 from cranelab.studies.tuning import space
 from cranelab.studies.tuning.analysis import Analysis, loses_stability
-from cranelab.studies.tuning.flights import HARMS, NO_VERDICT, Fleet
+from cranelab.studies.tuning.runs import HARMS, NO_VERDICT, RunExecutor
 from cranelab.studies.tuning.search import Search
 from cranelab.studies.tuning.space import Gains, Range, with_gains
 from cranelab.studies.tuning.verdict import Trial, objection
@@ -49,11 +49,11 @@ class Tuning:
     def failure(self) -> str:
         """Why even the gains that are written cannot be used; empty if they can."""
         for sensor, trial in self.trials.items():
-            flights = trial.before if self.objection else trial.after
-            for flight in (one for one in flights if one.outcome == NO_VERDICT):
-                return f"a run with {sensor} had no verdict: {flight.reason}"
-            if all(one.outcome in HARMS for one in flights):
-                return f"every run with {sensor} ended in a mishap: {flights[0].reason}"
+            runs = trial.before if self.objection else trial.after
+            for run in (one for one in runs if one.outcome == NO_VERDICT):
+                return f"a run with {sensor} had no verdict: {run.reason}"
+            if all(one.outcome in HARMS for one in runs):
+                return f"every run with {sensor} ended in a mishap: {runs[0].reason}"
         return ""
 
     @property
@@ -73,7 +73,7 @@ def tune(
     rounds: int = 6,
     seeds: int = 6,
     jobs: int | None = None,
-    on_flight: Callable[[str], None] = lambda stage: None,
+    on_run: Callable[[str], None] = lambda stage: None,
 ) -> Tuning:
     """Do what `cranelab tune` does. Raises `InputError` or `MachineError`."""
     from cranelab.studies.tuning.page import page_html
@@ -96,21 +96,21 @@ def tune(
         folders.make(before, out)
     stage = "Searching"
 
-    def costs(gains: Sequence[Gains], on_seeds: Sequence[int], most_s: float) -> list[list[float]]:
+    def costs(gains: Sequence[Gains], on_seeds: Sequence[int], max_s: float) -> list[list[float]]:
         quick = [
-            _ideal(run).model_copy(update={"timeout_s": min(run.timeout_s, most_s)})
+            _ideal(run).model_copy(update={"timeout_s": min(run.timeout_s, max_s)})
             for run in map(drawn, on_seeds)
         ]
-        flown = fleet.fly([[with_gains(run, one) for run in quick] for one in gains])
-        return [[flight.cost_s for flight in flights] for flights in flown]
+        scored = executor.run([[with_gains(run, one) for run in quick] for one in gains])
+        return [[run.cost_s for run in runs] for runs in scored]
 
     search = Search(ranges, costs, range(1, seeds + 1))
     start = [span.share_of(space.value_of(before, key)) for key, span in ranges.items()]
-    with closing(Fleet(jobs or cores(), lambda: on_flight(stage))) as fleet:
+    with closing(RunExecutor(jobs or cores(), lambda: on_run(stage))) as executor:
         try:
             search.run(start, rounds, before.seed)
             stage = "Confirming"
-            tuning = _confirmed(before, drawn, ranges, search, fleet, seeds)
+            tuning = _confirmed(before, drawn, ranges, search, executor, seeds)
         except (KeyboardInterrupt, MachineError) as error:
             if not (search.ranked and search.ranked[0].gains):
                 raise
@@ -129,15 +129,15 @@ def _confirmed(
     drawn: Callable[[int], Scenario],
     ranges: Mapping[str, Range],
     search: Search,
-    fleet: Fleet,
+    executor: RunExecutor,
     seeds: int,
 ) -> Tuning:
-    old = new = fleet.analyse(before)
+    old = new = executor.analyse(before)
     after, why_not = before, "the search found none that cost less"
     for candidate in search.ranked[:_RUNNERS_UP]:
         if not candidate.gains:
             break
-        its = fleet.analyse(tuned := with_gains(before, candidate.gains))
+        its = executor.analyse(tuned := with_gains(before, candidate.gains))
         if not loses_stability(*(None if isinstance(one, str) else one for one in (old, its))):
             after, new, why_not = tuned, its, ""
             break
@@ -149,8 +149,8 @@ def _confirmed(
     ):
         runs = [sensor(drawn(seed)) for seed in range(_FRESH_FROM, _FRESH_FROM + count)]
         updates = ({"controller": one.controller} for one in both)
-        flown = fleet.fly([[run.model_copy(update=keys) for run in runs] for keys in updates])
-        trials[name] = Trial(flown[0], flown[-1])
+        scored = executor.run([[run.model_copy(update=keys) for run in runs] for keys in updates])
+        trials[name] = Trial(scored[0], scored[-1])
     if why_not and not trials["ideal sensor"].tallies[0].landed:
         why_not += f"; the old never landed either ({trials['ideal sensor'].before[0].reason})"
     return Tuning(
@@ -168,9 +168,9 @@ def _ideal(scenario: Scenario) -> Scenario:
 
 
 def _with_cameras(scenario: Scenario) -> Scenario:
-    keys = scenario.perception
-    usual = "lbp" if (keys.model or "").lower().endswith(".npz") else "yolo"
-    return _seen_by(scenario, holes=usual if keys.holes == "ideal" else keys.holes)
+    config = scenario.perception
+    default = "lbp" if (config.model or "").lower().endswith(".npz") else "yolo"
+    return _seen_by(scenario, holes=default if config.holes == "ideal" else config.holes)
 
 
 def _seen_by(scenario: Scenario, **keys: str) -> Scenario:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.stats import t as student
 
-from cranelab.studies.tuning.flights import HARMS, Flight, Tally
+from cranelab.studies.tuning.runs import HARMS, ScoredRun, Tally
 
 _CONFIDENCE = 0.95
 _WORTHWHILE = 0.01  # of the cost
@@ -16,8 +16,8 @@ _WORTHWHILE = 0.01  # of the cost
 class Trial(NamedTuple):
     """Seed by seed."""
 
-    before: Sequence[Flight]
-    after: Sequence[Flight]
+    before: Sequence[ScoredRun]
+    after: Sequence[ScoredRun]
 
     @property
     def tallies(self) -> tuple[Tally, Tally]:
@@ -27,9 +27,9 @@ class Trial(NamedTuple):
     def is_clear_gain(self) -> bool:
         """By a paired, one-sided t-test."""
         saved_s = [old.cost_s - new.cost_s for old, new in zip(*self, strict=True)]
-        doubt_s = student.ppf(_CONFIDENCE, len(saved_s) - 1) * stdev(saved_s)
-        least_s = _WORTHWHILE * Tally.of(self.before).cost_s
-        return bool(fmean(saved_s) > max(doubt_s / math.sqrt(len(saved_s)), least_s))
+        margin_s = student.ppf(_CONFIDENCE, len(saved_s) - 1) * stdev(saved_s)
+        min_saving_s = _WORTHWHILE * Tally.of(self.before).cost_s
+        return bool(fmean(saved_s) > max(margin_s / math.sqrt(len(saved_s)), min_saving_s))
 
 
 def objection(ideal: Trial, cameras: Trial) -> str:

@@ -101,7 +101,7 @@ def slow_hoisting() -> Row:
     scenario = nominal(crane=_CRANE, start={"sway_deg": (2, 0)})
     trace = trial(scenario, [Leg(60, payout_mps=-0.1), Leg(7)])
     simulated_deg = math.degrees(np.abs(trace.angle_rad[trace.time_s > 62]).max())
-    # The law is for an endlessly slow hoist.
+    # The formula is for an endlessly slow hoist.
     return compared("2° at 12 m, up to 6 m at 0.1 m/s", "°", 2 * 2**0.75, simulated_deg, 1.0)
 
 

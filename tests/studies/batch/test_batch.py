@@ -5,10 +5,10 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.studies.batch.batch import Workers
+from cranelab.studies.batch.file_bundle import FileBundle
 from cranelab.studies.batch.journal import Journal
-from cranelab.studies.batch.luggage import Luggage
 from cranelab.studies.suite.running import run_suite
-from tests.studies.batch.users import law, project
+from tests.studies.batch.users import controller, project
 
 
 def records(folder):
@@ -17,9 +17,14 @@ def records(folder):
 
 def test_a_run_that_crashes_exits_or_hangs_fails_alone_and_says_where(tmp_path):
     suite = project(
-        tmp_path, a=law("segfault"), b="seeds: 3", c=law("exit"), d=law("hang"), e="seeds: 3"
+        tmp_path,
+        a=controller("segfault"),
+        b="seeds: 3",
+        c=controller("exit"),
+        d=controller("hang"),
+        e="seeds: 3",
     )
-    workers = Workers(jobs=2, patience_s=6)
+    workers = Workers(jobs=2, stall_timeout_s=6)
     summary, _ = run_suite([suite], workers=workers, out=tmp_path / "out")
     assert [case.status for case in summary.cases] == [
         "error",
@@ -32,12 +37,12 @@ def test_a_run_that_crashes_exits_or_hangs_fails_alone_and_says_where(tmp_path):
     assert (segfault.outcome, exited.outcome, hung.outcome) == ("crashed", "crashed", "hung")
     assert "signal 11" in segfault.reason
     assert "status 0" in exited.reason
-    assert all('laws.py", line' in one.reason for one in (segfault, hung))
+    assert all('controllers.py", line' in one.reason for one in (segfault, hung))
 
 
 def test_results_do_not_depend_on_the_jobs_even_if_a_users_code_remembers_and_is_random(tmp_path):
     wind = "seeds: 4\nweather: {wind_mps: {uniform: [1, 9]}}"
-    suite = project(tmp_path, a=f"seeds: 4\n{law('tell')}", b=wind)
+    suite = project(tmp_path, a=f"seeds: 4\n{controller('tell')}", b=wind)
     one, three = (
         run_suite([suite], workers=Workers(jobs=jobs), out=tmp_path / str(jobs), videos=0).folder
         for jobs in (1, 3)
@@ -46,10 +51,10 @@ def test_results_do_not_depend_on_the_jobs_even_if_a_users_code_remembers_and_is
     assert len({record["reason"] for record in records(one)[:4]}) == 4
 
 
-def test_an_interrupted_suite_goes_on_and_flies_again_only_what_was_left_or_changed(
+def test_an_interrupted_suite_goes_on_and_runs_again_only_what_was_left_or_changed(
     tmp_path, monkeypatch
 ):
-    suite = project(tmp_path, a="seeds: 3", b=f"seeds: 3\n{law('nothing')}", c="seeds: 3")
+    suite = project(tmp_path, a="seeds: 3", b=f"seeds: 3\n{controller('nothing')}", c="seeds: 3")
     out, added, add = tmp_path / "out", [], Journal.add
 
     def counted(journal, key, done):
@@ -83,7 +88,7 @@ def test_a_resumed_suite_does_not_pass_on_what_its_inputs_were(tmp_path, monkeyp
     gains, wind = elsewhere / "gain.txt", elsewhere / "wind.csv"
     keys = f"weather: {{wind_file: {wind}}}"
     if broken != "the wind":
-        keys = law("nothing", f", gains_file: {gains}")
+        keys = controller("nothing", f", gains_file: {gains}")
     suite = project(tmp_path, a=keys)
     (memory := elsewhere / "memory.py").write_text((suite / "memory.py").read_text())
     (suite / "memory.py").unlink()
@@ -109,19 +114,21 @@ def test_a_resumed_suite_does_not_pass_on_what_its_inputs_were(tmp_path, monkeyp
 
 
 def test_a_module_that_is_imported_from_the_path_forgets_and_travels(tmp_path, monkeypatch):
-    suite = project(tmp_path, a=f"seeds: 2\n{law('tell')}")
+    suite = project(tmp_path, a=f"seeds: 2\n{controller('tell')}")
     (elsewhere := tmp_path / "elsewhere").mkdir()
     monkeypatch.syspath_prepend(elsewhere)
     monkeypatch.delitem(sys.modules, "memory", raising=False)
     (suite / "memory.py").rename(elsewhere / "memory.py")
     out = run_suite([suite], workers=Workers(jobs=1), out=tmp_path / "out", videos=0).folder
     assert ["RuntimeError: 1 " in record["reason"] for record in records(out)] == [True, True]
-    luggage = Luggage.of((str(suite / "laws.py"),), ())
-    assert (luggage.files[1:], luggage.import_folders) == ((elsewhere / "memory.py",), (elsewhere,))
+    bundle = FileBundle.of((str(suite / "controllers.py"),), ())
+    assert (bundle.files[1:], bundle.import_folders) == ((elsewhere / "memory.py",), (elsewhere,))
 
 
 def test_a_module_on_the_path_forgets_with_its_helpers(tmp_path, monkeypatch):
-    suite = project(tmp_path, a="seeds: 2\ncontroller: {kind: 'laws:Law', params: {does: tell}}")
+    suite = project(
+        tmp_path, a="seeds: 2\ncontroller: {kind: 'controllers:Misbehaving', params: {does: tell}}"
+    )
     monkeypatch.syspath_prepend(suite)
     out = run_suite([suite], workers=Workers(jobs=1), out=tmp_path / "out", videos=0).folder
     assert ["RuntimeError: 1 " in record["reason"] for record in records(out)] == [True, True]

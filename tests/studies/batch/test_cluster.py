@@ -14,7 +14,7 @@ from cranelab.hil.servers.rtsp import free_port
 from cranelab.studies.batch import cluster
 from cranelab.studies.batch.batch import Workers
 from cranelab.studies.suite.running import run_suite
-from tests.studies.batch.users import law, project
+from tests.studies.batch.users import controller, project
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -58,8 +58,8 @@ def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local
 ):
     suite = project(
         tmp_path / "mine",
-        a=f"seeds: 12\nfiles: [gain.txt]\n{law('tell', ', gains_file: suite/gain.txt')}",
-        b=law("exit"),
+        a=f"seeds: 12\nfiles: [gain.txt]\n{controller('tell', ', gains_file: suite/gain.txt')}",
+        b=controller("exit"),
         c="seeds: 6\nweather: {wind_file: wind.csv}",
     )
     (suite / "gain.txt").write_text("0.75")
@@ -69,9 +69,9 @@ def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local
     assert " 0.75 " in (here / "runs.jsonl").read_text()
     packed = cluster._packed
 
-    def packed_and_hidden(luggage):
-        trunk = packed(luggage)
-        for path in luggage.files:
+    def packed_and_hidden(bundle):
+        trunk = packed(bundle)
+        for path in bundle.files:
             if path.name in ("gain.txt", "wind.csv"):
                 path.unlink()
         return trunk
@@ -93,7 +93,7 @@ def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local
 
 
 def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "_TO_CONNECT_S", 0.5)
+    monkeypatch.setattr(cluster, "_CONNECT_TIMEOUT_S", 0.5)
     address = f"tcp://127.0.0.1:{free_port('127.0.0.1')}"
     with pytest.raises(MachineError, match=address):
         run_suite([project(tmp_path, a="")], workers=Workers(scheduler=address), out=tmp_path / "o")

@@ -9,7 +9,7 @@ BRIEF = "timeout_s: 1\nperception: {holes: ideal}\nexpect: {outcome: timeout}\n"
 def project(folder, **cases):
     """Each case's text is added to that of a brief run which passes."""
     (suite := folder / "suite").mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("laws.py"), suite)
+    shutil.copy(Path(__file__).with_name("controllers.py"), suite)
     (suite / "memory.py").write_text("calls = []\n")
     (suite / "_base.yaml").write_text(BRIEF)
     for name, text in cases.items():
@@ -17,5 +17,7 @@ def project(folder, **cases):
     return suite
 
 
-def law(does, more=""):
-    return f"controller: {{kind: Law, file: laws.py, params: {{does: {does}{more}}}}}"
+def controller(does, more=""):
+    return (
+        f"controller: {{kind: Misbehaving, file: controllers.py, params: {{does: {does}{more}}}}}"
+    )

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from cranelab.core.errors import InputError
 from cranelab.results.result import PICKED, equals, within
 from cranelab.scenarios.expect import Bounds
-from cranelab.studies.batch.job import Done, Record
+from cranelab.studies.batch.job import JobResult, Record
 from cranelab.studies.suite.collecting import Selection, collect
 from cranelab.studies.suite.rates import interval, percentile
 from cranelab.studies.suite.verdict import judge_case
@@ -24,7 +24,9 @@ def run(seed, outcome="landed", error_mm=5.0, **bounded):
         checks += within(name, value, Bounds(max=most))
     passed = all(check.passed for check in checks)
     fields = {"passed": passed, "metrics": metrics, "checks": checks}
-    return Done(record=Record(case="a", seed=seed, varied={}, outcome=outcome, reason="", **fields))
+    return JobResult(
+        record=Record(case="a", seed=seed, varied={}, outcome=outcome, reason="", **fields)
+    )
 
 
 def judged(expect, runs):

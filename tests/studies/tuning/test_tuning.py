@@ -10,7 +10,7 @@ from cranelab.cli.main import app
 from cranelab.scenarios import build, load_scenario
 from cranelab.studies.tuning import study
 from cranelab.studies.tuning.analysis import analyse
-from cranelab.studies.tuning.flights import Fleet, Flight, fly
+from cranelab.studies.tuning.runs import RunExecutor, ScoredRun, score
 from cranelab.studies.tuning.search import Search
 from cranelab.studies.tuning.space import Range
 from cranelab.studies.tuning.verdict import Trial, objection
@@ -20,13 +20,13 @@ SLOW = ["controller.params.approach_per_s=0.05", "name=<b>mine</b>"]
 VARY = ["approach_per_s=[0.15, 0.3]"]
 
 
-class Bowl(Fleet):
-    """Flies nothing. The cost is least at an approach of 0.25, or with cameras at `best`."""
+class Bowl(RunExecutor):
+    """Runs nothing. The cost is least at an approach of 0.25, or with cameras at `best`."""
 
     best = 0.25
 
-    def __init__(self, jobs, on_flight):
-        self.on_flight = on_flight
+    def __init__(self, jobs, on_run):
+        self.on_run = on_run
 
     def close(self):
         pass
@@ -34,15 +34,15 @@ class Bowl(Fleet):
     def analyse(self, scenario):
         return analyse(scenario)
 
-    def fly(self, groups):
-        self.on_flight()
-        return [list(map(self.flight, group)) for group in groups]
+    def run(self, groups):
+        self.on_run()
+        return [list(map(self.scored, group)) for group in groups]
 
-    def flight(self, scenario):
+    def scored(self, scenario):
         seed = scenario.seed
         best = 0.25 if scenario.perception.holes == "ideal" else self.best
         cost_s = 20 + seed % 3 + 50 * abs(scenario.controller.params["approach_per_s"] - best)
-        return Flight("landed", "", cost_s, cost_s, 0.0)
+        return ScoredRun("landed", "", cost_s, cost_s, 0.0)
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def written_gain(folder, name="controller.yaml"):
 
 @pytest.mark.parametrize(("best", "kept"), [(0.25, 0.25), (0.05, 0.05)], ids=["agree", "disagree"])
 def test_the_new_gains_are_written_only_if_the_cameras_agree(mine, monkeypatch, best, kept):
-    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(study, "RunExecutor", Bowl)
     monkeypatch.setattr(Bowl, "best", best)
     tuning = study.tune(mine, SLOW, out=mine.parent / "out", vary=VARY)
     assert written_gain(mine.parent) == pytest.approx(kept, abs=0.005)
@@ -70,7 +70,7 @@ def test_the_new_gains_are_written_only_if_the_cameras_agree(mine, monkeypatch, 
 
 
 def test_gains_that_cost_less_but_are_unstable_are_turned_down(mine, monkeypatch):
-    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(study, "RunExecutor", Bowl)
     keys = [*SLOW, "controller.params.chase_per_s=0.1"]  # it must exceed the approach
     assert "unstable" in study.tune(mine, keys, out=mine.parent / "out", vary=VARY).verdict
 
@@ -80,15 +80,15 @@ def test_ctrl_c_keeps_the_best_so_far_apart(mine, monkeypatch):
         if stage == "Confirming":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(study, "Fleet", Bowl)
+    monkeypatch.setattr(study, "RunExecutor", Bowl)
     with pytest.raises(KeyboardInterrupt, match=r"unconfirmed\.yaml"):
-        study.tune(mine, SLOW, out=mine.parent / "out", vary=VARY, on_flight=interrupt)
+        study.tune(mine, SLOW, out=mine.parent / "out", vary=VARY, on_run=interrupt)
     assert written_gain(mine.parent, "unconfirmed.yaml") == pytest.approx(0.25, abs=0.005)
     assert not (mine.parent / "out" / "controller.yaml").exists()
 
 
 def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
-    def costs(gains, seeds, most_s):
+    def costs(gains, seeds, max_s):
         def cost(a=0.001, b=-1):
             return 1 + abs(a / 0.1 - 1) / (1 + a / 0.1) + abs(b - 0.5)
 
@@ -100,7 +100,7 @@ def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
 
 
 def landings(*costs_s):
-    return [Flight("landed", "", cost_s, cost_s, 0.0) for cost_s in costs_s]
+    return [ScoredRun("landed", "", cost_s, cost_s, 0.0) for cost_s in costs_s]
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def landings(*costs_s):
     [
         (landings(18, 19, 20), ""),
         (landings(12, 26, 20), "beyond chance"),
-        ([*landings(1, 1), Flight("held", "", 1)], "less often"),
-        ([*landings(18, 19), Flight("landed", "", 20, 20, 0.0, passed=False)], "checks"),
+        ([*landings(1, 1), ScoredRun("held", "", 1)], "less often"),
+        ([*landings(18, 19), ScoredRun("landed", "", 20, 20, 0.0, passed=False)], "checks"),
     ],
 )
 def test_a_gain_must_be_beyond_chance_and_lose_no_landing(after, why):
@@ -119,19 +119,19 @@ def test_a_gain_must_be_beyond_chance_and_lose_no_landing(after, why):
 
 
 def test_a_fault_may_not_become_a_collision():
-    before, after = ([*landings(9, 9), Flight(end, "", 99)] for end in ("fault", "collision"))
+    before, after = ([*landings(9, 9), ScoredRun(end, "", 99)] for end in ("fault", "collision"))
     assert "collision" in objection(Trial(before, after), Trial(landings(20), landings(19)))
 
 
 def test_each_seed_has_the_draws_that_a_suite_gives_it(mine, monkeypatch):
-    winds_mps, flight = {}, Bowl.flight
+    winds_mps, run = {}, Bowl.scored
 
-    def noted(fleet, scenario):
+    def noted(executor, scenario):
         winds_mps[scenario.seed] = scenario.weather.wind_mps
-        return flight(fleet, scenario)
+        return run(executor, scenario)
 
-    monkeypatch.setattr(study, "Fleet", Bowl)
-    monkeypatch.setattr(Bowl, "flight", noted)
+    monkeypatch.setattr(study, "RunExecutor", Bowl)
+    monkeypatch.setattr(Bowl, "scored", noted)
     windy = [*SLOW, "weather.wind_mps={uniform: [4, 10]}"]
     study.tune(mine, windy, out=mine.parent / "out", vary=VARY, rounds=1, seeds=2)
     assert len(set(winds_mps.values())) == 2 + 8
@@ -141,26 +141,26 @@ def test_each_seed_has_the_draws_that_a_suite_gives_it(mine, monkeypatch):
 
 @pytest.mark.parametrize("outcome", ["crashed", "collision"])
 def test_gains_that_cannot_be_used_are_status_1(mine, monkeypatch, outcome):
-    monkeypatch.setattr(study, "Fleet", Bowl)
-    monkeypatch.setattr(Bowl, "flight", lambda *_: Flight(outcome, "it broke", 99))
+    monkeypatch.setattr(study, "RunExecutor", Bowl)
+    monkeypatch.setattr(Bowl, "scored", lambda *_: ScoredRun(outcome, "it broke", 99))
     words = ["tune", str(mine), "--vary", *VARY, "--rounds", "1", "--out", str(mine.parent / "out")]
     done = CliRunner().invoke(app, words)
     assert (done.exit_code, "FAILED" in done.output) == (1, True)
 
 
 def test_a_touchdown_whose_move_is_not_done_is_no_landing():
-    flight = fly(load_scenario("pick", ["perception.holes=ideal", "start={}", "timeout_s=9"]))
-    assert (flight.outcome, "touched down" in flight.reason) == ("timeout", True)
+    run = score(load_scenario("pick", ["perception.holes=ideal", "start={}", "timeout_s=9"]))
+    assert (run.outcome, "touched down" in run.reason) == ("timeout", True)
 
 
-def test_a_law_that_kills_its_process_loses_only_its_own_run(mine):
+def test_a_controller_that_kills_its_process_loses_only_its_own_run(mine):
     fatal = "import os\nclass MyLaw:\n  reset = step = __init__ = lambda *_, **__: os._exit(1)"
     (mine.parent / "fatal.py").write_text(fatal)
     good = load_scenario(mine, ["perception.holes=ideal"], seed=4)
     bad = load_scenario(mine, ["perception.holes=ideal", f"controller.file={mine.parent}/fatal.py"])
-    with closing(Fleet(1, lambda: None)) as fleet:
-        [died], [landed] = fleet.fly([[bad], [good]])
-    assert (died.outcome, landed) == ("crashed", fly(good))
+    with closing(RunExecutor(1, lambda: None)) as executor:
+        [died], [landed] = executor.run([[bad], [good]])
+    assert (died.outcome, landed) == ("crashed", score(good))
     assert landed.cost_s == landed.time_s + landed.corner_error_mm / 2
 
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from cranelab.cli.main import app
 from cranelab.scenarios import build
-from cranelab.studies.validation import closed_forms, moves, running
+from cranelab.studies.validation import closed_forms, moves, study
 from cranelab.studies.validation.rows import Group, compared
 
 
@@ -40,9 +40,9 @@ def test_a_plant_with_too_much_damping_fails(monkeypatch):
 def test_one_failed_row_fails_the_command(tmp_path, monkeypatch, simulated_s):
     pytest.importorskip("cranebench")
     good, bad = (Group("", "", [compared("", "s", 7.0, one, 1)]) for one in (7.0, simulated_s))
-    monkeypatch.setattr(running, "against_peer", lambda: good)
-    monkeypatch.setattr(running, "convergence", lambda: bad)
-    monkeypatch.setattr(running, "closed_forms", list)
+    monkeypatch.setattr(study, "against_peer", lambda: good)
+    monkeypatch.setattr(study, "convergence", lambda: bad)
+    monkeypatch.setattr(study, "closed_forms", list)
     assert validate(tmp_path).exit_code == 1
     assert '"verdict failed"' in (tmp_path / "validation.html").read_text()
 

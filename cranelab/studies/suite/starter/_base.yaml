@@ -2,7 +2,7 @@
 format: 1
 timeout_s: 60
 crane: {preset: rtg, rope_length_m: 12}
-# controller: {kind: MyLaw, file: ../my_law.py}
+# controller: {kind: MyController, file: ../my_controller.py}
 start:
   offset_m: [{uniform: [-0.5, 0.5]}, {uniform: [-0.5, 0.5]}]
   skew_deg: {uniform: [-3, 3]}

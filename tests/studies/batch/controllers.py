@@ -10,7 +10,7 @@ from memory import calls
 from cranelab.core.signals import Speeds
 
 
-class Law:
+class Misbehaving:
     def __init__(self, does="nothing", gains_file=None):
         self.does = does
         self.gain = float(open(gains_file).read()) if gains_file else 1.0  # noqa: SIM115

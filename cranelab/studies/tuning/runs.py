@@ -17,12 +17,12 @@ from cranelab.studies.tuning.analysis import Analysis, analyse
 
 COST_S_PER_MM = 0.5
 _MISHAP_S = 60.0  # on top of running out of time: waiting is always better than a bad landing
-_MIN_PATIENCE_S, _PATIENCE = 120.0, 10.0  # the second is in wall seconds for each simulated one
+_MIN_TIMEOUT_S, _WALL_S_PER_SIMULATED_S = 120.0, 10.0
 NO_VERDICT, INTRUSION = "crashed", "missed intrusion"
 HARMS = ("collision", INTRUSION, "missed", "fault", NO_VERDICT)  # the gravest first
 
 
-class Flight(NamedTuple):
+class ScoredRun(NamedTuple):
     outcome: str
     reason: str
     cost_s: float
@@ -43,23 +43,22 @@ class Tally(NamedTuple):
     corner_error_mm: float | None
 
     @classmethod
-    def of(cls, flights: Sequence[Flight]) -> Self:
-        landed = [one for one in flights if one.outcome == "landed"]
+    def of(cls, runs: Sequence[ScoredRun]) -> Self:
+        landed = [one for one in runs if one.outcome == "landed"]
         return cls(
-            runs=len(flights),
+            runs=len(runs),
             landed=len(landed),
-            passed=sum(one.passed for one in flights),
+            passed=sum(one.passed for one in runs),
             at_least=tuple(
-                sum(one.outcome in HARMS[: rank + 1] for one in flights)
-                for rank in range(len(HARMS))
+                sum(one.outcome in HARMS[: rank + 1] for one in runs) for rank in range(len(HARMS))
             ),
-            cost_s=fmean(one.cost_s for one in flights),
+            cost_s=fmean(one.cost_s for one in runs),
             time_s=median(one.time_s or 0 for one in landed) if landed else None,
             corner_error_mm=median(one.corner_error_mm or 0 for one in landed) if landed else None,
         )
 
 
-def fly(scenario: Scenario) -> Flight:
+def score(scenario: Scenario) -> ScoredRun:
     with imported_afresh(), Simulation(scenario, renderer="mesa") as simulation:
         while not simulation.finished:
             simulation.step()
@@ -75,53 +74,57 @@ def fly(scenario: Scenario) -> Flight:
     if outcome != "landed" or time_s is None or error_mm is None:
         return _not_landed(scenario, outcome, result.reason)._replace(passed=result.passed)
     cost_s = time_s + COST_S_PER_MM * error_mm
-    return Flight("landed", result.reason, cost_s, time_s, error_mm, result.passed)
+    return ScoredRun("landed", result.reason, cost_s, time_s, error_mm, result.passed)
 
 
-def _not_landed(scenario: Scenario, outcome: str, reason: str) -> Flight:
+def _not_landed(scenario: Scenario, outcome: str, reason: str) -> ScoredRun:
     waited_s = scenario.timeout_s + COST_S_PER_MM * 40  # dearer than any landing
-    return Flight(outcome, reason, waited_s + _MISHAP_S * (outcome in HARMS), passed=False)
+    return ScoredRun(
+        outcome, reason, waited_s + (_MISHAP_S if outcome in HARMS else 0), passed=False
+    )
 
 
 def _analysed(scenario: Scenario) -> Analysis | str:
     try:
         return analyse(scenario)
-    except (Exception, SystemExit) as error:  # the law's own, which the runs report in full
+    except (Exception, SystemExit) as error:  # the controller's own, which the runs report in full
         return f"{type(error).__name__}: {error}"
 
 
-class Fleet:
-    """A law that hangs or crashes its process loses that run, and no other."""
+class RunExecutor:
+    """A pool that scores runs. A controller that hangs or crashes loses only its own run."""
 
-    def __init__(self, jobs: int, on_flight: Callable[[], None]) -> None:
+    def __init__(self, jobs: int, on_run: Callable[[], None]) -> None:
         self._pool = worker_pool(jobs)
-        self._on_flight = on_flight
+        self._on_run = on_run
 
     def close(self) -> None:
         self._pool.stop()
         self._pool.join()
 
-    def fly(self, groups: Sequence[Sequence[Scenario]]) -> list[list[Flight]]:
-        runs = [run for group in groups for run in group]
+    def run(self, groups: Sequence[Sequence[Scenario]]) -> list[list[ScoredRun]]:
+        scenarios = [one for group in groups for one in group]
         futures = [
-            self._pool.schedule(fly, [run], timeout=_MIN_PATIENCE_S + _PATIENCE * run.timeout_s)
-            for run in runs
+            self._pool.schedule(
+                score, [run], timeout=_MIN_TIMEOUT_S + _WALL_S_PER_SIMULATED_S * run.timeout_s
+            )
+            for run in scenarios
         ]
-        flights = []
-        for run, future in zip(runs, futures, strict=True):
+        runs = []
+        for run, future in zip(scenarios, futures, strict=True):
             try:
-                flights.append(future.result())
+                runs.append(future.result())
             except (ProcessExpired, Overdue) as error:
-                flights.append(_not_landed(run, NO_VERDICT, f"its process hung or died: {error}"))
-            except InputError as error:  # a law may refuse some of its params' combinations
-                flights.append(_not_landed(run, "fault", str(error)))
-            self._on_flight()
-        in_turn = iter(flights)
+                runs.append(_not_landed(run, NO_VERDICT, f"its process hung or died: {error}"))
+            except InputError as error:  # a controller may refuse some of its params' combinations
+                runs.append(_not_landed(run, "fault", str(error)))
+            self._on_run()
+        in_turn = iter(runs)
         return [list(islice(in_turn, len(group))) for group in groups]
 
     def analyse(self, scenario: Scenario) -> Analysis | str:
         """Or why it could not be."""
         try:
-            return self._pool.schedule(_analysed, [scenario], timeout=_MIN_PATIENCE_S).result()
+            return self._pool.schedule(_analysed, [scenario], timeout=_MIN_TIMEOUT_S).result()
         except (ProcessExpired, Overdue) as error:
             return f"its process hung or died: {error}"

@@ -20,7 +20,7 @@ from cranelab.scenarios.expect import Expect
 from cranelab.scenarios.plan import MAX_RUNS
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Dispatcher, OnProgress, Workers, batch
-from cranelab.studies.batch.job import Job, Record
+from cranelab.studies.batch.job import BatchJob, Record
 from cranelab.studies.sweep.envelope import Envelope
 from cranelab.studies.sweep.page import envelope_svg, sweep_html
 
@@ -30,7 +30,7 @@ TABLE, PAGE, PICTURE = "runs.csv", "index.html", "envelope.svg"
 class Sweep(NamedTuple):
     passed: int
     outcomes: Counter[str]
-    troubles: list[Record]  # the first few runs that had no verdict
+    errors: list[Record]  # the first few runs that had no verdict
     folder: Path
 
 
@@ -53,7 +53,7 @@ def sweep(
     varying.check(case, spans)
     name, dispatcher = str(case.document.data["name"]), Dispatcher(workers)
     envelope = Envelope(spans, sobol)
-    troubles: list[Record] = []
+    errors: list[Record] = []
     metrics = Expect.metric_names()
     with batch(dispatcher, out, f"sweep-{folders.file_name(name)}", on_progress) as runs:
         jobs = _jobs(name, case, spans, sobol, workers)
@@ -61,22 +61,23 @@ def sweep(
         with folders.writing(path), path.open("w", encoding="utf-8", newline="") as file:
             table = csv.writer(file)
             table.writerow(map(csv_cell, [*spans, "seed", "outcome", "passed", *metrics, "reason"]))
-            for done in runs.fly(jobs, total):
+            for done in runs.run(jobs, total):
                 record = done.record
                 envelope.add(record)
-                troubles += [record] * (record.trouble and len(troubles) < 5)
+                if record.is_error and len(errors) < 5:
+                    errors.append(record)
                 table.writerow(map(csv_cell, _row(record, metrics)))
         picture = envelope_svg(envelope, ideal=case.is_ideal)
-        html = sweep_html(name, case, overrides, envelope, picture, troubles)
+        html = sweep_html(name, case, overrides, envelope, picture, errors)
         for path, text in ((runs.folder / PICTURE, picture), (runs.folder / PAGE, html)):
             with folders.writing(path):
                 path.write_text(text, "utf-8")
-    return Sweep(envelope.passed, envelope.outcomes, troubles, runs.folder)
+    return Sweep(envelope.passed, envelope.outcomes, errors, runs.folder)
 
 
 def _jobs(
     name: str, case: Case, spans: Mapping[str, Distribution], sobol: int | None, workers: Workers
-) -> Iterator[Job]:
+) -> Iterator[BatchJob]:
     seeds = case.seeds
     for index, values in enumerate(_points(spans, sobol, seeds[0])):
         point = dict(zip(spans, values, strict=True))
@@ -84,7 +85,7 @@ def _jobs(
         # A grid's points share their seeds, and so their gusts. A sample's each have their own.
         shift = index * (max(seeds) - min(seeds) + 1) if sobol else 0
         for seed in seeds:
-            yield Job(
+            yield BatchJob(
                 name=name, case=changed, seed=seed + shift, varied=point, renderer=workers.renderer
             )
 

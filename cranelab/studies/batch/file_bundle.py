@@ -22,7 +22,7 @@ MAX_FILES = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Luggage:
+class FileBundle:
     files: tuple[Path, ...]
     import_folders: tuple[Path, ...]
     digest: str
@@ -58,7 +58,7 @@ def named_by(case: Case) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 @cache
-def our_digest() -> str:
+def code_digest() -> str:
     """Of cranelab's own code and models."""
     root, digest = Path(cranelab.__file__).parent, hashlib.sha256()
     for path in sorted(root.rglob("*")):

@@ -18,38 +18,40 @@ from cranelab.runtime import Simulation
 from cranelab.runtime.emulator.lockstep import StackFailed, fly_with_command
 from cranelab.scenarios.case import Case
 from cranelab.studies.batch.data_runs import run_on_data
-from cranelab.studies.batch.job import FROM_RESULT, POSTER, VIDEO, Done, Job
+from cranelab.studies.batch.job import FROM_RESULT, POSTER, VIDEO, BatchJob, JobResult
 from cranelab.studies.batch.watchdog import Watchdog, watched
 
 
-def work(job: Job, logs: Path, patience_s: float) -> Done:
+def work(job: BatchJob, logs: Path, stall_timeout_s: float) -> JobResult:
     started_s = time.perf_counter()
     with (
-        watched(logs, patience_s) as watchdog,
+        watched(logs, stall_timeout_s) as watchdog,
         imported_afresh(),
         tempfile.TemporaryDirectory(dir=logs) as scratch,
     ):
         out = Path(scratch)
         try:
             if isinstance(job.case, Case):
-                fields = _fly(job, job.case, out if job.reported else None, watchdog)
+                fields = _run(job, job.case, out if job.reported else None, watchdog)
             else:
                 fields = run_on_data(job.case, out if job.reported else None, watchdog.feed)
         except InputError as error:
-            return job.troubled("bad_input", str(error))
+            return job.errored("bad_input", str(error))
         except MachineError as error:
-            return job.troubled("machine_failed", str(error))
+            return job.errored("machine_failed", str(error))
         except OSError as error:
-            return job.troubled("machine_failed", with_place(error, out))
+            return job.errored("machine_failed", with_place(error, out))
         except StackFailed as error:
-            return job.troubled("crashed", str(error))
+            return job.errored("crashed", str(error))
         except (Exception, SystemExit):
-            return job.troubled("crashed", traceback.format_exc().rstrip())
+            return job.errored("crashed", traceback.format_exc().rstrip())
         files = {path.name: path.read_bytes() for path in out.iterdir()}
-    return Done(record=job.record(**fields), wall_s=time.perf_counter() - started_s, files=files)
+    return JobResult(
+        record=job.record(**fields), wall_s=time.perf_counter() - started_s, files=files
+    )
 
 
-def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str, Any]:
+def _run(job: BatchJob, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str, Any]:
     scenario, recording = case.scenario(job.seed), out and out / folders.RECORDING
     if case.plan.command:
         result = fly_with_command(
@@ -58,7 +60,7 @@ def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str
             cwd=Path(case.plan.command_in),
             protocol=case.plan.protocol,
             renderer=job.renderer,
-            patience_s=watchdog.patience_s,
+            patience_s=watchdog.stall_timeout_s,
             recording=recording,
             log=out and out / "stack.log",
             on_progress=watchdog.feed,
@@ -78,7 +80,7 @@ def _fly(job: Job, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str
     return kept | {"drawn": case.draws(scenario.seed)}
 
 
-def _report(job: Job, result: Result, out: Path, on_progress: Callable[..., None]) -> None:
+def _report(job: BatchJob, result: Result, out: Path, on_progress: Callable[..., None]) -> None:
     from cranelab.results.report.page import report_html  # FFmpeg and plotly are slow to import
     from cranelab.results.report.video import Video
 

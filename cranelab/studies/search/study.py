@@ -13,7 +13,7 @@ from cranelab.scenarios.plan import OverRuns
 from cranelab.scenarios.sources import relative_to
 from cranelab.studies.batch import varying
 from cranelab.studies.batch.batch import Batch, Dispatcher, OnProgress, Workers, batch
-from cranelab.studies.batch.job import Job, Record
+from cranelab.studies.batch.job import BatchJob, Record
 from cranelab.studies.search.margins import kind_of_failure, margins, tail_bounds
 from cranelab.studies.search.proposing import Proposer
 from cranelab.studies.search.shrinking import Point, shrunk
@@ -33,7 +33,7 @@ class Search(NamedTuple):
     failures: list[Failure]
     outcomes: Counter[str]  # of the runs that searched, without those that shrank
     thinnest: dict[str, float]  # each margin's least value
-    refused: Record | None  # the first run that could not be flown
+    refused: Record | None  # the first run that could not be run
     folder: Path
     unjudged: list[str]  # the percentiles that no single run can count against
 
@@ -62,11 +62,11 @@ def search(
     thinnest: dict[str, float] = {}
     refused = None
     name = f"search-{folders.file_name(nominal.name)}"
-    with batch(Dispatcher(workers), out, name, on_progress) as flights:
+    with batch(Dispatcher(workers), out, name, on_progress) as runner:
         while (done := outcomes.total()) < runs and not (first and found):
             proposed = proposer.next_round()[: runs - done]
             seeds = [case.seeds[(done + n) % len(case.seeds)] for n in range(len(proposed))]
-            records = _fly(flights, case, list(map(proposer.point, proposed)), seeds)
+            records = _run(runner, case, list(map(proposer.point, proposed)), seeds)
             for shares, record in zip(proposed, records, strict=True):
                 outcomes[record.outcome] += 1
                 if record.outcome == "bad_input":
@@ -83,35 +83,37 @@ def search(
         failures, chosen = [], list(found.values())[:_MAX_SHRUNK]
         for number, (at_run, record) in enumerate(chosen, 1):
             on_progress("Shrinking", number - 1, len(chosen), "")
-            record = _shrink(flights, case, record)
-            file = flights.folder / f"failure-{number}-{record.outcome}.yaml"
+            record = _shrink(runner, case, record)
+            file = runner.folder / f"failure-{number}-{record.outcome}.yaml"
             with folders.writing(file):
                 file.write_text(_as_file(case, record, file), "utf-8")
             failures.append(Failure(at_run, record, file))
             on_progress("Shrinking", number, len(chosen), "")
-    return Search(failures, outcomes, thinnest, refused, flights.folder, unjudged)
+    return Search(failures, outcomes, thinnest, refused, runner.folder, unjudged)
 
 
-def _fly(flights: Batch, case: Case, points: list[Point], seeds: list[int]) -> list[Record]:
-    name, renderer = str(case.document.data["name"]), flights.dispatcher.workers.renderer
+def _run(runner: Batch, case: Case, points: list[Point], seeds: list[int]) -> list[Record]:
+    name, renderer = str(case.document.data["name"]), runner.dispatcher.workers.renderer
     jobs = (
-        Job(name=name, case=varying.at(case, point), seed=seed, varied=point, renderer=renderer)
+        BatchJob(
+            name=name, case=varying.at(case, point), seed=seed, varied=point, renderer=renderer
+        )
         for point, seed in zip(points, seeds, strict=True)
     )
-    records = [done.record for done in flights.fly(jobs, len(points), stage=None)]
+    records = [done.record for done in runner.run(jobs, len(points), stage=None)]
     for record in records:
         if record.outcome == "machine_failed":
             raise MachineError(record.reason)
     return records
 
 
-def _shrink(flights: Batch, case: Case, failure: Record) -> Record:
+def _shrink(runner: Batch, case: Case, failure: Record) -> Record:
     assert failure.seed is not None
     seed, kind, least = failure.seed, kind_of_failure(failure, case.plan.expect), failure
 
     def first_failing(points: list[Point]) -> Point | None:
         nonlocal least
-        for record in _fly(flights, case, points, [seed] * len(points)):
+        for record in _run(runner, case, points, [seed] * len(points)):
             if kind_of_failure(record, case.plan.expect) == kind:
                 least = record
                 return record.varied
