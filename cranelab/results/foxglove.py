@@ -1,10 +1,6 @@
 """What Foxglove needs in order to show a recording: schemas that it can parse, and its messages."""
 
-import dataclasses
 import math
-from enum import StrEnum
-from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foxglove_schemas_protobuf.FrameTransforms_pb2 import FrameTransforms
 from foxglove_schemas_protobuf.Log_pb2 import Log
@@ -12,37 +8,20 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.signals import Tick
+from cranelab.results.codec import Json
 from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Pose, Truth
 
-_SCALARS = {float: "number", int: "integer", bool: "boolean", str: "string"}
 
-
-def json_schema(kind: Any) -> dict[str, Any]:
-    """The JSON Schema of a signal whose `None` fields are left out.
-
-    pydantic's own has `$ref`, `anyOf` and `prefixItems`, and Foxglove refuses a channel for those.
-    It also refuses arrays of arrays, so such fields are in the messages but not in the schema.
-    """
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin is UnionType:
-        (present,) = (part for part in parts if part is not NoneType)
-        return json_schema(present)
-    if origin is Literal:
-        return {"type": "string", "enum": list(parts)}
-    if origin is tuple:
-        return {"type": "array", "items": json_schema(parts[0])}
-    if origin is dict:
-        return {"type": "object", "properties": {}, "additionalProperties": json_schema(parts[1])}
-    if dataclasses.is_dataclass(kind):
-        fields = {name: json_schema(hint) for name, hint in get_type_hints(kind).items()}
-        flat = {name: field for name, field in fields.items() if not _is_nested_array(field)}
-        return {"type": "object", "properties": flat}
-    if issubclass(kind, StrEnum):
-        return {"type": "string", "enum": [member.value for member in kind]}
-    if issubclass(kind, tuple):  # a named one
-        return json_schema(tuple[float, ...])
-    return {"type": _SCALARS[kind]}
+def parseable(schema: Json) -> Json:
+    """A JSON Schema without its arrays of arrays, for which Foxglove refuses a channel."""
+    if "items" in schema:
+        return schema | {"items": parseable(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    fields = schema["properties"].items()
+    kept = {name: parseable(field) for name, field in fields if not _is_nested_array(field)}
+    return schema | {"properties": kept}
 
 
 class Transforms:
@@ -93,5 +72,5 @@ def log(source: str, text: str, time_ns: int, *, warning: bool) -> Log:
     return message
 
 
-def _is_nested_array(schema: dict[str, Any]) -> bool:
+def _is_nested_array(schema: Json) -> bool:
     return schema.get("items", {}).get("type") == "array"

@@ -1,37 +1,29 @@
 """`run.mcap`: every tick, and the truth or the frames beside it, streamed to disk and back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from mcap.records import Channel, Message, Metadata, Schema
 from mcap_protobuf.schema import register_schema
-from pydantic import BeforeValidator, ConfigDict, TypeAdapter
+from pydantic_core import from_json
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Status, Tick
 from cranelab.results import foxglove, mcap_file
+from cranelab.results.channels import TICK, TRUTH
+from cranelab.results.codec import Codec, Json
 from cranelab.results.mcap_file import Damage
+from cranelab.results.migration import FORMAT, migration_from
 from cranelab.scenarios import Scenario, site
-from cranelab.scenarios.errors import as_it_was_flown
 from cranelab.scenarios.mission import Mission, nominal_config
 from cranelab.sim.truth import Truth
 
-FORMAT = "1"
 _METADATA = "cranelab"
 _TICKS_PER_TRANSFORM = 5  # they are only for looking at; /truth has every pose
 _TICKS_PER_FLUSH = 50  # a killed run loses no more
 _MAX_DAMAGE_NAMED = 5
-
-
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    # JSON has no NaN, and a replay needs it back. pydantic takes a config only around a dataclass.
-    return TypeAdapter(kind | None, config=ConfigDict(ser_json_inf_nan="strings"))
-
-
-_TICK = _adapter(Annotated[Tick, BeforeValidator(lambda fields: {"telemetry": None} | fields)])
-_TRUTH = _adapter(Truth)
 
 
 class Recorder:
@@ -47,7 +39,7 @@ class Recorder:
         self._transforms = foxglove.Transforms(nominal)
         self._file, self._epoch_ns = path.open("xb"), epoch_ns
         self._writer = mcap_file.new_writer(self._file)
-        metadata = {"format": FORMAT, "scenario": scenario.model_dump_json()}
+        metadata = {"format": str(FORMAT), "scenario": scenario.model_dump_json()}
         if mission is not None:
             metadata |= {"mission": mission.model_dump_json(), "epoch_ns": str(epoch_ns)}
         self._writer.add_metadata(_METADATA, metadata)
@@ -73,8 +65,8 @@ class Recorder:
     def record(self, tick: Tick, truth: Truth | None) -> None:
         time_ns = self.time_ns(tick.now_s)
         if truth is not None:
-            self._add_signal("/truth", time_ns, _TRUTH, truth)
-        self._add_signal("/tick", time_ns, _TICK, tick)
+            self._add_signal("/truth", time_ns, TRUTH, truth)
+        self._add_signal("/tick", time_ns, TICK, tick)
         if self._ticks % _TICKS_PER_TRANSFORM == 0:
             self.add("/tf", time_ns, self._transforms.at(tick, truth, time_ns))
         for source, text, warning in _news(self._status, tick.status, truth):
@@ -94,19 +86,17 @@ class Recorder:
         """What has been recorded can be read from here on, even if the process is killed."""
         self._writer.flush()
 
-    def _add_signal(
-        self, topic: str, time_ns: int, adapter: TypeAdapter[Any], signal: Tick | Truth
-    ) -> None:
+    def _add_signal(self, topic: str, time_ns: int, codec: Codec, signal: Tick | Truth) -> None:
         if topic not in self._channels:
-            self._channels[topic] = self._json_channel(topic, type(signal))
-        self._add(topic, time_ns, _to_json(adapter, signal))
+            self._channels[topic] = self._json_channel(topic, codec)
+        self._add(topic, time_ns, codec.encode(signal))
 
     def _add(self, topic: str, time_ns: int, data: bytes) -> None:
         self._writer.add_message(self._channels[topic], time_ns, data, time_ns, self._ticks)
 
-    def _json_channel(self, topic: str, kind: type) -> int:
-        schema = json.dumps(foxglove.json_schema(kind)).encode()
-        schema_id = self._writer.register_schema(f"cranelab.{kind.__name__}", "jsonschema", schema)
+    def _json_channel(self, topic: str, codec: Codec) -> int:
+        schema = json.dumps(foxglove.parseable(codec.described)).encode()
+        schema_id = self._writer.register_schema(codec.name, "jsonschema", schema)
         return self._writer.register_channel(topic, "json", schema_id)
 
     def _protobuf_channel(self, topic: str, kind: type) -> int:
@@ -138,15 +128,17 @@ class Recording:
         self.path, self._salvage = Path(path), salvage
         self._damage: list[str] = []
         metadata = self._metadata()
-        if (found := metadata.get("format")) != FORMAT:
-            raise InputError(f"{path}: recording format {found}; this cranelab reads {FORMAT}")
         try:
-            self.scenario = Scenario.model_validate(
-                as_it_was_flown(json.loads(metadata["scenario"]))
-            )
-            stored = metadata.get("mission")
-            self.mission = Mission.model_validate_json(stored) if stored else None
-        except (KeyError, ValueError):
+            self._migration = migration_from(metadata.get("format"), "recording")
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from None
+        try:
+            scenario = self._migration.scenario(json.loads(metadata["scenario"]))
+            self.scenario = Scenario.model_validate(scenario)
+            self.mission: Mission | None = None
+            if stored := metadata.get("mission"):
+                self.mission = Mission.model_validate(self._migration.mission(json.loads(stored)))
+        except (KeyError, TypeError, ValueError):
             raise InputError(f"{path}: its scenario or rig is damaged, or is newer") from None
         self.epoch_ns = int(metadata.get("epoch_ns", 0))
 
@@ -181,16 +173,23 @@ class Recording:
             elif not (isinstance(record, Message) and (channel := channels.get(record.channel_id))):
                 continue
             elif channel.topic == "/truth":
-                truth = _TRUTH.validate_json(record.data)
+                truth = self._decoded(record, TRUTH, self._migration.truth)
             elif channel.topic == "/tick":
                 if record.sequence > number:
                     self._note(Damage(f"{record.sequence - number} ticks are missing"), last_s)
-                tick = _TICK.validate_json(record.data)
+                tick = self._decoded(record, TICK, self._migration.tick)
                 number, last_s = record.sequence + 1, tick.now_s
                 yield tick, truth
             else:
                 time_s = (record.log_time - self.epoch_ns) / 1e9
                 yield Other(channel.topic, schemas.get(channel.schema_id, ""), time_s, record.data)
+
+    def _decoded(self, message: Message, codec: Codec, migrate: Callable[[Json], Json]) -> Any:
+        try:
+            return codec.decode(migrate(from_json(message.data)))
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            place = f"{self.path}: message {message.sequence} is not a {codec.name}"
+            raise InputError(f"{place}: {error}") from None
 
     def _note(self, damage: Damage, last_s: float | None) -> None:
         where = "before its first tick" if last_s is None else f"after the tick at {last_s:.2f} s"
@@ -208,13 +207,6 @@ class Recording:
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
         raise InputError(self.damage or f"{self.path}: not a cranelab recording")
-
-
-def _to_json(adapter: TypeAdapter[Any], signal: Tick | Truth) -> bytes:
-    # A user's controller may answer in NumPy's number types.
-    return adapter.dump_json(
-        signal, exclude_none=True, warnings=False, fallback=lambda number: number.item()
-    )
 
 
 def _news(

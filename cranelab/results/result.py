@@ -5,15 +5,15 @@ import platform
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from typing import Annotated, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, model_validator
 
 from cranelab.results.event_log import Event, EventLog
+from cranelab.results.migration import FORMAT, migrated_result
 from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.errors import as_it_was_flown
 from cranelab.scenarios.expect import MISHAPS, Bounds, Expect, Happening, Outcome
 from cranelab.scenarios.faults import Fault
 
@@ -49,7 +49,7 @@ class Check(BaseModel):
 
 
 class Result(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[2] = FORMAT
     passed: bool
     outcome: Outcome
     reason: str
@@ -60,11 +60,16 @@ class Result(BaseModel):
     supervisor_overrides: dict[str, int]  # ticks, by rule
     duration_s: float  # simulated
     realtime_factor: float
-    scenario: Annotated[Scenario, BeforeValidator(as_it_was_flown)]
+    scenario: Scenario
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
     rig: RigRun | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_any_format(cls, stored: Any) -> Any:
+        return migrated_result(stored)
 
     def faults_began(self) -> Iterator[tuple[Fault, float]]:
         """Each of the scenario's faults that began, with the time at which it did."""

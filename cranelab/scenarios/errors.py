@@ -84,8 +84,3 @@ class Errors(Section):
                 centre_px=tuple(np.add(lens.centre_px, centre_px).tolist()),
             ),
         )
-
-
-def as_it_was_flown(stored: Any) -> Any:
-    """A resolved scenario that has no `errors` is from a release that had none."""
-    return {"errors": "none"} | stored if isinstance(stored, dict) else stored

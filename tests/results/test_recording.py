@@ -83,7 +83,7 @@ def test_the_mcap_library_reads_it(pick):
         ticks = [message for _, _, message in reader.iter_messages(["/tick"])]
         frames = next(reader.iter_decoded_messages(["/tf"])).decoded_message.transforms
         log = [line.decoded_message.message for line in reader.iter_decoded_messages(["/log"])]
-    assert metadata.metadata["format"] == "1"
+    assert metadata.metadata["format"] == "2"
     assert json.loads(metadata.metadata["scenario"])["name"] == "demo"
     assert (len(ticks), ticks[50].log_time) == (len(pairs), 10**9)
     assert json.loads(ticks[50].data)["command"]["x_mps"] == pairs[50][0].command.x_mps
@@ -220,7 +220,7 @@ def test_another_kind_of_file_is_refused(content, tmp_path):
 
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(recording, "FORMAT", "2")
+        patch.setattr(recording, "FORMAT", 3)
         write(tmp_path / "new.mcap", [])
-    with pytest.raises(InputError, match="format 2"):
+    with pytest.raises(InputError, match="recording format 3 is from a newer release"):
         Recording(tmp_path / "new.mcap")

@@ -63,10 +63,10 @@ def test_a_run_that_was_left_early_does_not_pass():
 def test_a_stored_result_has_a_format_and_reads_back():
     result = held("controller=pid")
     stored = json.loads(result.model_dump_json())
-    assert stored["format"] == 1
+    assert stored["format"] == 2
     assert Result.model_validate_json(json.dumps(stored)) == result
-    with pytest.raises(ValidationError, match="format"):
-        Result.model_validate_json(json.dumps(stored | {"format": 2}))
+    with pytest.raises(ValidationError, match="result format 3 is from a newer release"):
+        Result.model_validate_json(json.dumps(stored | {"format": 3}))
 
 
 def test_a_package_under_another_name_does_not_cost_the_result():
