@@ -79,7 +79,7 @@ class Site:
         self.mount, self.other = mounts if seed // len(CONDITIONS) // 2 % 2 else mounts[::-1]
 
     def camera(self, mount: ZoneCamera) -> SimCamera:
-        spec = build.sensor_spec(self.scenario, mount.name)
+        spec = build.sensor_spec(self.scenario, mount.role)
         return SimCamera(mount, spec, self.renderer, self.scenario.seed)
 
     def picture(self, camera: SimCamera, time_s: float) -> Pixels:

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import lru_cache
+from typing import ClassVar
 
 import cv2
 import numba
@@ -18,6 +20,20 @@ _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 _RAY_TOLERANCE_PX = 1e-3
 _NEWTON_STEPS = 6
 _MAX_RAY_RAD = math.radians(85)
+
+
+class Role(StrEnum):
+    """What a camera is for."""
+
+    SPREADER = "spreader"  # it rides on the spreader, and measures lock holes
+    ZONE = "zone"  # it is fixed, and watches the ground for people
+
+
+# For where a file gives only a camera's name. A mount knows its own role.
+CAMERA_ROLES = {
+    **dict.fromkeys(("spreader-a", "spreader-b"), Role.SPREADER),
+    **dict.fromkeys(("zone-a", "zone-b", "zone-c", "zone-d"), Role.ZONE),
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +128,9 @@ class Lens:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SpreaderCamera:
+    """A camera on the spreader, calibrated against it."""
+
+    role: ClassVar = Role.SPREADER
     name: str
     corner: tuple[int, int]  # signs of x and y of the twistlock that it watches
     lens: Lens
@@ -123,6 +142,7 @@ class SpreaderCamera:
 class ZoneCamera:
     """A fixed camera, calibrated against the ground."""
 
+    role: ClassVar = Role.ZONE
     name: str
     lens: Lens
     position_m: Vec3  # in the world

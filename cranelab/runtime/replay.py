@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Frame, Health, Observation, Tick
 from cranelab.results import folder as folders
@@ -72,7 +73,7 @@ def perceived(
 
 def _as_judged(view: Observation) -> Health | None:
     """A zone camera's life and aim were judged from frames and references that are not kept."""
-    if not view.camera.startswith("zone"):
+    if CAMERA_ROLES[view.camera] is not Role.ZONE:
         return None
     kept = (Health.FROZEN, Health.UNPROVEN, Health.MOVED)
     return view.health if view.health in kept else Health.OK

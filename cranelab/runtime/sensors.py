@@ -153,7 +153,7 @@ class Sensors:
         )
 
     def _feed(self, mount: Mount) -> Camera:
-        spec = build.sensor_spec(self._scenario, mount.name)
+        spec = build.sensor_spec(self._scenario, mount.role)
         camera = self._simulated[mount.name] = SimCamera(
             build.true_mount(self._scenario, mount), spec, self._renderer, self._scenario.seed
         )

@@ -35,7 +35,7 @@ class Viewfinder:
             return
         for mount in mounts:
             small = replace(mount, lens=mount.lens.scaled(min(_WIDTH_PX / mount.lens.width_px, 1)))
-            spec = build.sensor_spec(scenario, mount.name)
+            spec = build.sensor_spec(scenario, mount.role)
             self._cameras[mount.name] = SimCamera(
                 build.true_mount(scenario, small), spec, renderer, scenario.seed
             )

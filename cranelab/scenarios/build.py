@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from cranelab.core.camera import Lens, Mount, SpreaderCamera
+from cranelab.core.camera import Lens, Mount, Role, SpreaderCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import (
     AXIS_NAMES,
@@ -275,8 +275,8 @@ def cameras(scenario: Scenario) -> tuple[SpreaderCamera, ...]:
     )
 
 
-def sensor_spec(scenario: Scenario, camera: str = "spreader") -> SensorSpec:
-    keys = _camera_keys(scenario, camera)
+def sensor_spec(scenario: Scenario, role: Role = Role.SPREADER) -> SensorSpec:
+    keys = _camera_keys(scenario, role)
     return SensorSpec(
         max_exposure_s=min(keys.max_exposure_ms / 1000, 1 / keys.rate_hz),
         read_noise_e=keys.read_noise_e,
@@ -293,7 +293,7 @@ def inject(fault: Fault, by_camera: Mapping[str, Shutter], began_s: float) -> No
     amount = 1.0 if fault.by_ms is None else fault.by_ms / 1000
     amount = amount if fault.by_deg is None else math.radians(fault.by_deg)
     for name, shutter in by_camera.items():
-        if fault.of_a_camera and fault.camera in (name.partition("-")[0], name):
+        if fault.affects(name):
             kind = cast(CameraFault, fault.kind)
             shutter.inject(kind, began_s, began_s + (fault.for_s or math.inf), amount)
 
@@ -304,12 +304,10 @@ def true_mount(scenario: Scenario, believed: Mount) -> Mount:
     return believed
 
 
-def timing(scenario: Scenario, camera: str = "spreader") -> Timing:
+def timing(scenario: Scenario, role: Role = Role.SPREADER) -> Timing:
     """Of a frame on its way through both the camera and the detector."""
-    keys, perception = _camera_keys(scenario, camera), scenario.perception
-    detecting_ms = (
-        perception.people_latency_ms if camera.startswith("zone") else perception.latency_ms
-    )
+    keys, perception = _camera_keys(scenario, role), scenario.perception
+    detecting_ms = perception.people_latency_ms if role is Role.ZONE else perception.latency_ms
     return Timing(
         rate_hz=keys.rate_hz,
         latency_s=(keys.latency_ms + detecting_ms) / 1000,
@@ -324,9 +322,9 @@ def ideal_errors(scenario: Scenario) -> IdealErrors:
     )
 
 
-def _camera_keys(scenario: Scenario, camera: str) -> SpreaderCameras:
-    zone = scenario.cameras.zone or ZoneCameras()
-    return zone if camera.startswith("zone") else scenario.cameras.spreader
+def _camera_keys(scenario: Scenario, role: Role) -> SpreaderCameras:
+    cameras = scenario.cameras
+    return {Role.SPREADER: cameras.spreader, Role.ZONE: cameras.zone or ZoneCameras()}[role]
 
 
 def _axis(keys: Trolley, travel_m: Vec2) -> AxisSpec:

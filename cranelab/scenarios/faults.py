@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.crane import AxisName
 from cranelab.core.fields import Number, PhaseName, Section, Word, require_keys
 from cranelab.sim.shutter import CameraFault
@@ -55,6 +56,13 @@ class Fault(Section):
     @property
     def of_a_camera(self) -> bool:
         return self.kind.startswith("camera")
+
+    @property
+    def camera_role(self) -> Role:
+        return CAMERA_ROLES.get(self.camera) or Role(self.camera)
+
+    def affects(self, camera: str) -> bool:
+        return self.of_a_camera and self.camera in (camera, CAMERA_ROLES[camera])
 
     @property
     def label(self) -> str:

@@ -86,8 +86,8 @@ def fault_conflicts(
 ) -> Iterator[tuple[str, str]]:
     if not fault.of_a_camera:
         return
-    frame_s = 1 / build.timing(scenario, fault.camera).rate_hz
-    if not any(name.startswith(fault.camera) for name in cameras):
+    frame_s = 1 / build.timing(scenario, fault.camera_role).rate_hz
+    if not any(map(fault.affects, cameras)):
         yield "camera", f"there is no camera {fault.camera}; the cameras are {', '.join(cameras)}"
     elif fault.for_s is not None and fault.for_s < frame_s:
         yield "for_s", f"this fault could fall between two frames, which are {frame_s:.3f} s apart"

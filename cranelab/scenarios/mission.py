@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, field_serializer
 from cranelab.control.autopilot import Autopilot
 from cranelab.control.safety.interlock import ControlAuthority
 from cranelab.control.tasks.axis_test import AxisTest
-from cranelab.core.camera import SpreaderCamera, ZoneCamera
+from cranelab.core.camera import CAMERA_ROLES, SpreaderCamera, ZoneCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisName, AxisSpec, CraneSpec
 from cranelab.core.protocols import Pilot
@@ -113,7 +113,7 @@ def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
     """How often a camera's frames are searched."""
     keys = rig.by_camera[camera]
     if keys.kind == "sim":
-        return build.timing(scenario, camera).rate_hz
+        return build.timing(scenario, CAMERA_ROLES[camera]).rate_hz
     return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
 
 

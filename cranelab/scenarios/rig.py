@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.fields import Number, Section, Switch, Word
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.camera_config import CameraConfig
@@ -66,7 +67,9 @@ class Rig(Wiring):
 
     @property
     def zone_cameras(self) -> dict[CameraName, CameraConfig]:
-        return {name: keys for name, keys in self.cameras.items() if name.startswith("zone")}
+        return {
+            name: keys for name, keys in self.cameras.items() if CAMERA_ROLES[name] is Role.ZONE
+        }
 
     @property
     def by_axis(self) -> dict[str, AxisConfig]:

@@ -144,8 +144,11 @@ def autopilot(scenario: Scenario, controller: Controller | None = None) -> Pilot
 def shutters(scenario: Scenario) -> dict[str, Shutter]:
     """Of every camera: the spreader's, and then the zone's."""
     zone = guard_spec(scenario).cameras if scenario.is_guarded else ()
-    names = [one.name for one in build.cameras(scenario)] + [one.name for one in zone]
-    return {name: Shutter(name, build.timing(scenario, name), scenario.seed) for name in names}
+    mounts: list[Mount] = [*build.cameras(scenario), *zone]
+    return {
+        one.name: Shutter(one.name, build.timing(scenario, one.role), scenario.seed)
+        for one in mounts
+    }
 
 
 def zones_m(scenario: Scenario, spec: GuardSpec) -> list[Floats]:

@@ -16,7 +16,7 @@ def view(*overrides):
     case = scenario("cameras.zone={}", *overrides, seed=4)
     scene, (mount, survey) = site.scene(case), next(iter(surveys(case).items()))
     with Renderer(scene, "mesa") as renderer:
-        camera = SimCamera(mount, build.sensor_spec(case, mount.name), renderer, 1)
+        camera = SimCamera(mount, build.sensor_spec(case, mount.role), renderer, 1)
         return camera.picture(hovering(scene, 3)), Visibility(mount, survey.probes_m)
 
 

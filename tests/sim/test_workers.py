@@ -65,7 +65,7 @@ def test_a_random_walk_never_enters_the_block(seed):
 def changed(renderer, case, mount, truth, worker):
     """The pixels that the worker changes."""
     with_, without = (
-        SimCamera(mount, build.sensor_spec(case, mount.name), renderer, 1)
+        SimCamera(mount, build.sensor_spec(case, mount.role), renderer, 1)
         .picture(replace(truth, workers=(one,)))
         .astype(int)
         for one in (worker, AWAY)

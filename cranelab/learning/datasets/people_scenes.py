@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cranelab.core.camera import SMALLEST_PERSON_PX, ZoneCamera
+from cranelab.core.camera import SMALLEST_PERSON_PX, Role, ZoneCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.coverage import is_open
 from cranelab.core.seeds import stream
@@ -84,7 +84,7 @@ def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Sh
                 truth = replace(random_truth(scene, rng.uniform(0.2, 2), rng), time_s=truth.time_s)
             solid = standing + obstacles.passing(scene, truth)
             truth = replace(truth, workers=_workers(scene, mount, solid, rng))
-            spec = build.sensor_spec(scenario, "zone")
+            spec = build.sensor_spec(scenario, Role.ZONE)
             camera = SimCamera(mount, spec, renderer, int(rng.integers(2**62)))
             exposures.append((mount, truth, solid, camera.expose(truth, covered=False)))
         for mount, truth, solid, develop in exposures:

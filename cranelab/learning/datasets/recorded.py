@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box, Health, Observation
 from cranelab.learning.datasets.coco import FORMAT, annotation, write_image, write_labels
@@ -14,7 +15,7 @@ from cranelab.results import folder as folders
 from cranelab.results.footage import with_pictures
 from cranelab.results.recording import Recording
 
-_CAMERAS = {"holes": "spreader", "people": "zone"}
+_ROLES = {"holes": Role.SPREADER, "people": Role.ZONE}
 _SCENE_S = 5.0  # frames this close are near twins, and stay on one side of a split
 _PROPOSED = "Frames of a recorded run, model-labelled: correct the boxes before you train on them"
 _SEARCHED = (Health.OK, Health.OBSCURED, Health.UNPROVEN)
@@ -28,7 +29,7 @@ def dataset_from_recording(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[Path, int]:
     """At most `count` frames, spread evenly. Returns the labels' path, and how many it took."""
-    recording, kind = Recording(source), _CAMERAS[subject]
+    recording, role = Recording(source), _ROLES[subject]
     if recording.mission is None:
         raise InputError(
             f"{source}: a simulated run keeps no frames; leave --from out to render some"
@@ -37,7 +38,7 @@ def dataset_from_recording(
         raise InputError(f"{source}: the ideal sensor takes no frames")
 
     def is_usable(view: Observation) -> bool:
-        return view.camera.startswith(kind) and view.health in _SEARCHED
+        return CAMERA_ROLES.get(view.camera) is role and view.health in _SEARCHED
 
     taken = [
         (it.camera, it.captured_s)
@@ -46,7 +47,7 @@ def dataset_from_recording(
         if is_usable(it)
     ]
     if not taken:
-        raise InputError(f"{source}: has no usable frame from a {kind} camera")
+        raise InputError(f"{source}: has no usable frame from a {role} camera")
     chosen = {
         taken[index] for index in np.linspace(0, len(taken) - 1, min(count, len(taken)), dtype=int)
     }

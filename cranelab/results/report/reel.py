@@ -5,6 +5,7 @@ from collections.abc import Generator
 
 import numpy as np
 
+from cranelab.core.camera import Role
 from cranelab.core.signals import Observation
 from cranelab.core.units import Pixels
 from cranelab.results.footage import Picture, with_pictures
@@ -12,7 +13,7 @@ from cranelab.results.recording import Recording
 from cranelab.results.report import montage
 from cranelab.scenarios.mission import nominal_config, uses_camera
 
-_TILES_PX = {"spreader": (640, 480), "zone": (640, 360)}
+_TILES_PX = {Role.SPREADER: (640, 480), Role.ZONE: (640, 360)}
 
 
 def recorded_frames(
@@ -29,7 +30,7 @@ def recorded_frames(
     due_s = frame_s * next(shown)
 
     def tile(name: str) -> Pixels:
-        size_px = _TILES_PX[name.partition("-")[0]]
+        size_px = _TILES_PX[mounts[name].role]
         if name not in newest:
             return montage.waiting_tile(name, size_px)
         view, picture = newest[name]

@@ -104,7 +104,7 @@ def _frames(
         cameras = {
             mount.name: SimCamera(
                 build.true_mount(scenario, mount),
-                build.sensor_spec(scenario, mount.name),
+                build.sensor_spec(scenario, mount.role),
                 renderer,
                 scenario.seed,
             )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cranelab.core.camera import SpreaderCamera
+from cranelab.core.camera import CAMERA_ROLES, Role, SpreaderCamera
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
@@ -36,12 +36,14 @@ class _WithoutZones(Recording):
     """Looking for people again would take most of the time, and tell nothing."""
 
     def entries(self) -> Iterator[tuple[Tick, Truth | None] | Other]:
+        zone = [name for name, role in CAMERA_ROLES.items() if role is Role.ZONE]
+        topics = tuple(f"/camera/{name}" for name in zone)
         for entry in super().entries():
             if not isinstance(entry, Other):
                 tick, truth = entry
-                views = tuple(one for one in tick.observations if not one.camera.startswith("zone"))
+                views = tuple(one for one in tick.observations if one.camera not in zone)
                 yield replace(tick, observations=views), truth
-            elif not entry.topic.startswith("/camera/zone"):
+            elif not entry.topic.startswith(topics):
                 yield entry
 
 

@@ -23,7 +23,7 @@ def lockstep_rig_keys(
     """Each camera's source is a file beside the rig file."""
     cameras = {
         name: camera_keys(
-            scenario, mount, _frame_file(name), build.timing(scenario, name).latency_s
+            scenario, mount, _frame_file(name), build.timing(scenario, mount.role).latency_s
         )
         for name, mount in pictured(scenario).items()
     }

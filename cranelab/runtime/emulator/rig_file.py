@@ -61,7 +61,7 @@ def with_cameras(
 
 
 def camera_keys(scenario: Scenario, mount: Mount, source: str, latency_s: float) -> dict[str, Any]:
-    at_m, rate_hz = np.array(mount.position_m), build.timing(scenario, mount.name).rate_hz
+    at_m, rate_hz = np.array(mount.position_m), build.timing(scenario, mount.role).rate_hz
     if isinstance(mount, SpreaderCamera):
         at_m[:2] -= build.yard(scenario).size.corner_hole_m(mount.corner)
     right, _, forward = (np.array(mount.rotation).T.round(6) + 0.0).tolist()

@@ -49,16 +49,16 @@ def stream(channel: Channel) -> None:
         for name, mount in streamed.items():
             cameras[name] = SimCamera(
                 build.true_mount(scenario, mount),
-                build.sensor_spec(scenario, name),
+                build.sensor_spec(scenario, mount.role),
                 renderer,
                 scenario.seed,
             )
             pictures[name] = cameras[name].picture(setup.first)  # it compiles
-            periods_s[name] = 1 / build.timing(scenario, name).rate_hz
+            periods_s[name] = 1 / build.timing(scenario, mount.role).rate_hz
         for name, mount in streamed.items():
             url = f"rtsp://{setup.host}:{setup.port}/{name}"
             size_px = mount.lens.width_px, mount.lens.height_px
-            delay_s = sending_delay_s(scenario, name)
+            delay_s = sending_delay_s(scenario, mount.role)
             publisher = Publisher(url, size_px, 1 / periods_s[name], delay_s, setup.bit_rate_kbps)
             publishers[name] = held.enter_context(publisher)
         beacons_px = {

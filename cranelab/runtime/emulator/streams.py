@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cranelab.core.camera import Mount, ZoneCamera, as_rows
+from cranelab.core.camera import Mount, Role, ZoneCamera, as_rows
 from cranelab.core.units import Pixels
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
@@ -32,8 +32,8 @@ def mounts(scenario: Scenario) -> dict[str, Mount]:
     return found
 
 
-def sending_delay_s(scenario: Scenario, camera: str) -> float:
-    keys = site.keys(scenario) if camera.startswith("zone") else scenario.cameras.spreader
+def sending_delay_s(scenario: Scenario, role: Role) -> float:
+    keys = site.keys(scenario) if role is Role.ZONE else scenario.cameras.spreader
     return max(keys.latency_ms / 1000, _MIN_LATENCY_S_PER_PX * math.prod(keys.size_px))
 
 
@@ -58,8 +58,8 @@ def rig_keys(
     cameras = {}
     for name, mount in mounts(scenario).items():
         # FFmpeg knows that a frame has ended only once the next begins.
-        interval_s = 1 / build.timing(scenario, name).rate_hz
-        latency_s = sending_delay_s(scenario, name) + interval_s + _TRANSPORT_S
+        interval_s = 1 / build.timing(scenario, mount.role).rate_hz
+        latency_s = sending_delay_s(scenario, mount.role) + interval_s + _TRANSPORT_S
         cameras[name] = camera_keys(scenario, mount, f"rtsp://{host}:{rtsp_port}/{name}", latency_s)
         if isinstance(mount, ZoneCamera):
             cameras[name] |= {"reference": reference_file(name), "beacon_px": [*beacon_px(mount)]}

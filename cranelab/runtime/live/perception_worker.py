@@ -50,8 +50,8 @@ class PerceptionWorker:
         self._scribe, self._send, self._told = scribe, send, nominal
         self._on_frame, self._references = on_frame, references
         self._shutters = {
-            name: Shutter(name, build.timing(scenario, name), scenario.seed)
-            for name in self._told.mounts
+            name: Shutter(name, build.timing(scenario, mount.role), scenario.seed)
+            for name, mount in self._told.mounts.items()
         }
         self.faults = Timeline(fault_entries(scenario, self._shutters))
         self.start_s = 0.0

@@ -33,7 +33,7 @@ def yard():
         def camera(mount, turn_deg=(0, 0, 0)):
             turned = mount.rotation @ Rotation.from_rotvec(turn_deg, degrees=True).as_matrix()
             mount = replace(mount, rotation=as_rows(turned))
-            return SimCamera(mount, build.sensor_spec(scenario, "zone"), renderer, 5)
+            return SimCamera(mount, build.sensor_spec(scenario, mount.role), renderer, 5)
 
         references = {one: [with_clock(camera(one).reference_picture(truth), 0)] for one in mounts}
 
