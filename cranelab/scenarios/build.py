@@ -29,13 +29,14 @@ from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.wind_file import read_wind
 from cranelab.sim import fog, rain, spreader
+from cranelab.sim.camera_faults import CameraFault
 from cranelab.sim.drive import DriveNonidealities
 from cranelab.sim.ideal import IdealErrors
 from cranelab.sim.optics import SensorSpec
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Reeving
 from cranelab.sim.scene import Scene
-from cranelab.sim.shutter import CameraFault, Shutter, Timing
+from cranelab.sim.shutter import Shutter, Timing
 from cranelab.sim.traffic import draw_traffic
 from cranelab.sim.truth import Pose
 from cranelab.sim.wind import DragModel, MeasuredWind, Wind
@@ -295,7 +296,7 @@ def inject(fault: Fault, by_camera: Mapping[str, Shutter], began_s: float) -> No
     for name, shutter in by_camera.items():
         if fault.affects(name):
             kind = cast(CameraFault, fault.kind)
-            shutter.inject(kind, began_s, began_s + (fault.for_s or math.inf), amount)
+            shutter.faults.inject(kind, began_s, began_s + (fault.for_s or math.inf), amount)
 
 
 def true_mount(scenario: Scenario, believed: Mount) -> Mount:

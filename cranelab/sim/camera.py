@@ -122,7 +122,7 @@ class CameraFeed:
         self._under_way: dict[float, Callable[[], Pixels]] = {}
 
     def latest(self, now_s: float) -> Frame | None:
-        captured_s = self._shutter.newest_capture_s(now_s)
+        faults, captured_s = self._shutter.faults, self._shutter.newest_capture_s(now_s)
         develop = None
         if captured_s is not None:
             develop = self._under_way.get(captured_s) or self._expose(captured_s)
@@ -131,17 +131,16 @@ class CameraFeed:
         if next_s < now_s and next_s not in self._under_way:
             self._under_way = {next_s: self._expose(next_s)}
         if captured_s is not None and develop is not None:
-            self._frame = Frame(captured_s=captured_s, image=develop())
+            self._frame = faults.frame(
+                captured_s, lambda _: Frame(captured_s=captured_s, image=develop())
+            )
         return self._frame
 
     def _expose(self, captured_s: float) -> Callable[[], Pixels]:
-        truth, covered = self._truth_at(captured_s), self._shutter.has("camera_cover", captured_s)
-        if self._shutter.has("camera_freeze", captured_s):
-            # The last picture under a new stamp, as from a stuck encoder.
-            return lambda: (
-                self._frame.image if self._frame else self._camera.picture(truth, covered)
-            )
-        return self._camera.expose(truth, covered, self._shutter.amount("camera_knock", captured_s))
+        truth, active = self._truth_at(captured_s), self._shutter.faults.at(captured_s)
+        if active.frozen:  # it is needed only if there is no earlier picture to repeat
+            return partial(self._camera.picture, truth, active.covered, active.knock_rad)
+        return self._camera.expose(truth, active.covered, active.knock_rad)
 
 
 def looking_at(aim_m: Floats, eye_m: Floats) -> Floats:

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from cranelab.core.camera import SMALLEST_APERTURE_PX, SpreaderCamera
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2, Vec3
+from cranelab.sim.camera_faults import ActiveFaults
 from cranelab.sim.fog import transmission
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.sight import Sight
@@ -73,20 +75,13 @@ class IdealSensor:
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
         return [
-            self._observe(name, captured_s)
+            view
             for name, shutter in self._shutters.items()
-            if (captured_s := shutter.newest_capture_s(now_s)) is not None
+            if (view := shutter.newest_observation(now_s, partial(self._observe, name)))
         ]
 
-    def _observe(self, name: str, captured_s: float) -> Observation:
-        if self._shutters[name].has("camera_freeze", captured_s):
-            return Observation(camera=name, captured_s=captured_s, health=Health.FROZEN)
-        if self._shutters[name].has("camera_cover", captured_s):
-            return Observation(camera=name, captured_s=captured_s, health=Health.BLIND)
-        truth, knock_rad = (
-            self._truth_at(captured_s),
-            self._shutters[name].amount("camera_knock", captured_s),
-        )
+    def _observe(self, name: str, captured_s: float, faults: ActiveFaults) -> Observation:
+        truth, knock_rad = self._truth_at(captured_s), faults.knock_rad
         spreader = truth.spreader
         visibility_m = truth.air.visibility_m if truth.air else self._visibility_m
         heading_rad = spreader.heading_rad

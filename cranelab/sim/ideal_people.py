@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,6 +14,7 @@ from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
 from cranelab.core.units import Floats
 from cranelab.core.zones import MAX_CAMERA_TURN_RAD
 from cranelab.sim import obstacles
+from cranelab.sim.camera_faults import ActiveFaults
 from cranelab.sim.fog import transmission
 from cranelab.sim.scene import Scene
 from cranelab.sim.shutter import Shutter
@@ -44,23 +46,18 @@ class IdealPeople:
         self._rng = stream(scene.seed, "ideal people")
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
-        return [
-            self._observe(camera, captured_s)
+        views = (
+            self._shutters[camera.name].newest_observation(now_s, partial(self._observe, camera))
             for camera in self._reaches_m
-            if (captured_s := self._shutters[camera.name].newest_capture_s(now_s)) is not None
-        ]
+        )
+        return [view for view in views if view]
 
-    def _observe(self, camera: ZoneCamera, captured_s: float) -> Observation:
-        shutter, health = self._shutters[camera.name], Health.OK
-        truth = self._truth_at(captured_s)
+    def _observe(self, camera: ZoneCamera, captured_s: float, faults: ActiveFaults) -> Observation:
+        truth, health = self._truth_at(captured_s), Health.OK
         visibility_m = self._scene.air(truth).visibility_m
-        if shutter.has("camera_freeze", captured_s):
-            health = Health.FROZEN
-        elif shutter.has("camera_cover", captured_s):
-            health = Health.BLIND
-        elif transmission(self._reaches_m[camera], visibility_m) < MIN_CONTRAST:
+        if transmission(self._reaches_m[camera], visibility_m) < MIN_CONTRAST:
             health = Health.OBSCURED
-        elif abs(shutter.amount("camera_knock", captured_s)) > MAX_CAMERA_TURN_RAD:
+        elif abs(faults.knock_rad) > MAX_CAMERA_TURN_RAD:
             health = Health.MOVED
         people = self._people(camera, truth) if health is Health.OK else ()
         return Observation(

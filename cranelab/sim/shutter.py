@@ -1,12 +1,12 @@
-"""When one camera's frames are taken and when they arrive, and the faults that it has."""
+"""When one simulated camera's frames are taken, and when they arrive."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 from cranelab.core.seeds import stream
-
-CameraFault = Literal["camera_cover", "camera_freeze", "camera_drop", "camera_late", "camera_knock"]
+from cranelab.core.signals import Observation
+from cranelab.sim.camera_faults import ActiveFaults, CameraFaults
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,38 +18,33 @@ class Timing:
 
 class Shutter:
     def __init__(self, name: str, timing: Timing, seed: int) -> None:
-        self._timing = timing
+        self.faults = CameraFaults()
+        self._name, self._timing = name, timing
         self._rng = stream(seed, f"shutter {name}")
         self._first_s = self._rng.uniform(0, 1 / timing.rate_hz)  # cameras are not synchronised
         self._frames = 0
-        self._faults: list[tuple[CameraFault, float, float, float]] = []
         self._arrives_s = self._draw_arrival_s()
 
     def newest_capture_s(self, now_s: float) -> float | None:
         """The capture time of the newest frame to have arrived since the last call."""
         captured_s = None
-        while self._arrives_s + self.amount("camera_late", self.next_capture_s) <= now_s:
-            if not self.has("camera_drop", self.next_capture_s):
+        while self._arrives_s <= now_s:
+            active = self.faults.at(self.next_capture_s)
+            if self._arrives_s + active.late_s > now_s:
+                break
+            if not active.dropped:
                 captured_s = self.next_capture_s
             self._frames += 1
             self._arrives_s = self._draw_arrival_s()
         return captured_s
 
-    def inject(
-        self, fault: CameraFault, start_s: float, end_s: float = math.inf, amount: float = 1.0
-    ) -> None:
-        """`amount` is in seconds for a late camera, and in radians for a knocked one."""
-        self._faults.append((fault, start_s, end_s, amount))
-
-    def amount(self, fault: CameraFault, time_s: float) -> float:
-        if not self._faults:
-            return 0.0
-        return sum(
-            by for kind, start, end, by in self._faults if kind == fault and start <= time_s < end
-        )
-
-    def has(self, fault: CameraFault, time_s: float) -> bool:
-        return self.amount(fault, time_s) != 0
+    def newest_observation(
+        self, now_s: float, observe: Callable[[float, ActiveFaults], Observation]
+    ) -> Observation | None:
+        """For an ideal sensor: what `observe` makes of that frame, given its capture time."""
+        if (captured_s := self.newest_capture_s(now_s)) is None:
+            return None
+        return self.faults.observation(self._name, captured_s, partial(observe, captured_s))
 
     @property
     def next_capture_s(self) -> float:

@@ -17,7 +17,7 @@ def frames(fault=None, latency_s=0.08):
         Shutter("a", Timing(rate_hz=15, latency_s=latency_s, jitter_s=0.01), 1),
     )
     if fault:
-        shutter.inject(fault, 0.3, 0.7)
+        shutter.faults.inject(fault, 0.3, 0.7)
     arrived, now_s = {}, 0.0
 
     def truth_at(time_s):

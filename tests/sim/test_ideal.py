@@ -20,7 +20,7 @@ def observe(pose_at, duration_s=0.3, *, fault=None, perception=EXACT, **sections
     camera = build.cameras(scenario)[0]
     shutter = Shutter(camera.name, build.timing(scenario), scenario.seed)
     if fault:
-        shutter.inject(*fault)
+        shutter.faults.inject(*fault)
 
     def truth_at(time_s):
         unused = Pose((0, 0, 0))

@@ -35,8 +35,10 @@ def test_two_cameras_are_not_synchronised():
     assert len({Shutter(name, TIMING, seed=1).newest_capture_s(1.0) for name in "ab"}) == 2
 
 
-def test_a_fault_lasts_from_its_start_until_its_end():
+def test_dropped_frames_never_arrive_and_late_ones_arrive_late():
     shutter = Shutter("a", TIMING, seed=1)
-    shutter.inject("camera_cover", 2.0, 3.0)
-    assert [shutter.has("camera_cover", t) for t in (1.9, 2, 2.9, 3)] == [False, True, True, False]
-    assert not shutter.has("camera_freeze", 2.5)
+    shutter.faults.inject("camera_drop", 2.0, 3.0)
+    shutter.faults.inject("camera_late", 10.0, amount=0.4)
+    arrived_s, captured_s = frames(shutter, 0.002)
+    assert not ((captured_s >= 2) & (captured_s < 3)).any()
+    assert arrived_s - captured_s == pytest.approx(np.where(captured_s < 10, 0.08, 0.48), abs=0.013)

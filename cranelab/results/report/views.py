@@ -34,13 +34,13 @@ def with_views(
     for tick, truth in recording:
         history.append(truth)
         for seen in tick.observations:
-            name, shutter = seen.camera, shutters[seen.camera]
-            if name in views and shutter.has("camera_freeze", seen.captured_s):
+            name, faults = seen.camera, shutters[seen.camera].faults.at(seen.captured_s)
+            if name in views and faults.frozen:
                 views[name] = replace(views[name], observation=seen, target_box_px=None)
             else:
                 views[name] = View(
                     truth=between_ticks(history, TICK_S, seen.captured_s),
-                    covered=shutter.has("camera_cover", seen.captured_s),
+                    covered=faults.covered,
                     observation=seen,
                 )
         for name, box_px in (tick.status.target_boxes_px or {}).items():

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, ExitStack
-from typing import get_args
 
 from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.errors import InputError, MachineError
@@ -22,7 +21,6 @@ from cranelab.runtime.emulator.streams import Ready, mounts
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice
-from cranelab.sim.shutter import CameraFault
 
 DRILLS = "release, hold, tape, ack, estop, freeze, nan, trip AXIS, stall AXIS or mend"
 _PRESS_S = 0.2
@@ -73,7 +71,8 @@ class Emulator(ServedCrane):
                 ideal.publish(self.sim.now_s, lambda: sensors.poll(self.sim.now_s, None))
                 if cameras:
                     _from_streamer(cameras)
-                    cameras.send(Snapshot(self.sim.truth, start_s, self._camera_faults()))
+                    faults = {name: one.faults.schedule for name, one in self.shutters.items()}
+                    cameras.send(Snapshot(self.sim.truth, start_s, faults))
 
     def step(self) -> None:
         sim, memory = self.sim, self.plc.memory
@@ -142,14 +141,6 @@ class Emulator(ServedCrane):
         sensors = IdealSensors(scenario, self, "mesa", resources)
         sensors.poll(self.sim.now_s, None)  # it compiles
         return sensors
-
-    def _camera_faults(self) -> dict[tuple[str, str], float]:
-        return {
-            (name, kind): amount
-            for name, shutter in self.shutters.items()
-            for kind in get_args(CameraFault)
-            if (amount := shutter.amount(kind, self.sim.now_s))
-        }
 
 
 def _from_streamer(cameras: Channel) -> Ready | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from cranelab.core.signals import Health, Observation
+from cranelab.core.signals import Observation
 from cranelab.results import folder as folders
 from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
@@ -74,15 +74,9 @@ class Feeds(IdealSensors):
             with folders.writing(path := self._folder / _frame_file(name)):
                 Image.fromarray(frame.image).save(path)
             lines.append(f"frame {name} {captured_s:.6f} {path}")
-            health = self._true_health(name, captured_s)
+            health = self._shutters[name].faults.at(captured_s).health
             seen.append(Observation(camera=name, captured_s=captured_s, health=health))
         return lines, tuple(seen)
-
-    def _true_health(self, camera: str, captured_s: float) -> Health:
-        shutter = self._shutters[camera]
-        if shutter.has("camera_freeze", captured_s):
-            return Health.FROZEN
-        return Health.BLIND if shutter.has("camera_cover", captured_s) else Health.OK
 
 
 def _frame_file(camera: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from cranelab.core.errors import MachineError
-from cranelab.core.signals import Health, Observation, Telemetry
+from cranelab.core.signals import Observation, Telemetry
 from cranelab.core.units import Vec2
 from cranelab.hil.stamps import Stamps
 from cranelab.scenarios.rig import EmulatorConfig
@@ -102,16 +102,12 @@ class IdealClient:
                     self._arrived.put(replace(view, captured_s=view.captured_s + ahead_s))
 
     def _as_seen_here(self, view: Observation) -> Observation | None:
-        shutter, (slot_x_m, slot_y_m) = self._shutters[view.camera], self._slot_m
-        if shutter.has("camera_drop", view.captured_s):
-            return None
-        if shutter.has("camera_freeze", view.captured_s):
-            return replace(view, health=Health.FROZEN, holes=(), people=())
-        if shutter.has("camera_cover", view.captured_s):
-            return replace(view, health=Health.BLIND, holes=(), people=())
+        faults, (slot_x_m, slot_y_m) = self._shutters[view.camera].faults, self._slot_m
         people = (
             replace(one, position_m=(x_m - slot_x_m, y_m - slot_y_m, z_m))
             for one in view.people
             for x_m, y_m, z_m in [one.position_m]
         )
-        return replace(view, people=tuple(people))
+        return faults.observation(
+            view.camera, view.captured_s, lambda _: replace(view, people=tuple(people))
+        )

@@ -4,17 +4,20 @@ import contextlib
 import os
 import time
 from collections import deque
+from functools import partial
 from typing import NamedTuple
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import MachineError
-from cranelab.core.units import TICK_S, Pixels
+from cranelab.core.signals import Frame
+from cranelab.core.units import TICK_S
 from cranelab.hil.servers.rtsp import Publisher, rtsp_server
 from cranelab.runtime.child import Channel, to_parent
 from cranelab.runtime.emulator.streams import Ready, beacon_px, mounts, sending_delay_s
 from cranelab.runtime.interrupts import on_signals
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.camera_faults import ActiveFaults, CameraFaults, ScheduledFault
 from cranelab.sim.overlays import draw_beacon, with_clock
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import HISTORY_S
@@ -34,7 +37,7 @@ class Setup(NamedTuple):
 class Snapshot(NamedTuple):
     truth: Truth
     start_s: float  # the truth's time 0, on the monotonic clock
-    faults: dict[tuple[str, str], float]  # the amount, by camera and kind
+    faults: dict[str, list[ScheduledFault]]  # by camera
 
 
 def stream(channel: Channel) -> None:
@@ -45,7 +48,6 @@ def stream(channel: Channel) -> None:
         os.nice(6)  # on one computer, the perception that is being tested comes first
         renderer = held.enter_context(Renderer(site.scene(scenario), setup.renderer))
         cameras, publishers, periods_s = {}, {}, {}
-        pictures: dict[str, Pixels] = {}
         for name, mount in streamed.items():
             cameras[name] = SimCamera(
                 build.true_mount(scenario, mount),
@@ -53,7 +55,7 @@ def stream(channel: Channel) -> None:
                 renderer,
                 scenario.seed,
             )
-            pictures[name] = cameras[name].picture(setup.first)  # it compiles
+            cameras[name].picture(setup.first)  # it compiles
             periods_s[name] = 1 / build.timing(scenario, mount.role).rate_hz
         for name, mount in streamed.items():
             url = f"rtsp://{setup.host}:{setup.port}/{name}"
@@ -74,26 +76,29 @@ def stream(channel: Channel) -> None:
             for index, name in enumerate(streamed)
         }
         history: deque[Truth] = deque(maxlen=round(HISTORY_S / TICK_S))
+        faults = {name: CameraFaults() for name in streamed}
+
+        def take(name: str, captured_s: float, active: ActiveFaults) -> Frame:
+            truth = between_ticks(history, TICK_S, captured_s)
+            image = cameras[name].picture(truth, active.covered, active.knock_rad)
+            if name in beacons_px and not active.covered:
+                draw_beacon(image, beacons_px[name], captured_s)
+            return Frame(captured_s=captured_s, image=image)
+
         while True:
             name = min(due_s, key=due_s.__getitem__)
             while not history or history[-1].time_s < due_s[name]:
                 history.append((now := channel.receive()).truth)
             while (newer := channel.receive(0)) is not None:
                 history.append((now := newer).truth)
-            behind_s = time.monotonic() - now.start_s - due_s[name]
-            if behind_s < periods_s[name] + TICK_S and (name, "camera_drop") not in now.faults:
-                if (name, "camera_freeze") not in now.faults:
-                    truth = between_ticks(history, TICK_S, due_s[name])
-                    is_covered = (name, "camera_cover") in now.faults
-                    knock_rad = now.faults.get((name, "camera_knock"), 0.0)
-                    pictures[name] = cameras[name].picture(truth, is_covered, knock_rad)
-                    if name in beacons_px and not is_covered:
-                        draw_beacon(pictures[name], beacons_px[name], due_s[name])
-                sent = pictures[name]
-                if setup.bit_rate_kbps:
-                    sent = with_clock(sent, due_s[name])
-                late_s = now.faults.get((name, "camera_late"), 0.0)
-                publishers[name].publish(sent, now.start_s + due_s[name], late_s)
+            captured_s, faults[name].schedule = due_s[name], now.faults[name]
+            is_on_time = time.monotonic() - now.start_s - captured_s < periods_s[name] + TICK_S
+            if is_on_time and (
+                frame := faults[name].frame(captured_s, partial(take, name, captured_s))
+            ):
+                image = with_clock(frame.image, captured_s) if setup.bit_rate_kbps else frame.image
+                late_s = faults[name].at(captured_s).late_s
+                publishers[name].publish(image, now.start_s + captured_s, late_s)
             due_s[name] += periods_s[name]
 
 

@@ -26,6 +26,7 @@ from cranelab.runtime.timeline import Timeline, fault_entries
 from cranelab.scenarios import Scenario, build
 from cranelab.scenarios.mission import Mission, is_ideal, is_wholly_emulated
 from cranelab.scenarios.site import NominalConfig
+from cranelab.sim.camera_faults import ActiveFaults, CameraFaults
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
@@ -140,7 +141,9 @@ class PerceptionWorker:
             if not (stream and stream.passes_packets):
                 self._scribe.add(partial(record_frame, camera=name, frame=frame, lossless=lossless))
 
-        source = _OnTheRunsClock(self, stream, self._shutters[name]) if stream else rendered()
+        source = (
+            _OnTheRunsClock(self, stream, self._shutters[name].faults) if stream else rendered()
+        )
         return _Kept(self, name, source, keep)
 
 
@@ -164,23 +167,21 @@ class _Kept:
 class _OnTheRunsClock:
     """A real camera, with the faults that the scenario injects."""
 
-    def __init__(self, eyes: PerceptionWorker, stream: StreamCamera, shutter: Shutter) -> None:
-        self._eyes, self._stream, self._shutter = eyes, stream, shutter
+    def __init__(
+        self, worker: PerceptionWorker, stream: StreamCamera, faults: CameraFaults
+    ) -> None:
+        self._worker, self._stream, self._faults = worker, stream, faults
         self._taken: Frame | None = None
         self._frame: Frame | None = None
 
     def latest(self, now_s: float) -> Frame | None:
-        taken = self._stream.latest(now_s + self._eyes.start_s)
-        if (
-            taken is not None
-            and taken is not self._taken
-            and not self._shutter.has("camera_drop", now_s)
-        ):
-            self._taken, image, health = taken, taken.image, taken.health
-            captured_s = taken.captured_s - self._eyes.start_s
-            if self._shutter.has("camera_cover", captured_s):
-                image = np.zeros_like(image)
-            if self._shutter.has("camera_freeze", captured_s) and self._frame:
-                image, health = self._frame.image, None
-            self._frame = Frame(captured_s=captured_s, image=image, health=health)
+        taken = self._stream.latest(now_s + self._worker.start_s)
+        if taken is not None and taken is not self._taken:
+            self._taken, captured_s = taken, taken.captured_s - self._worker.start_s
+
+            def take(active: ActiveFaults) -> Frame:
+                image = np.zeros_like(taken.image) if active.covered else taken.image
+                return Frame(captured_s=captured_s, image=image, health=taken.health)
+
+            self._frame = self._faults.frame(captured_s, take) or self._frame
         return self._frame
