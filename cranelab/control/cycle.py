@@ -8,10 +8,10 @@ from cranelab.control import limits
 from cranelab.control.autopilot import NO_TELEMETRY
 from cranelab.control.controllers.hoist import Hoist
 from cranelab.control.estimation.track import Track
-from cranelab.control.pendulum import frequencies_radps
 from cranelab.control.planning.shaping import ShapedMove
 from cranelab.control.safety.filter import supervise
 from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane_model import frequencies_radps
 from cranelab.core.protocols import Pilot
 from cranelab.core.signals import (
     Command,

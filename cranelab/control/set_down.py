@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from cranelab.control.limits import TOUCHDOWN_MPS, UNSEEN_FLOOR_M
 from cranelab.control.params import DEFAULT_PARAMS
-from cranelab.control.pendulum import frequencies_radps
 from cranelab.control.planning.shaping import ShapedMove
 from cranelab.control.safety.filter import may_unlock
 from cranelab.control.sequence import (
@@ -20,6 +19,7 @@ from cranelab.control.sequence import (
 )
 from cranelab.control.state import Intent, State
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
+from cranelab.core.crane_model import frequencies_radps
 from cranelab.core.signals import Lock, LockRequest, Phase
 
 # Along the load, from the slot. At each, one end of the container below comes out from under it.

@@ -6,7 +6,8 @@ import numpy as np
 
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import TWISTLOCK_REACH_M
-from cranelab.core.units import GRAVITY_MPS2, Floats
+from cranelab.core.crane_model import pendulum_radps
+from cranelab.core.units import Floats
 from cranelab.sim.truth import Truth
 
 CLEAR_M = 0.05  # above a stack, for what a tilt or a bounce on the ropes takes away
@@ -40,7 +41,7 @@ class Settling:
         if wind_mps > self._strongest_mps + _STRONGER_MPS:
             self._strongest_mps, self._grew_s = wind_mps, now_s
         rope_m = truth.trolley.position_m[2] - truth.spreader.position_m[2]
-        omega_radps = math.sqrt(GRAVITY_MPS2 / rope_m)
+        omega_radps = pendulum_radps(rope_m)
         self.is_over = (
             corners_m[:, 2].min() - self._hangs_down_m(truth) > self._stacks_top_m + CLEAR_M
             or (wind_mps == 0 and self._swing_m(truth, corners_m, omega_radps) < _HARMLESS_SWING_M)

@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import expm
 
+from cranelab.control.estimation.corner_error import worst_corner_m
 from cranelab.control.estimation.gusts import Gusts
-from cranelab.control.estimation.kalman import KalmanFilter
-from cranelab.control.pendulum import worst_corner_m
+from cranelab.control.estimation.kalman import KalmanFilter, transition
 from cranelab.core.signals import Speeds
 from tests.control.bench import JOB, SPEC, TWISTLOCKS_M, Swing, hole
 
@@ -37,6 +38,15 @@ def follow(ticks_ago=lambda rng: 4, *, stamp_late=False, box_scale=1.0):
                 replace(view, captured_s=swing.now_s) if stamp_late else view, twistlock_m
             )
     return swing, estimator
+
+
+@pytest.mark.parametrize("dt_s", [0.02, 3.0, -0.5])
+def test_the_transition_is_the_exponential_of_the_pendulum_equation(dt_s):
+    omega = (0.9, 1.3, 0.6)
+    dynamics = np.zeros((10, 10))
+    dynamics[0:3, 3:6] = np.eye(3)
+    dynamics[3:6, 0:3] = dynamics[3:6, 6:9] = -np.diag(np.square(omega))
+    assert transition(omega, dt_s) == pytest.approx(expm(dynamics * dt_s), abs=1e-12)
 
 
 def off_m(estimated, true):

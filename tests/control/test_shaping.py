@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.control.pendulum import frequencies_radps
 from cranelab.control.planning.shaping import ShapedMove
+from cranelab.core.crane_model import frequencies_radps
 from cranelab.scenarios import Scenario, build
 from tests.control.bench import SPEC, TICK_S
 from tests.sim.plants import FRICTIONLESS, period_s, plant_of, run, sway_m

@@ -36,12 +36,14 @@ def test_its_step_response_is_the_simulated_cranes(index, speed):
     assert np.abs(np.subtract(moved, moved[0]) / speed - np.squeeze(unit.outputs)).max() < 0.1
 
 
-@pytest.mark.parametrize(("lag_s", "delay_s", "states"), [(0.1, 0, 4), (0, 0, 3), (0.1, 0.2, 6)])
-def test_the_matrices_give_the_exact_frequency_response(lag_s, delay_s, states):
-    axis = linear.Axis(name="x", omega_radps=0.8, damping_ratio=0.05, lag_s=lag_s, delay_s=delay_s)
-    model = control.ss(*axis.model()[:4])
-    assert model.nstates == states
-    assert model(2j)[:3, 0] == pytest.approx(axis.response(2j), rel=1e-4)
+@pytest.mark.parametrize(
+    ("lag_ms", "delay_ms", "extra"),
+    [(0, 0, []), (100, 0, ["speed_x_mps"]), (0, 200, ["delay_x_1", "delay_x_2"])],
+)
+def test_lag_and_delay_add_named_states(lag_ms, delay_ms, extra):
+    drive = [f"crane.trolley.lag_ms={lag_ms}", f"crane.trolley.delay_ms={delay_ms}"]
+    labels = linear.state_space(load_scenario("pick", drive)).state_labels
+    assert labels[3 : labels.index("error_y_m")] == extra
 
 
 def test_the_command_writes_matrices_for_matlab_and_never_over_a_file(tmp_path):

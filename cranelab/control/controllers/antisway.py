@@ -8,6 +8,7 @@ from simple_pid import PID
 from cranelab.control.controllers.gain_schedule import Schedule
 from cranelab.control.params import DEFAULT_PARAMS, AntiswayParams
 from cranelab.core.crane import AxisSpec, CraneSpec
+from cranelab.core.crane_model import swing_derivatives
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp
 
@@ -77,11 +78,8 @@ class _Axis:
             state,
             dt_s + spec.behind_s + spec.max_accel / spec.max_jerk / 4,
         )
-        error, rate, sway = (
-            error + rate * lead_s,
-            rate - omega_radps**2 * sway * lead_s,
-            sway + (rate - applied) * lead_s,
-        )
+        d_error, d_rate, d_sway = swing_derivatives(omega_radps, 0.0, rate, sway, applied)
+        error, rate, sway = error + d_error * lead_s, rate + d_rate * lead_s, sway + d_sway * lead_s
         unrest_m = self._arm * math.hypot(error, rate / tuning.bandwidth_radps)
         needed = min(
             (unrest_m - params.soft_within_m) / (params.stiff_beyond_m - params.soft_within_m), 1.0

@@ -10,6 +10,7 @@ import numpy as np
 
 from cranelab.control.params import DEFAULT_PARAMS, GainScheduleParams
 from cranelab.core.crane import AxisSpec
+from cranelab.core.crane_model import AxisModel
 from cranelab.core.units import Floats, Vec3
 
 _SERIES_TERMS = 10  # a sample is under a tenth of a swing, so few are needed
@@ -61,10 +62,8 @@ class Schedule:
             for pair, ratio, real in np.column_stack((pairs_radps, zetas, reals_per_s)).tolist()
         ]
         law = np.array(self._ladder) * (-1, -1, 1)
-        dynamics = np.tile(
-            [[0.0, 1, 0], [0, 0, -(omega_radps**2)], [0, 1, 0]], (params.gain_sets, 1, 1)
-        )
-        dynamics[:, 2] -= law
+        model = AxisModel(omega_radps=omega_radps).continuous()
+        dynamics = model.a + model.b * law[:, None]
         step = _exponential(
             dynamics
             * (params.horizon_periods * 2 * np.pi / pairs_radps / params.horizon_samples)[

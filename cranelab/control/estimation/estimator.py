@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from cranelab.control import commit, limits
 from cranelab.control.controllers.hoist import braking_distance_m
+from cranelab.control.estimation.corner_error import reach_m, worst_corner_m
 from cranelab.control.estimation.track import Sight, Track
-from cranelab.control.pendulum import reach_m, worst_corner_m
 from cranelab.control.safety.guard import SafetyLimits
 from cranelab.control.state import State
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing

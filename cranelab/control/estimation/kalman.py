@@ -1,18 +1,43 @@
-"""A Kalman filter on the pendulum model. It fuses single, late views of the target's holes."""
+"""An extended Kalman filter on the crane model, updated by single, late views of the holes.
+
+For each of x, y and skew,  error'' = −ω² (error + offset).  The equilibrium offset is how far the
+drive must move for the spreader to hang over the target. It combines the target's position with
+the wind's deflection, which the cameras cannot tell apart, and is a random walk. A tenth state, the
+diagonal error, is how far each of the target's holes lies outside its twistlock.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from cranelab.control import pendulum
+from cranelab.control.estimation.corner_error import worst_corner_m
 from cranelab.control.estimation.gusts import Gusts
 from cranelab.control.params import DEFAULT_PARAMS, KalmanParams
-from cranelab.control.pendulum import ERROR, MISFIT, REST
 from cranelab.core.containers import ContainerSize
 from cranelab.core.crane import CraneSpec
+from cranelab.core.crane_model import free_swing, frequencies_radps, random_walk_response_s
 from cranelab.core.signals import Estimate, Hole, Observation, Telemetry
 from cranelab.core.units import GRAVITY_MPS2, Floats, Vec2, Vec3, clamp
+
+# The state is three errors, their three rates, three equilibrium offsets, and the diagonal error.
+_ERROR, _OFFSET, _DIAGONAL, _STATES = slice(0, 3), slice(6, 9), 9, 10
+_SWINGING = np.ravel([[row * _STATES + row % 3 + part for part in (0, 3, 6)] for row in range(6)])
+_IDENTITY = np.eye(_STATES)
+
+
+def transition(omega_radps: Vec3, dt_s: float) -> Floats:
+    """The state transition matrix, forward or back in time, with the drives held still."""
+    errors: list[float] = []
+    rates: list[float] = []
+    for omega in omega_radps:
+        # sway = error + offset, and the offset does not change.
+        (by_sway, by_rate), (rate_by_sway, rate_by_rate) = free_swing(omega, dt_s)
+        errors += by_sway, by_rate, by_sway - 1
+        rates += rate_by_sway, rate_by_rate, rate_by_sway
+    matrix = _IDENTITY.copy()
+    matrix.put(_SWINGING, errors + rates)
+    return matrix
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +64,7 @@ class KalmanFilter:
     ) -> None:
         self._spec, self._size, self._gusts, self._params = spec, size, gusts, params
         self._telemetry = telemetry
-        self._omega = pendulum.frequencies_radps(spec, telemetry.rope_length_m)
+        self._omega = frequencies_radps(spec, telemetry.rope_length_m)
         # Rest positions are kept as from the drives' present positions.
         self._state = np.array([*error, 0.0, 0.0, 0.0, *np.negative(error), 0.0])
         sigmas = (
@@ -60,14 +85,14 @@ class KalmanFilter:
         (x0, y0, skew0), (x1, y1, skew1) = self._telemetry.position, telemetry.position
         # The drives count as held at the middle of their move.
         half_move = np.array([0, 0, 0, 0, 0, 0, x1 - x0, y1 - y0, skew1 - skew0, 0.0]) / 2
-        self._omega = pendulum.frequencies_radps(self._spec, telemetry.rope_length_m)
+        self._omega = frequencies_radps(self._spec, telemetry.rope_length_m)
         # The ropes pull back in proportion to their tension, which the hoist's ramps change by 3%.
         tension = telemetry.rope_load_n / (self._spec.spreader_mass_kg * GRAVITY_MPS2)
         scale, (x, y, skew) = (
             math.sqrt(1 + clamp(tension - 1, self._params.max_tension_change_share)),
             self._omega,
         )
-        a = pendulum.transition((scale * x, scale * y, scale * skew), dt_s)
+        a = transition((scale * x, scale * y, scale * skew), dt_s)
         self._state = a.dot(self._state - half_move) - half_move
         self._covariance = a.dot(self._covariance).dot(a.T) + self._drift_per_s * dt_s
         self._telemetry = telemetry
@@ -122,16 +147,16 @@ class KalmanFilter:
     @property
     def rest(self) -> Vec3:
         """The drive positions at which the spreader would hang over the target."""
-        (x, y, skew), drive = self._state[REST].tolist(), self._telemetry.position
+        (x, y, skew), drive = self._state[_OFFSET].tolist(), self._telemetry.position
         return x + drive[0], y + drive[1], skew + drive[2]
 
     @property
     def rest_sigma_m(self) -> float:
-        return math.sqrt(max(self._covariance.diagonal()[REST].tolist()[:2]))
+        return math.sqrt(max(self._covariance.diagonal()[_OFFSET].tolist()[:2]))
 
     @property
     def misfit_m(self) -> float:
-        return self._state.item(MISFIT)
+        return self._state.item(_DIAGONAL)
 
     @property
     def span_m(self) -> tuple[complex, float]:
@@ -143,17 +168,17 @@ class KalmanFilter:
 
     def forecast(self, ahead_s: float, latency_s: float) -> Forecast:
         """With no more help from the drives or the cameras, so it holds for any controller."""
-        a = pendulum.transition(self._omega, ahead_s)[ERROR]
+        a = transition(self._omega, ahead_s)[_ERROR]
         x, y, skew = a.dot(self._state).tolist()
         (xx, _, x_skew), (_, yy, _), (_, _, skews) = a.dot(self._covariance).dot(a.T).tolist()
         # Gusts since the newest frame was taken are as unknown as those to come.
         x_drift, y_drift, skew_drift = self._gusts.variance_per_s
-        sway_s = pendulum.drift_response_s(self._omega[0], ahead_s + latency_s)
-        skews += skew_drift * pendulum.drift_response_s(self._omega[2], ahead_s + latency_s)
+        sway_s = random_walk_response_s(self._omega[0], ahead_s + latency_s)
+        skews += skew_drift * random_walk_response_s(self._omega[2], ahead_s + latency_s)
         arm_m = self._size.hole_spacing_along_m / 2
         across_m2 = xx + x_drift * sway_s + 2 * arm_m * abs(x_skew) + arm_m**2 * skews
         return Forecast(
-            expected_m=pendulum.worst_corner_m(self._size, (x, y, skew)),
+            expected_m=worst_corner_m(self._size, (x, y, skew)),
             sigma_m=math.sqrt(max(across_m2, yy + y_drift * sway_s)),
             misfit_m=abs(self.misfit_m),
         )
@@ -164,10 +189,10 @@ class KalmanFilter:
         Running the model backward takes out the latency, and lets views come in any order.
         """
         age_s = self._telemetry.measured_s - captured_s
-        a = pendulum.transition(self._omega, -age_s)[ERROR]
+        a = transition(self._omega, -age_s)[_ERROR]
         # Seen from now, the drives' path over the interval acts as their position a third back.
         back = [speed * age_s / 3 for speed in self._telemetry.speed]
-        x_m, y_m, skew_rad = (a.dot(self._state) + a[:, REST].dot(back)).tolist()
+        x_m, y_m, skew_rad = (a.dot(self._state) + a[:, _OFFSET].dot(back)).tolist()
         heading_rad = skew_rad + self.rest[2]
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
         turned = complex(*twistlock_m) * complex(math.cos(skew_rad), -math.sin(skew_rad))
@@ -175,7 +200,7 @@ class KalmanFilter:
         hole = turned + self.misfit_m * outward
         expected_m = (hole.real - cos * x_m - sin * y_m, hole.imag + sin * x_m - cos * y_m)
         jacobian = np.array([[-cos, -sin, hole.imag], [sin, -cos, -hole.real]]).dot(a)
-        jacobian[:, MISFIT] = outward.real, outward.imag
+        jacobian[:, _DIAGONAL] = outward.real, outward.imag
         return expected_m, jacobian
 
     def _drift_matrix(self) -> Floats:

@@ -10,7 +10,7 @@ from cranelab.control.estimation.gusts import Gusts
 from cranelab.control.estimation.kalman import Forecast, KalmanFilter
 from cranelab.control.estimation.landmarks import Landmarks
 from cranelab.control.estimation.rocking import Rocking
-from cranelab.control.estimation.wind import WindWatch
+from cranelab.control.estimation.wind import WindMonitor
 from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
 from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
 from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Landing
@@ -76,7 +76,7 @@ class Track:
         self._estimator: KalmanFilter | None = None
         self._confirmed = False
         self._row_in_doubt = self._alone = False
-        self.gusts, self.wind = Gusts(params.gusts), WindWatch(spec, landing, params.wind)
+        self.gusts, self.wind = Gusts(params.gusts), WindMonitor(spec, landing, params.wind)
 
     @property
     def estimator(self) -> KalmanFilter | None:
@@ -87,7 +87,9 @@ class Track:
         """The estimator's, with the doubts that its model leaves out."""
         if (estimator := self.estimator) is None:
             return None
-        doubt_m = self.wind.unfelt_m(telemetry, estimator.estimate.frequency_radps[0], ahead_s)
+        doubt_m = self.wind.unseen_sigma_m(
+            telemetry, estimator.estimate.frequency_radps[0], ahead_s
+        )
         forecast = estimator.forecast(ahead_s, latency_s)
         if self._rocking:
             aim_m = self._params.tracking.aim_sigma_rad * self._landing.container.height_m
@@ -132,7 +134,7 @@ class Track:
             self._confirm(self._estimator)
         elif hits and self._alignment.is_due(telemetry.measured_s):
             rope_m = telemetry.rope_length_m
-            pushes_m = self.wind.present_push_m(rope_m), self.wind.push_m(rope_m)
+            pushes_m = self.wind.deflection_m(rope_m), self.wind.peak_deflection_m(rope_m)
             self._alignment.note_span(telemetry, *self._estimator.span_m, pushes_m)
         return hits if self._confirmed else {}
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cranelab.control.pendulum import frequencies_radps
 from cranelab.control.safety.people import Followed, People
 from cranelab.control.safety.slowdown import ShapedLimit
 from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane_model import frequencies_radps
 from cranelab.core.signals import (
     Alarm,
     Command,

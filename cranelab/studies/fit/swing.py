@@ -12,10 +12,11 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import least_squares
 
-from cranelab.core.units import GRAVITY_MPS2, Floats
+from cranelab.core.crane_model import pendulum_radps
+from cranelab.core.units import Floats
 from cranelab.studies.fit.findings import Comparison, Finding, NotShown, covariance
 from cranelab.studies.fit.log import MIN_ROWS, Axis, AxisLog, Doubts, Series
-from cranelab.studies.fit.swing_filter import follow
+from cranelab.studies.fit.swing_filter import predict_readings
 
 MIN_SWINGS = 2
 _STEP_S = 0.04
@@ -42,7 +43,7 @@ class SwingFit:
 
 
 def period_s(length_m: float) -> float:
-    return 2 * math.pi * math.sqrt(length_m / GRAVITY_MPS2)
+    return math.tau / pendulum_radps(length_m)
 
 
 def fit_swing(axis: Axis, signals: AxisLog, rope_m: Series | None, doubts: Doubts) -> SwingFit:
@@ -169,7 +170,7 @@ class _Model:
         beyond = np.flatnonzero(time_s != inside_s)  # the drive is taken to keep its speed there
         drive_m[beyond] += self._drive_m(inside_s[beyond], 1) * (time_s - inside_s)[beyond]
         length_m = self.rope_m + guess.offset_m
-        return follow(
+        return predict_readings(
             self._time_s,
             guess.gain * drive_m,
             length_m,

@@ -1,12 +1,7 @@
-"""A load on a rope of changing length, under a moving trolley, followed by a Kalman filter.
+"""An extended Kalman filter on the crane model's large-angle form, over a whole log.
 
-With the angle θ, the trolley's speed v and the momentum p = L²θ' + vL cos θ,
-
-    p' = v (L' cos θ − Lθ' sin θ) − gL (sin θ − w) − 2ζω L²θ'
-
-which needs no second derivative of a noisy signal. The wind's push w, as a share of the weight,
-is a random walk. The sensor reads its arm times sin θ, from an unknown zero. The arm is L, unless
-it is an angle that is measured.
+The state is the angle θ, its momentum, the disturbance w and the sensor's zero. w is a random walk.
+The sensor reads its arm times sin θ. The arm is the rope's length, unless it measures an angle.
 """
 
 import math
@@ -14,11 +9,15 @@ import math
 import numba
 import numpy as np
 
-from cranelab.core.units import GRAVITY_MPS2, Floats, Vec2
+from cranelab.core.crane_model import large_angle_step
+from cranelab.core.units import Floats
+
+_step = numba.njit(cache=True)(large_angle_step)
+_SMALL = 1e-9  # a state at which the step is linear
 
 
 @numba.njit(cache=True)
-def follow(
+def predict_readings(
     time_s: Floats,
     drive_m: Floats,
     rope_m: Floats,
@@ -29,7 +28,7 @@ def follow(
     gusts_per_s: float,
     start: Floats,
 ) -> tuple[Floats, Floats]:
-    """The sway expected at each time from the readings before it, and that guess's variance.
+    """The sway predicted at each time from the readings before it, and the innovation's variance.
 
     `sway_m` is NaN where there is no reading. `start` is θ, θ', w and the sensor's zero, and
     `gusts_per_s` is how fast the variance of w grows.
@@ -38,54 +37,42 @@ def follow(
     state = start.copy()
     state[1] *= rope_m[0] ** 2
     # Wide enough for any swing, and for a log that starts with the trolley at speed.
-    spread = np.diag(np.array([0.2, 4 * rope_m[0], 0.02, 1.0]) ** 2)
+    covariance = np.diag(np.array([0.2, 4 * rope_m[0], 0.02, 1.0]) ** 2)
     cross = np.empty(4)
     for i in range(len(time_s)):
         if i:
             dt_s = time_s[i] - time_s[i - 1]
             length_m = (rope_m[i] + rope_m[i - 1]) / 2
-            rates = ((drive_m[i] - drive_m[i - 1]) / dt_s, (rope_m[i] - rope_m[i - 1]) / dt_s)
-            drag_per_s = 2 * damping_ratio * math.sqrt(GRAVITY_MPS2 / length_m)
-            _advance(state, length_m, rates, drag_per_s, dt_s)
-            _widen(spread, length_m, drag_per_s, dt_s)
-            spread[2, 2] += gusts_per_s * dt_s
+            speeds_mps = ((drive_m[i] - drive_m[i - 1]) / dt_s, (rope_m[i] - rope_m[i - 1]) / dt_s)
+            before = (state[0], state[1], state[2])
+            state[0], state[1] = _step(before, length_m, speeds_mps, damping_ratio, dt_s)
+            _propagate(covariance, length_m, damping_ratio, dt_s)
+            covariance[2, 2] += gusts_per_s * dt_s
         slope_m = arm_m[i] * math.cos(state[0])
         for row in range(4):
-            cross[row] = spread[row, 0] * slope_m + spread[row, 3]
+            cross[row] = covariance[row, 0] * slope_m + covariance[row, 3]
         expected_m[i] = arm_m[i] * math.sin(state[0]) + state[3]
         variance_m2[i] = cross[0] * slope_m + cross[3] + noise_m**2
         if not math.isnan(sway_m[i]):
             for row in range(4):
                 state[row] += cross[row] * (sway_m[i] - expected_m[i]) / variance_m2[i]
                 for column in range(4):
-                    spread[row, column] -= cross[row] * cross[column] / variance_m2[i]
+                    covariance[row, column] -= cross[row] * cross[column] / variance_m2[i]
     return expected_m, variance_m2
 
 
 @numba.njit(cache=True)
-def _advance(state: Floats, length_m: float, rates: Vec2, drag_per_s: float, dt_s: float) -> None:
-    """Half a step of θ, a whole one of p, and half of θ: that adds no damping of its own."""
-    speed_mps, payout_mps = rates
-    angle, momentum = state[0], state[1]
-    angle += dt_s / 2 * (momentum - speed_mps * length_m * math.cos(angle)) / length_m**2
-    sin, cos = math.sin(angle), math.cos(angle)
-    carried = speed_mps * length_m * cos
-    push = speed_mps * payout_mps * cos - GRAVITY_MPS2 * length_m * (sin - state[2])
-    loss_per_s = drag_per_s + speed_mps * sin / length_m
-    momentum += dt_s * (push - loss_per_s * (momentum - carried)) / (1 + loss_per_s * dt_s / 2)
-    state[0], state[1] = angle + dt_s / 2 * (momentum - carried) / length_m**2, momentum
-
-
-@numba.njit(cache=True)
-def _widen(spread: Floats, length_m: float, drag_per_s: float, dt_s: float) -> None:
-    """The same step for small angles, on the covariance's rows and then its columns."""
-    drift, kick = dt_s / 2 / length_m**2, dt_s * GRAVITY_MPS2 * length_m
+def _propagate(p: Floats, length_m: float, damping_ratio: float, dt_s: float) -> None:
+    """P ← F P Fᵀ in place, where F is the step's Jacobian about hanging still."""
+    by_angle = _step((_SMALL, 0.0, 0.0), length_m, (0.0, 0.0), damping_ratio, dt_s)
+    by_momentum = _step((0.0, _SMALL, 0.0), length_m, (0.0, 0.0), damping_ratio, dt_s)
+    by_wind = _step((0.0, 0.0, _SMALL), length_m, (0.0, 0.0), damping_ratio, dt_s)
     for _ in range(2):
         for column in range(4):
-            angle, momentum = spread[0, column], spread[1, column]
-            angle += drift * momentum
-            momentum += kick * (spread[2, column] - angle) - drag_per_s * dt_s * momentum
-            spread[0, column], spread[1, column] = angle + drift * momentum, momentum
+            angle, momentum, wind = p[0, column], p[1, column], p[2, column]
+            for row in range(2):
+                moved = by_angle[row] * angle + by_momentum[row] * momentum + by_wind[row] * wind
+                p[row, column] = moved / _SMALL
         for row in range(4):
             for column in range(row):
-                spread[row, column], spread[column, row] = spread[column, row], spread[row, column]
+                p[row, column], p[column, row] = p[column, row], p[row, column]

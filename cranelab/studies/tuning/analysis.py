@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from cranelab.core.crane_model import HORIZONTAL_AXES, AxisModel
 from cranelab.core.units import Floats
 from cranelab.scenarios import Scenario, build, site
 from cranelab.studies import linear
@@ -23,7 +24,7 @@ class AxisAnalysis:
 Analysis = dict[str, AxisAnalysis]
 
 
-def delayed_axes(scenario: Scenario) -> list[linear.Axis]:
+def delayed_axes(scenario: Scenario) -> list[AxisModel]:
     """With the delay that the controller is not told of, since it uses up margin all the same."""
     more_s = scenario.errors.of("delay_ms", scenario.seed) / 1000
     return [replace(axis, delay_s=axis.delay_s + more_s) for axis in linear.axes(scenario)]
@@ -34,14 +35,14 @@ def analyse(scenario: Scenario) -> Analysis:
     arms_m = (1.0, 1.0, told.job.container.hole_spacing_along_m / 2)
     for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
         bench = Bench(
-            new_law=partial(build.controller, scenario),
+            new_controller=partial(build.controller, scenario),
             spec=told.spec,
             axes=axes,
             rope_m=linear.landing_rope_m(scenario),
             index=index,
         )
         loops = {mm: OpenLoop(axis, bench.impulses(mm / 1000 / arm_m)) for mm in OFFSETS_MM}
-        found[axis.name] = AxisAnalysis(
+        found[HORIZONTAL_AXES[index]] = AxisAnalysis(
             step=bench.step_response(STEP_M / arm_m),
             loops=loops,
             margins={mm: loop.margins() for mm, loop in loops.items()},

@@ -1,6 +1,6 @@
-"""Any law's loop on the linear crane, broken at one drive's input.
+"""Stability margins of any controller on the crane model, with the loop broken at one drive.
 
-The law is only ever called, never read: its impulse responses are measured about a steady error.
+The controller is a black box, whose impulse responses are measured about a steady error.
 """
 
 import math
@@ -9,17 +9,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.signal import cont2discrete
 
 from cranelab.core.crane import CraneSpec
+from cranelab.core.crane_model import AxisModel
 from cranelab.core.protocols import Controller
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import TICK_S, Floats, clamp
-from cranelab.studies.linear import Axis
 
 _SETTLE_TICKS = 100
 _MEMORY_TICKS = 400  # what is left of an impulse after this is an integral, or nothing
-_NUDGE = 1e-6
+_IMPULSE = 1e-6
 _LOWEST_RADPS = 1e-5  # below any integral's corner
 _MIN_DAMPING = 1e-4  # keeps the swing's poles off the path that is followed
 STEP_S = 30.0
@@ -27,7 +26,7 @@ STEP_S = 30.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Margins:
-    """Each is None where the loop has no such limit, and all are where it is not stable."""
+    """Gain, phase and delay margins. None means no such limit, or an unstable loop."""
 
     stable: bool
     gain_up_db: float | None = None
@@ -38,18 +37,18 @@ class Margins:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Bench:
-    """A law on one axis, with the other two at their goals."""
+    """A controller on one axis, with the other two at their goals."""
 
-    new_law: Callable[[], Controller]
+    new_controller: Callable[[], Controller]
     spec: CraneSpec
-    axes: list[Axis]
+    axes: list[AxisModel]
     rope_m: float
     index: int
 
     def started(self) -> Callable[[Floats], float]:
-        """A fresh law, as a function of this axis's error, rate, sway and applied speed."""
-        law, (x, y, skew) = self.new_law(), (axis.omega_radps for axis in self.axes)
-        law.reset(self.spec)
+        """A fresh controller, as a function of this axis's error, rate, sway and applied speed."""
+        controller, (x, y, skew) = self.new_controller(), (axis.omega_radps for axis in self.axes)
+        controller.reset(self.spec)
 
         def speed(inputs: Floats) -> float:
             table = np.zeros((4, 3))
@@ -62,50 +61,54 @@ class Bench:
                 frequency_radps=(x, y, skew),
                 rope_length_m=self.rope_m,
             )
-            return float(law.step(estimate, (0.0, 0.0, 0.0), Speeds(*applied), TICK_S)[self.index])
+            return float(
+                controller.step(estimate, (0.0, 0.0, 0.0), Speeds(*applied), TICK_S)[self.index]
+            )
 
         return speed
 
     def impulses(self, error: float) -> Floats:
-        """The command's answers to one tick of error, rate, sway and applied speed: 4 × ticks."""
-        law, inputs = self.started(), np.zeros((_SETTLE_TICKS + _MEMORY_TICKS + 1, 4))
+        """The impulse responses to one tick of error, rate, sway and applied speed: 4 × ticks."""
+        controller, inputs = self.started(), np.zeros((_SETTLE_TICKS + _MEMORY_TICKS + 1, 4))
         inputs[:, 0] = error
         for tick in range(1, len(inputs)):
-            inputs[tick, 3] = law(inputs[tick - 1])
-        answers = []
+            inputs[tick, 3] = controller(inputs[tick - 1])
+        responses = []
         for channel in range(4):
-            law, nudged = self.started(), inputs[:-1].copy()
-            nudged[_SETTLE_TICKS, channel] += _NUDGE
-            answers.append(np.array([law(row) for row in nudged]) - inputs[1:, 3])
-        return np.array(answers)[:, _SETTLE_TICKS:] / _NUDGE
+            controller, perturbed = self.started(), inputs[:-1].copy()
+            perturbed[_SETTLE_TICKS, channel] += _IMPULSE
+            responses.append(np.array([controller(row) for row in perturbed]) - inputs[1:, 3])
+        return np.array(responses)[:, _SETTLE_TICKS:] / _IMPULSE
 
     def step_response(self, size: float) -> Floats:
         """The share of a step that is done at each tick, within the drive's limits."""
-        law, drive = self.started(), self.spec.axes.horizontal[self.index]
-        a, b, *_ = cont2discrete(self.axes[self.index].model()[:4], TICK_S)
+        controller, drive = self.started(), self.spec.axes.horizontal[self.index]
+        a, b, *_ = self.axes[self.index].discrete(TICK_S)
         state, applied, done = np.zeros(len(a)), 0.0, []
         state[0] = -size
         for _ in range(round(STEP_S / TICK_S)):
             done.append(1 + state[0] / size)
-            wanted = law(np.append(state[:3], applied))
-            applied += clamp(wanted - applied, drive.max_accel * TICK_S)
+            setpoint = controller(np.append(state[:3], applied))
+            applied += clamp(setpoint - applied, drive.max_accel * TICK_S)
             applied = clamp(applied, drive.max_speed)
             state = a @ state + b[:, 0] * applied
         return np.array(done)
 
 
 class OpenLoop:
-    def __init__(self, axis: Axis, impulses: Floats) -> None:
+    """The loop's frequency response, `gain`, at the frequencies `radps`."""
+
+    def __init__(self, axis: AxisModel, impulses: Floats) -> None:
         axis = replace(axis, damping_ratio=max(axis.damping_ratio, _MIN_DAMPING))
         near = axis.damping_ratio * np.sinh(np.linspace(-6, 6, 200))
         spread = np.geomspace(_LOWEST_RADPS, math.pi / TICK_S, 1500)
         self.radps = np.union1d(spread, axis.omega_radps * (1 + near[np.abs(near) < 0.5]))
         s = 1j * self.radps
         back = np.exp(-s * TICK_S)
-        law = _transform(impulses, back)
-        held = axis.response(s) * (1 - back) / (s * TICK_S)
-        # What the law does with its own last command is a loop inside it, and stays closed.
-        inner, outer = 1 - law[3] * back, -(law[:3] * held).sum(axis=0)
+        controller = _transform(impulses, back)
+        held = axis.frequency_response(self.radps) * (1 - back) / (s * TICK_S)
+        # Feedback from the last command is a loop inside the controller, and stays closed.
+        inner, outer = 1 - controller[3] * back, -(controller[:3] * held).sum(axis=0)
         self._characteristic = inner + outer
         self.gain = outer / inner
 
@@ -126,7 +129,7 @@ class OpenLoop:
         )
 
     def _is_stable(self) -> bool:
-        """Nyquist: on the way up, it must only unwind a quarter turn for each integrator."""
+        """Nyquist's test: the phase of 1 + L must rise by a quarter turn for each integrator."""
         sizes, phase = np.abs(self._characteristic), np.unwrap(np.angle(self._characteristic))
         slope = math.log(sizes[0] / sizes[1]) / math.log(self.radps[1] / self.radps[0])
         integrators = round(slope) if math.isfinite(slope) else 0
@@ -135,7 +138,7 @@ class OpenLoop:
 
 
 def _transform(impulses: Floats, back: Any) -> Any:
-    """The z-transform at `back` = 1/z. An answer that has stopped changing goes on for ever."""
+    """The z-transform at `back` = 1/z. A response that has stopped changing goes on for ever."""
     last, earlier = impulses[:, -1], impulses[:, impulses.shape[1] // 2]
     lasting = np.where(
         (np.abs(last - earlier) < 0.1 * np.abs(last)) & (np.abs(last) > 1e-8), last, 0

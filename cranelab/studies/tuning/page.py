@@ -7,6 +7,7 @@ from plotly.graph_objects import Figure, Scatter
 from plotly.offline import get_plotlyjs
 from plotly.subplots import make_subplots
 
+from cranelab.core.crane_model import HORIZONTAL_AXES
 from cranelab.core.units import TICK_S, Floats
 from cranelab.results.templates import page_template
 from cranelab.scenarios import build
@@ -50,7 +51,7 @@ def _number(value: float | None, form: str = ".1f", scale: float = 1.0) -> str:
 
 
 def _steps(analyses: dict[str, Analysis]) -> Figure:
-    figure = make_subplots(1, 3, shared_yaxes=True, subplot_titles=linear.AXES)
+    figure = make_subplots(1, 3, shared_yaxes=True, subplot_titles=HORIZONTAL_AXES)
     for side, analysis in analyses.items():
         for column, axis in enumerate(analysis.values(), 1):
             times_s, moved_mm = TICK_S * np.arange(len(axis.step)), 1000 * STEP_M * axis.step
@@ -65,7 +66,7 @@ def _bode(analyses: dict[str, Analysis]) -> Figure:
         3,
         shared_xaxes=True,
         shared_yaxes=True,
-        subplot_titles=linear.AXES,
+        subplot_titles=HORIZONTAL_AXES,
         vertical_spacing=0.05,
     )
     for side, analysis in analyses.items():
