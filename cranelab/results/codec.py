@@ -39,6 +39,7 @@ def word(words: str, read: Callable[[str], Any] = str) -> Kind:
     return Kind(
         described={"type": "string", "enum": words.split()},
         reader=core_schema.no_info_after_validator_function(read, reader),
+        write=str,  # pydantic is several times slower over an enum
     )
 
 
@@ -49,7 +50,7 @@ def array(item: Kind, length: int | None = None) -> Kind:
         reader=core_schema.tuple_schema(
             [item.reader], variadic_item_index=0, min_length=length, max_length=length
         ),
-        write=write and (lambda items: [write(one) for one in items]),
+        write=write and (lambda items: list(map(write, items))),
     )
 
 
@@ -79,14 +80,19 @@ def derived(kind: Kind) -> Kind:
 def record(build: Callable[..., Any], /, **fields: Kind) -> Kind:
     """An object with these fields. They are written from a signal's attributes, and read by
     giving them to `build` as keywords."""
-    getters = [(name, attrgetter(it.attribute or name), it.write) for name, it in fields.items()]
+    names = tuple(fields)
+    get_all = attrgetter(*(kind.attribute or name for name, kind in fields.items()), "__class__")
+    special = [(name, kind.write) for name, kind in fields.items() if kind.write or kind.is_optional]
 
     def write(signal: Any) -> Json:
-        return {
-            name: convert(value) if convert else value
-            for name, get, convert in getters
-            if (value := get(signal)) is not None
-        }
+        # One more attribute than there are names makes it a tuple, even for a single field.
+        stored = dict(zip(names, get_all(signal), strict=False))
+        for name, convert in special:
+            if (value := stored[name]) is None:
+                del stored[name]
+            elif convert:
+                stored[name] = convert(value)
+        return stored
 
     readers = {
         kind.attribute or name: core_schema.typed_dict_field(
