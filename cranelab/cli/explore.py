@@ -76,7 +76,6 @@ def search(
     from cranelab.results.result import figure
     from cranelab.scenarios.document import as_value
     from cranelab.studies.search import study
-    from cranelab.studies.suite.verdict import finding
 
     with stages() as on_progress:
         failures, outcomes, thinnest, refused, folder, unjudged = study.search(
@@ -94,7 +93,7 @@ def search(
         say(f"\nFound at run {at_run}, seed {record.seed}: {record.outcome}: {record.reason}")
         changes = [f"{key} = {as_value(value)}" for key, value in record.varied.items()]
         for line in (
-            *map(finding, record.failed_checks),
+            *(check.finding for check in record.failed_checks),
             f"It takes only {', '.join(changes)}" if changes else "The nominal case fails so too",
             str(file),
         ):

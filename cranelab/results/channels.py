@@ -1,8 +1,8 @@
 """The stored schemas of `/tick` and `/truth`, in the newest format.
 
 The names and words here are the file's, and users' scripts and layouts depend on them. If a
-signal's field is renamed, say so with `held_in`. A new field needs a line here and, unless it is
-optional, a value for older files in `migration.py`.
+signal's field is renamed, say so with `held_in`, and if it is reshaped, with `converted`. A new
+field needs a line here and, unless it is optional, a value for older files in `migration.py`.
 """
 
 from cranelab.core import signals

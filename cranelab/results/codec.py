@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import Any
 
-from pydantic_core import CoreSchema, SchemaValidator, core_schema, to_json
+from pydantic_core import CoreConfig, CoreSchema, SchemaSerializer, SchemaValidator, core_schema
 
 Json = dict[str, Any]
+
+_CONFIG = CoreConfig(ser_json_inf_nan="strings")  # JSON has no NaN, and a replay needs it back
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,15 +17,14 @@ class Kind:
 
     # Foxglove refuses a channel whose JSON Schema has `$ref`, `anyOf` or `prefixItems`.
     described: Json
-    reader: CoreSchema  # checks the stored value, and makes the signal's
-    write: Callable[[Any], Any] | None = None  # makes the stored value, where that differs
+    writer: CoreSchema  # makes the stored value from the signal's
+    reader: CoreSchema | None  # checks the stored value, and makes the signal's
     is_optional: bool = False  # then `None` is left out
     attribute: str | None = None  # the signal's name for the field, where that differs
-    is_read: bool = True
 
 
-def _scalar(name: str, reader: CoreSchema) -> Kind:
-    return Kind(described={"type": name}, reader=reader)
+def _scalar(name: str, schema: CoreSchema) -> Kind:
+    return Kind(described={"type": name}, writer=schema, reader=schema)
 
 
 NUMBER = _scalar("number", core_schema.float_schema())
@@ -35,31 +35,42 @@ TEXT = _scalar("string", core_schema.str_schema())
 
 def word(words: str, read: Callable[[str], Any] = str) -> Kind:
     """One of the `words`, which are separated by spaces."""
-    reader = core_schema.literal_schema(words.split())
     return Kind(
         described={"type": "string", "enum": words.split()},
-        reader=core_schema.no_info_after_validator_function(read, reader),
-        write=str,  # pydantic is several times slower over an enum
+        writer=TEXT.writer,
+        reader=core_schema.no_info_after_validator_function(
+            read, core_schema.literal_schema(words.split())
+        ),
     )
 
 
 def array(item: Kind, length: int | None = None) -> Kind:
-    write = item.write
+    assert item.reader is not None
     return Kind(
         described={"type": "array", "items": item.described},
+        writer=core_schema.tuple_schema([item.writer], variadic_item_index=0),
         reader=core_schema.tuple_schema(
             [item.reader], variadic_item_index=0, min_length=length, max_length=length
         ),
-        write=write and (lambda items: list(map(write, items))),
     )
 
 
 def by_name(item: Kind) -> Kind:
-    write = item.write
     return Kind(
         described={"type": "object", "properties": {}, "additionalProperties": item.described},
+        writer=core_schema.dict_schema(TEXT.writer, item.writer),
         reader=core_schema.dict_schema(TEXT.reader, item.reader),
-        write=write and (lambda items: {name: write(one) for name, one in items.items()}),
+    )
+
+
+def converted(kind: Kind, write: Callable[[Any], Any], read: Callable[[Any], Any]) -> Kind:
+    """A value that is stored in another shape than the signal's. `write` gives that shape."""
+    assert kind.reader is not None
+    writer = core_schema.plain_serializer_function_ser_schema(write, return_schema=kind.writer)
+    return replace(
+        kind,
+        writer=core_schema.any_schema(serialization=writer),
+        reader=core_schema.no_info_after_validator_function(read, kind.reader),
     )
 
 
@@ -73,43 +84,44 @@ def held_in(attribute: str, kind: Kind) -> Kind:
 
 
 def derived(kind: Kind) -> Kind:
-    """A field that the signal works out from its others. It is written, and not read."""
-    return replace(kind, is_read=False)
+    """A property that the signal works out from its fields. It is written, and not read."""
+    return replace(kind, reader=None)
 
 
-def record(build: Callable[..., Any], /, **fields: Kind) -> Kind:
-    """An object with these fields. They are written from a signal's attributes, and read by
-    giving them to `build` as keywords."""
-    names = tuple(fields)
-    get_all = attrgetter(*(kind.attribute or name for name, kind in fields.items()), "__class__")
-    special = [(name, kind.write) for name, kind in fields.items() if kind.write or kind.is_optional]
-
-    def write(signal: Any) -> Json:
-        # One more attribute than there are names makes it a tuple, even for a single field.
-        stored = dict(zip(names, get_all(signal), strict=False))
-        for name, convert in special:
-            if (value := stored[name]) is None:
-                del stored[name]
-            elif convert:
-                stored[name] = convert(value)
-        return stored
-
-    readers = {
-        kind.attribute or name: core_schema.typed_dict_field(
+def record(signal: type, /, **fields: Kind) -> Kind:
+    """An object with these fields, which a dataclass of the type `signal` holds."""
+    held = [(kind.attribute or name, name, kind) for name, kind in fields.items()]
+    written = core_schema.dataclass_args_schema(
+        signal.__name__,
+        [
+            core_schema.dataclass_field(attribute, kind.writer, serialization_alias=name)
+            for attribute, name, kind in held
+            if kind.reader
+        ],
+        computed_fields=[
+            core_schema.computed_field(attribute, kind.writer, alias=name)
+            for attribute, name, kind in held
+            if not kind.reader
+        ],
+    )
+    read = {
+        attribute: core_schema.typed_dict_field(
             core_schema.with_default_schema(kind.reader, default=None)
             if kind.is_optional
             else kind.reader,
             validation_alias=name,
         )
-        for name, kind in fields.items()
-        if kind.is_read
+        for attribute, name, kind in held
+        if kind.reader
     }
     return Kind(
         described={"type": "object", "properties": {k: v.described for k, v in fields.items()}},
-        reader=core_schema.no_info_after_validator_function(
-            lambda values: build(**values), core_schema.typed_dict_schema(readers)
+        writer=core_schema.dataclass_schema(
+            signal, written, list(read), slots=True, config=_CONFIG
         ),
-        write=write,
+        reader=core_schema.no_info_after_validator_function(
+            lambda values: signal(**values), core_schema.typed_dict_schema(read)
+        ),
     )
 
 
@@ -117,14 +129,19 @@ class Codec:
     """A channel's messages, between a signal and its JSON."""
 
     def __init__(self, name: str, kind: Kind) -> None:
-        assert kind.write is not None
-        self.name, self.described, self._write = name, kind.described, kind.write
+        assert kind.reader is not None
+        self.name, self.described = name, kind.described
+        self._writer = SchemaSerializer(kind.writer, _CONFIG)
         self._reader = SchemaValidator(kind.reader)
 
     def encode(self, signal: Any) -> bytes:
-        # JSON has no NaN, and a replay needs it back. Users' controllers may give NumPy's types.
-        return to_json(
-            self._write(signal), inf_nan_mode="strings", fallback=lambda value: value.tolist()
+        # A user's controller may answer in NumPy's types.
+        return self._writer.to_json(
+            signal,
+            by_alias=True,
+            exclude_none=True,
+            warnings=False,
+            fallback=lambda it: it.tolist(),
         )
 
     def decode(self, stored: Json) -> Any:

@@ -14,6 +14,7 @@ from cranelab.results.migration import FORMAT, migrated_result
 from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.drawn import drawn_values
 from cranelab.scenarios.expect import MISHAPS, Bounds, Expect, Happening, Outcome
 from cranelab.scenarios.faults import Fault
 
@@ -47,6 +48,10 @@ class Check(BaseModel):
             return self.limit
         return f"at {'least' if self.relation == 'min' else 'most'} {self.limit:g}"
 
+    @property
+    def finding(self) -> str:
+        return f"{self.name}: {figure(self.value)}, expected {self.wanted}"
+
 
 class Result(BaseModel):
     format: Literal[2] = FORMAT
@@ -61,6 +66,7 @@ class Result(BaseModel):
     duration_s: float  # simulated
     realtime_factor: float
     scenario: Scenario
+    drawn: dict[str, Any] = {}  # from the seed, for the keys that `scenario` leaves out
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
@@ -70,6 +76,17 @@ class Result(BaseModel):
     @classmethod
     def _from_any_format(cls, stored: Any) -> Any:
         return migrated_result(stored)
+
+    @property
+    def verdict(self) -> Literal["PASSED", "FAILED", "NO VERDICT"]:
+        if self.passed:
+            return "PASSED"
+        return "NO VERDICT" if self.outcome == "open_loop" else "FAILED"
+
+    @property
+    def failures(self) -> list[str]:
+        """Each failed check, in words."""
+        return [check.finding for check in self.checks if not check.passed]
 
     def faults_began(self) -> Iterator[tuple[Fault, float]]:
         """Each of the scenario's faults that began, with the time at which it did."""
@@ -135,6 +152,7 @@ def judge(
         duration_s=round(max(scorer.now_s, 0.0), 6),
         realtime_factor=realtime_factor,
         scenario=scenario,
+        drawn={} if rig and rig.estimated else drawn_values(scenario),
         versions=versions(),
         renderer=renderer,
         model_hashes=model_hashes,

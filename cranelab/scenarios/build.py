@@ -68,11 +68,15 @@ def yard(scenario: Scenario) -> Yard:
     )
 
 
+def wind_from_deg(scenario: Scenario) -> float:
+    given_deg = scenario.weather.wind_from_deg
+    if given_deg is None:
+        return stream(scenario.seed, "wind direction").uniform(0, 360)
+    return given_deg
+
+
 def wind(scenario: Scenario) -> Wind:
-    weather = scenario.weather
-    from_deg = weather.wind_from_deg
-    if from_deg is None:
-        from_deg = stream(scenario.seed, "wind direction").uniform(0, 360)
+    weather, from_deg = scenario.weather, wind_from_deg(scenario)
     if weather.wind_file:
         record = read_wind(weather.wind_file)
         bearings_deg = record.get("from_deg", np.full_like(record["time_s"], from_deg))

@@ -1,6 +1,7 @@
 """The `errors` section: how the true crane differs from what its controller is told."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -23,6 +24,7 @@ _SIGMAS = {
     "centre_px": (0.5, 0.5),
 }
 _USUAL = {"dead_band_mps": 0.002, "backlash_mm": 1.0, "delay_ms": 20.0}
+_OF_EACH_CAMERA = ("camera_offset_mm", "camera_turn_deg", "focal_percent", "centre_px")
 _MAX_SIGMAS = 3.0
 
 Offset = Annotated[Number, Field(ge=-100, le=100)]
@@ -68,10 +70,19 @@ class Errors(Section):
         draws = stream(seed, f"error {key} {part}").standard_normal(sigmas.shape)
         return (self.drawn * sigmas * np.clip(draws, -_MAX_SIGMAS, _MAX_SIGMAS)).tolist()
 
+    def left_to_the_seed(self, seed: int, cameras: Sequence[str]) -> dict[str, Any]:
+        """The value of each key that is left out. A camera's error is given for each camera."""
+        return {
+            key: {camera: self.of(key, seed, camera) for camera in cameras}
+            if key in _OF_EACH_CAMERA
+            else self.of(key, seed)
+            for key, given in self
+            if given is None and self.drawn
+        }
+
     def true_camera(self, believed: SpreaderCamera, seed: int) -> SpreaderCamera:
         offset_mm, turn_deg, focal_percent, centre_px = (
-            self.of(key, seed, believed.name)
-            for key in ("camera_offset_mm", "camera_turn_deg", "focal_percent", "centre_px")
+            self.of(key, seed, believed.name) for key in _OF_EACH_CAMERA
         )
         lens, turn = believed.lens, Rotation.from_rotvec(list(map(math.radians, turn_deg)))
         return replace(

@@ -71,3 +71,21 @@ def test_a_stored_result_has_a_format_and_reads_back():
 
 def test_a_package_under_another_name_does_not_cost_the_result():
     assert _version("not-an-installed-package") == "unknown"
+
+
+def test_pinning_the_drawn_values_repeats_the_run():
+    def simulated(*overrides):
+        keys = ["perception.holes=ideal", "weather.wind_mps=8", "timeout_s=0.5", *overrides]
+        with Simulation(load_scenario("pick", keys, seed=5)) as simulation:
+            while not simulation.finished:
+                simulation.step()
+            return simulation.result(), simulation.truth
+
+    result, truth = simulated("workers=[{}]", "perception.people=none")
+    by_camera = {key: value for key, value in result.drawn.items() if isinstance(value, dict)}
+    assert list(by_camera["errors.focal_percent"]) == ["spreader-a", "spreader-b"]
+    assert {"errors.height_mm", "weather.wind_from_deg", "workers.0.path_m"} <= result.drawn.keys()
+    pins = [f"{key}={value}" for key, value in result.drawn.items() if key not in by_camera]
+    again, same_truth = simulated("workers=[{}]", "perception.people=none", *pins)
+    assert (same_truth, again.drawn) == (truth, by_camera)
+    assert Result.model_validate_json(result.model_dump_json()).drawn == result.drawn

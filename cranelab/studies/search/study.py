@@ -17,7 +17,6 @@ from cranelab.studies.batch.job import BatchJob, Record
 from cranelab.studies.search.margins import kind_of_failure, margins, tail_bounds
 from cranelab.studies.search.proposing import Proposer
 from cranelab.studies.search.shrinking import Point, shrunk
-from cranelab.studies.suite.verdict import finding
 
 MAX_SEARCHED = 5000
 _MAX_SHRUNK = 10
@@ -133,7 +132,9 @@ def _as_file(case: Case, record: Record, file: Path) -> str:
     for key in OverRuns.model_fields:
         (keys.get("expect") or {}).pop(key, None)
     changes = ", ".join(f"{key} = {as_value(value)}" for key, value in record.varied.items())
-    said = "; ".join([record.reason.partition("\n")[0], *map(finding, record.failed_checks)])
+    said = "; ".join(
+        [record.reason.partition("\n")[0], *(one.finding for one in record.failed_checks)]
+    )
     head = {
         "format": 1,
         "name": f"{keys['name']}"[:150] + f" {file.stem}",

@@ -76,12 +76,16 @@ class CaseVerdict(BaseModel):
         counts = (f"{n} {name}" if self.runs > 1 else name for name, n in self.outcomes.items())
         return ", ".join(counts)
 
+    @property
+    def failures_first(self) -> list[Claim]:
+        return sorted(self.claims, key=lambda claim: claim.passed)
+
     def explanation(self, runs: int = RUNS_LISTED) -> str:
         """As plain text, with at most this many runs."""
         lines = [self.description] if self.description else []
         lines += [
             f"{'ok    ' if one.passed else 'FAILED'} {one.name}: {one.found}; expected {one.wanted}"
-            for one in self.claims
+            for one in self.failures_first
         ]
         if len(self.claims) > 1 or not self.suspects:
             lines.append(f"$ {self.command}")
@@ -120,7 +124,7 @@ def judge_case(entry: Entry, dones: Iterable[JobResult], renderer: RendererChoic
                 seed=record.seed,
                 outcome=record.outcome,
                 reason=record.reason,
-                findings=[*map(finding, record.failed_checks), *notes],
+                findings=[*(check.finding for check in record.failed_checks), *notes],
                 drawn=record.drawn,
                 command=entry.command(record.seed, renderer),
             )
@@ -130,10 +134,6 @@ def judge_case(entry: Entry, dones: Iterable[JobResult], renderer: RendererChoic
         unlisted=count - len(suspects),
         wall_s=round(tally.wall_s, 3),
     )
-
-
-def finding(check: Check) -> str:
-    return f"{check.name}: {figure(check.value)}, expected {check.wanted}"
 
 
 def unexcused(record: Record, expect: OverRuns) -> list[Check]:

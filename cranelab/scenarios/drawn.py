@@ -1,0 +1,25 @@
+"""The values that a simulated run drew from its seed, for keys that its scenario leaves out."""
+
+from typing import Any
+
+from cranelab.scenarios import build, site
+from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.wind_file import read_wind
+from cranelab.sim.walks import random_path_m
+
+
+def drawn_values(scenario: Scenario) -> dict[str, Any]:
+    """By each key's dotted name."""
+    weather, cameras = scenario.weather, [camera.name for camera in build.cameras(scenario)]
+    errors = scenario.errors.left_to_the_seed(scenario.seed, cameras)
+    values = {f"errors.{key}": value for key, value in errors.items()}
+    is_measured = weather.wind_file and "from_deg" in read_wind(weather.wind_file)
+    if weather.wind_from_deg is None and not is_measured:
+        values["weather.wind_from_deg"] = build.wind_from_deg(scenario)
+    keys = [f"workers.{index}" for index in range(len(scenario.workers))]
+    keys += [f"changes.{index}.worker" for index, one in enumerate(scenario.changes) if one.worker]
+    for index, (key, worker) in enumerate(zip(keys, scenario.all_workers, strict=True)):
+        if worker.path_m is None:
+            path_m = random_path_m(build.yard(scenario), index, site.standing(scenario))
+            values[f"{key}.path_m"] = [list(point_m) for point_m in path_m]
+    return values
