@@ -32,13 +32,13 @@ def fit(
     trolley_position_m, trolley_command_mps, and trolley_sway_m or trolley_sway_deg. A heading
     may end in another unit, as trolley_position_mm does.
     """
-    from cranelab.studies.fit import running
+    from cranelab.studies.fit import study
 
-    found = running.fit(log, out, scenario=scenario, overrides=overrides or (), rope_m=rope_m)
+    found = study.fit(log, out, scenario=scenario, overrides=overrides or (), rope_m=rope_m)
     table = Table("", "value", "standard error", box=None, header_style="dim")
     for finding in found.findings:
         table.add_row(f"crane.{finding.key}", *finding.texts)
     say(table, "")
     omissions = [f"Left out: {one.what}: {one.why}." for one in found.omissions]
-    for line in (*found.notes, *omissions, f"Wrote {out / running.CRANE} and {out / running.PAGE}"):
+    for line in (*found.notes, *omissions, f"Wrote {out / study.CRANE} and {out / study.PAGE}"):
         say(printable(line))

@@ -134,7 +134,7 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
             DriveNonidealities(encoder_offset=-crane.rope_offset_m),
         ),
         sway_damping_ratio=crane.sway_damping_ratio,
-        sail=DragModel(
+        drag_model=DragModel(
             side_m2=crane.wind_area_m2[0],
             end_m2=crane.wind_area_m2[1],
             centre_offset_m=crane.wind_centre_m,
@@ -199,7 +199,7 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
         laden_hoist_speed_mps=min(scenario.crane.hoist.laden_speed_mps, plant.axes.hoist.max_speed),
         trolley_height_m=plant.trolley_height_m - offset_m,
         spreader_mass_kg=plant.spreader_mass_kg,
-        wind_area_m2=max(plant.sail.side_m2, plant.sail.end_m2),
+        wind_area_m2=max(plant.drag_model.side_m2, plant.drag_model.end_m2),
         rope_stiffness_n=plant.reeving.stiffness_n,
         skew_frequency_ratio=math.hypot(*plant.reeving.sheaves_m) / gyration_m,
         cameras=cameras(scenario),

@@ -67,7 +67,7 @@ class Bodies:
         self.spreader = self._add_spreader(start, spreader_mass_kg, sheaves_m)
 
     def contacts(self) -> list[Contact]:
-        """Those that bear a load."""
+        """The contacts that bear a load."""
         points = bullet.getContactPoints(physicsClientId=self.client)
         if not points:
             return []
@@ -102,12 +102,14 @@ class Bodies:
         from_world = bullet.invertTransform(
             *bullet.getBasePositionAndOrientation(self.spreader, physicsClientId=self.client)
         )
-        where_m, turn = bullet.multiplyTransforms(*from_world, middle.position_m, middle.quaternion)
+        where_m, orientation = bullet.multiplyTransforms(
+            *from_world, middle.position_m, middle.quaternion
+        )
         joint = bullet.createConstraint(
             *(self.spreader, -1, self._cargo, -1, bullet.JOINT_FIXED, (0, 0, 0)),
             parentFramePosition=where_m,
             childFramePosition=(0, 0, 0),
-            parentFrameOrientation=turn,
+            parentFrameOrientation=orientation,
             physicsClientId=self.client,
         )
         bullet.changeConstraint(joint, maxForce=1e8, physicsClientId=self.client)

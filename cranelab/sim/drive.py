@@ -14,7 +14,7 @@ _REQUESTS_EVERY_S = 0.02
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DriveNonidealities:
-    """In the axis's own unit."""
+    """A drive's dead band, backlash and encoder offset, in the axis's own unit."""
 
     dead_band: float = 0.0
     backlash: float = 0.0
@@ -33,59 +33,56 @@ class Drive:
         self.position = self._motor = position
         self.speed = 0.0
         self.drift = 0.0  # of the encoder, each second
-        self._dt_s, self._flaws, self._encoder_offset = (
-            dt_s,
-            nonidealities,
-            nonidealities.encoder_offset,
-        )
-        self._play = nonidealities.backlash / 2
-        self._catch_up = 1 - math.exp(-dt_s / spec.lag_s) if spec.lag_s > 0 else 1.0
+        self._dt_s, self._nonidealities = dt_s, nonidealities
+        self._encoder_offset = nonidealities.encoder_offset
+        self._half_backlash = nonidealities.backlash / 2
+        self._lag_gain = 1 - math.exp(-dt_s / spec.lag_s) if spec.lag_s > 0 else 1.0
         self._limits = (float(spec.max_accel), float(spec.max_jerk), dt_s)
         self._ramp_spec = replace(spec, lag_s=0.0, delay_s=0.0)
         self._delay_steps, self._steps = round(spec.delay_s / dt_s), 0
-        self._on_the_way: deque[tuple[int, float]] = deque()
-        self._reference = 0.0
+        self._delayed: deque[tuple[int, float]] = deque()
+        self._setpoint = 0.0
         self._forced: float | None = None
         self._ramp_speed = 0.0
         self._ramp_accel = 0.0
         self.step()  # compile before the loop; at rest it changes nothing
 
     def request(self, speed: float) -> None:
-        """Set the speed reference."""
-        heard = speed if abs(speed) >= self._flaws.dead_band else 0.0  # NaN is 0 too
-        self._on_the_way.append((self._steps + self._delay_steps, heard))
+        """Set the speed setpoint."""
+        passed = speed if abs(speed) >= self._nonidealities.dead_band else 0.0  # NaN is 0 too
+        self._delayed.append((self._steps + self._delay_steps, passed))
 
     def force(self, speed: float | None) -> None:
         """Move at this speed whatever is requested, until it is given None."""
         self._forced = speed
 
     def step(self) -> None:
-        while self._on_the_way and self._on_the_way[0][0] <= self._steps:
-            self._take(self._on_the_way.popleft()[1])
+        while self._delayed and self._delayed[0][0] <= self._steps:
+            self._take(self._delayed.popleft()[1])
         self._steps += 1
         if self._forced is None:
             self._ramp_speed, self._ramp_accel = ramp(
-                self._reference, self._ramp_speed, self._ramp_accel, self._limits
+                self._setpoint, self._ramp_speed, self._ramp_accel, self._limits
             )
-            self.speed += (self._ramp_speed - self.speed) * self._catch_up
+            self.speed += (self._ramp_speed - self.speed) * self._lag_gain
         else:
             self.speed = self._ramp_speed = self._forced
         self._motor = motor = self._motor + self.speed * self._dt_s
-        if motor - self._play > self.position:
-            self.position = motor - self._play
-        elif motor + self._play < self.position:
-            self.position = motor + self._play
+        if motor - self._half_backlash > self.position:
+            self.position = motor - self._half_backlash
+        elif motor + self._half_backlash < self.position:
+            self.position = motor + self._half_backlash
         if self.drift:
             self._encoder_offset += self.drift * self._dt_s
 
     @property
     def encoder(self) -> float:
-        """It is on the motor."""
+        """The encoder's reading. It is on the motor, and so does not see the backlash."""
         step = self.spec.encoder_step
         return round((self._motor + self._encoder_offset) / step) * step
 
     def _take(self, speed: float) -> None:
-        """Limit switches slow the axis before either end of travel."""
+        """Take a setpoint, which limit switches cut near either end of travel."""
         # The axis follows the ramp, `lag_s` behind, so it is the ramp that must stop in time.
         spec, sign = self._ramp_spec, math.copysign(1, speed)
         room = sign * (spec.travel[speed > 0] - self._motor - self.speed * self.spec.lag_s)
@@ -93,14 +90,14 @@ class Drive:
         accel = max(sign * self._ramp_accel, 0.0)
         delay_s = _REQUESTS_EVERY_S + accel / spec.max_jerk
         room -= (max(sign * self._ramp_speed, 0.0) + accel * delay_s / 2) * delay_s
-        self._reference = clamp(speed, min(spec.max_speed, spec.stopping_speed(room)))
+        self._setpoint = clamp(speed, min(spec.max_speed, spec.stopping_speed(room)))
 
 
 @numba.njit(cache=True)
-def ramp(reference: float, speed: float, accel: float, limits: Vec3) -> Vec2:
+def ramp(setpoint: float, speed: float, accel: float, limits: Vec3) -> Vec2:
     """The ramp's speed and acceleration one step on."""
     max_accel, max_jerk, dt_s = limits
-    gap, jerk_step = reference - speed, max_jerk * dt_s
+    gap, jerk_step = setpoint - speed, max_jerk * dt_s
     # The acceleration that, eased away at the jerk limit over whole steps, just closes the gap.
     steps = math.floor(math.sqrt(0.25 + 2 * abs(gap) / (jerk_step * dt_s)) - 0.5)
     easing = abs(gap) / (dt_s * (steps + 1)) + jerk_step * steps / 2

@@ -52,12 +52,12 @@ class Plant:
         )
         # I ω for skew over m ω for sway, so that both decay with the same ratio.
         self._twist_m2 = gyration_radii_m(yard.size)[2] * math.hypot(*spec.reeving.sheaves_m)
-        self._sail = spec.sail
+        self._drag_model = spec.drag_model
         self._base = yard.pose(yard.base) if yard.base else None
         self._has_lifted = carried
         if carried:
             self._bodies.attach_target(spec.target_mass_kg, spec.target_centre_m)
-            self._sail = spec.sail.with_load(yard.size)
+            self._drag_model = spec.drag_model.with_load(yard.size)
         self._steps = 0
         self._kick_n, self._kick_until_s = (0.0, 0.0), 0.0
         self._last_touched_s: dict[str, float] = {}
@@ -126,7 +126,7 @@ class Plant:
 
     def _wind_load(self, wind_mps: Vec2) -> Vec3:
         air_mps = (wind_mps[0] - self._velocity_mps[0], wind_mps[1] - self._velocity_mps[1])
-        return self._sail.load(air_mps, math.atan2(self._turn[3], self._turn[0]))
+        return self._drag_model.load(air_mps, math.atan2(self._turn[3], self._turn[0]))
 
     def _apply_loads(self, wind_mps: Vec2) -> None:
         spec, length_m = self.spec, self.hoist.position
@@ -217,11 +217,11 @@ class Plant:
             self._mass_kg, self._has_lifted = self._mass_kg + self.spec.target_mass_kg, True
         elif was_gripping and not self.twistlocks.gripping:
             self._bodies.release_target()
-            self._mass_kg, self._sail = self.spec.spreader_mass_kg, self.spec.sail
+            self._mass_kg, self._drag_model = self.spec.spreader_mass_kg, self.spec.drag_model
         elif not self.twistlocks.gripping:
             self._bodies.settle_target()
         if self.twistlocks.gripping:
-            self._sail = self.spec.sail.with_load(self._yard.size, self._exposure())
+            self._drag_model = self.spec.drag_model.with_load(self._yard.size, self._exposure())
 
     def _exposure(self) -> float:
         """The stack on its windward side shelters what is below that stack's top."""

@@ -20,11 +20,9 @@ class PlantSpec:
     spreader_mass_kg: float
     target_mass_kg: float
     sway_damping_ratio: float
-    sail: DragModel
+    drag_model: DragModel
     step_s: float
-    nonidealities: tuple[
-        DriveNonidealities, DriveNonidealities, DriveNonidealities, DriveNonidealities
-    ] = (DriveNonidealities(),) * 4
+    nonidealities: tuple[DriveNonidealities, ...] = (DriveNonidealities(),) * 4  # of each axis
     side_shift: AxisSpec | None = None
     target_centre_m: Vec2 = (0.0, 0.0)  # of its mass, from its middle
 
@@ -32,12 +30,14 @@ class PlantSpec:
         self, rope_length_m: float, sway_rad: Vec2, wind: Wind, load: ContainerSize | None = None
     ) -> Pose:
         """A level spreader, `sway_rad` away from where the mean wind would hold it."""
-        weight_n = (self.spreader_mass_kg + self.target_mass_kg * bool(load)) * GRAVITY_MPS2
-        push_n = (self.sail.with_load(load) if load else self.sail).load(wind.mean_mps, 0.0)
+        weight_n = (self.spreader_mass_kg + (self.target_mass_kg if load else 0.0)) * GRAVITY_MPS2
+        wind_n = (self.drag_model.with_load(load) if load else self.drag_model).load(
+            wind.mean_mps, 0.0
+        )
         lower_m = self.reeving.sheaves_m
         splay = Splay(lower_m=lower_m, upper_m=self.reeving.upper_m or lower_m)
         x_slope, y_slope = (
-            math.tan(sway_rad[axis] + math.atan(push_n[axis] / weight_n)) for axis in range(2)
+            math.tan(sway_rad[axis] + math.atan(wind_n[axis] / weight_n)) for axis in range(2)
         )
         drop_m = splay.height_m(rope_length_m) / math.hypot(x_slope, y_slope, 1)
         x_m, y_m = x_slope * drop_m, y_slope * drop_m

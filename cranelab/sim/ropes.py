@@ -13,7 +13,7 @@ from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M
 
 _LEVER_M = SHEAVE_HEIGHT_M - CENTRE_OF_MASS_HEIGHT_M
 
-Turn = tuple[float, ...]  # a rotation matrix, row by row
+Rotation = tuple[float, ...]  # a rotation matrix, row by row
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,7 +32,7 @@ class Ropes:
                 for half_m in (reeving.sheaves_m, reeving.upper_m or reeving.sheaves_m)
             ]
         )
-        self._law = (float(reeving.stiffness_n), reeving.damping_s / dt_s)
+        self._spring = (float(reeving.stiffness_n), reeving.damping_s / dt_s)
         self._stretch_m = np.full(len(CORNER_SIGNS), np.nan)  # at the last step
         self.pull((0.0, 0.0, 0.0), 0.0, 1.0, (0.0, 0.0, 0.0), (0.0,) * 9)  # compile before the loop
         self._stretch_m[:] = np.nan
@@ -44,7 +44,7 @@ class Ropes:
         skew_rad: float,
         length_m: float,
         centre_m: Vec3,
-        turn: Turn,
+        rotation: Rotation,
         shift_m: float = 0.0,
     ) -> tuple[list[float], list[float]]:
         """World force and torque on a spreader, given its centre of mass and rotation matrix.
@@ -53,7 +53,14 @@ class Ropes:
         """
         up_m = (trolley_m[0] - centre_m[0], trolley_m[1] - centre_m[1], trolley_m[2] - centre_m[2])
         fx, fy, fz, tx, ty, tz, self.load_n = _pull(
-            up_m, skew_rad, length_m, shift_m, turn, self._sheaves_m, self._law, self._stretch_m
+            up_m,
+            skew_rad,
+            length_m,
+            shift_m,
+            rotation,
+            self._sheaves_m,
+            self._spring,
+            self._stretch_m,
         )
         return [fx, fy, fz], [tx, ty, tz]
 
@@ -64,21 +71,21 @@ def _pull(
     skew_rad: float,
     length_m: float,
     shift_m: float,
-    turn: Turn,
+    rotation: Rotation,
     sheaves_m: Floats,
-    law: Vec2,
+    spring: Vec2,
     stretch_m: Floats,
 ) -> tuple[float, ...]:
     """Force, torque and total tension. Brings `stretch_m` up to date."""
-    stiffness_n, damping_steps = law
+    stiffness_n, damping_steps = spring
     cos, sin = math.cos(skew_rad), math.sin(skew_rad)
     fx = fy = fz = tx = ty = tz = load_n = 0.0
     for rope in range(len(sheaves_m)):
         x_m, y_m = sheaves_m[rope, 0] - shift_m, sheaves_m[rope, 1]
         top_x_m, top_y_m = sheaves_m[rope, 2], sheaves_m[rope, 3]
-        arm_x = turn[0] * x_m + turn[1] * y_m + turn[2] * _LEVER_M
-        arm_y = turn[3] * x_m + turn[4] * y_m + turn[5] * _LEVER_M
-        arm_z = turn[6] * x_m + turn[7] * y_m + turn[8] * _LEVER_M
+        arm_x = rotation[0] * x_m + rotation[1] * y_m + rotation[2] * _LEVER_M
+        arm_y = rotation[3] * x_m + rotation[4] * y_m + rotation[5] * _LEVER_M
+        arm_z = rotation[6] * x_m + rotation[7] * y_m + rotation[8] * _LEVER_M
         dx = up_m[0] + cos * top_x_m - sin * top_y_m - arm_x
         dy = up_m[1] + sin * top_x_m + cos * top_y_m - arm_y
         dz = up_m[2] - arm_z

@@ -1,4 +1,4 @@
-"""The four landed pins and twistlocks. They obey the command; interlocks are the supervisor's."""
+"""The four landed pins and twistlocks. They obey any command, with no interlock."""
 
 import math
 

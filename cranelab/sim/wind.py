@@ -18,7 +18,7 @@ _SAMPLE_S = 0.1
 
 
 class Wind:
-    """A sum of sinusoids: an endless record, so a short run is a cut from a long one."""
+    """Turbulent wind as a sum of sinusoids, so that a short run is a cut from a long one."""
 
     def __init__(self, mean_mps: float, from_rad: float, turbulence: float, seed: int) -> None:
         """`from_rad` is a bearing: 0 blows from +y, and a quarter turn from +x."""
@@ -63,7 +63,7 @@ class Wind:
 
 
 class MeasuredWind(Wind):
-    """A record, with straight lines between its rows. No gusts are added to it."""
+    """Wind interpolated linearly from a record, with no turbulence added."""
 
     def __init__(self, times_s: Floats, speeds_mps: Floats, from_rad: Floats) -> None:
         super().__init__(float(speeds_mps[0]), float(from_rad[0]), 0.0, 0)
@@ -82,14 +82,14 @@ class MeasuredWind(Wind):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DragModel:
-    """What a load shows to the wind."""
+    """A load's wind drag, ½ρ·Cd·A·|v|·v on its side and on its end."""
 
     side_m2: float
     end_m2: float
     centre_offset_m: float  # of the pressure on the side, along the load's own y
 
     def with_load(self, size: ContainerSize, exposed: float = 1.0) -> "DragModel":
-        """`exposed` is the share of the push on its side that the container feels."""
+        """The model with a container below. `exposed` is the share of its side force it feels."""
         end_m2 = 2 * size.half_extent_m[0] * size.height_m
         side_m2 = self.side_m2 + exposed * size.side_m2
         return DragModel(

@@ -4,12 +4,12 @@ import pytest
 from cranelab.control.estimation.gusts import Gusts
 
 
-def wander(gusts, drifts, seconds):
+def wander(gusts, walks, seconds):
     gusts.restart(0.0)
-    steps = np.random.default_rng(0).normal(0, drifts, (seconds, 3))
-    for now_s, rest in enumerate(np.cumsum(steps, axis=0).tolist()):
+    steps = np.random.default_rng(0).normal(0, walks, (seconds, 3))
+    for now_s, equilibrium in enumerate(np.cumsum(steps, axis=0).tolist()):
         if gusts.is_due(now_s):
-            gusts.sample(now_s, rest)
+            gusts.sample(now_s, equilibrium)
 
 
 def test_the_level_is_the_size_of_a_random_walks_steps():

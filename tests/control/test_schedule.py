@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cranelab.control.controllers.gain_schedule import Schedule, place_poles
+from cranelab.control.controllers.gain_schedule import GainSchedule, place_poles
 from tests.control.bench import SPEC
 
 
@@ -20,7 +20,7 @@ def test_the_gains_put_the_poles_where_they_were_asked_for(omega, pair, zeta):
 
 
 def test_gains_soften_as_the_swing_grows_and_stay_stable():
-    schedule = Schedule(SPEC.axes.trolley, 0.9, 1.8, 0.7, 0.9)
+    schedule = GainSchedule(SPEC.axes.trolley, 0.9, 1.8, 0.7, 0.9)
     chosen = [schedule.choose((sway_m, 0, sway_m), 0, 1)[0] for sway_m in (0.001, 0.05, 0.4, 3)]
     assert all(np.diff([gains.kp_per_s for gains in chosen]) < 0)
     assert all(poles(0.9, gains).real.max() < 0 for gains in chosen)
@@ -28,8 +28,8 @@ def test_gains_soften_as_the_swing_grows_and_stay_stable():
 
 @pytest.mark.parametrize(("stiffness", "pair_radps"), [(0, 0.9), (1, 1.8)])
 def test_stiffness_runs_from_the_pendulums_frequency_to_the_bandwidth(stiffness, pair_radps):
-    gains, as_asked = Schedule(SPEC.axes.trolley, 0.9, 1.8, 0.7, 0.9).choose(
+    gains, unsaturated = GainSchedule(SPEC.axes.trolley, 0.9, 1.8, 0.7, 0.9).choose(
         (0, 0, 0), 0, stiffness
     )
-    assert as_asked
+    assert unsaturated
     assert np.abs(poles(0.9, gains)).max() == pytest.approx(pair_radps)

@@ -62,5 +62,5 @@ def test_the_wind_depends_on_the_seed_and_not_on_when_it_was_asked():
     ],
 )
 def test_drag_and_its_torque_turn_with_the_load(air_mps, heading_deg, expected):
-    sail = DragModel(side_m2=8, end_m2=3, centre_offset_m=0.4)
-    assert sail.load(air_mps, math.radians(heading_deg)) == pytest.approx(expected, abs=1e-9)
+    drag_model = DragModel(side_m2=8, end_m2=3, centre_offset_m=0.4)
+    assert drag_model.load(air_mps, math.radians(heading_deg)) == pytest.approx(expected, abs=1e-9)

@@ -1,11 +1,14 @@
-"""PID on x, y and skew with sway feedback, its gains scheduled to keep the drives unsaturated."""
+"""PID on x, y and skew with sway feedback, its gains scheduled to keep the drives unsaturated.
+
+setpoint = −kp·error − ki·∫error − kd·error' + ks·sway
+"""
 
 import math
 from dataclasses import dataclass
 
 from simple_pid import PID
 
-from cranelab.control.controllers.gain_schedule import Schedule
+from cranelab.control.controllers.gain_schedule import GainSchedule
 from cranelab.control.params import DEFAULT_PARAMS, AntiswayParams
 from cranelab.core.crane import AxisSpec, CraneSpec
 from cranelab.core.crane_model import swing_derivatives
@@ -15,6 +18,8 @@ from cranelab.core.units import Vec3, clamp
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AntiswayTuning:
+    """The scenario's `controller.params`."""
+
     bandwidth_radps: float
     damping_ratio: float
     integral_per_s: float  # ki over kp
@@ -22,6 +27,8 @@ class AntiswayTuning:
 
 
 class AntiswayPid:
+    """The default controller. Each axis has a PID and a gain schedule of its own."""
+
     def __init__(
         self, tuning: AntiswayTuning, params: AntiswayParams = DEFAULT_PARAMS.antisway
     ) -> None:
@@ -56,7 +63,7 @@ class _Axis:
         """`arm` turns this axis's unit into metres at a twistlock."""
         self._spec, self._tuning, self._params, self._arm = spec, tuning, params, arm
         self._stiffness = 1.0
-        self._schedule: Schedule | None = None
+        self._schedule: GainSchedule | None = None
         self._pid = PID(sample_time=None)  # limits here would clip P before D and sway offset it
 
     def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
@@ -65,7 +72,7 @@ class _Axis:
             schedule is None
             or abs(omega_radps / schedule.omega_radps - 1) > params.reschedule_share
         ):
-            self._schedule = schedule = Schedule(
+            self._schedule = schedule = GainSchedule(
                 spec,
                 omega_radps,
                 tuning.bandwidth_radps,
@@ -73,24 +80,23 @@ class _Axis:
                 tuning.effort,
                 params.schedule,
             )
-        # Steer by the state as it will be when the drive has answered.
-        (error, rate, sway), lead_s = (
-            state,
-            dt_s + spec.behind_s + spec.max_accel / spec.max_jerk / 4,
-        )
+        # Delay compensation: use the state as it will be when the drive has responded.
+        lead_s = dt_s + spec.behind_s + spec.max_accel / spec.max_jerk / 4
+        error, rate, sway = state
         d_error, d_rate, d_sway = swing_derivatives(omega_radps, 0.0, rate, sway, applied)
         error, rate, sway = error + d_error * lead_s, rate + d_rate * lead_s, sway + d_sway * lead_s
-        unrest_m = self._arm * math.hypot(error, rate / tuning.bandwidth_radps)
+        deviation_m = self._arm * math.hypot(error, rate / tuning.bandwidth_radps)
         needed = min(
-            (unrest_m - params.soft_within_m) / (params.stiff_beyond_m - params.soft_within_m), 1.0
+            (deviation_m - params.soft_within_m) / (params.stiff_beyond_m - params.soft_within_m),
+            1.0,
         )
         self._stiffness = max(
             needed, self._stiffness - dt_s / params.relax_s, params.min_stiffness_share
         )
         gains, unsaturated = schedule.choose((error, rate, sway), applied, self._stiffness)
-        if not unsaturated or unrest_m > params.integrate_within_m:
-            self._pid.reset()  # far from the goal an integral would only wind up
+        if not unsaturated or deviation_m > params.integrate_within_m:
+            self._pid.reset()  # anti-windup
         self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
         # The D term takes the filter's rate: differencing the error would amplify each update.
-        wanted = (self._pid(error, dt=dt_s) or 0.0) - gains.kd * rate + gains.ks_per_s * sway
-        return clamp(applied + clamp(wanted - applied, spec.max_accel * dt_s), spec.max_speed)
+        setpoint = (self._pid(error, dt=dt_s) or 0.0) - gains.kd * rate + gains.ks_per_s * sway
+        return clamp(applied + clamp(setpoint - applied, spec.max_accel * dt_s), spec.max_speed)

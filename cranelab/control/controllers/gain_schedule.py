@@ -1,4 +1,4 @@
-"""Gains for one pendulum axis, as stiff as its drive's limits allow from the present state.
+"""The gain schedule of one axis: the stiffest gains that leave its drive unsaturated.
 
 With  speed = −kp·error − kd·error' + ks·sway  the closed loop's characteristic polynomial is
 s³ + ks·s² + ω²(1 + kd)·s + ω²·kp,  so the three gains place all three poles.
@@ -30,8 +30,8 @@ def place_poles(omega_radps: float, *, pair_radps: float, zeta: float, real_per_
     )
 
 
-class Schedule:
-    """A ladder of gains, with the speed and acceleration that each would ask for from any state."""
+class GainSchedule:
+    """Gain sets from soft to stiff, with the speed and acceleration that each would demand."""
 
     def __init__(
         self,
@@ -43,41 +43,30 @@ class Schedule:
         params: GainScheduleParams = DEFAULT_PARAMS.antisway.schedule,
     ) -> None:
         self.omega_radps, self._params = omega_radps, params
-        # The lower rungs damp the swing at its own frequency, which costs least; the upper stiffen.
-        strength = np.linspace(0.0, 1.0, params.gain_sets)
+        # The soft sets damp the swing at its own frequency, which costs least. The others stiffen.
+        strength, knee = np.linspace(0.0, 1.0, params.gain_sets), params.damping_share
         stiffest_radps = max(bandwidth_radps, omega_radps)
-        pairs_radps = np.interp(strength, (params.damping_share, 1), (omega_radps, stiffest_radps))
-        zetas = np.interp(strength, (0, params.damping_share), (params.min_damping_ratio, zeta))
-        reals_per_s = np.interp(
-            strength,
-            (0, params.damping_share, 1),
-            (
-                params.min_real_pole_per_s,
-                params.real_pole_ratio * omega_radps,
-                params.real_pole_ratio * stiffest_radps,
-            ),
-        )
-        self._ladder = [
+        pairs_radps = np.interp(strength, (knee, 1), (omega_radps, stiffest_radps))
+        zetas = np.interp(strength, (0, knee), (params.min_damping_ratio, zeta))
+        reals = (params.real_pole_ratio * omega_radps, params.real_pole_ratio * stiffest_radps)
+        reals_per_s = np.interp(strength, (0, knee, 1), (params.min_real_pole_per_s, *reals))
+        self._gains = [
             place_poles(omega_radps, pair_radps=pair, zeta=ratio, real_per_s=real)
             for pair, ratio, real in np.column_stack((pairs_radps, zetas, reals_per_s)).tolist()
         ]
-        law = np.array(self._ladder) * (-1, -1, 1)
+        feedback = np.array(self._gains) * (-1, -1, 1)
         model = AxisModel(omega_radps=omega_radps).continuous()
-        dynamics = model.a + model.b * law[:, None]
-        step = _exponential(
-            dynamics
-            * (params.horizon_periods * 2 * np.pi / pairs_radps / params.horizon_samples)[
-                :, None, None
-            ]
-        )
-        speeds = [law[:, None]]
+        dynamics = model.a + model.b * feedback[:, None]
+        samples_s = params.horizon_periods * 2 * np.pi / pairs_radps / params.horizon_samples
+        step = _exponential(dynamics * samples_s[:, None, None])
+        speeds = [feedback[:, None]]
         for _ in range(params.horizon_samples):
             speeds.append(speeds[-1] @ step)
         speed = np.concatenate(speeds, axis=1)
         max_jump = axis.max_accel * params.max_saturation_s
         # Each row takes (error, rate, sway, applied speed) to a share of some limit.
         rows = np.zeros((params.gain_sets, 2 * params.horizon_samples + 3, 4))
-        rows[:, 0] = np.column_stack((law, -np.ones(params.gain_sets))) / max_jump
+        rows[:, 0] = np.column_stack((feedback, -np.ones(params.gain_sets))) / max_jump
         rows[:, 1:, :3] = np.concatenate(
             (speed / axis.max_speed, speed @ dynamics / (effort * axis.max_accel)), axis=1
         )
@@ -94,15 +83,15 @@ class Schedule:
         )
         point = np.array((*state, applied))
         if max(map(abs, self._rows[top].dot(point).tolist())) <= 1:
-            return self._ladder[top], True
+            return self._gains[top], True
         demand = np.abs(self._rows[: top + 1].reshape(-1, 4).dot(point)).reshape(top + 1, -1)
-        # The highest rung inside the limits; failing that, the one that is least outside them.
+        # The stiffest set inside the limits; failing that, the one that is least outside them.
         level = top - int(np.maximum(demand.max(axis=1), 1.0)[::-1].argmin())
-        return self._ladder[level], False
+        return self._gains[level], False
 
 
 def _exponential(matrices: Floats) -> Floats:
-    """By the series. SciPy's `expm` wakes the BLAS threads, which then spin on every other core."""
+    """The matrix exponential, by its series. SciPy's would leave the BLAS threads spinning."""
     total = identity = np.eye(matrices.shape[-1])
     for order in range(_SERIES_TERMS, 0, -1):
         total = identity + matrices @ total / order

@@ -14,6 +14,11 @@ def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float
 
 
 class Hoist:
+    """The hoist's controller: a time-optimal trajectory, and slow feedback on its height error.
+
+    payout = −planned speed − k·(planned height, as the drive lags it, − height)
+    """
+
     def __init__(
         self, spec: AxisSpec, tick_s: float, params: HoistParams = DEFAULT_PARAMS.hoist
     ) -> None:
@@ -27,7 +32,7 @@ class Hoist:
         self._correction_step_mps = (
             params.correction_share * (1 - self._params.plan_share) * spec.max_accel * tick_s
         )
-        # The drive's own ramp trails a changing reference, on top of its lag.
+        # The drive's own ramp trails a changing setpoint, on top of its lag.
         self._delay_s = spec.behind_s + spec.max_accel / spec.max_jerk / 4
 
     def payout_mps(

@@ -1,4 +1,7 @@
-"""The baseline: PID on the error alone. It knows nothing of the pendulum."""
+"""The baseline controller: PID on the error alone, with no model of the pendulum.
+
+setpoint = −kp·error − ki·∫error − kd·error'
+"""
 
 from dataclasses import dataclass
 
@@ -31,9 +34,9 @@ class PlainPid:
     def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
         speeds = []
         for i, (axis, pid) in enumerate(self._axes):
-            # It gets the same filtered rate as the anti-sway law, so the comparison is fair.
+            # It gets the same filtered rate as the anti-sway controller, for a fair comparison.
             damping = self._tuning.kd * estimate.error_rate[i]
-            wanted = (pid(estimate.error[i] - goal[i], dt=dt_s) or 0.0) - damping
-            ramped = applied[i] + clamp(wanted - applied[i], axis.max_accel * dt_s)
+            setpoint = (pid(estimate.error[i] - goal[i], dt=dt_s) or 0.0) - damping
+            ramped = applied[i] + clamp(setpoint - applied[i], axis.max_accel * dt_s)
             speeds.append(clamp(ramped, axis.max_speed))
         return Speeds(*speeds)

@@ -1,4 +1,4 @@
-"""Tell the target's holes from its neighbours'.
+"""Data association: tell the target's holes from its neighbours'.
 
 One view cannot: castings of four boxes meet at a corner, and any may be the nearest. But the two
 cameras watch diagonal corners, and every neighbour's hole lies outside the target, so a pair with
@@ -64,7 +64,7 @@ def has_neighbour(size: ContainerSize, holes: Sequence[Hole], error: Vec3, skew_
 def _has_twin(
     size: ContainerSize, hole: complex, turned_y: complex, view: Sequence[Hole], tolerance_m: float
 ) -> bool:
-    """`turned_y` is the y of this corner's twistlock, times the box's turn."""
+    """Whether a 45ft box's inner hole is in view. `turned_y` is this corner's y, as it lies."""
     if size.inner_hole_spacing_m is None:
         return True
     twin = hole - 1j * turned_y * (1 - size.inner_hole_spacing_m / size.hole_spacing_along_m)

@@ -13,6 +13,8 @@ from cranelab.core.signals import Telemetry
 
 
 class Rocking:
+    """A low-pass filter that splits the measured tilt into a lean and a rocking."""
+
     def __init__(self, laden: CraneSpec, landing: Landing, params: TrackingParams) -> None:
         self._time_constant_s = params.lean_time_constant_s
         self._height_m, share = (
@@ -37,11 +39,11 @@ class Rocking:
             self._slopes.append((now_s, slope))
 
     def underside_m(self, captured_s: float) -> complex:
-        """From the feet as they were then, to where the underside would be if it did not rock."""
+        """The offset from the feet at capture to the underside, with the rocking taken out."""
         _, slope = min(self._slopes, key=lambda reading: abs(reading[0] - captured_s))
         return self._height_m * self._lean + self._centre_m * (slope - self._lean)
 
     @property
     def sigma_m(self) -> float:
-        """Of the underside about that place."""
+        """The sigma of the underside about that place."""
         return (self._height_m - self._centre_m) * math.sqrt(self._variance)

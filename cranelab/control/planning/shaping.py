@@ -15,6 +15,8 @@ _WEIGHTS = {"zv": (0.5, 0.5), "zvd": (0.25, 0.5, 0.25)}
 
 
 class ShapedMove:
+    """A move of trolley and gantry through a ZV or ZVD input shaper: v(t) = Σ wₖ v₀(t − kπ/ω)."""
+
     def __init__(
         self,
         by_m: Vec2,

@@ -10,7 +10,7 @@ from cranelab.core.units import Floats
 from cranelab.studies.fit.log import Series
 
 
-class NotShown(Exception):
+class NotIdentifiable(Exception):
     """The log cannot show what was asked of it. The message says why."""
 
 
@@ -45,7 +45,7 @@ class Comparison:
     command: Series | None = None
 
     @property
-    def misfit(self) -> float:
+    def rms_residual(self) -> float:
         return float(np.sqrt(np.mean((self.measured.values - self.modelled) ** 2)))
 
 

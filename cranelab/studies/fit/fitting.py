@@ -9,15 +9,15 @@ from pydantic import ValidationError
 from cranelab.core.units import TICK_S
 from cranelab.scenarios.crane import Crane
 from cranelab.studies.fit.drive import fit_drive
-from cranelab.studies.fit.findings import Comparison, Finding, NotShown, Omission, pooled
+from cranelab.studies.fit.findings import Comparison, Finding, NotIdentifiable, Omission, pooled
 from cranelab.studies.fit.log import Axis, AxisLog, Log
 from cranelab.studies.fit.swing import SwingFit, fit_swing, period_s
 
 # The largest standard errors that are still of use.
-_PERIOD_SHARE = 0.01
-_SHARE = 1 / 3
-_DAMPING = 0.001
-_TIME_MS = 40.0
+_MAX_PERIOD_ERROR_SHARE = 0.01
+_MAX_ERROR_SHARE = 1 / 3
+_MAX_DAMPING_ERROR = 0.001
+_MAX_TIME_ERROR_MS = 40.0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -32,7 +32,7 @@ class Fit:
         return {one.key: round(one.value, one.decimals) for one in self.findings}
 
 
-def crane_keys(values: dict[str, Any]) -> dict[str, Any]:
+def crane_section(values: dict[str, Any]) -> dict[str, Any]:
     """Dotted keys as a scenario's nested `crane` section."""
     keys: dict[str, Any] = {}
     for key, value in values.items():
@@ -42,19 +42,19 @@ def crane_keys(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def fit_log(log: Log, crane: Crane) -> Fit:
-    """`crane` gives the drives' speed and ramp limits, and nothing else."""
+    """Fit every axis of a log. `crane` gives only the drives' speed and ramp limits."""
     fit, swings = Fit(notes=list(log.notes)), []
     for axis, signals in log.axes.items():
         try:
-            swings.append(fit_swing(axis, signals, log.rope_m, log.doubts))
-        except NotShown as reason:
+            swings.append(fit_swing(axis, signals, log.rope_m, log.priors))
+        except NotIdentifiable as reason:
             fit.omissions.append(Omission(f"the swing along the {axis}", str(reason)))
     if swings:
         _add_swings(fit, swings)
     for axis, signals in log.axes.items():
         try:
-            _add_drive(fit, axis, signals, crane, 1000 * log.doubts.command_timing_s)
-        except NotShown as reason:
+            _add_drive(fit, axis, signals, crane, 1000 * log.priors.command_timing_s)
+        except NotIdentifiable as reason:
             fit.omissions.append(Omission(f"the {axis}'s lag and delay", str(reason)))
     return fit
 
@@ -66,7 +66,7 @@ def _add_swings(fit: Fit, swings: list[SwingFit]) -> None:
     rope_m = swings[0].rope_m
     length_m = rope_m + offset.value
     cure = "log more swings, or larger ones, in less wind"
-    if _keep(fit, offset, 2 * _PERIOD_SHARE * length_m, cure):
+    if _keep(fit, offset, 2 * _MAX_PERIOD_ERROR_SHARE * length_m, cure):
         period = period_s(length_m)
         error_s = period * offset.error / (2 * length_m)
         fit.notes.append(
@@ -75,12 +75,12 @@ def _add_swings(fit: Fit, swings: list[SwingFit]) -> None:
         )
     if -3 * damping.error < damping.value < 0:
         damping = replace(damping, value=0.0)
-    _keep(fit, damping, max(_SHARE * damping.value, _DAMPING), cure)
+    _keep(fit, damping, max(_MAX_ERROR_SHARE * damping.value, _MAX_DAMPING_ERROR), cure)
 
 
 def _add_drive(fit: Fit, axis: Axis, signals: AxisLog, crane: Crane, timing_ms: float) -> None:
     if isinstance(signals.command_mps, str):
-        raise NotShown(signals.command_mps)
+        raise NotIdentifiable(signals.command_mps)
     command_mps, stated = signals.command_mps, getattr(crane, axis)
     drive = fit_drive(axis, signals.position_m, command_mps, stated, 1 / crane.physics_hz)
     fit.comparisons.append(drive.comparison)
@@ -88,17 +88,17 @@ def _add_drive(fit: Fit, axis: Axis, signals: AxisLog, crane: Crane, timing_ms: 
     if drive.ramps:
         fit.notes.append(f"The {axis} does not ramp as the scenario says, so its ramp was fitted.")
     for ramp in drive.ramps:
-        _keep(fit, ramp, _SHARE * ramp.value, "the commands hardly reach this limit")
+        _keep(fit, ramp, _MAX_ERROR_SHARE * ramp.value, "the commands hardly reach this limit")
     both = replace(drive.both, error=math.hypot(drive.both.error, timing_ms))
     together = f"together they are {' ± '.join(both.texts)} ms"
     cure = "log more sudden changes of command, at 20 rows a second or more"
     if _is_vague(both):
-        raise NotShown(f"{together}, which is too unsure to use; {cure}")
+        raise NotIdentifiable(f"{together}, which is too unsure to use; {cure}")
     if -3 * delay.error - 1000 * TICK_S < delay.value < 0:
         lag, delay = replace(lag, value=max(both.value, 0.0)), replace(delay, value=0.0)
     elif delay.value < 0:
-        raise NotShown(
-            f"it answers {-delay.value:.0f} ms sooner than its ramp allows; raise "
+        raise NotIdentifiable(
+            f"it responds {-delay.value:.0f} ms sooner than its ramp allows; raise "
             f"crane.{axis}.jerk_mps3, or check that commands and positions share a clock"
         )
     if not drive.ramps:
@@ -115,16 +115,16 @@ def _add_drive(fit: Fit, axis: Axis, signals: AxisLog, crane: Crane, timing_ms: 
 
 
 def _is_vague(time: Finding) -> bool:
-    return not time.error <= max(_SHARE * time.value, _TIME_MS)
+    return not time.error <= max(_MAX_ERROR_SHARE * time.value, _MAX_TIME_ERROR_MS)
 
 
-def _keep(fit: Fit, finding: Finding, most_error: float = math.inf, cure: str = "") -> bool:
+def _keep(fit: Fit, finding: Finding, max_error: float = math.inf, cure: str = "") -> bool:
     found = " ± ".join(finding.texts)
-    if not finding.error <= most_error:
+    if not finding.error <= max_error:
         fit.omissions.append(Omission(finding.key, f"{found} is too unsure to use; {cure}"))
         return False
     try:
-        Crane.model_validate(crane_keys({finding.key: finding.value}))
+        Crane.model_validate(crane_section({finding.key: finding.value}))
     except ValidationError as error:
         limit = error.errors()[0]["msg"].replace("Input", "it")
         fit.omissions.append(Omission(finding.key, f"it comes to {found}, but {limit}"))

@@ -15,8 +15,8 @@ from cranelab.studies.fit.log import (
     MIN_ROWS,
     Axis,
     AxisLog,
-    Doubts,
     Log,
+    Priors,
     Series,
     longest_stretch,
 )
@@ -44,7 +44,7 @@ def read_csv(path: Path, rope_m: float | None = None) -> Log:
         columns.get("measured_s", columns["time_s"]) - start_s, return_index=True
     )
     if len(fresh) < MIN_ROWS:
-        cause = f"it needs {MIN_ROWS} rows in a run, each at most {MAX_GAP_S:g} s after the last"
+        cause = f"it needs {MIN_ROWS} rows in a run, each at limit {MAX_GAP_S:g} s after the last"
         raise InputError(f"{path}: {cause}; is time_s in seconds?")
     if rope_m is not None:
         if "rope_length_m" in columns:
@@ -71,7 +71,7 @@ def read_csv(path: Path, rope_m: float | None = None) -> Log:
         axes=axes,
         rope_m=readings.get("rope_length_m"),
         # Nothing vouches for the sway's sensor, and a command may have changed between rows.
-        doubts=Doubts(
+        priors=Priors(
             sway_gain=1.0, sway_latency_s=0.2, command_timing_s=float(np.diff(time_s).mean()) / 2
         ),
         notes=notes,
@@ -126,8 +126,8 @@ def _sway(path: Path, axis: Axis, readings: dict[str, Series], found: str) -> Se
         )
         raise InputError(f"{path}: {time_s[wrong[0]]:g} s in: {cause}")
     in_degrees = given[0].endswith("deg")
-    most = _MAX_SWAY_DEG if in_degrees else rope_m * np.sin(np.radians(_MAX_SWAY_DEG))
-    if len(wrong := np.flatnonzero(np.abs(sway) > most)):
+    limit = _MAX_SWAY_DEG if in_degrees else rope_m * np.sin(np.radians(_MAX_SWAY_DEG))
+    if len(wrong := np.flatnonzero(np.abs(sway) > limit)):
         cause = f"{given[0]} is {sway[wrong[0]]:g}, over {_MAX_SWAY_DEG:g}°; check its unit"
         raise InputError(f"{path}: {time_s[wrong[0]]:g} s in: {cause}")
     return Series(time_s, sway)

@@ -1,6 +1,6 @@
 """A log from a run's ticks. Sway comes from the holes as the cameras reported them.
 
-The estimator's sway would only give back the rope length that it was told, and the truth is
+The estimator's sway would only give back the rope length that it was telemetry, and the truth is
 something that no rig has.
 """
 
@@ -20,15 +20,15 @@ from cranelab.studies.fit.log import (
     MIN_ROWS,
     Axis,
     AxisLog,
-    Doubts,
     Log,
+    Priors,
     Series,
     longest_stretch,
 )
 
 _FREE_ABOVE_M = TWISTLOCK_REACH_M + 0.05
 _PAIR_WITHIN_S = 0.25
-_CALIBRATED = Doubts(sway_gain=0.02, sway_latency_s=0.02, command_timing_s=0.0)
+_CALIBRATED = Priors(sway_gain=0.02, sway_latency_s=0.02, command_timing_s=0.0)
 
 Sighting = tuple[float, float, float, float]  # capture time, the hole's x and y, and heading
 
@@ -45,8 +45,12 @@ def read_recording(recording: Recording) -> Log:
             break
         obeyed = tick.rig is None or tick.rig.ready  # not while the brakes are on
         commands.append((tick.now_s, tick.command.x_mps * obeyed, tick.command.y_mps * obeyed))
-        if (told := tick.telemetry) and told.is_fresh(told.measured_s, 0.0):
-            readings[told.measured_s] = (told.measured_s, *told.position[:2], told.rope_length_m)
+        if (telemetry := tick.telemetry) and telemetry.is_fresh(telemetry.measured_s, 0.0):
+            readings[telemetry.measured_s] = (
+                telemetry.measured_s,
+                *telemetry.position[:2],
+                telemetry.rope_length_m,
+            )
         height_m = tick.status.height_m
         touched |= bool(sightings) and height_m is not None and height_m < _FREE_ABOVE_M
         if not touched:
@@ -71,7 +75,7 @@ def read_recording(recording: Recording) -> Log:
             if len(seen_s) >= MIN_ROWS
             else unseen,
         )
-    return Log(axes=axes, rope_m=Series(time_s, rope_m), doubts=_CALIBRATED, notes=(*notes, *gaps))
+    return Log(axes=axes, rope_m=Series(time_s, rope_m), priors=_CALIBRATED, notes=(*notes, *gaps))
 
 
 def _unsent(mission: Mission | None, axis: Axis) -> str:
@@ -83,7 +87,7 @@ def _unsent(mission: Mission | None, axis: Axis) -> str:
 
 
 def _sightings(tick: Tick) -> dict[str, Sighting]:
-    """The estimator only says which hole is the target's, and which way the spreader faces."""
+    """The target's hole in each frame. The estimator gives only its identity and the heading."""
     boxes_px, estimate = tick.status.target_boxes_px, tick.status.estimate
     if not (boxes_px and estimate and tick.telemetry):
         return {}

@@ -10,7 +10,7 @@ from cranelab.core.units import Floats
 Axis = Literal["trolley", "gantry"]
 AXES: tuple[Axis, Axis] = ("trolley", "gantry")
 MAX_DURATION_S = 3600.0
-MAX_GAP_S = 1.0  # what a drive did in any longer one is a guess
+MAX_GAP_S = 1.0  # what a drive did in any longer one is a trial
 MIN_ROWS = 20
 
 
@@ -27,8 +27,8 @@ class Series(NamedTuple):
         return Series(self.time_s[kept], self.values[kept])
 
 
-class Doubts(NamedTuple):
-    """How far off a log may be before anything is fitted, as standard errors."""
+class Priors(NamedTuple):
+    """The sigmas of a log's own scale and timing, before anything is fitted."""
 
     sway_gain: float  # of the sway's scale against the position's
     sway_latency_s: float  # of its readings behind the position's
@@ -37,7 +37,7 @@ class Doubts(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AxisLog:
-    """A signal that is missing is given as the reason why."""
+    """One axis's signals. A missing one is given as the reason why it is missing."""
 
     position_m: Series
     command_mps: Series | str  # each holds until the next
@@ -49,7 +49,7 @@ class AxisLog:
 class Log:
     axes: dict[Axis, AxisLog]
     rope_m: Series | None  # as the hoist's encoder says; there is one wherever there is sway
-    doubts: Doubts
+    priors: Priors
     notes: tuple[str, ...] = ()
 
 
@@ -60,4 +60,4 @@ def longest_stretch(time_s: Floats) -> tuple[slice, tuple[str, ...]]:
     best = np.argmax(time_s[ends - 1] - time_s[starts])
     span = f"{time_s[starts[best]]:.1f} to {time_s[ends[best] - 1]:.1f} s"
     note = f"The log has gaps of over {MAX_GAP_S:g} s, so only {span} was used."
-    return slice(starts[best], ends[best]), (note,) * (len(starts) > 1)
+    return slice(starts[best], ends[best]), (note,) if len(starts) > 1 else ()

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from cranelab.studies.fit.findings import Finding, NotShown, covariance, pooled
-from cranelab.studies.fit.log import AxisLog, Doubts, Series
+from cranelab.studies.fit.findings import Finding, NotIdentifiable, covariance, pooled
+from cranelab.studies.fit.log import AxisLog, Priors, Series
 from cranelab.studies.fit.swing import fit_swing
 from tests.studies.fit.logs import DAMPING, DELAY_S, LAG_S, OFFSET_M, columns, fitted, reasons
 
@@ -30,8 +30,8 @@ def test_a_known_crane_comes_back(tmp_path, motion, rows):
 
 def test_the_overlay_differs_by_the_noise_alone(tmp_path):
     sway, speed = fitted(tmp_path, columns()).comparisons
-    assert sway.misfit == pytest.approx(0.05, rel=0.1)
-    assert speed.misfit == pytest.approx(0.0005 * 2**0.5 / 0.2, rel=0.2)
+    assert sway.rms_residual == pytest.approx(0.05, rel=0.1)
+    assert speed.rms_residual == pytest.approx(0.0005 * 2**0.5 / 0.2, rel=0.2)
 
 
 def test_gusts_widen_the_errors_enough_to_cover_the_truth(tmp_path):
@@ -83,8 +83,8 @@ def test_a_model_that_does_not_follow_the_sway_gives_no_values(factor):
         sway=Series(time_s, table["trolley_sway_deg"]),
         sway_unit="deg",
     )
-    with pytest.raises(NotShown, match="check the units"):
-        fit_swing("trolley", signals, Series(time_s, table["rope_length_m"]), Doubts(1, 0.2, 0))
+    with pytest.raises(NotIdentifiable, match="check the units"):
+        fit_swing("trolley", signals, Series(time_s, table["rope_length_m"]), Priors(1, 0.2, 0))
 
 
 def test_under_two_swings_are_not_fitted(tmp_path):

@@ -12,7 +12,7 @@ from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.mission import Mission
 from cranelab.scenarios.rig_loading import load_rig
-from cranelab.studies.fit.running import fit
+from cranelab.studies.fit.study import fit
 from tests.studies.fit.logs import reasons
 
 PICK = ("errors=none", "perception.holes=ideal", "controller=pid", "timeout_s=25")

@@ -17,7 +17,7 @@ from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.loading import changed_scenario
 from cranelab.studies import charts
 from cranelab.studies.fit.findings import Comparison
-from cranelab.studies.fit.fitting import Fit, crane_keys, fit_log
+from cranelab.studies.fit.fitting import Fit, crane_section, fit_log
 from cranelab.studies.fit.from_csv import read_csv
 from cranelab.studies.fit.from_recording import read_recording
 
@@ -55,7 +55,9 @@ def fit(
     if not found.findings:
         reasons = [*(f"{one.what}: {one.why}" for one in found.omissions), *signals.notes]
         raise InputError("\n  ".join([f"{log}: nothing can be fitted", *reasons]))
-    crane_yaml = as_yaml({"format": 1, "crane": crane_keys(_premises(stated.crane) | found.values)})
+    crane_yaml = as_yaml(
+        {"format": 1, "crane": crane_section(_premises(stated.crane) | found.values)}
+    )
     page = page_template(__package__, chart=_chart).render(
         name=log.name, fit=found, crane_yaml=crane_yaml, plotly=get_plotlyjs()
     )
@@ -67,7 +69,7 @@ def fit(
 
 
 def _premises(crane: Crane) -> dict[str, Any]:
-    """A lag holds only with the limits that it was fitted under."""
+    """The preset and limits that were assumed, since a lag holds only with those."""
     keys: dict[str, Any] = {} if crane.preset == Crane().preset else {"preset": crane.preset}
     usual, stated = Crane.model_validate(keys).model_dump(), crane.model_dump()
     limits = product(("trolley", "gantry"), ("speed_mps", "accel_mps2", "jerk_mps3"))
