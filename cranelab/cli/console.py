@@ -43,7 +43,7 @@ def console(
 
     On a rig the page only watches and stops; arming is here, as for `run`.
     """
-    from cranelab.console import running
+    from cranelab.console import launch
 
     def on_ready(url: str) -> None:
         typer.echo(f"The console is at {url}\nCtrl-C ends it.")
@@ -55,7 +55,7 @@ def console(
         if arm or here or until:
             raise InputError("--arm, --here and --until are for a real rig; give one with --rig")
         with contextlib.suppress(KeyboardInterrupt):
-            running.simulate(
+            launch.simulate(
                 scenario or "demo",
                 overrides or (),
                 seed=seed,
@@ -69,7 +69,7 @@ def console(
         raise InputError("--paused is for a simulation; a rig's clock cannot be paused")
     if arm and not scenario:
         raise InputError("name the scenario that is to move the rig, such as pick")
-    result = running.watch(
+    result = launch.watch(
         scenario or "pick",
         overrides or (),
         rig=rig,

@@ -11,7 +11,7 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.fields import Number, Pair, Section
 from cranelab.runtime import draft
-from cranelab.runtime.monitor import Flight, Monitor
+from cranelab.runtime.monitor import Monitor, WatchedRun
 from cranelab.runtime.playground import Playground
 from cranelab.scenarios.case import Case
 
@@ -72,17 +72,17 @@ class Actions:
         return calls[request.do]
 
     @property
-    def _flight(self) -> Flight:
-        if self._monitor.flight is None:
+    def _run(self) -> WatchedRun:
+        if self._monitor.run is None:
             raise InputError("it is still starting")
-        return self._monitor.flight
+        return self._monitor.run
 
     def _with_zone(self, request: _Request) -> Case:
-        camera = self._flight.nominal.mounts.get(request.name)
+        camera = self._run.nominal.mounts.get(request.name)
         if not isinstance(camera, ZoneCamera):
             raise InputError("a zone is drawn on a zone camera's picture")
         return draft.with_zone(self.case, camera, request.pixels, request.kind)
 
     def _save(self, request: _Request) -> str:
-        flown = self.playground.scenario if self.playground else self._flight.scenario
-        return f"Saved as {draft.save(self.case, flown, request.name, self._folder)}"
+        as_run = self.playground.scenario if self.playground else self._run.scenario
+        return f"Saved as {draft.save(self.case, as_run, request.name, self._folder)}"

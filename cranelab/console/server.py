@@ -56,7 +56,7 @@ class _Site:
         self.token, self._reports_token = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._gate], client_max_size=_MAX_BYTES)
+        app = web.Application(middlewares=[self._check_access], client_max_size=_MAX_BYTES)
         app.router.add_get(f"/{self._reports_token}/{{path:.+}}", self._report)
         app.router.add_get(f"/{self.token}/", self._page)
         app.router.add_get(f"/{self.token}/state", self._state)
@@ -66,7 +66,7 @@ class _Site:
         return app
 
     @web.middleware
-    async def _gate(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _check_access(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """The host defeats a name that was rebound to loopback, and the origin another page."""
         host, given = (
             request.headers.get("Host"),

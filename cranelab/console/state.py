@@ -15,7 +15,7 @@ from cranelab.console.actions import Actions
 from cranelab.core.camera import Mount, ZoneCamera
 from cranelab.core.signals import Tick
 from cranelab.perception.frames import halved
-from cranelab.runtime.monitor import Flight, Moment, Monitor, Picture
+from cranelab.runtime.monitor import Moment, Monitor, Picture, WatchedRun
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
 from cranelab.scenarios.directing import BY_HAND
 from cranelab.sim.walks import along_m
@@ -26,8 +26,8 @@ _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
 
 
 def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes:
-    """`had` has the `flight`'s number, its last tick's `time`, each picture's, and a `width`."""
-    flight, mode = monitor.look(), monitor.mode
+    """`had` has the `run`'s number, its last tick's `time`, each picture's, and a `width`."""
+    run, mode = monitor.look(), monitor.mode
     shown: dict[str, Any] = {
         "mode": mode,
         "message": monitor.message,
@@ -35,35 +35,35 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
         "behind": mode == "running" and monitor.is_behind,
         "stopping": monitor.stop.is_set(),
     }
-    if flight and (now := flight.now):
+    if run and (now := run.now):
         width_px = max(had.get("width", 0), _MIN_WIDTH_PX)
-        if had.get("flight") != flight.number:
-            shown["stage"], had = _stage(flight, actions), {}
+        if had.get("run") != run.number:
+            shown["stage"], had = _stage(run, actions), {}
         # A simulation's clock stands while it is paused, so nothing in it grows old.
-        stands = flight.mission is None and mode in ("paused", "ended")
+        stands = run.mission is None and mode in ("paused", "ended")
         age_s = 0.0 if stands else time.monotonic() - now.published_s
-        drafts = actions.case.document.data.get("zones") if flight.mission else None
-        zones = yard.zones(flight, now, drafts if isinstance(drafts, list) else [])
-        shown |= _readings(flight, now, age_s) | {
-            "samples": _samples(flight, had.get("time", -math.inf), now),
-            "yard": yard.moving(flight, now) | {"zones": zones},
+        drafts = actions.case.document.data.get("zones") if run.mission else None
+        zones = yard.zones(run, now, drafts if isinstance(drafts, list) else [])
+        shown |= _readings(run, now, age_s) | {
+            "samples": _samples(run, had.get("time", -math.inf), now),
+            "yard": yard.moving(run, now) | {"zones": zones},
             "cameras": {
                 name: {"age_s": age_s + now.tick.now_s - picture.seen.captured_s}
                 | (
                     {}
                     if had.get(name) == picture.seen.captured_s
-                    else _picture(picture, flight.nominal.mounts[name], zones, width_px)
+                    else _picture(picture, run.nominal.mounts[name], zones, width_px)
                 )
-                for name, picture in flight.pictures.copy().items()
+                for name, picture in run.pictures.copy().items()
             },
         }
     return to_json(shown, inf_nan_mode="null", fallback=lambda number: number.item())
 
 
-def _stage(flight: Flight, actions: Actions) -> dict[str, Any]:
-    scenario, mission = flight.scenario, flight.mission
+def _stage(run: WatchedRun, actions: Actions) -> dict[str, Any]:
+    scenario, mission = run.scenario, run.mission
     return {
-        "flight": flight.number,
+        "run": run.number,
         "name": scenario.name,
         "seed": scenario.seed,
         "ideal": scenario.perception.is_ideal,
@@ -77,14 +77,14 @@ def _stage(flight: Flight, actions: Actions) -> dict[str, Any]:
                 "size_px": (mount.lens.width_px, mount.lens.height_px),
                 "zone": isinstance(mount, ZoneCamera),
             }
-            for name, mount in flight.nominal.mounts.items()
+            for name, mount in run.nominal.mounts.items()
         },
-        "yard": yard.standing(flight),
+        "yard": yard.standing(run),
     }
 
 
-def _readings(flight: Flight, now: Moment, age_s: float) -> dict[str, Any]:
-    tick, status, drives, result = now.tick, now.tick.status, now.tick.telemetry, flight.result
+def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
+    tick, status, drives, result = now.tick, now.tick.status, now.tick.telemetry, run.result
     return {
         "time_s": tick.now_s,
         "age_s": age_s,
@@ -104,8 +104,8 @@ def _readings(flight: Flight, now: Moment, age_s: float) -> dict[str, Any]:
     }
 
 
-def _samples(flight: Flight, after_s: float, now: Moment) -> list[list[float | None]]:
-    arm_m = math.hypot(*flight.nominal.job.container.corner_hole_m((1, 1)))
+def _samples(run: WatchedRun, after_s: float, now: Moment) -> list[list[float | None]]:
+    arm_m = math.hypot(*run.nominal.job.container.corner_hole_m((1, 1)))
 
     def at_a_corner(triple: tuple[float, float, float], scale: float) -> list[float | None]:
         return [round(scale * value, 3) for value in (*triple[:2], arm_m * triple[2])]
@@ -119,7 +119,7 @@ def _samples(flight: Flight, after_s: float, now: Moment) -> list[list[float | N
         )
         return [tick.now_s, *seen, *at_a_corner(command.speeds, 1), round(command.payout_mps, 3)]
 
-    return [sample(tick) for tick in tuple(flight.ticks) if after_s < tick.now_s <= now.tick.now_s]
+    return [sample(tick) for tick in tuple(run.ticks) if after_s < tick.now_s <= now.tick.now_s]
 
 
 def _picture(

@@ -5,42 +5,40 @@ from typing import Any
 
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.core.zones import around_load_m
-from cranelab.runtime.monitor import Flight, Moment
+from cranelab.runtime.monitor import Moment, WatchedRun
 from cranelab.scenarios import build
 from cranelab.scenarios.mission import sees_a_twin
 from cranelab.sim import gantry, spreader
 from cranelab.sim.truth import Pose
 
 
-def is_believed(flight: Flight) -> bool:
+def is_believed(run: WatchedRun) -> bool:
     """Whether the spreader is a real one, whose place can only be estimated."""
-    return flight.mission is not None and not sees_a_twin(flight.scenario, flight.mission.rig)
+    return run.mission is not None and not sees_a_twin(run.scenario, run.mission.rig)
 
 
-def standing(flight: Flight) -> dict[str, Any]:
+def standing(run: WatchedRun) -> dict[str, Any]:
     """What stays the same through a run. Of a real yard, only the target is known."""
-    scene, size = build.scene(flight.scenario), flight.nominal.job.container
-    yard, simulated = scene.yard, not is_believed(flight)
+    scene, size = build.scene(run.scenario), run.nominal.job.container
+    yard, simulated = scene.yard, not is_believed(run)
     others = (slot for slot in yard.slots if slot != yard.target)
     return {
         "container_m": [*size.half_extent_m, size.height_m],
         "believed": not simulated,
-        "top_m": flight.nominal.job.top_m,
+        "top_m": run.nominal.job.top_m,
         "containers": [_place(yard.pose(slot)) for slot in others] * simulated,
         "gantry": [one[:2] for one in gantry.members(yard, scene.trolley_height_m)] * simulated,
         "spreader": [one[:2] for one in spreader.blocks(size, scene.sheaves_m)],
         "sheaves_m": [*scene.sheaves_m, SHEAVE_HEIGHT_M],
-        "poles": [one.position_m for one in flight.nominal.guard.cameras]
-        if flight.nominal.guard
-        else [],
+        "poles": [one.position_m for one in run.nominal.guard.cameras] if run.nominal.guard else [],
     }
 
 
-def moving(flight: Flight, now: Moment) -> dict[str, Any]:
+def moving(run: WatchedRun, now: Moment) -> dict[str, Any]:
     """From the truth if there is one, and otherwise as the autopilot believes."""
     status, drives, truth = now.tick.status, now.tick.telemetry, now.truth
     known = {"tracked": [one.position_m for one in status.guard.people] if status.guard else []}
-    if truth and not is_believed(flight):
+    if truth and not is_believed(run):
         return known | {
             "spreader": _place(truth.spreader),
             "target": _place(truth.target),
@@ -50,7 +48,7 @@ def moving(flight: Flight, now: Moment) -> dict[str, Any]:
         }
     if drives is None:
         return known
-    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, flight.nominal
+    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, run.nominal
     sway, error = (
         (status.estimate.sway, status.estimate.error) if status.estimate else ((0,) * 3, None)
     )
@@ -63,9 +61,9 @@ def moving(flight: Flight, now: Moment) -> dict[str, Any]:
     }
 
 
-def zones(flight: Flight, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
+def zones(run: WatchedRun, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
     """Each with its `kind` and its `polygon_m`. Those drafted on a rig are of the kind `draft`."""
-    (spec, job, guard), tick = flight.nominal, now.tick
+    (spec, job, guard), tick = run.nominal, now.tick
     if guard is None:
         return []
     found: list[dict[str, Any]] = [

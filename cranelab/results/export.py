@@ -96,17 +96,17 @@ def _of_tick(tick: Tick) -> list[Cell]:
     ]
 
 
-def _of_telemetry(nominal: Telemetry | None) -> list[Cell]:
-    if nominal is None:
+def _of_telemetry(telemetry: Telemetry | None) -> list[Cell]:
+    if telemetry is None:
         return [None] * len(_TELEMETRY)
     return [
-        nominal.measured_s,
-        *_in_degrees(nominal.position),
-        *_in_degrees(nominal.speed),
-        *(nominal.rope_length_m, nominal.payout_mps, nominal.rope_load_n),
-        *map(math.degrees, nominal.tilt_rad),
-        *(nominal.wind_mps, sum(nominal.landed_pins)),
-        " | ".join(sorted({lock.value for lock in nominal.locks})),
+        telemetry.measured_s,
+        *_in_degrees(telemetry.position),
+        *_in_degrees(telemetry.speed),
+        *(telemetry.rope_length_m, telemetry.payout_mps, telemetry.rope_load_n),
+        *map(math.degrees, telemetry.tilt_rad),
+        *(telemetry.wind_mps, sum(telemetry.landed_pins)),
+        " | ".join(sorted({lock.value for lock in telemetry.locks})),
     ]
 
 

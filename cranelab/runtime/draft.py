@@ -36,13 +36,13 @@ def with_zone(case: Case, camera: ZoneCamera, pixels: Sequence[Vec2], kind: str)
     return changed
 
 
-def save(case: Case, flown: Scenario, name: str, folder: Path) -> Path:
-    """With the faults and changes that `flown` has gained. It never overwrites a file."""
-    stem = folders.file_name(name or f"{flown.name}-console")
-    keys = relative_to(case.keys(flown.seed), folder) | {"name": stem, "seed": flown.seed}
+def save(case: Case, as_run: Scenario, name: str, folder: Path) -> Path:
+    """With the faults and changes that `as_run` has gained. It never overwrites a file."""
+    stem = folders.file_name(name or f"{as_run.name}-console")
+    keys = relative_to(case.keys(as_run.seed), folder) | {"name": stem, "seed": as_run.seed}
     keys |= {
         section: [_as_written(one) for one in listed]
-        for section, listed in (("faults", flown.faults), ("changes", flown.changes))
+        for section, listed in (("faults", as_run.faults), ("changes", as_run.changes))
         if listed
     }
     text = as_yaml({"format": 1, "name": stem} | keys)

@@ -42,7 +42,7 @@ class Moment(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Flight:
+class WatchedRun:
     """One run, from its first tick."""
 
     number: int
@@ -57,7 +57,7 @@ class Flight:
 
 class Monitor:
     def __init__(self) -> None:
-        self.flight: Flight | None = None
+        self.run: WatchedRun | None = None
         self.mode: Mode = "starting"
         self.message = ""
         self.is_behind = False  # whether a simulation has lately fallen behind the wall's clock
@@ -69,18 +69,18 @@ class Monitor:
     def is_watched(self) -> bool:
         return time.monotonic() - self._looked_s < _WATCHED_FOR_S
 
-    def look(self) -> Flight | None:
+    def look(self) -> WatchedRun | None:
         self._looked_s = time.monotonic()
-        return self.flight
+        return self.run
 
     def begin(
         self, scenario: Scenario, nominal: NominalConfig, mission: Mission | None = None
-    ) -> Flight:
-        number = self.flight.number + 1 if self.flight else 1
+    ) -> WatchedRun:
+        number = self.run.number + 1 if self.run else 1
         self._frames = {name: deque(maxlen=_FRAMES_KEPT) for name in nominal.mounts}
-        self.flight = Flight(number=number, scenario=scenario, nominal=nominal, mission=mission)
+        self.run = WatchedRun(number=number, scenario=scenario, nominal=nominal, mission=mission)
         self.message = ""
-        return self.flight
+        return self.run
 
     def show(self, camera: str, frame: Frame) -> None:
         if camera in self._frames:
@@ -89,12 +89,12 @@ class Monitor:
     def publish(
         self, tick: Tick, truth: Truth | None, links: Mapping[str, LinkHealth] | None = None
     ) -> None:
-        assert self.flight is not None
+        assert self.run is not None
         for seen in tick.observations:
             frames = tuple(self._frames.get(seen.camera, ()))
             image = next((one.image for one in frames if one.captured_s == seen.captured_s), None)
             if image is not None or not frames:
                 target_px = (tick.status.target_boxes_px or {}).get(seen.camera)
-                self.flight.pictures[seen.camera] = Picture(seen, image, target_px)
-        self.flight.ticks.append(tick)
-        self.flight.now = Moment(tick, truth, links or {}, time.monotonic())
+                self.run.pictures[seen.camera] = Picture(seen, image, target_px)
+        self.run.ticks.append(tick)
+        self.run.now = Moment(tick, truth, links or {}, time.monotonic())

@@ -41,8 +41,8 @@ class Playground:
 
     @property
     def scenario(self) -> Scenario:
-        """With all that was done to it, so that it flies again to the same result."""
-        return self._flying.scenario
+        """With all that was done to it, so that running it again gives the same result."""
+        return self._current.scenario
 
     @property
     def sliders(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Playground:
         scenario, slid = self.scenario, self._slid.copy()
         weather, params = dict(scenario.weather), scenario.controller.model_dump()["params"]
         for change in scenario.changes:
-            if change.at_s <= self._flying.truth.time_s + 1e-6:
+            if change.at_s <= self._current.truth.time_s + 1e-6:
                 weather |= {
                     key: value for key, value in change if key in WEATHER and value is not None
                 }
@@ -112,7 +112,7 @@ class Playground:
                 self._resources.close()
                 self._resources = resources.pop_all()
             self.case, self._simulation, self._slid = case, simulation, {}
-            self._flight = monitor.begin(scenario, site.nominal_config(scenario))
+            self._run = monitor.begin(scenario, site.nominal_config(scenario))
             mode = "paused" if mode == "paused" else "running"
         finally:
             monitor.mode = mode
@@ -128,16 +128,16 @@ class Playground:
             }
             keys = {**keys, "params": params}
         weather = {f"weather.{key}": keys[key] for key in WEATHER if keys.get(key) is not None}
-        if self._flying.move_ended and (weather or params):
-            self._flying.check(keys)  # it holds from the next start
+        if self._current.move_ended and (weather or params):
+            self._current.check(keys)  # it holds from the next start
         else:
-            self._flying.change(keys)
+            self._current.change(keys)
         gains = {f"controller.params.{key}": value for key, value in (params or {}).items()}
         self._slid |= weather | gains
 
     def inject(self, keys: Mapping[str, Any]) -> None:
         """One of a scenario's `faults`, without its time. Raises `InputError`."""
-        self._flying.inject(keys)
+        self._current.inject(keys)
 
     def send_worker(self) -> None:
         """Across the open end of the block, from each side in turn."""
@@ -148,14 +148,14 @@ class Playground:
         self.change({"worker": {"path_m": path_m}})
 
     @property
-    def _flying(self) -> Simulation:
+    def _current(self) -> Simulation:
         if self._simulation is None:
             raise InputError("the simulation is still starting")
         return self._simulation
 
-    def _answer(self, patience_s: float) -> None:
+    def _answer(self, timeout_s: float) -> None:
         try:
-            action, future = self._asked.get(timeout=patience_s)
+            action, future = self._asked.get(timeout=timeout_s)
         except queue.Empty:
             return
         if future.set_running_or_notify_cancel():
@@ -165,11 +165,11 @@ class Playground:
                 future.set_exception(error)
 
     def _tick(self, *, draws: bool) -> None:
-        simulation, monitor = self._flying, self._monitor
+        simulation, monitor = self._current, self._monitor
         truth, tick = simulation.truth, simulation.step()
         for seen in tick.observations if draws and monitor.is_watched else ():
             if frame := self._viewfinder.frame(seen, simulation.truth_at):
                 monitor.show(seen.camera, frame)
         monitor.publish(tick, truth)
         if simulation.finished:
-            self._flight.result, monitor.mode = simulation.result(), "ended"
+            self._run.result, monitor.mode = simulation.result(), "ended"

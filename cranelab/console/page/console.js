@@ -85,7 +85,7 @@ function isDue(part, every) {
 async function refresh() {
   // Ages count from when it asked, so a slow answer is old as it arrives.
   const askedAt = clock();
-  const had = new URLSearchParams({ flight: stage?.flight ?? 0, time, ...cameras.had });
+  const had = new URLSearchParams({ run: stage?.run ?? 0, time, ...cameras.had });
   const state = await (await fetch(`state?${had}`, { signal: AbortSignal.timeout(5000) })).json();
   since.answer = clock();
   await cameras.decode(state.cameras ?? {}); // first, so that all else is one repaint

@@ -67,7 +67,7 @@ def watch(
                 raise
             monitor.message = str(interrupt)
         except MachineError as error:
-            if monitor.flight is None:
+            if monitor.run is None:
                 raise
             monitor.message, failure = str(error), error
         monitor.mode = "ended"
