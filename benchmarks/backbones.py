@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.common import cache_folder, resumed, unseen_images
 from cranelab.learning.evaluation import evaluate_holes
 from cranelab.learning.opencv_threads import opencv_threads
-from cranelab.perception.detectors import load_detector
+from cranelab.perception.registry import load_detector
 
 BACKBONES = ("resnet50", "vgg15", "vgg10", "slim")
 STEPS, BATCH = 400, 8

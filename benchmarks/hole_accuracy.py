@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 from benchmarks.common import FIRST_SEED, resumed
 from cranelab.core.seeds import stream
 from cranelab.learning.lbp.views import views
-from cranelab.perception.detectors import load_detector
-from cranelab.perception.plane_projection import PlaneProjection
-from cranelab.perception.tracker import Tracker
+from cranelab.perception.holes.measurer import RimFitMeasurer
+from cranelab.perception.holes.plane_projection import PlaneProjection
+from cranelab.perception.registry import load_detector
 from cranelab.scenarios import load_scenario
 from cranelab.sim.rig import INCLINOMETER_NOISE_RAD
 
@@ -47,7 +47,7 @@ def measure(
             roof = PlaneProjection(
                 view.camera, height_m + rng.uniform(-0.5, 0.5) * _ENCODER_M, tilt_rad
             )
-            found = Tracker(detector, 1.0).holes(view.image, roof)
+            found = RimFitMeasurer(detector, 1.0).measure(view.image, roof)
             level = [hole for hole in view.holes if abs(hole.world_m[2] - top_m) < 0.01]
             unturn = Rotation.from_euler("z", -heading)
             true_m = [unturn.apply(hole.world_m - pose.position_m)[:2] for hole in level]

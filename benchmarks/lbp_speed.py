@@ -12,11 +12,11 @@ from benchmarks import opencv_peer
 from benchmarks.common import FIRST_SEED, OUT
 from cranelab.core.signals import Box, Region
 from cranelab.learning.lbp.views import views
-from cranelab.perception.detectors import load_detector
 from cranelab.perception.frames import as_grey
-from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
-from cranelab.perception.pyramid import SCALE_STEP
-from cranelab.perception.tracker import region_around
+from cranelab.perception.holes.lbp import APERTURE_PX, WINDOW_PX
+from cranelab.perception.holes.measurer import region_around
+from cranelab.perception.holes.pyramid import SCALE_STEP
+from cranelab.perception.registry import load_detector
 from cranelab.scenarios import load_scenario
 
 LEVELS = 14  # from the frame's own scale, with the same 24 px window for both

@@ -6,7 +6,7 @@ from cranelab.learning.lbp.trial import Trial
 from cranelab.learning.lbp.views import views
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.settings import LbpSettings
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp_model import LbpModel
 from cranelab.scenarios import load_scenario
 
 # By positive samples: the paper's accuracy, error rate and time.

@@ -25,18 +25,18 @@ from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.people.pictures import Picture, ground_in_view_m, upright
 from cranelab.perception.people import reference
-from cranelab.perception.people.detector import (
-    WEAKEST_MARGIN,
-    PeopleDetector,
-    bodies_in,
-    body_box,
-    inside,
-    load_people_detector,
-)
+from cranelab.perception.people.detector import load_people_detector
 from cranelab.perception.people.forest import Forest
 from cranelab.perception.people.fusion import fuse
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.hog import FULL_SCALE, hog_blocks
+from cranelab.perception.people.hog_detector import (
+    WEAKEST_MARGIN,
+    HogDetector,
+    bodies_in,
+    body_box,
+    inside,
+)
 from cranelab.perception.people.linear import outputs
 from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
@@ -47,7 +47,7 @@ LIGHTS = ("day", "night")
 ONE_POLE = ("yard.container=40ft", "cameras.zone.poles=[{at_m: [11, 19.6], aim_m: [-1.3, 1.4]}]")
 STOCK_SCRIPT = """
 hog = cv2.HOGDescriptor()
-hog.setSVMDetector(cv2.HOGDescriptor_getDefaultPeopleDetector())
+hog.setSVMDetector(cv2.HOGDescriptor_getDefaultHogDetector())
 def windows(frame, least):
     found = hog.detectMultiScale(frame, winStride=(8, 8), scale=1.05, groupThreshold=least)[0]
     return np.reshape(found, (-1, 4)).tolist()
@@ -127,7 +127,7 @@ def rendered() -> None:
         trials = []
         for image, written in only(by_light(light), on_the_ground):
             scan = GroundScan(detector, image.camera, ground_in_view_m(image.camera), motion=False)
-            people = {one.margin: one for one in scan.people(read_image(image.path), -math.inf)}
+            people = {one.margin: one for one in scan.people(read_image(image.path), 0.0)}
             found = [Detection(box=Box(*one.box_px), score=one.margin) for one in people.values()]
             trials.append(judge("people", image, found))
             for hit in trials[-1].matches:
@@ -246,7 +246,7 @@ def baselines() -> None:
     model = load_people_detector().model
     no_trees = Forest(*(part[:0] for part in model.forest))
     plain = replace(model, forest=no_trees, svm_share=0.4, threshold=0.0)
-    fast = PeopleDetector(model=plain, min_score=-math.inf)
+    fast = HogDetector(model=plain, min_score=-math.inf)
     detectors = {
         "Traditional HOG + SVM": partial(svm_alone, plain, traditional_blocks),
         "Optimized HOG + SVM": partial(svm_alone, plain, lambda it: hog_blocks(it).vectors),

@@ -24,9 +24,10 @@ from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.people.pictures import ground_in_view_m
 from cranelab.perception.people import reference
 from cranelab.perception.people.cascade import survivors
-from cranelab.perception.people.detector import PeopleDetector, load_people_detector
+from cranelab.perception.people.detector import load_people_detector
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.hog import BINS, BODY_PX, FULL_SCALE, Blocks, hog_blocks
+from cranelab.perception.people.hog_detector import HogDetector
 from cranelab.perception.people.linear import Linear, outputs
 from cranelab.perception.people.pyramid import Level, Octaves
 from cranelab.scenarios import load_scenario
@@ -39,7 +40,7 @@ PEER_SCRIPT = """
 cv2.setNumThreads(int(given["threads"]))
 clock = time.thread_time if given["threads"] == 1 else time.perf_counter
 hog = cv2.HOGDescriptor()
-hog.setSVMDetector(cv2.HOGDescriptor_getDefaultPeopleDetector())
+hog.setSVMDetector(cv2.HOGDescriptor_getDefaultHogDetector())
 def once(frame):
     started = clock()
     hog.detectMultiScale(frame, winStride=(8, 8), scale=1.05)
@@ -84,7 +85,7 @@ def mean_ms(work: Callable, inputs: Sequence, threads: int = 1) -> float:
         return 1000 * float(np.mean([min(once(given) for _ in range(3)) for given in inputs]))
 
 
-def against_opencv(detector: PeopleDetector, frames: list[Pixels]) -> None:
+def against_opencv(detector: HogDetector, frames: list[Pixels]) -> None:
     camera, survey = next(iter(surveys(load_scenario("pick", ["perception.people=hog"])).items()))
     times_ms: dict[str, list[float]] = {}
     for threads in (1, 2):
@@ -110,7 +111,7 @@ def against_opencv(detector: PeopleDetector, frames: list[Pixels]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
 
-def against_the_svm_alone(detector: PeopleDetector, frames: list[Pixels]) -> None:
+def against_the_svm_alone(detector: HogDetector, frames: list[Pixels]) -> None:
     """With the upright SVM only, since a second one would double the time to beat."""
     cascade, svm = detector.model.cascade, Linear(*(part[:1] for part in detector.model.svm))
     alone_ms, combined_ms, left, count = 0.0, 0.0, 0, 0
@@ -132,7 +133,7 @@ def against_the_svm_alone(detector: PeopleDetector, frames: list[Pixels]) -> Non
     )
 
 
-def against_the_traditional(detector: PeopleDetector, frame: Pixels) -> None:
+def against_the_traditional(detector: HogDetector, frame: Pixels) -> None:
     """On one level of about as many windows as the paper timed."""
     level = Level(origin_px=(0, 0), shrink=0.875, wanted=np.ones((88, 175), bool))
     image, weights = Octaves(frame).pixels(level), reference.trilinear_weights()

@@ -10,7 +10,7 @@ from benchmarks.common import RAIN, unseen_images
 from cranelab.learning.evaluation import evaluate_holes
 from cranelab.learning.images import image_paths, read_image
 from cranelab.learning.scoring import summarise
-from cranelab.perception.detectors import load_detector
+from cranelab.perception.registry import load_detector
 
 SETS = {
     "mixed": (1200, ()),

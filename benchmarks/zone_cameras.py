@@ -24,7 +24,7 @@ from cranelab.core.signals import Frame, Health
 from cranelab.core.units import Pixels
 from cranelab.hil.liveness import Liveness
 from cranelab.hil.pictures import as_pixels
-from cranelab.perception.people.sensor import Post, ZoneSensor
+from cranelab.perception.people.sensor import ZoneChannel, ZoneSensor
 from cranelab.perception.people.view import ViewCheck
 from cranelab.runtime.emulator.streams import beacon_px
 from cranelab.runtime.simulation import new_plant
@@ -98,8 +98,10 @@ class Channel:
         share = tuple(np.divide(self._beacon_px, size_px)) if self._beacon_px else None
         self._liveness, self._frame = Liveness(share, SEARCH_HZ), None
         nobody = SimpleNamespace(people=lambda image: [])
-        post = Post(mount=mount, camera=self, scan=nobody, probes_m=yard.surveys[mount].probes_m)
-        self._sensor = ZoneSensor([post], lambda: yard.references)
+        channel = ZoneChannel(
+            mount=mount, camera=self, scan=nobody, probes_m=yard.surveys[mount].probes_m
+        )
+        self._sensor = ZoneSensor([channel], lambda: yard.references)
         self._searched_s = -math.inf
 
     def latest(self, now_s: float) -> Frame | None:

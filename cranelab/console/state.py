@@ -137,7 +137,7 @@ def _picture(
         "jpeg": jpeg,
         "holes": [hole.box_px for hole in seen.holes],
         "target": picture.target_box_px,
-        "people": [person.box_px for person in seen.people if person.margin >= 0],
+        "people": [person.box_px for person in seen.people if person.probability >= 0.5],
         "zones": [
             {"kind": zone["kind"], "pixels": _in_picture(zone["polygon_m"], mount)}
             for zone in zones

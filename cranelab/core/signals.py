@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from cranelab.core.probability import LOG_ODDS_PER_MARGIN, to_log_odds
 from cranelab.core.units import Pixels, Vec2, Vec3
 
 
@@ -167,7 +168,17 @@ class Person:
     position_m: Vec3  # of the feet, in the world
     sigma_m: float  # of that position, along the line of sight
     box_px: tuple[float, float, float, float]  # a `Box` around the body in the frame
-    margin: float  # of its score over the detector's threshold: a weak one is negative
+    probability: float  # that it is a person
+    score: float | None = None  # as the detector gave it, on its own scale
+
+    @property
+    def log_odds(self) -> float:
+        return to_log_odds(self.probability)
+
+    @property
+    def margin(self) -> float:
+        """The log-odds on the scale of `hog`: its score over its threshold."""
+        return round(self.log_odds / LOG_ODDS_PER_MARGIN, 9)  # without the logistic's round-off
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

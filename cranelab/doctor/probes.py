@@ -22,7 +22,12 @@ def module(name: str) -> str:
 
 def simulator() -> str:
     """Everything that a run with cameras and a report imports."""
-    for name in ("runtime", "sim.render.renderer", "perception.detectors", "results.report.page"):
+    for name in (
+        "runtime",
+        "sim.render.renderer",
+        "perception.holes.yolo_detector",
+        "results.report.page",
+    ):
         module(f"cranelab.{name}")
     return "loads"
 
@@ -35,14 +40,15 @@ def opengl(kind: Any) -> str:
 
 
 def model(name: str) -> str:
-    from cranelab.perception.detectors import load_detector
-    from cranelab.perception.people.model import SHIPPED_MODEL, PeopleModel
+    from cranelab.perception.people.model import PeopleModel
+    from cranelab.perception.registry import DETECTORS, load_detector
 
+    task, path, _ = DETECTORS[name]
     if name == "hog":  # its detector would compile as it loads
-        PeopleModel.load(SHIPPED_MODEL)
-        digest = hashlib.sha256(SHIPPED_MODEL.read_bytes()).hexdigest()
+        PeopleModel.load(path)
     else:
-        digest = load_detector(name).model_sha256
+        load_detector(name, task)
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
     return f"loads, SHA-256 {digest[:12]}"
 
 

@@ -22,8 +22,7 @@ from cranelab.learning.images import (
 )
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.outputs import new_files
-from cranelab.perception.detectors import Loaded, load_detector
-from cranelab.perception.people.detector import load_people_detector
+from cranelab.perception.registry import DEFAULTS, LoadedDetector, load_detector
 
 OnProgress = Callable[[int, int | None], None]  # done, and the total if it is known
 
@@ -53,7 +52,7 @@ class _Frame:
 def detect_holes(
     source: Path | str,
     *,
-    detector: str | Path = "yolo",
+    detector: str | Path = DEFAULTS["holes"],
     min_score: float | None = None,
     dehaze: bool = False,
     threads: int | None = None,
@@ -61,28 +60,28 @@ def detect_holes(
     on_progress: OnProgress = lambda done, total: None,
 ) -> Detected:
     """`min_score` defaults to the model's threshold. Raises `InputError` if nothing is readable."""
-    load = partial(load_detector, detector, dehaze=dehaze)
+    load = partial(load_detector, detector, "holes", dehaze=dehaze)
     return _detect("holes", Path(source), load, min_score, threads, out, on_progress)
 
 
 def detect_people(
     source: Path | str,
     *,
-    detector: str | Path = "hog",
+    detector: str | Path = DEFAULTS["people"],
     min_score: float | None = None,
     threads: int | None = None,
     out: Path | None = None,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Detected:
     """As `detect_holes`."""
-    load = partial(load_people_detector, detector)
+    load = partial(load_detector, detector, "people")
     return _detect("people", Path(source), load, min_score, threads, out, on_progress)
 
 
 def _detect(
     subject: str,
     source: Path,
-    load: Callable[..., Loaded],
+    load: Callable[..., LoadedDetector],
     min_score: float | None,
     threads: int | None,
     out: Path | None,
@@ -136,7 +135,7 @@ def _rows(frame: _Frame) -> Iterator[str]:
 
 
 def _in_images(
-    source: Path, loaded: Loaded, pictures: Path, problems: list[str]
+    source: Path, loaded: LoadedDetector, pictures: Path, problems: list[str]
 ) -> Generator[_Frame, None, None]:
     root, paths = (source, _originals(source)) if source.is_dir() else (source.parent, [source])
     for path in paths:
@@ -170,7 +169,7 @@ def _originals(folder: Path) -> list[Path]:
 
 
 def _in_video(
-    source: Path, loaded: Loaded, film: Path, problems: list[str]
+    source: Path, loaded: LoadedDetector, film: Path, problems: list[str]
 ) -> Generator[_Frame, None, None]:
     with videos.read_video(source) as video, videos.write_video(film, video.rate_hz) as write:
         try:

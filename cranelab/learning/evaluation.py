@@ -17,8 +17,7 @@ from cranelab.learning.labels import LabelledImage, Subject, load_label_set
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.people import measures
 from cranelab.learning.scoring import MAX_DETECTIONS, Match, Scores, match, summarise
-from cranelab.perception.detectors import Loaded, load_detector
-from cranelab.perception.people.detector import load_people_detector
+from cranelab.perception.registry import DEFAULTS, LoadedDetector, load_detector
 
 FORMAT = 1
 
@@ -105,7 +104,7 @@ class Evaluation:
 def evaluate_holes(
     labels: Path | str,
     *,
-    detector: str | Path = "yolo",
+    detector: str | Path = DEFAULTS["holes"],
     threads: int | None = None,
     iou: float = 0.5,
     dehaze: bool = False,
@@ -115,14 +114,16 @@ def evaluate_holes(
 ) -> Evaluation:
     """Writes nothing. Raises `InputError` for bad labels, or if no image can be read."""
     request = _Request("holes", Path(labels), category, images, str(detector), threads, iou, dehaze)
-    load = partial(load_detector, detector, min_score=-math.inf, threads=threads, dehaze=dehaze)
+    load = partial(
+        load_detector, detector, "holes", min_score=-math.inf, threads=threads, dehaze=dehaze
+    )
     return _evaluate(request, load, on_progress)
 
 
 def evaluate_people(
     labels: Path | str,
     *,
-    detector: str | Path = "hog",
+    detector: str | Path = DEFAULTS["people"],
     threads: int | None = None,
     iou: float = 0.5,
     category: str | None = None,
@@ -131,7 +132,7 @@ def evaluate_people(
 ) -> Evaluation:
     """As `evaluate_holes`, with every box set to a width of 0.41 of its height."""
     request = _Request("people", Path(labels), category, images, str(detector), threads, iou, False)
-    load = partial(load_people_detector, detector, min_score=-math.inf, threads=threads)
+    load = partial(load_detector, detector, "people", min_score=-math.inf, threads=threads)
     return _evaluate(request, load, on_progress)
 
 
@@ -146,7 +147,9 @@ class _Request(NamedTuple):
     dehaze: bool
 
 
-def _evaluate(request: _Request, load: Callable[[], Loaded], on_progress: OnProgress) -> Evaluation:
+def _evaluate(
+    request: _Request, load: Callable[[], LoadedDetector], on_progress: OnProgress
+) -> Evaluation:
     subject, labels, category, images, detector, threads, iou, dehaze = request
     if not 0 < iou <= 1:
         raise InputError(f"--iou must be over 0 and at most 1, not {iou:g}")
@@ -183,7 +186,9 @@ def _evaluate(request: _Request, load: Callable[[], Loaded], on_progress: OnProg
     )
 
 
-def _timed(image: LabelledImage, loaded: Loaded, *, warm_up: bool) -> tuple[list[Detection], float]:
+def _timed(
+    image: LabelledImage, loaded: LoadedDetector, *, warm_up: bool
+) -> tuple[list[Detection], float]:
     pixels = read_image(image.path)
     if warm_up:  # the first call allocates, and would spoil a small set's time
         loaded.detect(pixels, None)

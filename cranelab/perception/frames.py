@@ -1,38 +1,12 @@
-"""What every detector and sensor does with a frame before it searches it."""
+"""Operations on a frame's pixels that the detectors share."""
 
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from cranelab.core.protocols import Camera
-from cranelab.core.signals import Box, Frame, Health
+from cranelab.core.signals import Box
 from cranelab.core.units import Pixels
-from cranelab.perception.health import health
-
-
-class Checked(NamedTuple):
-    frame: Frame
-    grey: Pixels
-    health: Health
-
-
-class NewFrames:
-    """Gives each of a camera's frames once, judged against the one before it."""
-
-    def __init__(self, camera: Camera) -> None:
-        self._camera = camera
-        self._last: Checked | None = None
-
-    def take(self, now_s: float) -> Checked | None:
-        frame, last = self._camera.latest(now_s), self._last
-        if frame is None or (last and frame.captured_s == last.frame.captured_s):
-            return None
-        grey = as_grey(frame.image)
-        state = health(grey, last.grey if last and frame.health is None else None)
-        self._last = Checked(frame, grey, (frame.health or state) if state is Health.OK else state)
-        return self._last
 
 
 def as_grey(image: Pixels) -> Pixels:
@@ -44,6 +18,14 @@ def cropped(image: Pixels, box: Box) -> tuple[Pixels, int, int]:
     left, top = max(math.floor(box.x_px), 0), max(math.floor(box.y_px), 0)
     right, bottom = math.ceil(box.x_px + box.width_px), math.ceil(box.y_px + box.height_px)
     return image[top : max(bottom, 0), left : max(right, 0)], left, top
+
+
+def clipped(box: Box, image: Pixels) -> Box:
+    """The part of the box that lies in the image."""
+    left_px, top_px = max(box.x_px, 0.0), max(box.y_px, 0.0)
+    right_px = min(box.x_px + box.width_px, image.shape[1])
+    bottom_px = min(box.y_px + box.height_px, image.shape[0])
+    return Box(left_px, top_px, max(right_px - left_px, 0.0), max(bottom_px - top_px, 0.0))
 
 
 def halved(image: Pixels) -> Pixels:

@@ -13,6 +13,7 @@ from cranelab.results.codec import (
     Codec,
     array,
     by_name,
+    derived,
     optional,
     record,
     word,
@@ -45,7 +46,9 @@ _PERSON = record(
     position_m=_TRIPLE,
     sigma_m=NUMBER,
     box_px=_BOX,
-    margin=NUMBER,
+    probability=NUMBER,
+    score=optional(NUMBER),
+    margin=derived(NUMBER),
 )
 _OBSERVATION = record(
     signals.Observation,

@@ -7,6 +7,7 @@ it was in use, so its files may lack them, and each takes the value that such a 
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
+from cranelab.core.probability import LOG_ODDS_PER_MARGIN, to_probability
 from cranelab.results.codec import Json
 
 FORMAT: Final = 2
@@ -65,7 +66,8 @@ def _tick_1(tick: Json) -> Json:
     tick["command"] = {"alarm": "off", "power": False} | tick["command"]
     tick["status"].setdefault("halted", False)
     for observation in tick["observations"]:
-        observation.setdefault("people", [])
+        for person in observation.setdefault("people", []):
+            person["probability"] = to_probability(LOG_ODDS_PER_MARGIN * person["margin"])
     if rig := tick.get("rig"):
         rig.setdefault("stalled", "")
     return tick

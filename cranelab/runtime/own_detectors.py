@@ -1,25 +1,17 @@
 """A user's detector, which is not trusted to work."""
 
 import hashlib
+import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from cranelab.core.errors import MachineError
 from cranelab.core.plugins import construct, their_traceback
 from cranelab.core.protocols import Detector, Sensor
 from cranelab.core.signals import Box, Detection, Observation, Region, RigState, Telemetry
 from cranelab.core.units import Pixels
-
-if TYPE_CHECKING:
-    from cranelab.perception.people.detector import Found
-    from cranelab.perception.people.pyramid import Level
-
-_FEET_WITHIN = 0.25  # of a watched place, in heights of the body
-_SURE = 2.0  # a margin that the guard does not doubt
 
 
 class DetectorError(MachineError):
@@ -52,31 +44,19 @@ class OwnDetector:
         return found
 
 
-class OwnPeople:
-    """Fits a `Detector` to the zone scan, which must know what each person stands on."""
+class OwnPersonDetector(OwnDetector):
+    """A `PersonDetector`. Scores on an unknown scale cannot be weighed, so every box is certain,
+    unless the class sets `scores_are_probabilities = True`.
+    """
 
-    threshold = 0.0
-
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
-
-    def search(self, image: Pixels, wanted: "Sequence[Level]") -> "list[Found]":
-        """Each box gets the level with a window most like it, unless it is at no watched place."""
-        from cranelab.perception.people.detector import Found
-        from cranelab.perception.people.hog import BODY_PX
-
-        found = []
-        for box in (one.box for one in self._detector.detect(image, None)):
-            feet_px, misfits = (box.x_px + box.width_px / 2, box.y_px + box.height_px), {}
-            for index, level in enumerate(wanted):
-                body_px = BODY_PX * level.shrink
-                places_px = level.middles_px(*np.nonzero(level.wanted)) + (0, body_px / 2)
-                apart = np.hypot(*(places_px - feet_px).T).min() / body_px
-                if apart <= _FEET_WITHIN:
-                    misfits[index] = apart / _FEET_WITHIN + abs(math.log(box.height_px / body_px))
-            if misfits:
-                found.append(Found(box, _SURE, min(misfits, key=misfits.__getitem__)))
-        return found
+    def probability(self, score: float) -> float:
+        # A static look-up runs none of the user's code.
+        if inspect.getattr_static(self._theirs, "scores_are_probabilities", False) is not True:
+            return 1.0
+        if not 0 <= score <= 1:
+            cause = f"sets scores_are_probabilities, but gave a score of {score:g}"
+            raise DetectorError(f"the detector {self._kind} {cause}")
+        return score
 
 
 class Watched:

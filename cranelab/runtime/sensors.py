@@ -3,15 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from typing import cast
 
-from cranelab.core.camera import Mount, ZoneCamera
+from cranelab.core.camera import Mount, SpreaderCamera, ZoneCamera
 from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Frame, Observation, Telemetry
 from cranelab.core.units import Pixels
-from cranelab.perception.dehaze import Dehazing
-from cranelab.perception.detectors import load_detector
-from cranelab.perception.sensor import CameraSensor
-from cranelab.runtime.own_detectors import OwnDetector, OwnPeople
+from cranelab.perception.holes.aperture import compile_fit
+from cranelab.perception.holes.dehaze import Dehazing
+from cranelab.perception.holes.measurer import HoleMeasurer, RimFitMeasurer
+from cranelab.perception.holes.sensor import CameraSensor
+from cranelab.perception.model_files import Task
+from cranelab.perception.people.detector import PersonDetector
+from cranelab.perception.registry import load_detector
+from cranelab.runtime.own_detectors import OwnDetector, OwnPersonDetector
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.site import NominalConfig
 from cranelab.scenarios.survey import surveys
@@ -44,54 +49,63 @@ class PixelSensors:
     def __init__(
         self, scenario: Scenario, nominal: NominalConfig, camera: Callable[[Mount], Camera]
     ) -> None:
-        self._scenario, self._told, self._camera = scenario, nominal, camera
+        self._scenario, self._nominal, self._camera = scenario, nominal, camera
         self.model_hashes: dict[str, str] = {}
 
     def for_holes(self) -> Sensor:
-        keys, (spec, job, _) = self._scenario.perception, self._told
+        config, nominal = self._scenario.perception, self._nominal
         detector: Detector
-        if "holes" in keys.own_detectors:
-            own = OwnDetector(keys.holes, keys.file, keys.params, "perception.params")
-            detector, sha256 = Dehazing(own) if keys.dehaze else own, own.model_sha256
+        if "holes" in config.own_detectors:
+            own = OwnDetector(config.holes, config.file, config.params, "perception.params")
+            detector = Dehazing(own) if config.dehaze else own
+            self.model_hashes["holes"] = own.model_sha256
         else:
-            # One thread: the others would only fight the renderer's, or the decoders'.
-            detector = load_detector(
-                keys.model or keys.holes, threads=1, dehaze=keys.dehaze, lenient=True
+            detector = self._load(
+                config.model or config.holes, "holes", dehaze=config.dehaze, lenient=True
             )
-            sha256 = detector.model_sha256
-        self.model_hashes["holes"] = sha256
-        cameras = {mount.name: self._camera(mount) for mount in spec.cameras}
-        return CameraSensor(cameras, detector, spec, job, margin=keys.margin)
+
+        def new_measurer(mount: SpreaderCamera) -> HoleMeasurer:
+            compile_fit(mount)
+            return RimFitMeasurer(detector, config.margin)
+
+        cameras = {mount.name: self._camera(mount) for mount in nominal.spec.cameras}
+        return CameraSensor(cameras, new_measurer, nominal.spec, nominal.job)
 
     def for_people(
         self, references: Callable[[ZoneCamera], Sequence[Pixels]] = lambda mount: ()
     ) -> Sensor:
         """`references` gives a camera's view as it was calibrated."""
-        from cranelab.perception.people.detector import load_people_detector
-        from cranelab.perception.people.ground import GroundScan, PeopleFinder
-        from cranelab.perception.people.sensor import Post, ZoneSensor
+        from cranelab.perception.people.ground import GroundScan
+        from cranelab.perception.people.sensor import ZoneChannel, ZoneSensor
 
-        keys = self._scenario.perception
-        detector: PeopleFinder
-        if "people" in keys.own_detectors:
-            own = OwnDetector(
-                keys.people, keys.file, keys.people_params, "perception.people_params"
+        config = self._scenario.perception
+        detector: PersonDetector
+        if is_own := "people" in config.own_detectors:
+            detector = OwnPersonDetector(
+                config.people, config.file, config.people_params, "perception.people_params"
             )
-            detector, sha256 = OwnPeople(own), own.model_sha256
+            self.model_hashes["people"] = detector.model_sha256
         else:
-            detector = load_people_detector(keys.people_model or keys.people, threads=1)
-            sha256 = detector.model_sha256
-        self.model_hashes["people"] = sha256
-        posts = [
-            Post(
+            detector = cast(
+                PersonDetector, self._load(config.people_model or config.people, "people")
+            )
+        channels = [
+            ZoneChannel(
                 mount=mount,
                 camera=self._camera(mount),
-                scan=GroundScan(detector, mount, survey.places_m),
+                # The motion cue would lower a user's probabilities, which are used as given.
+                scan=GroundScan(detector, mount, survey.places_m, motion=not is_own),
                 probes_m=survey.probes_m,
             )
-            for mount, survey in surveys(self._scenario, self._told.guard).items()
+            for mount, survey in surveys(self._scenario, self._nominal.guard).items()
         ]
-        return ZoneSensor(posts, lambda: {post.mount: references(post.mount) for post in posts})
+        return ZoneSensor(channels, lambda: {one.mount: references(one.mount) for one in channels})
+
+    def _load(self, name: str, task: Task, **options: bool) -> Detector:
+        # One thread: more would only fight the renderer's, or the decoders'.
+        loaded = load_detector(name, task, threads=1, **options)
+        self.model_hashes[task] = loaded.model_sha256
+        return loaded.detector
 
 
 class Sensors:
@@ -123,13 +137,13 @@ class Sensors:
         self.renderer_name: str | None = None
         pixels = PixelSensors(scenario, nominal, lambda one: camera(one, lambda: self._feed(one)))
         self.model_hashes = pixels.model_hashes
-        keys = scenario.perception
+        config = scenario.perception
         self.parts: list[Sensor] = [ideal] if ideal else []
-        if holes and keys.holes != "ideal":
+        if holes and config.holes != "ideal":
             self.parts.append(pixels.for_holes())
         elif holes and not ideal:
             self.parts.append(self._ideal_holes(nominal))
-        if nominal.guard and keys.people != "ideal":
+        if nominal.guard and config.people != "ideal":
             self.parts.append(pixels.for_people(self._reference_pictures))
         elif nominal.guard and not ideal:
             by_camera = surveys(scenario, nominal.guard)

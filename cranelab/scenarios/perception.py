@@ -6,9 +6,13 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cranelab.core.fields import Number, Section, Switch
 from cranelab.core.plugins import hint
+from cranelab.perception.registry import DETECTORS, detector_names
 from cranelab.scenarios.params import Hashable, Params
 
-_BUILT_IN = {"holes": ("yolo", "lbp", "ideal"), "people": ("hog", "ideal", "none")}
+_BUILT_IN = {
+    "holes": (*detector_names("holes"), "ideal"),
+    "people": (*detector_names("people"), "ideal", "none"),
+}
 
 
 class IdealSensor(Section):
@@ -75,7 +79,11 @@ class Perception(Section):
 
     @model_validator(mode="after")
     def _model_fits_the_detector(self) -> Self:
-        suffix = {"yolo": ".onnx", "lbp": ".npz"}.get(self.holes)
+        suffix = (
+            DETECTORS[self.holes].shipped_model.suffix
+            if self.holes in detector_names("holes")
+            else None
+        )
         if suffix and self.model and not self.model.lower().endswith(suffix):
             raise ValueError(
                 f"a model for holes: {self.holes} is a {suffix} file, not {self.model}"

@@ -78,7 +78,7 @@ class IdealPeople:
                     position_m=tuple((at_m + self._rng.normal(0, sigma_m, 3) * (1, 1, 0)).tolist()),
                     sigma_m=sigma_m,
                     box_px=Box.around((feet_px + head_px) / 2, 0.41 * tall_px, tall_px),
-                    margin=1.0,
+                    probability=1.0,
                 )
             )
         return people

@@ -23,7 +23,7 @@ from cranelab.learning.images import read_image
 TAG = "</script><img src=x>"
 
 
-def load_squares(name, *, min_score, threads, dehaze):
+def load_squares(name, task, *, min_score, threads, dehaze):
     def detect(image, region):
         _, _, stats, _ = cv2.connectedComponentsWithStats((image[..., 0] > 40).astype(np.uint8))
         found = [

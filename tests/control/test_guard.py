@@ -19,8 +19,10 @@ DANGER_Y_M, WARNING_Y_M = END_M + GUARD.danger_m(SPEC.axes), END_M + GUARD.warni
 CLEAR, WARNING, DANGER, BLIND, STARTING = GuardState
 
 
-def person(x_m, y_m, margin=1.0):
-    return Person(position_m=(x_m, y_m, 0.0), sigma_m=0.15, box_px=(0, 0, 9, 9), margin=margin)
+def person(x_m, y_m, probability=0.98):
+    return Person(
+        position_m=(x_m, y_m, 0.0), sigma_m=0.15, box_px=(0, 0, 9, 9), probability=probability
+    )
 
 
 def walking(*legs):
@@ -122,13 +124,13 @@ def test_two_people_who_are_each_seen_by_one_camera_are_not_taken_for_one():
 
 def test_the_weakest_sightings_cannot_lead_a_person_out():
     def drifting(now_s):
-        return [replace(one, margin=-0.4) for one in walking((8, 0, 9), (15, 0, 19))(now_s)]
+        return [replace(one, probability=0.17) for one in walking((8, 0, 9), (15, 0, 19))(now_s)]
 
     assert Watch(walking((3, 0, 17), (8, 0, 9)), drifting).until(30)[-1] is DANGER
 
 
 def test_a_doubtful_shape_that_stays_is_a_person_and_a_glimpse_is_not_for_ever():
-    assert Watch(lambda now_s: [person(0, 8, margin=-0.15)]).until(9) == [STARTING, DANGER]
+    assert Watch(lambda now_s: [person(0, 8, probability=0.35)]).until(9) == [STARTING, DANGER]
     assert Watch(walking((5, 3, 9), (5.2, 3, 9))).until(12) == [STARTING, CLEAR, DANGER, CLEAR]
 
 
@@ -144,7 +146,7 @@ def test_a_walker_hidden_for_two_seconds_is_picked_up_again():
 
 def test_one_stray_hit_or_many_weak_ones_stop_nothing():
     def weak(now_s):
-        return [person(3, 9, margin=-0.3)]
+        return [person(3, 9, probability=0.23)]
 
     assert Watch(walking((5, 0, 9), (5.09, 0, 9)), weak).until(10) == [STARTING, CLEAR]
 

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 from cranelab.core.signals import Frame, Health
-from cranelab.perception.detectors import load_detector
 from cranelab.perception.frames import as_grey
 from cranelab.perception.health import Parallax, health
-from cranelab.perception.sensor import CameraSensor
+from cranelab.perception.holes.measurer import RimFitMeasurer
+from cranelab.perception.holes.sensor import CameraSensor
+from cranelab.perception.registry import load_detector
 from cranelab.scenarios import build
 from cranelab.sim.overlays import with_clock
 from tests.control.bench import telemetry
@@ -73,7 +74,7 @@ def test_a_picture_that_stands_is_called_frozen_only_if_it_showed_the_roofs(visi
             return Frame(captured_s=now_s, image=image ^ np.uint8(round(now_s) % 2))
 
     cameras = {mount.name: Standing() for mount in spec.cameras}
-    sensor = CameraSensor(cameras, load_detector("lbp"), spec, job, margin=1.0)
+    sensor = CameraSensor(cameras, lambda _: RimFitMeasurer(load_detector("lbp"), 1.0), spec, job)
     rope_m = spec.feet_height_m(0, 0) - job.top_m - 3
     views = [
         sensor.poll(now_s, telemetry(measured_s=now_s, rope_length_m=rope_m + now_s / 2))[0]

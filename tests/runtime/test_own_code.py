@@ -41,7 +41,7 @@ class Idle: pass
 DETECTORS = """
 import math
 from cranelab.core.signals import Box, Detection
-from cranelab.perception.detectors import load_detector
+from cranelab.perception.registry import load_detector
 from cranelab.perception.people.detector import load_people_detector
 
 class Holes:
@@ -59,6 +59,13 @@ class People:
         self.detect_all = load_people_detector("hog", threads=1).detect
     def detect(self, image, region):
         return self.detect_all(image, region)
+
+class Scored(People):
+    def __init__(self, score, declared=False):
+        super().__init__()
+        self.score, self.scores_are_probabilities = score, declared
+    def detect(self, image, region):
+        return [Detection(box=one.box, score=self.score) for one in self.detect_all(image, region)]
 """
 
 
@@ -180,3 +187,31 @@ def test_their_person_detector_places_a_worker_on_the_ground(file):
     seen = [one for tick in ticks for view in tick.observations for one in view.people]
     assert any(one.position_m == pytest.approx((2, 9, 0), abs=0.6) for one in seen)
     assert ticks[-1].status.guard.state == "danger"
+
+
+def scored(file, params):
+    keys = [IDEAL, "timeout_s=0.5", "start={}", "workers=[{path_m: [[2, 9]]}]"]
+    return seeing(file, *keys, "perception.people=Scored", f"perception.people_params={params}")
+
+
+@pytest.mark.parametrize(
+    ("params", "recorded", "stops"),
+    [
+        ("{score: 0.2}", (0.2, 1.0), True),
+        ("{score: 0.2, declared: true}", (0.2, 0.2), False),
+        ("{score: 0.5, declared: true}", (0.5, 0.5), True),
+    ],
+)
+def test_every_box_is_believed_unless_its_scores_are_declared_probabilities(
+    file, params, recorded, stops
+):
+    _, ticks = scored(file, params)
+    seen = [one for tick in ticks for view in tick.observations for one in view.people]
+    assert {(one.score, one.probability) for one in seen} == {recorded}
+    assert (ticks[-1].status.guard.state == "danger") == stops
+
+
+def test_a_declared_probability_that_is_none_ends_in_a_fault(file):
+    result, _ = scored(file, "{score: -3, declared: true}")
+    assert result.outcome == "fault"
+    assert "scores_are_probabilities, but gave a score of -3" in result.reason

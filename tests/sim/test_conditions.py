@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import quad
 
 from cranelab.core.camera import Lens
-from cranelab.perception.plane_projection import PlaneProjection
+from cranelab.perception.holes.plane_projection import PlaneProjection
 from cranelab.scenarios import build
 from cranelab.sim import rain
 from tests.sim.yards import hovering, picture, scenario

@@ -7,9 +7,9 @@ import pytest
 
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
-from cranelab.perception.detectors import load_detector
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp_model import LbpModel
 from cranelab.perception.people.detector import load_people_detector
+from cranelab.perception.registry import load_detector
 from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.scenarios import load_scenario

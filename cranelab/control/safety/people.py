@@ -19,10 +19,12 @@ _BRIEF_S = 3.0  # someone who reappears within this need not do so in the same p
 _LONGEST_EXCUSE_S = 10.0
 _WALK_MPS, _FURTHEST_M = 2.0, 8.0
 _RETURN_M, _APART_M = 2.0, 3.0
-# A sighting is evidence by how far its margin is over this, up to a limit. So two at the threshold
-# make a person, and so does a doubtful shape, such as someone crouching, that stays.
-_DOUBTFUL_MARGIN, _MAX_EVIDENCE = -0.25, 0.25
-_BELIEVED, _PROVEN = 0.5, 1.0  # under the second, a track may be a passing false hit
+# A sighting's evidence is its log-odds over this prior (0.27), up to a limit, since one camera's
+# frames are far from independent. So two at even odds make a person, and so does a weak one, such
+# as someone crouching, that stays.
+_PRIOR_LOG_ODDS, _MAX_EVIDENCE = -1.0, 1.0
+_BELIEVED, _PROVEN = 2.0, 4.0  # under the second, a track may be a passing false hit
+_M_PER_LOG_ODDS = 0.25  # in data association, a likelier sighting counts as this much nearer
 _POSITION_GAIN, _SPEED_GAIN_PER_S = 0.6, 0.7
 _FAR = 1e6
 
@@ -167,7 +169,7 @@ class People:
 
 
 def _evidence(sighting: Person) -> float:
-    return min(max(sighting.margin - _DOUBTFUL_MARGIN, 0.0), _MAX_EVIDENCE)
+    return min(max(sighting.log_odds - _PRIOR_LOG_ODDS, 0.0), _MAX_EVIDENCE)
 
 
 def _pair(
@@ -178,7 +180,7 @@ def _pair(
         away_m = math.dist(track.place_m(now_s, _FOLLOW_S), one.position_m[:2])
         gate_m = _GATE_M + _GATE_SIGMAS * one.sigma_m + _FASTEST_MPS / 2 * abs(now_s - track.seen_s)
         if away_m <= gate_m and (track.believed or _evidence(one)):
-            costs[row, column] = away_m - one.margin
+            costs[row, column] = away_m - _M_PER_LOG_ODDS * one.log_odds
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return [(tracks[row], sightings[column]) for row, column in pairs if costs[row, column] < _FAR]
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cranelab.core.units import Floats, Pixels
-from cranelab.perception.lbp import VOTES, WINDOW_PX
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp import VOTES, WINDOW_PX
+from cranelab.perception.holes.lbp_model import LbpModel
 
 _SHAPES_PX = ((3, 3), (4, 4), (6, 6), (3, 8), (8, 3), (4, 12), (10, 4))
 _FIRST_SHAPES_PX = ((3, 3), (4, 4), (2, 8), (8, 2))  # every window pays for the first few

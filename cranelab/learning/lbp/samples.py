@@ -8,10 +8,10 @@ import numpy as np
 from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Pixels
-from cranelab.perception.lbp import STRIDE_PX, WINDOW_PX, slide
-from cranelab.perception.lbp_detector import same_hole
-from cranelab.perception.lbp_model import LbpModel
-from cranelab.perception.pyramid import SCALE_STEP, Level, levels, whole_frame
+from cranelab.perception.holes.lbp import STRIDE_PX, WINDOW_PX, slide
+from cranelab.perception.holes.lbp_model import LbpModel
+from cranelab.perception.holes.overlap import same_hole
+from cranelab.perception.holes.pyramid import SCALE_STEP, Level, levels, whole_frame
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,8 +21,8 @@ from cranelab.learning.lbp.views import random_scenario, views
 from cranelab.learning.settings import LbpSettings
 from cranelab.learning.training import Progress, refuse_bad_name, write_model
 from cranelab.perception.frames import as_grey
-from cranelab.perception.lbp import WINDOW_PX
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp import WINDOW_PX
+from cranelab.perception.holes.lbp_model import LbpModel
 
 VIEWS_PER_SCENE = 8
 _MINING_SHARES = (0.15, 0.35, 0.65)  # of the weak classifiers, in each model that mines

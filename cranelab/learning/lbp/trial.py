@@ -11,8 +11,8 @@ from cranelab.core.signals import Box, Detection
 from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.lbp.views import HoleView
 from cranelab.learning.scoring import Scores, score
-from cranelab.perception.lbp_detector import LbpDetector
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp_detector import LbpDetector
+from cranelab.perception.holes.lbp_model import LbpModel
 
 
 @dataclass

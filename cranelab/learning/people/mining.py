@@ -11,8 +11,8 @@ from cranelab.core.camera import SMALLEST_PERSON_PX
 from cranelab.core.units import Pixels
 from cranelab.learning.people.pictures import Picture
 from cranelab.learning.people.windows import are_clear
-from cranelab.perception.people.detector import classify
 from cranelab.perception.people.hog import BODY_PX
+from cranelab.perception.people.hog_detector import classify
 from cranelab.perception.people.model import PeopleModel
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 

@@ -17,8 +17,8 @@ from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.people.pictures import mosaics
 from cranelab.learning.people.sources import Sources, read_crop
 from cranelab.learning.people.windows import RIM_PX, crop_picture
-from cranelab.perception.people.detector import PeopleDetector
 from cranelab.perception.people.hog import BODY_PX
+from cranelab.perception.people.hog_detector import HogDetector
 from cranelab.perception.people.model import PeopleModel
 
 PASTED = "pasted crops"
@@ -33,7 +33,7 @@ def trials(
     progress: Callable[[int], None],
 ) -> list[Trial]:
     """Progress counts the images and the crops of people."""
-    detector, done = PeopleDetector(model=model, min_score=-math.inf), 0
+    detector, done = HogDetector(model=model, min_score=-math.inf), 0
     judged = []
     for labelled, image in pictures(sources, rng):
         judged.append(judge("people", labelled, detector.detect(image, None)))

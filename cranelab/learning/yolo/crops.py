@@ -12,7 +12,7 @@ import numpy as np
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage
-from cranelab.perception.yolo_detector import LONGEST_PX, shrunk
+from cranelab.perception.holes.yolo_detector import LONGEST_PX, shrunk
 
 SIDE_PX = 128
 CROPS_PER_IMAGE = 5  # decoding an image costs as much as that many crops

@@ -22,8 +22,8 @@ from cranelab.learning.scoring import score
 from cranelab.learning.yolo import crops
 from cranelab.learning.yolo.loss import loss, mistakes, targets
 from cranelab.learning.yolo.network import Yolo
-from cranelab.perception.yolo_detector import YoloDetector
-from cranelab.perception.yolo_model import YoloInfo, padded
+from cranelab.perception.holes.yolo_detector import YoloDetector
+from cranelab.perception.holes.yolo_model import YoloInfo, padded
 
 _WARM_UP = 0.03  # of the steps
 _SAVE_STEPS = 100

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from cranelab.core.units import Floats
 from cranelab.learning.yolo.anchors import size_iou
-from cranelab.perception.yolo_heads import ANCHORS, OFFSET_SPAN, STRIDES_PX
+from cranelab.perception.holes.yolo_heads import ANCHORS, OFFSET_SPAN, STRIDES_PX
 
 _ALSO_IOU = 0.4  # an anchor this like a box answers for it too, beside the best one
 _REACH = 0.85  # so does every cell whose middle is within this many cells of its centre

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from cranelab.learning.settings import BackboneName
 from cranelab.learning.yolo.backbones import backbone, conv
-from cranelab.perception.yolo_heads import ANCHORS
+from cranelab.perception.holes.yolo_heads import ANCHORS
 
 _FAINTEST_CONTRAST = 2.5  # grey levels; any less is noise, and is not blown up
 _BLOCK_PX = 16

@@ -1,6 +1,7 @@
 """To and from the ONNX file. It keeps every weight by name, so fine-tuning can read it."""
 
 import copy
+import json
 import logging
 import warnings
 from pathlib import Path
@@ -13,7 +14,8 @@ import torch
 from cranelab.core.errors import InputError
 from cranelab.learning.settings import BackboneName
 from cranelab.learning.yolo.network import Yolo
-from cranelab.perception.yolo_model import METADATA_KEY, YoloInfo, YoloModel
+from cranelab.perception.holes.yolo_model import MANIFEST, YoloInfo, YoloModel
+from cranelab.perception.model_files import METADATA_KEY
 
 
 def export(network: Yolo, info: YoloInfo) -> bytes:
@@ -49,7 +51,8 @@ def export(network: Yolo, info: YoloInfo) -> bytes:
         *graph.initializer,
     ):
         del part.metadata_props[:]  # stack traces, with this computer's paths in them
-    onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
+    metadata = json.dumps(MANIFEST.as_stored() | info.model_dump())
+    onnx.helper.set_model_props(model, {METADATA_KEY: metadata})
     return model.SerializeToString()
 
 

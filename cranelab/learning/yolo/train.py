@@ -28,7 +28,8 @@ from cranelab.learning.yolo.anchors import find_anchors
 from cranelab.learning.yolo.backbones import ResNet50
 from cranelab.learning.yolo.fitting import Fitting, Plan, detect_all
 from cranelab.learning.yolo.network import Yolo
-from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloInfo
+from cranelab.perception.holes.yolo_model import YoloInfo
+from cranelab.perception.registry import DETECTORS
 
 _VALIDATION_SHARE = 0.2
 _MAX_VALIDATION_IMAGES = 360
@@ -42,7 +43,9 @@ def train_yolo(out: Path, settings: YoloSettings, progress: Progress = lambda *_
     start = None
     if settings.fine_tune is not None:
         shipped = settings.fine_tune.lower() == "yolo"
-        start = onnx_file.read(SHIPPED_MODEL if shipped else Path(settings.fine_tune))
+        start = onnx_file.read(
+            DETECTORS["yolo"].shipped_model if shipped else Path(settings.fine_tune)
+        )
     backgrounds = background_paths(settings.backgrounds)
     refuse_options_without_data(settings)
     images = None

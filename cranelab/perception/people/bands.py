@@ -2,12 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from cranelab.core.camera import SMALLEST_PERSON_PX, ZoneCamera
+from cranelab.core.signals import Box
 from cranelab.core.units import Floats, Vec2
 from cranelab.perception.people.hog import BODY_PX, CELL_PX, WINDOW_HEIGHT_PX, WINDOW_WIDTH_PX
 from cranelab.perception.people.pyramid import Level
@@ -19,6 +21,7 @@ _HEIGHTS_M = (1.5, 2.0)  # someone who crouches is found in the window that they
 _SCALE_STEP = 1.15
 _STEEPEST_DROP = 2.0  # 63° down: from higher up, nobody has an upright outline
 _FLOOR_STEP_M = 0.05
+_FEET_WITHIN = 0.25  # of a watched place, in heights of the body
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +45,18 @@ def view_of(camera: ZoneCamera, places_m: Floats) -> UprightView:
 def bands_of(view: UprightView, places_m: Floats) -> list[Band]:
     floors = np.round(places_m[:, 2] / _FLOOR_STEP_M)
     return [band for each in np.unique(floors) for band in _bands(view, places_m[floors == each])]
+
+
+def band_of(box: Box, bands: Sequence[Band]) -> int | None:
+    """The index of the band with the window most like the box; None if its feet are near none."""
+    feet_px, costs = (box.x_px + box.width_px / 2, box.y_px + box.height_px), {}
+    for index, level in enumerate(band.level for band in bands):
+        body_px = BODY_PX * level.shrink
+        places_px = level.middles_px(*np.nonzero(level.wanted)) + (0, body_px / 2)
+        apart = np.hypot(*(places_px - feet_px).T).min() / body_px
+        if apart <= _FEET_WITHIN:
+            costs[index] = apart / _FEET_WITHIN + abs(math.log(box.height_px / body_px))
+    return min(costs, key=costs.__getitem__, default=None)
 
 
 def in_sight(camera: ZoneCamera, places_m: Floats) -> Floats:

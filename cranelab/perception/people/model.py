@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cranelab.perception.model_files import PEOPLE, read_model
+from cranelab.perception.model_files import Manifest, read_arrays, write_arrays
 from cranelab.perception.people.cascade import TESTS, Cascade
 from cranelab.perception.people.cues import FEATURES
 from cranelab.perception.people.forest import NODES, Forest
 from cranelab.perception.people.hog import HOG_VALUES
 from cranelab.perception.people.linear import Linear
 
-FORMAT = 1
-SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "people-hog.npz"
+MANIFEST = Manifest("people", "hog")
 
 _PARTS: dict[str, Any] = {"cascade": Cascade, "svm": Linear, "forest": Forest, "box": Linear}
 _NUMBERS = ("svm_floor", "svm_share", "forest_share", "threshold")
@@ -50,13 +49,11 @@ class PeopleModel:
         return cls(**parts)
 
     def save(self, path: Path) -> None:
-        with path.open("wb") as file:
-            arrays = self.as_arrays()
-            np.savez_compressed(file, allow_pickle=False, format=FORMAT, subject=PEOPLE, **arrays)
+        write_arrays(path, MANIFEST, self.as_arrays())
 
     @classmethod
     def load(cls, path: Path) -> "PeopleModel":
-        return read_model(path, PEOPLE, FORMAT, cls.from_arrays, cls._is_sound)
+        return read_arrays(path, MANIFEST, cls.from_arrays, cls._is_sound)
 
     def _is_sound(self) -> bool:
         """The compiled scan checks no bounds, so this must."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -30,6 +31,14 @@ class Level:
         corners = CELL_PX * np.column_stack((columns, rows))
         middle_px = (WINDOW_WIDTH_PX / 2, WINDOW_HEIGHT_PX / 2)
         return self.origin_px + self.shrink * (corners + middle_px)
+
+
+class Found(NamedTuple):
+    """A person found in some levels."""
+
+    box: Box
+    score: float
+    level: int  # the index of the one with its best window
 
 
 class Octaves:

@@ -90,7 +90,7 @@ def camera_tile(
     for hole in seen.holes:
         _outline(fitted, hole.box_px, scale, OTHER_HOLE)
     for person in seen.people:
-        _outline(fitted, person.box_px, scale, _ALARM if person.margin >= 0 else OTHER_HOLE)
+        _outline(fitted, person.box_px, scale, _ALARM if person.probability >= 0.5 else OTHER_HOLE)
     if target_px is not None:
         _outline(fitted, target_px, scale, TARGET)
     tile = np.zeros((size_px[1], size_px[0], 3), np.uint8)

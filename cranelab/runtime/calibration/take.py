@@ -14,7 +14,7 @@ from cranelab.core.errors import InputError
 from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.camera_config import CameraConfig
-from cranelab.perception.plane_projection import PlaneProjection, height_m
+from cranelab.perception.holes.plane_projection import PlaneProjection, height_m
 from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived

@@ -17,8 +17,8 @@ from cranelab.hil.camera import StreamCamera
 from cranelab.hil.camera_config import CameraConfig
 from cranelab.hil.findings import Finding
 from cranelab.hil.rtcp import REPORT_INTERVAL_S
-from cranelab.perception.frames import NewFrames
 from cranelab.perception.people.view import ViewCheck, view_checks
+from cranelab.perception.pipeline import FrameIntake
 from cranelab.scenarios.rig import Rig
 
 _SETTLE_S, _WATCH_S = 1.0, 3.0  # the first frames come in a rush, and life takes a while to show
@@ -74,16 +74,15 @@ def watch_cameras(
         stream.play()
     time.sleep(_SETTLE_S)
     before, began_s = {name: one.counts.received for name, one in streams.items()}, time.monotonic()
-    feeds = {name: NewFrames(stream) for name, stream in streams.items()}
+    intake = FrameIntake(streams)
     late_s = dict.fromkeys(streams, 0.0)
     states: dict[str, set[Health]] = {name: set() for name in streams}
     newest: dict[str, Frame] = {}
     while time.monotonic() < began_s + _WATCH_S:
         time.sleep(TICK_S)
-        for name, stream in streams.items():
-            if checked := feeds[name].take(time.monotonic()):
-                states[name].add(checked.health)
-                late_s[name], newest[name] = max(late_s[name], stream.late_s), checked.frame
+        for name, frame, _, state in intake.new_frames(time.monotonic()):
+            states[name].add(state)
+            late_s[name], newest[name] = max(late_s[name], streams[name].late_s), frame
     views = view_checks({_mount(name, rig): own for name, own in references.items()})
     for name, stream in streams.items():
         keys, sent_hz = rig.by_camera[name], (stream.counts.received - before[name]) / _WATCH_S

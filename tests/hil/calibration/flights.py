@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from cranelab.core.camera import mounting
 from cranelab.core.signals import Command, Health, Hole, Observation, Phase, Status, Tick
 from cranelab.core.units import TICK_S
-from cranelab.perception.plane_projection import PlaneProjection
+from cranelab.perception.holes.plane_projection import PlaneProjection
 from cranelab.results.footage import record_frame
 from cranelab.results.recording import Recorder
 from cranelab.runtime.sensors import PixelSensors

@@ -1,7 +1,7 @@
 import numpy as np
 
 from cranelab.learning.lbp.adaboost import boost
-from cranelab.perception.lbp import slide
+from cranelab.perception.holes.lbp import slide
 
 
 def windows(count, rng, marked):

@@ -5,8 +5,8 @@ from cranelab.core.errors import InputError
 from cranelab.learning.lbp.train import train_lbp
 from cranelab.learning.lbp.views import random_scenario, views
 from cranelab.learning.settings import LbpSettings
-from cranelab.perception.lbp_detector import LbpDetector, same_hole
-from cranelab.perception.lbp_model import LbpModel
+from cranelab.perception.holes.lbp_detector import LbpDetector, same_hole
+from cranelab.perception.holes.lbp_model import LbpModel
 
 TINY = LbpSettings(seed=5, scenes=6, positives=900, negatives=3000, weak_classifiers=30)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 from cranelab.learning.yolo.loss import loss, mistakes, targets
-from cranelab.perception.yolo_heads import OFFSET_SPAN, decode, suppress
+from cranelab.perception.holes.yolo_heads import OFFSET_SPAN, decode, suppress
 
 ANCHORS_PX = np.array([(10, 15), (16, 27), (36, 17), (26, 41), (54, 50)], float)
 

@@ -5,7 +5,8 @@ from torch import nn
 
 from cranelab.learning.yolo import onnx_file
 from cranelab.learning.yolo.network import Yolo, even_contrast
-from cranelab.perception.yolo_model import SHIPPED_MODEL, YoloModel
+from cranelab.perception.holes.yolo_model import YoloModel
+from cranelab.perception.registry import DETECTORS
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,8 @@ def test_fog_hardly_changes_what_the_network_is_shown():
 def test_torch_and_onnx_runtime_agree_on_the_shipped_model(size_px):
     image = np.random.default_rng(1).integers(0, 256, (*size_px, 3), np.uint8)
     with torch.no_grad():
-        heads = onnx_file.read(SHIPPED_MODEL)[0].eval()(torch.tensor(image[None]))
-    for ours, theirs in zip(heads, YoloModel(SHIPPED_MODEL).heads(image), strict=True):
+        heads = onnx_file.read(DETECTORS["yolo"].shipped_model)[0].eval()(torch.tensor(image[None]))
+    for ours, theirs in zip(
+        heads, YoloModel(DETECTORS["yolo"].shipped_model).heads(image), strict=True
+    ):
         assert theirs == pytest.approx(ours[0].numpy(), abs=2e-3)

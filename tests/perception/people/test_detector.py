@@ -19,7 +19,7 @@ from cranelab.learning.labels import load_labels
 from cranelab.learning.people.pictures import ground_in_view_m
 from cranelab.perception.people.bands import bands_of, in_sight, view_of
 from cranelab.perception.people.detector import load_people_detector
-from cranelab.perception.people.ground import STILL_PENALTY, GroundScan
+from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.motion import Background
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
 from cranelab.sim.camera import looking_at
@@ -208,7 +208,14 @@ def test_someone_who_was_always_there_is_found_but_counts_for_less_than_one_who_
     came.people(cv2.medianBlur(frame, 151))
     margins = [scan.people(frame)[0].margin for scan in (always, came)]
     assert margins[0] > 0
-    assert margins[1] - margins[0] == pytest.approx(STILL_PENALTY)
+    assert margins[1] - margins[0] == pytest.approx(0.3)
+
+
+def test_a_person_carries_the_detectors_score_and_is_at_even_odds_on_its_threshold(worker):
+    frame, camera, _, feet_m = worker
+    [seen, *_] = GroundScan(DETECTOR, camera, around_m(feet_m), motion=False).people(frame)
+    assert seen.margin == pytest.approx(seen.score - DETECTOR.threshold)
+    assert DETECTOR.probability(DETECTOR.threshold) == 0.5 < seen.probability < 1
 
 
 def test_the_background_learns_a_parked_truck_but_not_a_person_or_the_exposure():

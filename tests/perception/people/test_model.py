@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.perception import lbp_model
-from cranelab.perception.detectors import load_detector
 from cranelab.perception.people.cues import FEATURES
 from cranelab.perception.people.detector import load_people_detector
-from cranelab.perception.people.model import SHIPPED_MODEL, PeopleModel
+from cranelab.perception.people.model import MANIFEST, PeopleModel
+from cranelab.perception.registry import DETECTORS
 
-SHIPPED = PeopleModel.load(SHIPPED_MODEL)
+SHIPPED = PeopleModel.load(DETECTORS["hog"].shipped_model)
 ARRAYS = SHIPPED.as_arrays()
 
 
@@ -21,7 +20,7 @@ def test_a_saved_model_loads_the_same(tmp_path):
 
 
 BROKEN = {
-    "newer": ({"format": 2}, "format 1, not 2"),
+    "newer": ({"format": 3}, "formats 1 to 2, not 3"),
     "a pickle": ({"threshold": np.array(print, object)}, "not a model"),
     "words": ({"threshold": "high"}, "not a model"),
     "two thresholds": ({"threshold": [1, 2]}, "not a model"),
@@ -44,29 +43,14 @@ BROKEN = {
 @pytest.mark.parametrize("kind", BROKEN)
 def test_a_broken_file_is_refused_by_name_and_cause(tmp_path, kind):
     changes, cause = BROKEN[kind]
-    np.savez(tmp_path / "model.npz", **{"format": 1, "subject": "people"} | ARRAYS | changes)
+    np.savez(tmp_path / "model.npz", **MANIFEST.as_stored() | ARRAYS | changes)
     with pytest.raises(InputError, match=rf"model\.npz: .*{cause}"):
         load_people_detector(tmp_path / "model.npz")
 
 
 def test_a_file_damaged_inside_is_refused(tmp_path):
-    content = bytearray(SHIPPED_MODEL.read_bytes())
+    content = bytearray(DETECTORS["hog"].shipped_model.read_bytes())
     content[20_000:20_200] = bytes(range(200))
     (tmp_path / "model.npz").write_bytes(content)
     with pytest.raises(InputError, match="not a model"):
         load_people_detector(tmp_path / "model.npz")
-
-
-@pytest.mark.parametrize(
-    ("load", "name", "cause"),
-    [
-        (load_people_detector, lbp_model.SHIPPED_MODEL, "for holes, not for people"),
-        (load_people_detector, "yolo", "for holes, not for people"),
-        (load_people_detector, "hogg", "is hog, or a model's"),
-        (load_detector, SHIPPED_MODEL, "for people, not for holes"),
-        (load_detector, "hog", "for people, not for holes"),
-    ],
-)
-def test_a_model_of_the_other_subject_is_named_as_such(load, name, cause):
-    with pytest.raises(InputError, match=cause):
-        load(name)

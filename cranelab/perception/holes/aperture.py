@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from cranelab.core import containers as iso
+from cranelab.core.camera import SpreaderCamera
 from cranelab.core.signals import Box, Hole
 from cranelab.core.units import Floats, Pixels
-from cranelab.perception import rim
-from cranelab.perception.plane_projection import PlaneProjection
+from cranelab.perception.holes import rim
+from cranelab.perception.holes.plane_projection import PlaneProjection
 
 _HALF_M = np.array((iso.APERTURE_WIDTH_M, iso.APERTURE_LENGTH_M)) / 2
 _CROSSINGS = 7  # on each flat and each end
@@ -74,8 +75,9 @@ def fit_aperture(grey: Pixels, box: Box, roof: PlaneProjection) -> Hole | None:
     )
 
 
-def compile_fit(roof: PlaneProjection) -> None:
-    """On a drawn hole, so that the first real one does not stall a running crane's sight."""
+def compile_fit(mount: SpreaderCamera) -> None:
+    """On a drawn hole, so that the first real one does not stall a running crane."""
+    roof = PlaneProjection(mount, 1.0, (0.0, 0.0))
     grey = np.full((roof.lens.height_px, roof.lens.width_px), 180, np.uint8)
     centre_m = roof.to_metres(np.array([roof.lens.centre_px]))[0]
     outline_px = cv2.convexHull(np.round(roof.to_pixels(centre_m + _POINTS_M)).astype(np.int32))

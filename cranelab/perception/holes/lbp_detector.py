@@ -6,11 +6,11 @@ import numpy as np
 
 from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Pixels
-from cranelab.perception.lbp import WINDOW_PX, slide
-from cranelab.perception.lbp_model import LbpModel
-from cranelab.perception.pyramid import levels, whole_frame
+from cranelab.perception.holes.lbp import WINDOW_PX, slide
+from cranelab.perception.holes.lbp_model import LbpModel
+from cranelab.perception.holes.overlap import same_hole
+from cranelab.perception.holes.pyramid import levels, whole_frame
 
-_SAME_HOLE_LENGTHS = 0.6  # two holes' centres are never this close, in lengths of a hole
 _SUPPORT = 2.0  # a real hole is hit by many windows, and a look-alike by few
 _SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e of its say
 
@@ -53,8 +53,3 @@ def merge(windows: list[Detection]) -> list[Detection]:
         score = cluster[0].score + _SUPPORT * math.log(len(cluster))
         merged.append(Detection(box=Box(*mean_px.tolist()), score=score))
     return sorted(merged, key=lambda found: -found.score)
-
-
-def same_hole(first: Box, second: Box) -> bool:
-    apart_px = math.dist(first.centre_px, second.centre_px)
-    return apart_px < _SAME_HOLE_LENGTHS * max(first.height_px, second.height_px)

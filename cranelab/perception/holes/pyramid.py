@@ -12,7 +12,7 @@ from cranelab.core.camera import SMALLEST_APERTURE_PX
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Pixels, Vec2
 from cranelab.perception.frames import as_grey, cropped, halved
-from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX, lbp_codes
+from cranelab.perception.holes.lbp import APERTURE_PX, WINDOW_PX, lbp_codes
 
 SCALE_STEP = 1.2
 _BORDER_PX = 4  # so that a window may overhang the frame a little

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cranelab.core.units import Floats
-from cranelab.perception.lbp import VOTES, WINDOW_PX
-from cranelab.perception.model_files import HOLES, read_model
+from cranelab.perception.holes.lbp import VOTES, WINDOW_PX
+from cranelab.perception.model_files import Manifest, read_arrays, write_arrays
 
-FORMAT = 1
-SHIPPED_MODEL = Path(__file__).parent / "models" / "holes-lbp.npz"
+MANIFEST = Manifest("holes", "lbp")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,8 +27,7 @@ class LbpModel:
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        with path.open("wb") as file:
-            np.savez_compressed(file, format=FORMAT, **arrays)
+        write_arrays(path, MANIFEST, arrays)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "LbpModel":
@@ -43,7 +41,7 @@ class LbpModel:
 
     @classmethod
     def load(cls, path: Path) -> "LbpModel":
-        return read_model(path, HOLES, FORMAT, cls.from_arrays, cls._is_sound)
+        return read_arrays(path, MANIFEST, cls.from_arrays, cls._is_sound)
 
     def _is_sound(self) -> bool:
         """The compiled scan checks no bounds, so this must."""

@@ -5,11 +5,10 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Box
-from cranelab.perception.detectors import load_detector
-from cranelab.perception.plane_projection import PlaneProjection
-from cranelab.perception.tracker import region_around
-from cranelab.perception.yolo_heads import suppress
-from cranelab.perception.yolo_model import SHIPPED_MODEL
+from cranelab.perception.holes.measurer import region_around
+from cranelab.perception.holes.plane_projection import PlaneProjection
+from cranelab.perception.holes.yolo_heads import suppress
+from cranelab.perception.registry import DETECTORS, load_detector
 from cranelab.scenarios import build, load_scenario
 from tests.sim.yards import hovering, picture, scenario
 
@@ -69,7 +68,7 @@ def test_suppression_merges_boxes_on_one_hole_and_keeps_the_next():
 
 
 def without_metadata(path):
-    model = onnx.load(SHIPPED_MODEL)
+    model = onnx.load(DETECTORS["yolo"].shipped_model)
     del model.metadata_props[:]
     onnx.save(model, path)
 
@@ -79,7 +78,10 @@ def without_metadata(path):
     [
         (lambda path: None, "No such file"),
         (lambda path: path.write_text("hello"), "not a model"),
-        (lambda path: path.write_bytes(SHIPPED_MODEL.read_bytes()[:9000]), "not a model"),
+        (
+            lambda path: path.write_bytes(DETECTORS["yolo"].shipped_model.read_bytes()[:9000]),
+            "not a model",
+        ),
         (without_metadata, "missing metadata"),
     ],
 )

@@ -6,9 +6,10 @@ from hypothesis.extra.numpy import arrays
 from skimage.feature import multiblock_lbp
 
 from cranelab.core.signals import Box, Region
-from cranelab.perception.lbp import APERTURE_PX, VOTES, lbp_codes, slide
-from cranelab.perception.lbp_model import SHIPPED_MODEL, LbpModel
-from cranelab.perception.pyramid import levels, whole_frame
+from cranelab.perception.holes.lbp import APERTURE_PX, VOTES, lbp_codes, slide
+from cranelab.perception.holes.lbp_model import LbpModel
+from cranelab.perception.holes.pyramid import levels, whole_frame
+from cranelab.perception.registry import DETECTORS
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)
 
@@ -41,7 +42,7 @@ def test_codes_ignore_brightness_and_contrast(grey, gain, offset):
 
 
 def test_the_scan_scores_a_window_as_its_histograms_would():
-    model = LbpModel.load(SHIPPED_MODEL)
+    model = LbpModel.load(DETECTORS["lbp"].shipped_model)
     codes = np.random.default_rng(2).integers(0, 256, (28, 30), np.uint8)
     no_floors = np.full_like(model.floors, -np.inf)
     hits = slide(codes, model.regions, model.weights, model.votes, no_floors)

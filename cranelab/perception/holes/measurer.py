@@ -1,25 +1,36 @@
-"""Finds the holes in one camera's frames: the whole frame first, then only around the last hits."""
+"""From one camera's frames to the centres of lock holes, each with a covariance."""
 
 from collections.abc import Iterable
+from typing import Protocol
 
 import numpy as np
 
 from cranelab.core.protocols import Detector
 from cranelab.core.signals import Box, Hole, Region
 from cranelab.core.units import Pixels
-from cranelab.perception.aperture import fit_aperture
 from cranelab.perception.frames import as_grey
-from cranelab.perception.lbp import APERTURE_PX, WINDOW_PX
-from cranelab.perception.lbp_detector import same_hole
-from cranelab.perception.plane_projection import PlaneProjection
+from cranelab.perception.holes.aperture import fit_aperture
+from cranelab.perception.holes.overlap import same_hole
+from cranelab.perception.holes.plane_projection import PlaneProjection
 
 MAX_HOLES = 10
 RESCAN_FRAMES = 8  # holes come into view, and the target's may not be among those being followed
-_SIZE_DOUBT = 1.15
+_SIZE_TOLERANCE = 1.15
+_WINDOW_LENGTHS = 1.6  # the side of the window around a hole, in lengths of the hole
 
 
-class Tracker:
-    """It follows every hole at the target's level: one view cannot say which is the target's."""
+class HoleMeasurer(Protocol):
+    """Each camera has its own, which is given that camera's frames in order."""
+
+    def measure(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
+        """Every hole on that plane: one view cannot say which is the target's."""
+
+
+class RimFitMeasurer:
+    """A `HoleMeasurer` that fits the rim in each of a detector's boxes.
+
+    It searches the whole frame first, and then only around the last hits.
+    """
 
     def __init__(self, detector: Detector, margin: float) -> None:
         self._detector, self._margin = detector, margin
@@ -27,7 +38,7 @@ class Tracker:
         self._lost: list[Box] = []  # still looked for, until the next rescan
         self._frames_since_scan = 0
 
-    def holes(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
+    def measure(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
         grey = as_grey(image)
         self._frames_since_scan += 1
         due = self._frames_since_scan >= RESCAN_FRAMES
@@ -57,8 +68,8 @@ class Tracker:
 
 def region_around(box: Box, margin: float) -> Region:
     """The paper's: the last hit's window, and `margin` times its size more on each side."""
-    side_px = (1 + 2 * margin) * box.height_px * WINDOW_PX / APERTURE_PX
-    lengths_px = (box.height_px / _SIZE_DOUBT, box.height_px * _SIZE_DOUBT)
+    side_px = (1 + 2 * margin) * box.height_px * _WINDOW_LENGTHS
+    lengths_px = (box.height_px / _SIZE_TOLERANCE, box.height_px * _SIZE_TOLERANCE)
     return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
 
@@ -76,8 +87,6 @@ def _whole_frame(roof: PlaneProjection) -> Region:
 def _missing(boxes: Iterable[Box], holes: list[Hole], margin: float) -> list[Box]:
     def refound(box: Box, hole: Hole) -> bool:
         moved_px = np.subtract(Box(*hole.box_px).centre_px, box.centre_px)
-        return bool(
-            np.abs(moved_px).max() <= (margin + 0.25) * box.height_px * WINDOW_PX / APERTURE_PX
-        )
+        return bool(np.abs(moved_px).max() <= (margin + 0.25) * box.height_px * _WINDOW_LENGTHS)
 
     return [box for box in boxes if not any(refound(box, hole) for hole in holes)]

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cranelab.perception.dehaze import dehaze
+from cranelab.perception.holes.dehaze import dehaze
 
 
 def test_it_undoes_an_even_fog_on_a_scene_that_meets_the_prior():

@@ -11,8 +11,8 @@ import numpy as np
 from cranelab.core.signals import Box, Detection, Region
 from cranelab.core.units import Floats, Pixels
 from cranelab.perception.frames import cropped
-from cranelab.perception.yolo_heads import decode, suppress
-from cranelab.perception.yolo_model import YoloInfo, padded
+from cranelab.perception.holes.yolo_heads import decode, suppress
+from cranelab.perception.holes.yolo_model import YoloInfo, padded
 
 # A longer hole is found in a picture of half the size. Only what is around a hole tells it from a
 # stain or an end aperture, and the network would see too little of that.
