@@ -91,7 +91,9 @@ def _tables(model: Any, only: str = "") -> Iterator[str]:
     keys, plain, tables = Keys(model), [], []
     for name, field in keys.root["properties"].items():
         if only in ("", name):
-            rows = list(keys.rows(name, field, required=name in keys.root.get("required", ())))
+            required = name in keys.root.get("required", ())
+            # The members of a union repeat the keys that they share.
+            rows = list(dict.fromkeys(keys.rows(name, field, required=required)))
             plain += rows * (len(rows) == 1)
             tables += [f"### {name}\n\n" + "\n".join([_TABLE, *rows])] * (len(rows) > 1)
     yield from ["\n".join([_TABLE, *plain])] * bool(plain)

@@ -10,6 +10,7 @@ from cranelab.cli.options import Overrides, Renderer, RendererOption, ScenarioAr
 from cranelab.cli.summary import summarise
 from cranelab.core.errors import InputError
 from cranelab.core.text import printable
+from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 
 if TYPE_CHECKING:
     from cranelab.runtime.emulator.emulator import Emulator
@@ -21,8 +22,8 @@ def serve(
     scenario: ScenarioArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     protocol: Annotated[
-        Literal["modbus", "opcua"], typer.Option(case_sensitive=False, help="For the drives.")
-    ] = "modbus",
+        ServedProtocol, typer.Option(case_sensitive=False, help="For the drives.")
+    ] = DEFAULT_SERVED,
     overrides: Overrides = None,
     seed: Seed = None,
     host: Annotated[
@@ -38,7 +39,7 @@ def serve(
     ] = "commands",
     cia402_mode: Annotated[
         Literal["pv", "vl"],
-        typer.Option(case_sensitive=False, help="Of the skew's drive, on Modbus."),
+        typer.Option(case_sensitive=False, help="Of the skew's drive, where it is CiA 402."),
     ] = "pv",
     bit_rate_kbps: Annotated[
         int | None,

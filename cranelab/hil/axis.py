@@ -6,8 +6,8 @@ from typing import NamedTuple
 from cranelab.core.crane import AxisSpec
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.following import Following
-from cranelab.hil.links.link import Values
 from cranelab.hil.profiles import Abb, State, profile_of
+from cranelab.hil.protocols.address import Values
 from cranelab.hil.signals import Outputs, is_set, number, raw
 
 _AT_REST = 0.2  # of the tolerance
@@ -23,46 +23,53 @@ class Reading(NamedTuple):
     brake_open: bool
 
 
-def read_axis(keys: AxisConfig, values: Values) -> Reading:
+def read_axis(config: AxisConfig, values: Values) -> Reading:
     """In the crane's own coordinates."""
-    assert keys.sign and keys.position and keys.speed  # noqa: PT018
-    to_si = keys.sign * keys.TO_SI
+    assert config.sign and config.position and config.speed  # noqa: PT018
+    to_si = config.sign * config.TO_SI
     return Reading(
-        position=to_si * (number(keys.position, values) - (keys.zero or 0.0)),
-        speed=to_si * number(keys.speed, values),
-        state=_state(keys, values),
-        brake_open=keys.brake_open is None or is_set(keys.brake_open, values),
+        position=to_si * (number(config.position, values) - (config.zero or 0.0)),
+        speed=to_si * number(config.speed, values),
+        state=_state(config, values),
+        brake_open=config.brake_open is None or is_set(config.brake_open, values),
     )
 
 
-def tolerance(keys: AxisConfig) -> float:
-    return keys.TO_SI * (keys.tolerance or keys.TOLERANCE)
+def tolerance(config: AxisConfig) -> float:
+    return config.TO_SI * (config.tolerance or config.TOLERANCE)
 
 
-def is_moving(keys: AxisConfig, reading: Reading) -> bool:
-    return not abs(reading.speed) < _AT_REST * tolerance(keys)
+def is_moving(config: AxisConfig, reading: Reading) -> bool:
+    return not abs(reading.speed) < _AT_REST * tolerance(config)
 
 
-def is_running(keys: AxisConfig, reading: Reading) -> bool:
-    return reading.state is (State.RUNNING if keys.status else State.READY)
+def is_running(config: AxisConfig, reading: Reading) -> bool:
+    return reading.state is (State.RUNNING if config.status else State.READY)
 
 
-def _state(keys: AxisConfig, values: Values) -> State:
-    if keys.status:
-        return profile_of(keys).state(int(raw(keys.status, values)))
-    if keys.fault and is_set(keys.fault, values):
+def _state(config: AxisConfig, values: Values) -> State:
+    if config.status:
+        return profile_of(config).state(int(raw(config.status, values)))
+    if config.fault and is_set(config.fault, values):
         return State.FAULT
-    return State.NOT_READY if keys.ready and not is_set(keys.ready, values) else State.READY
+    return State.NOT_READY if config.ready and not is_set(config.ready, values) else State.READY
 
 
 class DrivenAxis:
-    def __init__(self, keys: AxisConfig, spec: AxisSpec, origin: float) -> None:
+    def __init__(self, config: AxisConfig, spec: AxisSpec, origin: float) -> None:
         """`spec`'s travel counts from `origin`."""
-        self.keys, self._spec = keys, spec
-        self._following = Following(spec, tolerance(keys), keys.delay_ms / 1000)
-        spare = _OVERTRAVEL_S * tolerance(keys)
+        self.config, self._spec = config, spec
+        self._following = Following(spec, tolerance(config), config.delay_ms / 1000)
+        spare = _OVERTRAVEL_S * tolerance(config)
         self._travel = (spec.travel[0] + origin - spare, spec.travel[1] + origin + spare)
-        inputs = (keys.position, keys.speed, keys.status, keys.ready, keys.fault, keys.brake_open)
+        inputs = (
+            config.position,
+            config.speed,
+            config.status,
+            config.ready,
+            config.fault,
+            config.brake_open,
+        )
         self._tags = [tag.address for tag in inputs if tag]
         self._powered_s: float | None = None
         self._first_word_s = math.inf
@@ -72,18 +79,18 @@ class DrivenAxis:
 
     def observe(self, now_s: float, measured_s: float, values: Values) -> str:
         """What is wrong, or nothing. `values` has only what can be believed."""
-        keys, self._status = self.keys, None
+        config, self._status = self.config, None
         self.ready = self.stopping = False
         if not all(math.isfinite(values.get(address, math.nan)) for address in self._tags):
             return ""
-        reading = read_axis(keys, values)
-        self._status = int(raw(keys.status, values)) if keys.status else None
-        running = is_running(keys, reading)
+        reading = read_axis(config, values)
+        self._status = int(raw(config.status, values)) if config.status else None
+        running = is_running(config, reading)
         self.ready = running and reading.brake_open
         if self._powered_s is not None:
             spec = self._spec
             ramp_s = abs(reading.speed) / spec.max_accel + 2 * spec.max_accel / spec.max_jerk
-            self._at_rest_by_s = now_s + ramp_s + 3 * spec.behind_s + keys.delay_ms / 1000
+            self._at_rest_by_s = now_s + ramp_s + 3 * spec.behind_s + config.delay_ms / 1000
         departure = self._following.departure(measured_s, reading.position, reading.speed)
         if not self._travel[0] <= reading.position <= self._travel[1]:
             departure = "it is outside its travel"
@@ -91,7 +98,7 @@ class DrivenAxis:
             departure = "it moves, though it is not asked to"
         self._disobeys = self._disobeys or bool(departure)
         self.stopping = (
-            is_moving(keys, reading) and now_s <= self._at_rest_by_s and not self._disobeys
+            is_moving(config, reading) and now_s <= self._at_rest_by_s and not self._disobeys
         )
         return self._drive_trouble(now_s, reading, running) or departure
 
@@ -114,7 +121,7 @@ class DrivenAxis:
         if reading.state in (State.FAULT, State.EMERGENCY):
             return f"its drive is {reading.state}"
         # Before our first word, a drive at rest shows the same as one whose stop is pressed.
-        answered = self.keys.profile == "abb" and now_s - self._first_word_s > _ANSWER_S
+        answered = self.config.profile == "abb" and now_s - self._first_word_s > _ANSWER_S
         if answered and Abb.is_held_off(self._status or 0):
             return f"its drive is {State.EMERGENCY}"
         if self._powered_s is not None and not self.ready:
@@ -131,14 +138,16 @@ class DrivenAxis:
         return self._outputs(0.0, None, run=False, moving=False)
 
     def _outputs(self, speed: float, status: int | None, *, run: bool, moving: bool) -> Outputs:
-        keys = self.keys
-        own = speed / ((keys.sign or 1) * keys.TO_SI)
+        config = self.config
+        own = speed / ((config.sign or 1) * config.TO_SI)
         outputs: Outputs = [
-            (keys.command, abs(own) if keys.forward else own),
-            (keys.forward, own > 0),
-            (keys.reverse, own < 0),
-            (keys.run, run or moving),
+            (config.command, abs(own) if config.forward else own),
+            (config.forward, own > 0),
+            (config.reverse, own < 0),
+            (config.run, run or moving),
         ]
-        if keys.control:
-            outputs.append((keys.control, profile_of(keys).control(status, run=run, moving=moving)))
+        if config.control:
+            outputs.append(
+                (config.control, profile_of(config).control(status, run=run, moving=moving))
+            )
         return outputs

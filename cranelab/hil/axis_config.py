@@ -115,8 +115,11 @@ class AxisConfig(Section):
             raise ValueError("give forward and reverse together")
         if self.command and self.forward and (self.command.scale or 0) < 0:
             raise ValueError("with forward and reverse, the command's scale must be positive")
-        if self.command and not self.forward and (self.command.type or "").startswith("u"):
-            raise ValueError("an unsigned command needs forward and reverse bits")
+        if self.command and not self.forward:
+            try:
+                self.command.address.as_stored(-1)
+            except ValueError:
+                raise ValueError("an unsigned command needs forward and reverse bits") from None
         return self
 
     @property

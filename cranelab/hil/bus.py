@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 from cranelab.core.units import TICK_S
-from cranelab.hil.links.keys import HEARTBEAT_S
-from cranelab.hil.links.link import Link, LinkError, Values, open_link
-from cranelab.hil.links.poller import Order, Poller
-from cranelab.hil.tags import Address
+from cranelab.hil.links import open_link
+from cranelab.hil.poller import Order, Poller
+from cranelab.hil.protocols.address import Address, Values
+from cranelab.hil.protocols.link import HEARTBEAT_S, Link, LinkError
 from cranelab.hil.wiring import Wiring
 
 _LATE_S = 0.015  # beyond a link's timeout, a reading is stale
@@ -66,10 +66,10 @@ class Bus:
         """Why this link cannot be believed; empty if it can."""
         if name in self._unopened:
             return self._unopened[name]
-        poller, keys = self._pollers[name], self._wiring.links[name]
+        poller, config = self._pollers[name], self._wiring.links[name]
         if poller.failure or poller.sample is None:
             return poller.failure or "no reading has come"
-        sample, max_age_s = poller.sample, keys.timeout_ms / 1000 + _LATE_S
+        sample, max_age_s = poller.sample, config.timeout_ms / 1000 + _LATE_S
         if time.monotonic() - sample.measured_s <= max_age_s:
             return ""
         # Only a reading that came after the counter was due to change can blame the PLC.
@@ -104,13 +104,13 @@ class Bus:
             poller.fall_silent(for_s)
 
     def _open(self, name: str, to_command: bool) -> None:
-        keys = self._wiring.links[name]
+        config = self._wiring.links[name]
         wires = [w for w in self._wiring.wires() if w.tag.link == name and w.tag.fixed is None]
         once = _addresses(w.tag.address for w in wires if w.once)
         cyclic = _addresses(w.tag.address for w in wires if not (w.once or w.written))
-        secret = keys.access.tag.address if keys.access else None
+        secret = config.access.tag.address if config.access else None
         written = _addresses(w.tag.address for w in wires if w.written and to_command)
-        link = open_link(keys, once + cyclic, written)
+        link = open_link(config, once + cyclic, written)
         try:
             self.settings |= link.read(once) if once else {}
             self._watch(link, [address for address in written if address != secret])
@@ -119,10 +119,10 @@ class Bus:
         except BaseException:
             link.close()
             raise
-        pulse = keys.heartbeat.back.address if keys.heartbeat else None
+        pulse = config.heartbeat.back.address if config.heartbeat else None
         self._pollers[name] = Poller(link, cyclic, pulse)
 
-    def _watch(self, link: Link, outputs: list[Address]) -> None:
+    def _watch(self, link: Link[Address], outputs: list[Address]) -> None:
         """Whoever else commands the rig shows in its outputs."""
         if outputs:
             self.outputs[0] |= link.read(outputs)

@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from cranelab.core.signals import Frame, Health
 from cranelab.hil.camera_config import PASSWORD_PLACE, CameraConfig
-from cranelab.hil.links.link import secret
+from cranelab.hil.fields import secret
 from cranelab.hil.liveness import Coding, Liveness
 from cranelab.hil.pictures import FILE_OPTIONS, as_pixels, upright_size_px
 from cranelab.hil.rtcp import UNPROVEN, LatencyProof, SenderClock

@@ -10,8 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from cranelab.core.camera import Lens, as_rows
 from cranelab.core.fields import Number, Pair, Section, Switch, Whole, Word, require_keys
 from cranelab.core.units import Vec2, Vec3
-from cranelab.hil.links.keys import Variable
-from cranelab.hil.tags import Name
+from cranelab.hil.fields import Name, Variable
 
 PASSWORD_PLACE = "{password}"
 MAX_LATENCY_MS = 3000

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from cranelab.hil.axis_config import CIA402_SETTINGS, AxisConfig, Watchdog
 from cranelab.hil.findings import Finding
-from cranelab.hil.links.link import Values
 from cranelab.hil.profiles import CIA402_MODES, Abb
+from cranelab.hil.protocols.address import Values
 from cranelab.hil.signals import is_set, number, raw
 from cranelab.hil.wiring import Wiring
 
@@ -18,17 +18,17 @@ _DISABLE_ON_THE_RAMP = 1
 
 
 def drive_settings(
-    name: str, keys: AxisConfig, wiring: Wiring, values: Values, *, bench: bool
+    name: str, config: AxisConfig, wiring: Wiring, values: Values, *, bench: bool
 ) -> Iterator[Finding]:
-    assert keys.watchdog is not None
-    is_abb = keys.profile == "abb"
-    found, fix = _timeout(keys.watchdog, wiring, values, is_abb=is_abb)
+    assert config.watchdog is not None
+    is_abb = config.profile == "abb"
+    found, fix = _timeout(config.watchdog, wiring, values, is_abb=is_abb)
     if not fix:
-        effect, fix = _action(keys.watchdog, values, is_abb=is_abb, bench=bench)
+        effect, fix = _action(config.watchdog, values, is_abb=is_abb, bench=bench)
         found += f": {effect}"
     yield Finding(f"{name} watchdog", found, fix)
-    if keys.profile == "cia402":
-        yield Finding(f"{name} mode", *_cia402(keys, values))
+    if config.profile == "cia402":
+        yield Finding(f"{name} mode", *_cia402(config, values))
 
 
 def _timeout(
@@ -39,13 +39,12 @@ def _timeout(
     found = f"{timeout_ms:g} ms, action {raw(watchdog.action, values):g}"
     if tag.fixed is not None or watchdog.action.fixed is not None:
         found += ", as the rig file states"
-    if is_abb and tag.holding is not None and tag.address.words == 1:
-        at = wiring.links[tag.address.link].on_the_wire(tag.address)
-        if at == _ABB_LOSS_TIME:
-            return found, (
-                "58.16's 16-bit register may count whole seconds, so 2 s could pass for 200 ms;"
-                " read its 32-bit one: {holding: 431632, type: uint32, scale: 100}"
-            )
+    link = wiring.links[tag.address.link] if tag.fixed is None else None
+    if is_abb and link and link.register_index(tag.address) == _ABB_LOSS_TIME:
+        return found, (
+            "58.16's 16-bit register may count whole seconds, so 2 s could pass for 200 ms;"
+            " read its 32-bit one: {holding: 431632, type: uint32, scale: 100}"
+        )
     if not 0 < timeout_ms <= MAX_TIMEOUT_MS:
         return found, f"set the drive's own timeout to at most {MAX_TIMEOUT_MS} ms; 0 turns it off"
     return found, ""
@@ -65,16 +64,16 @@ def _action(watchdog: Watchdog, values: Values, *, is_abb: bool, bench: bool) ->
     return "not known to stop it", "set the action to one that is in braked_stop, or in trip"
 
 
-def _cia402(keys: AxisConfig, values: Values) -> tuple[str, str]:
-    if missing := [key for key in ("mode", *CIA402_SETTINGS) if getattr(keys, key) is None]:
+def _cia402(config: AxisConfig, values: Values) -> tuple[str, str]:
+    if missing := [key for key in ("mode", *CIA402_SETTINGS) if getattr(config, key) is None]:
         return "how it starts and stops is not known", f"give {', '.join(missing)}"
-    shown, quick_stop, disable = (raw(getattr(keys, key), values) for key in CIA402_SETTINGS)
+    shown, quick_stop, disable = (raw(getattr(config, key), values) for key in CIA402_SETTINGS)
     found = f"0x6061 is {shown:g}, 0x605A is {quick_stop:g} and 0x605C is {disable:g}"
     fixes = []
-    if shown != (wanted := CIA402_MODES[keys.mode].MODE):
-        fixes.append(f"mode {keys.mode} is {wanted}: set the drive's 0x6060, or correct mode")
+    if shown != (wanted := CIA402_MODES[config.mode].MODE):
+        fixes.append(f"mode {config.mode} is {wanted}: set the drive's 0x6060, or correct mode")
     if quick_stop not in _POWERED_QUICK_STOPS:
         fixes.append("its quick stop may coast: set 0x605A to 2")
     if disable != _DISABLE_ON_THE_RAMP:
         fixes.append("disabling it at speed may coast: set 0x605C to 1")
-    return f"{keys.mode}; {found}", "; ".join(fixes)
+    return f"{config.mode}; {found}", "; ".join(fixes)

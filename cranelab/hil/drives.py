@@ -13,22 +13,16 @@ from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, T
 from cranelab.core.units import TICK_S, Vec2
 from cranelab.hil.axis import DrivenAxis, read_axis
 from cranelab.hil.bus import Bus
-from cranelab.hil.links.keys import next_beat
-from cranelab.hil.links.link import Values, secret
-from cranelab.hil.links.poller import Order
+from cranelab.hil.fields import secret
+from cranelab.hil.poller import Order
+from cranelab.hil.protocols.address import Address, Values
+from cranelab.hil.protocols.link import next_beat
 from cranelab.hil.signals import Outputs, as_raw, at_corners, is_set, number
 from cranelab.hil.tags import Flag
 from cranelab.hil.wiring import SpreaderConfig, Wiring
 
 LONGEST_STOP_S = 15.0
 
-_MAX_CODE: dict[str | None, float] = {
-    "int16": 2**15,
-    "uint16": 2**16,
-    "int32": 2**31,
-    "uint32": 2**32,
-    "float32": 2**24,
-}
 _LET_GO_S = 1.0  # at rest under the stop words: a watchdog runs until the brake has closed
 _UNKNOWN = Telemetry(
     measured_s=0.0,
@@ -67,9 +61,9 @@ class RigDrives:
         self._wiring, self._bus, self._clock, self._twin = wiring, bus, clock, twin
         self._armed, self._start_s, self._origins = armed, start_s, (*slot_m, 0.0, 0.0)
         self._driven = {
-            index: (name, DrivenAxis(keys, spec, self._origins[index]))
-            for index, ((name, keys), spec) in enumerate(zip(wiring.axes, axes, strict=True))
-            if armed and keys.is_driven and only in (None, name)
+            index: (name, DrivenAxis(config, spec, self._origins[index]))
+            for index, ((name, config), spec) in enumerate(zip(wiring.axes, axes, strict=True))
+            if armed and config.is_driven and only in (None, name)
         }
         self._names = {w.tag.address: dotted(w.path) for w in wiring.wires() if w.tag.fixed is None}
         self._codes = access_codes(wiring) if armed else []
@@ -134,7 +128,7 @@ class RigDrives:
             outputs += axis.command(now_s, command.all_speeds[index], power=command.power)
             stop += axis.stop()
         self._beat = next_beat(self._beat)
-        beats = [keys.heartbeat.out for keys in self._wiring.links.values() if keys.heartbeat]
+        beats = [config.heartbeat.out for config in self._wiring.links.values() if config.heartbeat]
         outputs += [(tag, self._beat) for tag in beats]
         until_s = self._start_s + command.until_s
         self._bus.send(Order(as_raw(outputs), as_raw(stop), until_s, self._busy_s == now_s))
@@ -160,9 +154,9 @@ class RigDrives:
     def _telemetry(self, measured_s: float, values: Values) -> Telemetry:
         base = (self._twin and self._twin.read()) or _UNKNOWN
         positions, speeds = list(base.positions), list(base.speeds)
-        for index, (_, keys) in enumerate(self._wiring.axes):
-            if keys.profile != "sim":
-                reading = read_axis(keys, values)
+        for index, (_, config) in enumerate(self._wiring.axes):
+            if config.profile != "sim":
+                reading = read_axis(config, values)
                 positions[index] = reading.position - self._origins[index]
                 speeds[index] = reading.speed
         telemetry = replace(
@@ -178,30 +172,37 @@ class RigDrives:
         return _with_spreader(telemetry, spreader, values) if spreader else telemetry
 
 
-def _with_spreader(telemetry: Telemetry, keys: SpreaderConfig, values: Values) -> Telemetry:
-    roll_rad, pitch_rad = (math.radians(number(tag, values)) for tag in keys.tilt_deg)
+def _with_spreader(telemetry: Telemetry, config: SpreaderConfig, values: Values) -> Telemetry:
+    roll_rad, pitch_rad = (math.radians(number(tag, values)) for tag in config.tilt_deg)
     states = {(True, False): Lock.LOCKED, (False, True): Lock.OPEN}
-    pairs = zip(at_corners(keys.locked, values), at_corners(keys.open, values), strict=True)
+    pairs = zip(at_corners(config.locked, values), at_corners(config.open, values), strict=True)
     a, b, c, d = (states.get(pair, Lock.TURNING) for pair in pairs)
     return replace(
         telemetry,
-        rope_load_n=number(keys.rope_load_n, values),
+        rope_load_n=number(config.rope_load_n, values),
         tilt_rad=(roll_rad, pitch_rad),
-        wind_mps=number(keys.wind_mps, values),
-        landed_pins=at_corners(keys.landed, values),
+        wind_mps=number(config.wind_mps, values),
+        landed_pins=at_corners(config.landed, values),
         locks=(a, b, c, d),
     )
 
 
 def access_codes(wiring: Wiring) -> Outputs:
     codes: Outputs = []
-    for access in filter(None, (keys.access for keys in wiring.links.values())):
-        code, kind = secret(access.code_env), access.tag.address.type
-        if not code.isdecimal() or len(code) > 18 or int(code) >= _MAX_CODE.get(kind, math.inf):
+    for access in filter(None, (config.access for config in wiring.links.values())):
+        code = secret(access.code_env)
+        if not (code.isdecimal() and len(code) <= 18 and _holds(access.tag.address, int(code))):
             cause = "is not a whole number that fits its tag's type"
             raise InputError(f"the environment variable {access.code_env} {cause}")
         codes.append((access.tag, int(code)))
     return codes
+
+
+def _holds(address: Address, number: int) -> bool:
+    try:
+        return address.as_stored(number) == number
+    except ValueError:
+        return False
 
 
 def _is_on(flag: Flag | None, values: Values) -> bool:

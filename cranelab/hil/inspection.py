@@ -10,9 +10,8 @@ from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.bus import Bus, Snapshot
 from cranelab.hil.drive_settings import drive_settings
 from cranelab.hil.findings import Finding
-from cranelab.hil.links.link import Values
-from cranelab.hil.links.words import from_words, to_words
 from cranelab.hil.profiles import State
+from cranelab.hil.protocols.address import Values
 from cranelab.hil.signals import at_corners, is_set, number, raw
 from cranelab.hil.wiring import SpreaderConfig, Wiring
 
@@ -32,14 +31,14 @@ def inspect(
         if wire.tag.link in lost or not math.isfinite(values[wire.tag.address]):
             unread |= {wire.path[:1], wire.path[:2]}
             if wire.tag.link not in lost:
-                fix = "check its sensor, its type and the link's word_order"
+                fix = f"check its sensor, {wiring.links[wire.tag.address.link].DECODING}"
                 findings.append(Finding(dotted(wire.path), "not a number", fix, "running"))
-    for name, keys in wiring.axes:
-        if keys.profile != "sim" and ("axes", name) not in unread:
-            findings.append(_position(name, keys, values))
-            if keys.is_driven:
-                findings.append(_drive(name, keys, values))
-                findings += drive_settings(name, keys, wiring, values, bench=bench)
+    for name, config in wiring.axes:
+        if config.profile != "sim" and ("axes", name) not in unread:
+            findings.append(_position(name, config, wiring, values))
+            if config.is_driven:
+                findings.append(_drive(name, config, values))
+                findings += drive_settings(name, config, wiring, values, bench=bench)
     if wiring.spreader and ("spreader",) not in unread:
         findings.append(_spreader(wiring.spreader, values, spreader_weight_n))
     if (operator := wiring.operator) and ("operator",) not in unread:
@@ -52,59 +51,59 @@ def inspect(
 
 
 def _link(wiring: Wiring, bus: Bus, name: str, trouble: str) -> Finding:
-    keys, part = wiring.links[name], f"link {name}"
+    config, part = wiring.links[name], f"link {name}"
     if trouble:
         fix = "check the cable, the address and the tags, and that the PLC's program runs"
-        return Finding(part, f"{keys.place}: {trouble}", fix, "running")
-    found = f"{keys.protocol} {keys.place}, read in {1000 * bus.round_trip_s(name):.1f} ms"
+        return Finding(part, f"{config.place}: {trouble}", fix, "running")
+    found = f"{config.protocol} {config.place}, read in {1000 * bus.round_trip_s(name):.1f} ms"
     if name in bus.not_emulated:
         fix = (
             "the emulator's file arms only the emulator; for a real rig, take out `emulator`, and"
             " name in guarded_by the system that keeps people away"
         )
         return Finding(part, f"{found}, is not the emulator", fix)
-    slow = bus.round_trip_s(name) > 1.5 * TICK_S
-    return Finding(part, found, "put the tags side by side, or use a faster line" * slow)
+    if bus.round_trip_s(name) > 1.5 * TICK_S:
+        return Finding(part, found, "put the tags side by side, or use a faster line")
+    return Finding(part, found)
 
 
-def _position(name: str, keys: AxisConfig, values: Values) -> Finding:
-    assert keys.travel and keys.position  # noqa: PT018
-    reading, (low, high) = read_axis(keys, values), keys.travel
-    position, spare = reading.position / keys.TO_SI, _BEYOND_TRAVEL * (high - low)
-    found = f"at {position:.6g} {keys.UNIT}"
+def _position(name: str, config: AxisConfig, wiring: Wiring, values: Values) -> Finding:
+    assert config.travel and config.position  # noqa: PT018
+    reading, (low, high) = read_axis(config, values), config.travel
+    position, spare = reading.position / config.TO_SI, _BEYOND_TRAVEL * (high - low)
+    found = f"at {position:.6g} {config.UNIT}"
     if low <= position <= high:
-        return Finding(name, f"at {position:z.3f} {keys.UNIT}")
+        return Finding(name, f"at {position:z.3f} {config.UNIT}")
     found += f", outside its travel of {low:g} to {high:g}"
     if low - spare <= position <= high + spare:
         return Finding(name, found, "drive it back inside")
-    fix = "check address_base, and the position's type, scale and zero"
-    address = keys.position.address
-    if address.words == 2:
-        words = to_words(values[address], address.type, low_first=False)
-        swapped = {**values, address: from_words(words, address.type, low_first=True)}
-        if low <= (other := read_axis(keys, swapped).position / keys.TO_SI) <= high:
-            fix = f"with the other word_order it would be {other:.3f} {keys.UNIT}; or {fix}"
+    address = config.position.address
+    fix = f"check the position's scale and zero, {wiring.links[address.link].DECODING}"
+    for setting, raw_position in address.other_readings(values[address]).items():
+        other = read_axis(config, {**values, address: raw_position}).position / config.TO_SI
+        if low <= other <= high:
+            fix = f"with {setting} it would be {other:.3f} {config.UNIT}; or {fix}"
     return Finding(name, found, fix, "running")
 
 
-def _drive(name: str, keys: AxisConfig, values: Values) -> Finding:
-    reading, part = read_axis(keys, values), f"{name} drive"
-    word = f" (status {int(raw(keys.status, values)):#06x})" if keys.status else ""
-    found = f"{keys.profile}, {reading.state}{word}"
+def _drive(name: str, config: AxisConfig, values: Values) -> Finding:
+    reading, part = read_axis(config, values), f"{name} drive"
+    word = f" (status {int(raw(config.status, values)):#06x})" if config.status else ""
+    found = f"{config.profile}, {reading.state}{word}"
     if reading.state in (State.FAULT, State.EMERGENCY):
         return Finding(part, found, "clear it at the drive: cranelab never resets a fault")
-    if is_moving(keys, reading) or reading.state is State.RUNNING:
+    if is_moving(config, reading) or reading.state is State.RUNNING:
         return Finding(part, f"{found}, under someone else's command", "have them stop it first")
-    if keys.profile == "abb" and keys.status and not int(raw(keys.status, values)) & 0x0200:
+    if config.profile == "abb" and config.status and not int(raw(config.status, values)) & 0x0200:
         return Finding(part, f"{found}, in local control", "switch it to remote")
     return Finding(part, found)
 
 
-def _spreader(keys: SpreaderConfig, values: Values, weight_n: float) -> Finding:
+def _spreader(config: SpreaderConfig, values: Values, weight_n: float) -> Finding:
     landed, locked, opened = (
-        sum(at_corners(it, values)) for it in (keys.landed, keys.locked, keys.open)
+        sum(at_corners(it, values)) for it in (config.landed, config.locked, config.open)
     )
-    load_n = number(keys.rope_load_n, values)
+    load_n = number(config.rope_load_n, values)
     found = (
         f"{landed} pins pressed, {opened} twistlocks open, {locked} locked, {load_n / 1000:.1f} kN"
     )

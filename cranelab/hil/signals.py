@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from cranelab.hil.links.link import Values
-from cranelab.hil.tags import Address, Flag, Tag, Value
+from cranelab.hil.protocols.address import Address, Values
+from cranelab.hil.tags import Flag, Tag, Value
 
 Outputs = list[tuple[Tag | None, float]]  # a rig may leave a tag out
 

@@ -25,13 +25,13 @@ class WatchdogProof:
         self, axis: str, wiring: Wiring, bus: Bus, drives: RigDrives, wait: Callable[[], None]
     ) -> None:
         """`drives` commands only `axis`, which runs and is at rest. `wait` lets a tick pass."""
-        self._keys: AxisConfig = getattr(wiring.axes, axis)
+        self._config: AxisConfig = getattr(wiring.axes, axis)
         self._wiring, self._bus, self._drives, self._wait = wiring, bus, drives, wait
 
     def run(self) -> Finding:
         """First with the reads going on, and then in silence, as after a dead computer."""
-        keys, part = self._keys, "watchdog"
-        if not (keys.status or keys.ready or keys.fault or keys.brake_open):
+        config, part = self._config, "watchdog"
+        if not (config.status or config.ready or config.fault or config.brake_open):
             fix = "give the axis a `fault` or `ready` input, which the PLC changes on its timeout"
             return Finding(part, "not proved: no input would show it act", fix)
         self._drives.read()
@@ -59,8 +59,8 @@ class WatchdogProof:
         while True:
             measured_s, values, troubles = self._bus.latest()
             if not troubles:
-                reading = read_axis(self._keys, values)
-                if not (is_running(self._keys, reading) and reading.brake_open):
+                reading = read_axis(self._config, values)
+                if not (is_running(self._config, reading) and reading.brake_open):
                     return measured_s - fed_s
                 if measured_s > fed_s + _ALLOWED_S - TICK_S:
                     return None
@@ -80,15 +80,15 @@ class WatchdogProof:
     def _described(self, after_s: float, from_position: float, *, is_silent: bool) -> str:
         for _ in range(round(_TO_BRAKE_S / TICK_S)):
             self._wait()
-        moved = abs(self._position() - from_position) / self._keys.TO_SI
+        moved = abs(self._position() - from_position) / self._config.TO_SI
         found = f"it acted {1000 * after_s:.0f} ms after the last command"
         if is_silent:
             found = f"it acted within {1000 * after_s:.0f} ms of silence"
-        found += f", and the axis moved {moved:.3f} {self._keys.UNIT} before it stood. "
+        found += f", and the axis moved {moved:.3f} {self._config.UNIT} before it stood. "
         if is_silent:
             found += "Reads reset it too, so let nothing else poll this drive. "
         return f"{found}Reset its fault before the next move"
 
     def _position(self) -> float:
         _, values, troubles = self._bus.latest()
-        return math.nan if troubles else read_axis(self._keys, values).position
+        return math.nan if troubles else read_axis(self._config, values).position

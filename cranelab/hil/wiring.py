@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cranelab.core.fields import KeyPath, Pair, Section, Whole, dotted, lower_case
 from cranelab.hil.axis_config import CIA402_SETTINGS, AxesConfig
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.tags import AREAS, MODBUS_AREAS, Flag, Tag, Value
+from cranelab.hil.links import AnyLinkConfig
+from cranelab.hil.tags import AREAS, Flag, Tag, Value
 
 _WRITTEN = {
     *("command", "control", "forward", "reverse", "run"),
@@ -98,7 +98,7 @@ def _sim_is_none(keys: Any) -> Any:
 
 
 class Wiring(Section):
-    links: dict[str, LinkConfig] = Field(default={}, max_length=16)
+    links: dict[str, AnyLinkConfig] = Field(default={}, max_length=16)
     """The connections to drives and PLCs, each under a name of your choice."""
     axes: AxesConfig
     """Where each axis is read and commanded."""
@@ -122,7 +122,7 @@ class Wiring(Section):
             for name in ("axes", "spreader", "operator", "outputs", "job")
             if name in keys
         }
-        links = {name: _inherited(link, links, name, None) for name, link in links.items()}
+        links = {name: _with_own_tags(link, links, name) for name, link in links.items()}
         return keys | filled | {"links": links}
 
     def stored(self) -> dict[str, Any]:
@@ -150,18 +150,10 @@ class Wiring(Section):
         if tag.link not in self.links:
             return f"give a link; the links are {', '.join(self.links) or 'missing'}"
         link = self.links[tag.link]
-        if tag.area not in link.areas:
-            return f"on {link.protocol}, a tag has {' or '.join(link.areas)}, not {tag.area}"
-        if tag.area not in MODBUS_AREAS:
-            return ""
-        if tag.unit is None:
-            return "give its Modbus unit: here, on its section or on its link"
-        if tag.unit == 0 and link.protocol == "modbus-rtu":
-            return "on a serial line, unit 0 is a broadcast to every drive; give the drive's own"
-        if wire.written and tag.area in ("input", "discrete"):
-            return f"{tag.area} cannot be written; an output needs holding or coil"
+        if tag.area not in link.AREAS:
+            return f"on {link.protocol}, a tag has {' or '.join(link.AREAS)}, not {tag.area}"
         try:
-            link.on_the_wire(tag.address)
+            link.check_address(tag.address, written=wire.written)
         except ValueError as error:
             return str(error)
         return ""
@@ -170,9 +162,9 @@ class Wiring(Section):
         """A word that is written is written whole, so only other output bits may share it."""
         owners: dict[tuple[object, ...], list[Wire]] = {}
         for wire in sorted(wires, key=lambda wire: not wire.written):
-            link, unit, area, at, _ = address = wire.tag.address
-            for word in [at] if isinstance(at, str) else range(at, at + address.words):
-                others = owners.setdefault((self.links[link].place, unit, area, word), [])
+            address = wire.tag.address
+            for cell in address.cells:
+                others = owners.setdefault((self.links[address.link].place, cell), [])
                 if clash := next((one for one in others if not _share(one, wire)), None):
                     yield wire.path, f"{address} is also written as {dotted(clash.path)}"
                     break
@@ -191,9 +183,16 @@ def _wires(part: object, path: KeyPath, field: str) -> Iterator[Wire]:
     elif isinstance(part, Section):
         for name, info in type(part).model_fields.items():
             yield from _wires(getattr(part, name), (*path, info.alias or name), name)
-    elif isinstance(part, dict | tuple) and field != "params":
+    elif isinstance(part, dict | tuple):
         for key, inner in part.items() if isinstance(part, dict) else enumerate(part):
             yield from _wires(inner, (*path, key), field)
+
+
+def _with_own_tags(link: Any, links: dict[str, Any], name: str) -> Any:
+    if not isinstance(link, dict):
+        return link
+    sections = link.keys() & {"heartbeat", "access"}
+    return link | {key: _inherited(link[key], links, name, None) for key in sections}
 
 
 def _inherited(part: Any, links: dict[str, Any], link: Any, unit: Any) -> Any:
@@ -205,10 +204,7 @@ def _inherited(part: Any, links: dict[str, Any], link: Any, unit: Any) -> Any:
         link, unit = lower_case(part["link"]), None
     unit = part.get("unit", unit)
     if not part.keys() & AREAS:
-        return {
-            key: inner if key == "params" else _inherited(inner, links, link, unit)
-            for key, inner in part.items()
-        }
+        return {key: _inherited(inner, links, link, unit) for key, inner in part.items()}
     keys = links.get(link) if isinstance(link, str) else None
     if unit is None and isinstance(keys, dict):
         unit = keys.get("unit")

@@ -8,7 +8,6 @@ import numpy as np
 from cranelab.control.commit import MAX_LATENCY_S
 from cranelab.core.crane import Axes, CraneSpec
 from cranelab.hil.findings import Finding
-from cranelab.hil.links.words import to_words
 from cranelab.scenarios import site
 from cranelab.scenarios.mission import (
     GUARD_FLOORS,
@@ -144,9 +143,9 @@ def _zone_cameras(
 
 def _ranges(rig: Rig, axes: Axes) -> Iterator[Finding]:
     for (name, keys), spec in zip(rig.by_axis.items(), axes, strict=True):
-        if keys.command and keys.command.type:
+        if keys.command:
             counts = spec.max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
             try:
-                to_words(counts, keys.command.type, low_first=False)
+                keys.command.address.as_stored(counts)
             except ValueError as error:
                 yield Finding(name, f"at full speed, its command of {error}", "check its scale")

@@ -2,12 +2,13 @@
 
 import re
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from cranelab.core.fields import Section, Whole, Word
 from cranelab.core.plugins import hint
+from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 from cranelab.scenarios.expect import Bounds, Expect, Outcome
 from cranelab.scenarios.schema import Scenario
 
@@ -106,7 +107,7 @@ class Plan(Labels):
     """A program and its arguments. A suite starts it, and it flies the emulator in our place."""
     command_in: str = "."
     """The folder that it is started in, relative to this file."""
-    protocol: Word[Literal["modbus", "opcua"]] = "modbus"
+    protocol: Word[ServedProtocol] = DEFAULT_SERVED
     """What the `command` speaks to the drives."""
     files: tuple[str, ...] = Field(default=(), max_length=1000)
     """Files and folders that your code reads, which must travel with it to a cluster."""

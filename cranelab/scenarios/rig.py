@@ -8,7 +8,7 @@ from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.fields import Number, Section, Switch, Word
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.camera_config import CameraConfig
-from cranelab.hil.links.keys import Host, Port
+from cranelab.hil.fields import Host, Port
 from cranelab.hil.wiring import Wiring
 from cranelab.scenarios.crane import Crane
 

@@ -14,7 +14,6 @@ from cranelab.scenarios.document import Document
 from cranelab.scenarios.problems import MAX_SHOWN, explain
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 
-_LINK_FILES = ("certificate", "private_key", "server_certificate", "file")
 _LIMITS = {"skew": ("speed_degps", "accel_degps2", "lag_ms")}
 _USUAL_LIMITS = ("speed_mps", "accel_mps2", "lag_ms")
 _GEOMETRY = ("trolley_height_m", "sheave_height_m", "spreader_mass_kg", "sheave_spacing_m")
@@ -44,7 +43,7 @@ def load_rig(path: str | Path) -> Rig:
             at = ("cameras", name, "beacon_px")
             document.refuse([(at, f"{dotted(at)}: it is outside the picture")])
     links = {
-        name: link.model_copy(update=_anchored(link, (*_LINK_FILES, "device"), folder))
+        name: link.model_copy(update=_anchored(link, link.FILES, folder))
         for name, link in rig.links.items()
     }
     return rig.model_copy(update={"cameras": cameras, "links": links})

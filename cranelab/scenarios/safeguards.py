@@ -56,15 +56,16 @@ def _operator(rig: Rig) -> Iterator[Finding]:
 def _heartbeats(rig: Rig) -> Iterator[Finding]:
     """A drive with a status word has its own timeout. A PLC keeps its last values, both ways."""
     axes = rig.by_axis.values()
-    # Only a Modbus unit is known to be one device, and one with a `plain` axis is a PLC.
-    drives = {_device(axis.status) for axis in axes if axis.status and axis.status.unit is not None}
+    # Only a device that its link tells apart can be a drive, and one with a `plain` axis is a PLC.
+    statuses = [axis.status for axis in axes if axis.status]
+    drives = {_device(tag) for tag in statuses if tag.address.device is not None}
     drives -= {_device(axis.command) for axis in axes if axis.command and not axis.status}
     wires = [wire for wire in rig.wires() if wire.tag.fixed is None]
     plcs = [wire for wire in wires if _device(wire.tag) not in drives]
     commanded = {_device(w.tag) for w in plcs if w.written and w.path[0] == "spreader"}
     commanded |= {_device(axis.command) for axis in axes if axis.command and not axis.status}
-    # OPC UA leads to a PLC, whatever words it passes on.
-    commanded |= {_device(w.tag) for w in wires if w.written and w.tag.node and w.path[0] == "axes"}
+    to_axes = [w.tag for w in wires if w.written and w.path[0] == "axes"]
+    commanded |= {_device(tag) for tag in to_axes if rig.links[tag.address.link].ALWAYS_A_PLC}
     relied_on = {w.tag.address.link for w in plcs if w.path[0] in ("operator", "spreader")}
     for name, link in rig.links.items():
         out = link.heartbeat.out if link.heartbeat else None
@@ -78,7 +79,7 @@ def _heartbeats(rig: Rig) -> Iterator[Finding]:
 
 
 def _device(tag: Tag) -> tuple[str, int | None]:
-    return tag.address.link, tag.address.unit
+    return tag.address.link, tag.address.device
 
 
 def _driven_axes(rig: Rig) -> int:

@@ -12,8 +12,8 @@ from unittest.mock import Mock, patch
 
 from cranelab.hil.bus import Bus
 from cranelab.hil.drives import RigDrives
-from cranelab.hil.links.link import LinkError
-from cranelab.hil.links.poller import Poller
+from cranelab.hil.poller import Poller
+from cranelab.hil.protocols.link import LinkError
 from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.equipment import Equipment
 from cranelab.runtime.emulator.feeds import IdealSensors
@@ -55,7 +55,7 @@ class Wire:
     def _send(self, addresses):
         if not self.requests:
             raise LinkError("no reply came")
-        for unit in {address.unit for address in addresses}:
+        for unit in {address.device for address in addresses}:
             self._memory.note_message(unit)
 
     def _reply(self):
@@ -73,9 +73,9 @@ class SteppedRig:
         self._sensors = IdealSensors(self.scenario, self.crane, "mesa", self._held)
         clock = SimpleNamespace(monotonic=lambda: self.now_s, sleep=lambda _: self.pass_a_tick())
         threads = SimpleNamespace(Condition=threading.Condition, Thread=Mock())
-        for module in ("bus", "drives", "links.poller", "watchdog_proof"):
+        for module in ("bus", "drives", "poller", "watchdog_proof"):
             self._held.enter_context(patch(f"cranelab.hil.{module}.time", clock))
-        self._held.enter_context(patch("cranelab.hil.links.poller.threading", threads))
+        self._held.enter_context(patch("cranelab.hil.poller.threading", threads))
         self._held.enter_context(patch("cranelab.hil.bus.open_link", lambda *_: self.wire))
         self._held.enter_context(patch("cranelab.hil.bus.Poller", self._poller))
         self.crane.show()

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cranelab.hil.profiles import Abb, Cia402, Cia402Vl, State
+from cranelab.hil.protocols.modbus.layout import layout
 from cranelab.hil.servers.drive import TIMED_OUT, TORQUE_LOST, TRIPPED
-from cranelab.hil.servers.layout import modbus_layout
 from cranelab.hil.servers.plc import Plc
 from cranelab.hil.wiring import Wiring
 from tests.control.bench import HANGING, JOB, SPEC
@@ -64,7 +64,7 @@ def test_no_word_resets_a_fault_or_drops_a_moving_load(status, run, moving):
 class Bench:
     def __init__(self, axis, mode="pv"):
         self.events = []
-        wiring = Wiring.model_validate(modbus_layout("127.0.0.1", 502, SPEC.axes, mode))
+        wiring = Wiring.model_validate(layout("127.0.0.1", 502, SPEC.axes, mode))
         self._plc = Plc(wiring, JOB, lambda name, what: self.events.append(what))
         self.memory = self._plc.memory
         self.keys, self._drive, self.now_s = (

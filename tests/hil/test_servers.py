@@ -14,11 +14,9 @@ import pytest
 
 from cranelab.core.crane import Axes, AxisSpec
 from cranelab.core.errors import MachineError
-from cranelab.hil.links.link import EMULATOR_URI
-from cranelab.hil.servers.layout import modbus_layout, opcua_layout
+from cranelab.hil.protocols.link import EMULATOR_URI
+from cranelab.hil.protocols.registry import PROTOCOLS
 from cranelab.hil.servers.memory import Memory
-from cranelab.hil.servers.modbus import serve_modbus
-from cranelab.hil.servers.opcua import serve_opcua
 from cranelab.hil.servers.rtsp import free_port, rtsp_server
 from cranelab.hil.wiring import Wiring
 from tests.hil.peers.needs import HERE, need
@@ -32,20 +30,18 @@ TROLLEY, PLC = 1, 5
 @contextmanager
 def served(protocol, port=None):
     port = port or free_port(HOST)
-    layout = modbus_layout if protocol == "modbus" else opcua_layout
-    wiring = Wiring.model_validate(layout(HOST, port, AXES))
-    keys, memory = wiring.links["crane"], Memory(wiring)
-    if protocol == "modbus":
-        server = serve_modbus(keys, memory, HOST)
-    else:
-        server = serve_opcua(keys, wiring, memory, HOST)
+    wiring = Wiring.model_validate(PROTOCOLS[protocol].module("layout").layout(HOST, port, AXES))
+    memory = Memory(wiring)
+    server = PROTOCOLS[protocol].module("server").serve(wiring, memory, HOST)
     with asyncio.Runner() as runner:
         runner.run(server.__aenter__())
         loop = runner.get_loop()
         thread = threading.Thread(target=loop.run_forever)
         thread.start()
         try:
-            yield SimpleNamespace(port=port, wiring=wiring, memory=memory, url=keys.url)
+            yield SimpleNamespace(
+                port=port, wiring=wiring, memory=memory, url=wiring.links["crane"].place
+            )
         finally:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
@@ -130,7 +126,7 @@ def test_node_opcuas_client_reads_and_writes_and_is_refused_the_rest(tmp_path):
     ]
     shown = {"Trolley.Position": 12.5, "Operator.Enable": 1, "Heartbeat.Crane": 30_000}
     with served("opcua") as crane:
-        named = {address.at.split(";s=")[1]: address for address in crane.memory.values}
+        named = {address.node.split(";s=")[1]: address for address in crane.memory.values}
         crane.memory.values |= {named[name]: value for name, value in shown.items()}
         setup = {"url": crane.url, "folder": str(tmp_path), "namespace": EMULATOR_URI}
         setup["steps"] = [dict(zip(("tag", "type", "value"), it, strict=False)) for it, _ in steps]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cranelab.core.signals import Lock, LockRequest, Phase
 from cranelab.core.units import TICK_S
 from cranelab.hil.inspection import inspect
-from cranelab.hil.links.poller import EXPIRED
+from cranelab.hil.poller import EXPIRED
 from cranelab.hil.servers.drive import TORQUE_LOST, TRIPPED
 from cranelab.hil.servers.plc import Desk
 from cranelab.hil.watchdog_proof import WatchdogProof

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from cranelab.cli.main import app
 from cranelab.core.signals import Phase
-from cranelab.hil.links.modbus import ModbusLink
+from cranelab.hil.protocols.modbus.client import ModbusLink
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
 from cranelab.runtime.emulator.streams import rig_keys
@@ -251,7 +251,7 @@ def test_blocked_perception_stops_it_under_power(tmp_path):
 
 def test_an_emulators_file_arms_nothing_else(tmp_path):
     """The same registers answer, on a server that does not say that it is the emulator."""
-    anonymous = "from cranelab.hil.servers import modbus; modbus.EMULATOR_URI = 'a PLC'\n"
+    anonymous = "from cranelab.hil.protocols.modbus import server; server.EMULATOR_URI = 'a PLC'\n"
     with Served(tmp_path, *IDEAL, command=[*COMMAND[:-1], anonymous + COMMAND[-1]]) as served:
         done = cranelab("run", "pick", "--rig", served.rig, *ARMED, "--out", tmp_path / "run")
         assert served.end()["metrics"]["writes_received"] == 0

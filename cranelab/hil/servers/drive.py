@@ -8,9 +8,10 @@ from typing import Literal
 from cranelab.core.units import TICK_S, clamp
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.profiles import CIA402_MODES
+from cranelab.hil.protocols.address import Address
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.signals import Outputs, is_set, number, raw
-from cranelab.hil.tags import Address, Tag
+from cranelab.hil.tags import Tag
 
 WatchdogKind = Literal["commands", "any-message"]  # what resets it
 
@@ -38,17 +39,17 @@ class EmulatedDrive:
     def __init__(
         self,
         name: str,
-        keys: AxisConfig,
+        config: AxisConfig,
         memory: Memory,
         heartbeat: Address | None,
         watchdog: WatchdogKind,
         on_event: Callable[[str], None],
     ) -> None:
-        self._keys, self._memory, self._heartbeat = keys, memory, heartbeat
+        self._config, self._memory, self._heartbeat = config, memory, heartbeat
         self._watchdog, self._on_event = watchdog, on_event
         self._brake_s = _BRAKE_DELAYS_S.get(name, _OTHER_BRAKE_DELAY_S)
         self._falls_mps2 = _HOIST_FALLS_MPS2 if name == "hoist" else 0.0
-        self._trips = keys.profile == "abb"  # it has no ramp for a fault
+        self._trips = config.profile == "abb"  # it has no ramp for a fault
         self.faulted = self.energised = self._brake_open = False
         self.timed_out_at_rest = False
         self.freewheeling: float | None = None  # its speed, while it runs on without torque
@@ -61,15 +62,15 @@ class EmulatedDrive:
     @property
     def settings(self) -> Outputs:
         """Its parameters, as a commissioning engineer would have left them."""
-        keys, watchdog = self._keys, self._keys.watchdog
+        config, watchdog = self._config, self._config.watchdog
         assert watchdog is not None
         return [
             (watchdog.timeout_ms, TIMEOUT_MS),
             (watchdog.action, 1),
             (watchdog.brake_control, True),
-            (keys.mode_display, CIA402_MODES[keys.mode].MODE if keys.mode else 0),
-            (keys.quick_stop_option, 2),
-            (keys.disable_operation_option, 1),
+            (config.mode_display, CIA402_MODES[config.mode].MODE if config.mode else 0),
+            (config.quick_stop_option, 2),
+            (config.disable_operation_option, 1),
         ]
 
     def reset(self) -> None:
@@ -78,12 +79,12 @@ class EmulatedDrive:
     @property
     def asked(self) -> float:
         """The reference that stands in its registers, in SI."""
-        keys, values = self._keys, self._memory.values
-        assert keys.command is not None
-        speed = number(keys.command, values)
-        if keys.forward and keys.reverse:
-            speed = abs(speed) * (is_set(keys.forward, values) - is_set(keys.reverse, values))
-        return (keys.sign or 1) * keys.TO_SI * speed if math.isfinite(speed) else 0.0
+        config, values = self._config, self._memory.values
+        assert config.command is not None
+        speed = number(config.command, values)
+        if config.forward and config.reverse:
+            speed = abs(speed) * (is_set(config.forward, values) - is_set(config.reverse, values))
+        return (config.sign or 1) * config.TO_SI * speed if math.isfinite(speed) else 0.0
 
     def step(self, now_s: float, speed: float, *, emergency: bool, enabled: bool) -> float:
         """The speed that the motor is to have."""
@@ -108,24 +109,27 @@ class EmulatedDrive:
         return self.asked if wish is _Wish.RUN and self._brake_open and enabled else 0.0
 
     def outputs(self, position: float, speed: float) -> Outputs:
-        keys, to_own = self._keys, (self._keys.sign or 1) / self._keys.TO_SI
+        config, to_own = self._config, (self._config.sign or 1) / self._config.TO_SI
         return [
-            (keys.position, to_own * position + (keys.zero or 0.0)),
-            (keys.speed, to_own * speed),
-            (keys.status, self._abb_status() if keys.profile == "abb" else self._cia402_status()),
-            (keys.ready, self._brake_open and not self.faulted),
-            (keys.fault, self.faulted),
-            (keys.brake_open, self._brake_open),
+            (config.position, to_own * position + (config.zero or 0.0)),
+            (config.speed, to_own * speed),
+            (
+                config.status,
+                self._abb_status() if config.profile == "abb" else self._cia402_status(),
+            ),
+            (config.ready, self._brake_open and not self.faulted),
+            (config.fault, self.faulted),
+            (config.brake_open, self._brake_open),
         ]
 
     def _is_at_rest(self, speed: float) -> bool:
-        return abs(speed) < _AT_REST * self._keys.TO_SI
+        return abs(speed) < _AT_REST * self._config.TO_SI
 
     def _lose_torque(self, now_s: float, speed: float, *, asked: bool) -> None:
-        assert self._keys.watchdog is not None
+        assert self._config.watchdog is not None
         if asked:
             self._on_event(TORQUE_LOST)
-        has_brake = self._setting(self._keys.watchdog.brake_control) != 0
+        has_brake = self._setting(self._config.watchdog.brake_control) != 0
         self.freewheeling, self._bites_s = speed, now_s + _BRAKE_BITES_S if has_brake else math.inf
 
     def _freewheel(self, now_s: float) -> None:
@@ -136,7 +140,7 @@ class EmulatedDrive:
         elif now_s < self._bites_s:
             self.freewheeling += self._falls_mps2 * TICK_S
         else:
-            per_metre = self._keys.TO_SI * self._keys.TOLERANCE / AxisConfig.TOLERANCE
+            per_metre = self._config.TO_SI * self._config.TOLERANCE / AxisConfig.TOLERANCE
             self.freewheeling -= clamp(self.freewheeling, _BRAKE_MPS2 * per_metre * TICK_S)
 
     def _setting(self, tag: Tag | None) -> float | None:
@@ -144,36 +148,38 @@ class EmulatedDrive:
 
     @property
     def _fed_s(self) -> float:
-        assert self._keys.command is not None
+        assert self._config.command is not None
         if self._watchdog == "any-message":
-            return self._memory.addressed_s.get(self._keys.command.address.unit, -math.inf)
+            return self._memory.addressed_s.get(self._config.command.address.device, -math.inf)
         return self._commanded_s
 
     @property
     def _commanded_s(self) -> float:
         """A PLC watches the heartbeat, and a drive its control word and reference."""
-        if self._heartbeat and not self._keys.control:
+        if self._heartbeat and not self._config.control:
             return self._memory.changed_s[self._heartbeat]
-        tags = filter(None, (self._keys.control, self._keys.command))
+        tags = filter(None, (self._config.control, self._config.command))
         return max(self._memory.written_s[tag.address] for tag in tags)
 
     @property
     def _timeout_s(self) -> float:
-        assert self._keys.watchdog is not None
-        return number(self._keys.watchdog.timeout_ms, self._memory.values) / 1000 or math.inf
+        assert self._config.watchdog is not None
+        return number(self._config.watchdog.timeout_ms, self._memory.values) / 1000 or math.inf
 
     def _read_wish(self, emergency: bool) -> _Wish:
-        keys, values = self._keys, self._memory.values
-        if keys.control:
-            word = int(raw(keys.control, values))
+        config, values = self._config, self._memory.values
+        if config.control:
+            word = int(raw(config.control, values))
             if word & ~self._word & 0x80 and self.faulted and not self.energised:
                 self.reset()
             self._word = word
-            wish = self._abb_wish(word) if keys.profile == "abb" else self._cia402_wish(word)
+            wish = self._abb_wish(word) if config.profile == "abb" else self._cia402_wish(word)
         else:
             fed = self._commanded_s > -math.inf
             wish = (
-                _Wish.RUN if fed and (not keys.run or is_set(keys.run, values)) else _Wish.RAMP_STOP
+                _Wish.RUN
+                if fed and (not config.run or is_set(config.run, values))
+                else _Wish.RAMP_STOP
             )
         if self.faulted or emergency:
             self._inhibited, self._stage = True, 0x07 if self.energised else 0x40
@@ -216,13 +222,13 @@ class EmulatedDrive:
         elif asked == 0x0F and stage != 0x40:
             stage = 0x27
         self._stage = stage
-        keys = self._keys
-        ramp_is_off = self._setting(keys.mode_display) == 2 and word & 0x70 != 0x70
+        config = self._config
+        ramp_is_off = self._setting(config.mode_display) == 2 and word & 0x70 != 0x70
         if stage == 0x27:
             return _Wish.HALT if word & 0x0100 or ramp_is_off else _Wish.RUN
-        if stage == 0x23 and self._setting(keys.disable_operation_option) != 0:
+        if stage == 0x23 and self._setting(config.disable_operation_option) != 0:
             return _Wish.RAMP_STOP
-        if stage == 0x07 and self._setting(keys.quick_stop_option) != 0:
+        if stage == 0x07 and self._setting(config.quick_stop_option) != 0:
             return _Wish.QUICK_STOP
         return _Wish.COAST
 

@@ -4,8 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from cranelab.hil.links.link import Values
-from cranelab.hil.tags import Address
+from cranelab.hil.protocols.address import Address, Values
 from cranelab.hil.wiring import Wiring
 
 
@@ -20,10 +19,10 @@ class Memory:
         self.written_s = dict.fromkeys(self.writable, -math.inf)
         self.changed_s = dict(self.written_s)
         self.requests = 0  # to write, refused ones too
-        self.addressed_s: dict[int | None, float] = {}  # by unit, with any message
+        self.addressed_s: dict[int | None, float] = {}  # by device, with any message
 
-    def note_message(self, unit: int | None) -> None:
-        self.addressed_s[unit] = self._clock()
+    def note_message(self, device: int | None) -> None:
+        self.addressed_s[device] = self._clock()
 
     def receive(self, values: Values) -> None:
         now_s = self._clock()

@@ -8,7 +8,7 @@ from functools import partial
 
 from cranelab.core.crane import Landing
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
-from cranelab.hil.links.keys import next_beat
+from cranelab.hil.protocols.link import next_beat
 from cranelab.hil.servers.drive import EmulatedDrive, WatchdogKind
 from cranelab.hil.servers.memory import Memory
 from cranelab.hil.signals import Outputs, as_raw, is_set
@@ -48,8 +48,8 @@ class Plc:
         self._wiring, self._heartbeat, self._beat = wiring, link.heartbeat, 0
         beat = link.heartbeat.out.address if link.heartbeat and link.heartbeat.out else None
         self.drives = {
-            name: EmulatedDrive(name, keys, self.memory, beat, watchdog, partial(on_event, name))
-            for name, keys in wiring.axes
+            name: EmulatedDrive(name, config, self.memory, beat, watchdog, partial(on_event, name))
+            for name, config in wiring.axes
         }
         for drive in self.drives.values():
             self._set(drive.settings)

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 
 from cranelab.core.signals import Observation, Tick
 from cranelab.core.units import TICK_S
+from cranelab.hil.links import protocol_of
 from cranelab.hil.servers.drive import TORQUE_LOST, WatchdogKind
 from cranelab.hil.servers.plc import Plc
 from cranelab.results.result import Result, equals, judge
@@ -59,13 +60,11 @@ class ServedCrane:
     def server(self, host: str, *, any_port: bool = False) -> AbstractAsyncContextManager[int]:
         """It gives the port that it listens on."""
         [link] = self._rig.links.values()
-        if link.protocol == "opcua":
-            from cranelab.hil.servers.opcua import serve_opcua
-
-            return serve_opcua(link, self._rig, self.plc.memory, host, any_port=any_port)
-        from cranelab.hil.servers.modbus import serve_modbus
-
-        return serve_modbus(link, self.plc.memory, host, any_port=any_port)
+        serve = protocol_of(link).module("server").serve
+        server: AbstractAsyncContextManager[int] = serve(
+            self._rig, self.plc.memory, host, any_port=any_port
+        )
+        return server
 
     def begin_move(self) -> None:
         """Its workers, faults and timeout count from the first call."""

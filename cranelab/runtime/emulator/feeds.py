@@ -9,9 +9,10 @@ from typing import Any
 from PIL import Image
 
 from cranelab.core.signals import Observation
+from cranelab.hil.protocols.registry import ServedProtocol
 from cranelab.results import folder as folders
 from cranelab.runtime.emulator.crane import ServedCrane
-from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
+from cranelab.runtime.emulator.rig_file import camera_keys, pictured, with_cameras
 from cranelab.runtime.sensors import Sensors
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.scene import RendererChoice

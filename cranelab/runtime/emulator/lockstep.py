@@ -12,13 +12,14 @@ from pathlib import Path
 
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Tick
+from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.feeds import Feeds, lockstep_rig_keys
 from cranelab.runtime.emulator.handshake import Breach, Handshake, Left
-from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol
+from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG
 from cranelab.runtime.emulator.stack import Stack
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.document import as_yaml
@@ -39,7 +40,7 @@ def fly_with_command(
     command: Sequence[str],
     *,
     cwd: Path,
-    protocol: ServedProtocol = "modbus",
+    protocol: ServedProtocol = DEFAULT_SERVED,
     renderer: RendererChoice = "mesa",
     patience_s: float = 60.0,
     recording: Path | None = None,

@@ -1,17 +1,15 @@
 """The rig file that fits an emulator, however its cameras are served."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from cranelab.core.camera import Mount, SpreaderCamera
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.hil.camera_config import LensConfig
-from cranelab.hil.servers.layout import modbus_layout, opcua_layout
+from cranelab.hil.protocols.registry import PROTOCOLS, ServedProtocol
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.scenarios import Scenario, build, site
-
-ServedProtocol = Literal["modbus", "opcua"]
 
 RIG = "rig.yaml"
 LOOPBACK = "127.0.0.1"
@@ -45,10 +43,9 @@ def with_cameras(
         "sheave_height_m": SHEAVE_HEIGHT_M,
     }
     cameras = dict.fromkeys(site.nominal_config(scenario).mounts, "sim") | served
-    if protocol == "modbus":
-        layout = modbus_layout(host, port, plant.axes, equipment.cia402_mode)
-    else:
-        layout = opcua_layout(host, port, plant.axes)
+    layout = (
+        PROTOCOLS[protocol].module("layout").layout(host, port, plant.axes, equipment.cia402_mode)
+    )
     return {
         "format": 1,
         "name": f"emulator of {scenario.name}"[:200],

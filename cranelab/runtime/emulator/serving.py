@@ -9,12 +9,13 @@ from pathlib import Path
 from PIL import Image
 
 from cranelab.core.errors import InputError
+from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 from cranelab.hil.servers.rtsp import find_mediamtx, free_port
 from cranelab.results import folder as folders
 from cranelab.results.result import Result
 from cranelab.runtime.emulator.emulator import Emulator
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
-from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG, ServedProtocol
+from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG
 from cranelab.runtime.emulator.streams import mounts, reference_file, rig_keys
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import spare_the_loop_from_collection
@@ -32,7 +33,7 @@ def serve(
     *,
     out: str | Path,
     seed: int | None = None,
-    protocol: ServedProtocol = "modbus",
+    protocol: ServedProtocol = DEFAULT_SERVED,
     host: str = LOOPBACK,
     port: int = 0,
     rtsp_port: int = 0,

@@ -8,8 +8,9 @@ import numpy as np
 
 from cranelab.core.camera import Mount, Role, ZoneCamera, as_rows
 from cranelab.core.units import Pixels
+from cranelab.hil.protocols.registry import ServedProtocol
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
-from cranelab.runtime.emulator.rig_file import ServedProtocol, camera_keys, pictured, with_cameras
+from cranelab.runtime.emulator.rig_file import camera_keys, pictured, with_cameras
 from cranelab.scenarios import Scenario, build, site
 
 _MIN_LATENCY_S_PER_PX = 0.04 / (640 * 480)  # to draw and encode a picture

@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from cranelab.hil.links import modbus
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import LinkError, open_link
-from cranelab.hil.links.poller import Order, Poller
+from cranelab.hil.links import link_config, open_link
+from cranelab.hil.poller import Order, Poller
+from cranelab.hil.protocols.link import LinkError
+from cranelab.hil.protocols.modbus import client as modbus
+from cranelab.hil.protocols.modbus.address import ModbusAddress
 from cranelab.hil.servers.rtsp import free_port
-from cranelab.hil.tags import Address
 from tests.hil.peers.needs import HERE, need
 from tests.hil.peers.running import HOST, lines_after, ready, running, until
 
@@ -28,15 +28,15 @@ on_both = pytest.mark.parametrize("protocol", ["tcp", "rtu"])
 
 
 def holding(at, kind="uint16", unit=1):
-    return Address("crane", unit, "holding", at, kind)
+    return ModbusAddress("crane", unit, "holding", at, kind)
 
 
 def bit(area, at):
-    return Address("crane", 1, area, at, None)
+    return ModbusAddress("crane", 1, area, at, None)
 
 
 def keys_for(place, timeout_ms=20_000, **more):
-    keys = LinkConfig.model_validate({"address_base": 0, "word_order": "high-first"} | place | more)
+    keys = link_config({"address_base": 0, "word_order": "high-first"} | place | more)
     return keys.model_copy(update={"timeout_ms": timeout_ms})  # longer than a rig may ask for
 
 
@@ -112,7 +112,7 @@ def test_each_type_is_the_words_worked_out_by_hand(peer, protocol, word_order, k
         for offset, word in enumerate(words)
     ]
     link = peer.link(protocol, presets, word_order=word_order)
-    both = [holding(5, kind), Address("crane", 1, "input", 8, kind)]
+    both = [holding(5, kind), ModbusAddress("crane", 1, "input", 8, kind)]
     assert link.read(both) == dict.fromkeys(both, value)
 
     link.write({holding(20, kind): value})
@@ -133,7 +133,7 @@ def test_every_address_base_reaches_the_same_place(peer, base, numbers):
     link = peer.link("tcp", ["c:7:1", "d:7:1", "i:7:77"], address_base=base)
     coil, discrete, register, measured = numbers
     addresses = [bit("coil", coil), bit("discrete", discrete), holding(register)]
-    addresses.append(Address("crane", 1, "input", measured, "uint16"))
+    addresses.append(ModbusAddress("crane", 1, "input", measured, "uint16"))
     found = link.read(addresses)
     assert [found[address] for address in addresses] == [1, 1, 1007, 77]
     assert peer.requests() == packed(*(f"01 0{function} 0007 0001" for function in (1, 2, 3, 4)))

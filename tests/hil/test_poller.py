@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from cranelab.hil.links.link import LinkError
-from cranelab.hil.links.poller import EXPIRED, Order, Poller
-from cranelab.hil.tags import Address
+from cranelab.hil.poller import EXPIRED, Order, Poller
+from cranelab.hil.protocols.driver.address import KeyAddress
+from cranelab.hil.protocols.link import LinkError
 from tests.hil.peers.running import until
 
-SPEED, POSITION, PULSE = (Address("crane", None, "key", name, None) for name in "abc")
+SPEED, POSITION, PULSE = (KeyAddress("crane", name) for name in "abc")
 GO, STOP = {SPEED: 0.5}, {SPEED: 0.0}
 
 

@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Sequence
+from typing import Literal
 
-from cranelab.hil.tags import WordType
+WordType = Literal["int16", "uint16", "int32", "uint32", "float32"]
 
 _FORMATS = {"int16": ">h", "uint16": ">H", "int32": ">i", "uint32": ">I", "float32": ">f"}
 

@@ -1,9 +1,9 @@
-"""Modbus TCP and RTU."""
+"""The Modbus client, over TCP or a serial line."""
 
 import logging
 import socket
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,10 +12,12 @@ from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ConnectionException, ModbusException
 from pymodbus.pdu import ModbusPDU
 
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite
-from cranelab.hil.links.words import from_words, to_words
-from cranelab.hil.tags import Address
+from cranelab.hil.protocols.link import EMULATOR_URI, Link, LinkError, refuse_non_finite
+from cranelab.hil.protocols.modbus.address import ModbusAddress
+from cranelab.hil.protocols.modbus.config import ModbusRtuConfig, ModbusTcpConfig
+from cranelab.hil.protocols.modbus.words import from_words, to_words
+
+Values = Mapping[ModbusAddress, float]
 
 QUIET_S = 0.5
 _CONNECT_S = 2.0
@@ -37,45 +39,57 @@ logging.getLogger("pymodbus").addHandler(logging.NullHandler())
 
 @dataclass(slots=True)
 class _Run:
-    """Neighbours, which one request carries. A gap may be an address that does not exist."""
+    """Adjacent addresses, for one request. A gap may be an address that does not exist."""
 
     start: int
     count: int
-    members: list[tuple[Address, int]]  # with the offset of each
+    members: list[tuple[ModbusAddress, int]]  # with the offset of each
+
+    @property
+    def first(self) -> ModbusAddress:
+        return self.members[0][0]
+
+
+def open_link(
+    config: ModbusTcpConfig | ModbusRtuConfig,
+    reads: Sequence[ModbusAddress],
+    writes: Sequence[ModbusAddress],
+) -> Link[ModbusAddress]:
+    return ModbusLink(config)
 
 
 class ModbusLink:
-    def __init__(self, keys: LinkConfig) -> None:
-        self._keys, self._low_first = keys, keys.word_order == "low-first"
+    def __init__(self, config: ModbusTcpConfig | ModbusRtuConfig) -> None:
+        self._config, self._low_first = config, config.word_order == "low-first"
         self._runs = lru_cache(maxsize=16)(self._in_runs)
         self._request: ModbusPDU  # the last one sent
         self._client: ModbusTcpClient | ModbusSerialClient
-        if keys.device:
+        self._is_serial = isinstance(config, ModbusRtuConfig)
+        if isinstance(config, ModbusRtuConfig):
             self._client = ModbusSerialClient(
-                keys.device,
-                baudrate=keys.baud or 0,
-                parity=(keys.parity or "")[0].upper(),
-                stopbits=keys.stop_bits or 0,
-                timeout=keys.timeout_ms / 1000,
+                config.device,
+                baudrate=config.baud,
+                parity=config.parity[0].upper(),
+                stopbits=config.stop_bits,
+                timeout=config.timeout_ms / 1000,
                 retries=0,
                 trace_pdu=self._note,
             )
         else:
-            host, port = keys.host or "", keys.port or 0
             self._client = ModbusTcpClient(
-                host, port=port, timeout=_CONNECT_S, retries=0, trace_pdu=self._note
+                config.host, port=config.port, timeout=_CONNECT_S, retries=0, trace_pdu=self._note
             )
         if not self._client.connect():
             raise LinkError(
                 "the port cannot be opened, or is in use"
-                if keys.device
+                if self._is_serial
                 else "nothing accepts a connection there"
             )
         if isinstance(self._client.socket, socket.socket):
             self._client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._unsettled = bool(keys.device)  # a reply to an earlier program may be on its way
+        self._unsettled = self._is_serial  # a reply to an earlier program may be on its way
 
-    def read(self, addresses: Sequence[Address]) -> Values:
+    def read(self, addresses: Sequence[ModbusAddress]) -> Values:
         if self._unsettled:
             self._wait_for_quiet()
         client, values = self._client, {}
@@ -86,7 +100,7 @@ class ModbusLink:
             "discrete": client.read_discrete_inputs,
         }
         for run in self._runs(tuple(addresses)):
-            first = run.members[0][0]
+            first = run.first
             reply = self._ask(first, asks[first.area], run.start, count=run.count)
             words = reply.registers if first.type else reply.bits[: run.count]
             if len(words) != run.count:
@@ -113,7 +127,7 @@ class ModbusLink:
 
     def is_the_emulator(self) -> bool:
         """By Read Device Identification, which a real device may well refuse."""
-        if self._keys.device:
+        if self._is_serial:
             return False
         try:
             reply: Any = self._client.read_device_information()
@@ -125,7 +139,7 @@ class ModbusLink:
         self._client.close()
 
     def _write(self, run: _Run, values: Values) -> None:
-        first, client = run.members[0][0], self._client
+        first, client = run.first, self._client
         try:
             words = [
                 word
@@ -141,10 +155,12 @@ class ModbusLink:
             many = client.write_registers if first.type else client.write_coils
             self._ask(first, many, run.start, words)
 
-    def _ask(self, first: Address, request: Callable[..., Any], *args: Any, **count: int) -> Any:
+    def _ask(
+        self, first: ModbusAddress, request: Callable[..., Any], *args: Any, **count: int
+    ) -> Any:
         # A silent drive must not keep the next one's stop waiting. A serial line needs its time.
-        hurried = self._unsettled and not self._keys.device
-        timeout_s = _HURRIED_S if hurried else self._keys.timeout_ms / 1000
+        hurried = self._unsettled and not self._is_serial
+        timeout_s = _HURRIED_S if hurried else self._config.timeout_ms / 1000
         self._client.comm_params.timeout_connect = timeout_s
         self._client.transaction.comm_params.timeout_connect = timeout_s
         try:
@@ -153,7 +169,7 @@ class ModbusLink:
             self._client.close()
             cause = "the connection was lost"
         except ModbusException:
-            cause = f"no reply came in {self._keys.timeout_ms:g} ms"
+            cause = f"no reply came in {self._config.timeout_ms:g} ms"
         else:
             if not _answers(reply, self._request):
                 cause = "the reply was to another request"
@@ -181,15 +197,15 @@ class ModbusLink:
                 raise LinkError("the line never falls quiet; is there another master on it?")
         self._unsettled = False
 
-    def _in_runs(self, addresses: Iterable[Address]) -> list[_Run]:
+    def _in_runs(self, addresses: Iterable[ModbusAddress]) -> list[_Run]:
         """Those with the last address come last, so that a heartbeat vouches for the rest."""
         order = {address: index for index, address in enumerate(addresses)}
         runs: list[_Run] = []
         for address in sorted(order, key=lambda one: (one.unit, one.area, one.at)):
-            start, run = self._keys.on_the_wire(address), runs[-1] if runs else None
+            start, run = self._config.on_the_wire(address), runs[-1] if runs else None
             if (
                 run is None
-                or run.members[0][0][:3] != address[:3]
+                or (run.first.unit, run.first.area) != (address.unit, address.area)
                 or start > run.start + run.count
                 or start + address.words > run.start + _MAX_WORDS
             ):

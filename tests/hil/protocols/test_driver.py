@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import LinkError, open_link
-from cranelab.hil.tags import Address
+from cranelab.hil.links import link_config, open_link
+from cranelab.hil.protocols.driver.address import KeyAddress
+from cranelab.hil.protocols.link import LinkError
 
 SOURCE = """
 class Winch:
@@ -31,11 +31,11 @@ class Winch:
 
 
 def key(name):
-    return Address("winch", None, "key", name, None)
+    return KeyAddress("winch", name)
 
 
 def opened(**keys):
-    return closing(open_link(LinkConfig.model_validate({"protocol": "driver"} | keys), [], []))
+    return closing(open_link(link_config({"protocol": "driver"} | keys), [], []))
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
-"""OPC UA, to a crane's PLC. It polls: servers slow subscriptions down as they please."""
+"""The OPC UA client. It polls: servers slow subscriptions down as they please."""
 
 import asyncio
 import contextlib
 import logging
-from collections.abc import Collection, Coroutine, Sequence
+from collections.abc import Collection, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,12 @@ from asyncua.crypto import security_policies, uacrypto
 from cryptography import x509
 
 from cranelab.core.errors import InputError
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import EMULATOR_URI, LinkError, Values, refuse_non_finite, secret
-from cranelab.hil.tags import Address
+from cranelab.hil.fields import secret
+from cranelab.hil.protocols.link import EMULATOR_URI, Link, LinkError, refuse_non_finite
+from cranelab.hil.protocols.opcua.address import NodeAddress
+from cranelab.hil.protocols.opcua.config import OpcuaConfig
+
+Values = Mapping[NodeAddress, float]
 
 _CONNECT_S, _CLOSE_S = 5.0, 0.5
 _SESSION_MS = 10_000  # a PLC has few sessions, and keeps a killed client's for this long
@@ -46,26 +49,32 @@ _OF_THE_LOGIN = (
 logging.getLogger("asyncua").addHandler(logging.NullHandler())
 
 
+def open_link(
+    config: OpcuaConfig, reads: Sequence[NodeAddress], writes: Sequence[NodeAddress]
+) -> Link[NodeAddress]:
+    return OpcuaLink(config, reads, writes)
+
+
 class OpcuaLink:
-    """Its event loop runs only inside a call, on the caller's thread."""
+    """A session whose event loop runs only inside a call, on the caller's thread."""
 
     def __init__(
-        self, keys: LinkConfig, reads: Sequence[Address], writes: Sequence[Address]
+        self, config: OpcuaConfig, reads: Sequence[NodeAddress], writes: Sequence[NodeAddress]
     ) -> None:
-        self._timeout_s = keys.timeout_ms / 1000
+        self._timeout_s = config.timeout_ms / 1000
         self._runner = asyncio.Runner()
-        self._client = Client(keys.url or "", timeout=_CONNECT_S)
+        self._client = Client(config.url, timeout=_CONNECT_S)
         self._client.name = self._client.description = "cranelab"
         self._client.session_timeout = _SESSION_MS
-        self._nodes: dict[Address, ua.NodeId] = {}
-        self._types: dict[Address, ua.VariantType] = {}
+        self._nodes: dict[NodeAddress, ua.NodeId] = {}
+        self._types: dict[NodeAddress, ua.VariantType] = {}
         try:
-            self._run(self._connect(keys, reads, writes), _CONNECT_S)
+            self._run(self._connect(config, reads, writes), _CONNECT_S)
         except BaseException:
             self.close()
             raise
 
-    def read(self, addresses: Sequence[Address]) -> Values:
+    def read(self, addresses: Sequence[NodeAddress]) -> Values:
         found = self._run(self._attributes(addresses, ua.AttributeIds.Value), self._timeout_s)
         _refuse_bad(addresses, [one.StatusCode for one in found])
         try:
@@ -99,24 +108,24 @@ class OpcuaLink:
             raise LinkError(f"no connection ({type(error).__name__}: {error})") from None
 
     async def _connect(
-        self, keys: LinkConfig, reads: Sequence[Address], writes: Sequence[Address]
+        self, config: OpcuaConfig, reads: Sequence[NodeAddress], writes: Sequence[NodeAddress]
     ) -> None:
-        if keys.user and keys.password_env:
-            self._client.set_user(keys.user)
-            self._client.set_password(secret(keys.password_env))
-        if keys.security != "none":
-            await self._secure(keys)
+        if config.user and config.password_env:
+            self._client.set_user(config.user)
+            self._client.set_password(secret(config.password_env))
+        if config.security != "none":
+            await self._secure(config)
         try:
             await self._client.connect()
         except (ua.UaError, ConnectionResetError) as error:
-            if keys.security == "none" or isinstance(error, _OF_THE_LOGIN):
+            if config.security == "none" or isinstance(error, _OF_THE_LOGIN):
                 raise
             raise LinkError(
                 f"no secure session ({type(error).__name__}); check that server_certificate is"
                 " this server's, and that it trusts our certificate and offers this policy"
             ) from None
         namespaces, addresses = await self._client.get_namespace_array(), [*reads, *writes]
-        self._nodes = {address: _node(str(address.at), namespaces) for address in addresses}
+        self._nodes = {address: _node(address.node, namespaces) for address in addresses}
         found = await self._attributes(addresses, ua.AttributeIds.Value)
         _refuse_bad(addresses, [one.StatusCode for one in found], _UNSET)
         declared = await self._attributes(addresses, ua.AttributeIds.DataType)
@@ -131,14 +140,14 @@ class OpcuaLink:
         if barred := [
             at for at, it in zip(writes, levels, strict=True) if not it.Value.Value & may_write
         ]:
-            raise LinkError(f"this login may not write {', '.join(str(one.at) for one in barred)}")
+            raise LinkError(f"this login may not write {', '.join(one.node for one in barred)}")
 
-    async def _secure(self, keys: LinkConfig) -> None:
+    async def _secure(self, config: OpcuaConfig) -> None:
         """The server's certificate is the rig file's, never one that the network offers."""
-        password = secret(keys.key_password_env) if keys.key_password_env else None
+        password = secret(config.key_password_env) if config.key_password_env else None
         own, key, servers = (
             Path(file or "")
-            for file in (keys.certificate, keys.private_key, keys.server_certificate)
+            for file in (config.certificate, config.private_key, config.server_certificate)
         )
         try:
             names = (await uacrypto.load_certificate(own)).extensions.get_extension_for_class(
@@ -146,7 +155,7 @@ class OpcuaLink:
             )
             [uri, *_] = names.value.get_values_for_type(x509.UniformResourceIdentifier)
             self._client.application_uri = uri
-            policy = _POLICIES[keys.security or ""]
+            policy = _POLICIES[config.security]
             await self._client.set_security(policy, own, key, password, str(servers))
         except OSError as error:
             raise InputError(f"{error.filename}: {error.strerror}") from None
@@ -157,12 +166,12 @@ class OpcuaLink:
             ) from None
 
     def _attributes(
-        self, addresses: Sequence[Address], attribute: ua.AttributeIds
+        self, addresses: Sequence[NodeAddress], attribute: ua.AttributeIds
     ) -> Coroutine[Any, Any, Any]:
         nodes = [self._nodes[address] for address in addresses]
         return self._client.uaclient.read_attributes(nodes, attribute)
 
-    def _variant(self, address: Address, value: float) -> ua.Variant:
+    def _variant(self, address: NodeAddress, value: float) -> ua.Variant:
         kind = self._types[address]
         if kind == _TYPES.Float and abs(value) > _LARGEST_FLOAT:
             raise LinkError(f"{address}: the value does not fit in Float")
@@ -186,11 +195,11 @@ def _node(text: str, namespaces: Sequence[str]) -> ua.NodeId:
 
 
 def _refuse_bad(
-    addresses: Sequence[Address], codes: Sequence[Any], allowed: Collection[int] = ()
+    addresses: Sequence[NodeAddress], codes: Sequence[Any], allowed: Collection[int] = ()
 ) -> None:
     """A request is not all or nothing: each tag has its own status."""
     pairs = zip(addresses, codes, strict=True)
     if bad := [
         (at, code) for at, code in pairs if not code.is_good() and code.value not in allowed
     ]:
-        raise LinkError(", ".join(f"{address.at}: {code.name}" for address, code in bad))
+        raise LinkError(", ".join(f"{address.node}: {code.name}" for address, code in bad))

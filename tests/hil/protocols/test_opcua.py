@@ -16,11 +16,11 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from cranelab.core.errors import InputError
-from cranelab.hil.links import opcua
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import LinkError, open_link
+from cranelab.hil.links import link_config, open_link
+from cranelab.hil.protocols.link import LinkError
+from cranelab.hil.protocols.opcua import client as opcua
+from cranelab.hil.protocols.opcua.address import NodeAddress
 from cranelab.hil.servers.rtsp import free_port
-from cranelab.hil.tags import Address
 from tests.hil.peers.needs import HERE, need
 from tests.hil.peers.running import HOST, PATIENCE_S, lines_after, ready, running, until
 
@@ -29,7 +29,7 @@ PASSWORD, KEY_PASSWORD, WRONG = "hoist@9#%21", "key@4#%21", "guess@7#%21"
 
 def tag(name, namespace="urn:test:crane"):
     kind = "i" if isinstance(name, int) else "s"
-    return Address("crane", None, "node", f"nsu={namespace};{kind}={name}", None)
+    return NodeAddress("crane", f"nsu={namespace};{kind}={name}")
 
 
 def certify(folder, name):
@@ -105,9 +105,7 @@ def secure(folder, monkeypatch):
 
 
 def opened(plc, reads=(), writes=(), timeout_ms=20_000, **more):
-    keys = LinkConfig.model_validate(
-        {"protocol": "opcua", "url": plc.url, "security": "none"} | more
-    )
+    keys = link_config({"protocol": "opcua", "url": plc.url, "security": "none"} | more)
     return closing(open_link(keys.model_copy(update={"timeout_ms": timeout_ms}), reads, writes))
 
 
@@ -175,7 +173,7 @@ def test_a_write_that_partly_fails_names_the_part(plc):
         ([tag("Float", "urn:typo")], [], "no namespace urn:typo; it has .*urn:test:crane"),
         ([tag("Text")], [], "s=Text is not a single number"),
         ([], [tag("Float"), tag("Position")], r"may not write [^,]*s=Position$"),
-        ([tag("Float")._replace(at="nsu=urn:test:crane;g=oops")], [], "g=oops"),
+        ([NodeAddress("crane", "nsu=urn:test:crane;g=oops")], [], "g=oops"),
     ],
     ids=["missing", "namespace", "text", "read-only", "malformed"],
 )

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cranelab.core.units import TICK_S
-from cranelab.hil.links.link import Link, LinkError, Values
-from cranelab.hil.tags import Address
+from cranelab.hil.protocols.address import Address, Values
+from cranelab.hil.protocols.link import Link, LinkError
 
 EXPIRED = "the control loop stalled until its command expired, so the stop was sent"
 _SPARE_S = 0.002  # between the end of a reading and the tick that uses it
@@ -38,7 +38,9 @@ class Poller:
     After a failure it writes only stops, and reads no more: some drives' watchdogs count reads.
     """
 
-    def __init__(self, link: Link, reads: Sequence[Address], pulse: Address | None) -> None:
+    def __init__(
+        self, link: Link[Address], reads: Sequence[Address], pulse: Address | None
+    ) -> None:
         """A reading is as old as the last change of `pulse`, the PLC's counter."""
         self._link, self._reads, self._pulse = link, tuple(reads), pulse
         self.sample: Sample | None = None

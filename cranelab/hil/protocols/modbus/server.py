@@ -12,24 +12,29 @@ from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from cranelab.core.errors import MachineError
-from cranelab.hil.links.keys import LinkConfig
-from cranelab.hil.links.link import EMULATOR_URI
-from cranelab.hil.links.words import from_words, to_words
+from cranelab.hil.protocols.address import Address
+from cranelab.hil.protocols.link import EMULATOR_URI
+from cranelab.hil.protocols.modbus.address import ModbusAddress
+from cranelab.hil.protocols.modbus.config import ModbusTcpConfig
+from cranelab.hil.protocols.modbus.words import from_words, to_words
 from cranelab.hil.servers.memory import Memory
-from cranelab.hil.tags import Address
+from cranelab.hil.wiring import Wiring
 
 _WRITES = (5, 6, 15, 16, 22, 23)
 _OF_HOLDING_REGISTERS = (3, 6, 16, 23)
 
 
 @asynccontextmanager
-async def serve_modbus(
-    keys: LinkConfig, memory: Memory, host: str, *, any_port: bool = False
+async def serve(
+    wiring: Wiring, memory: Memory, host: str, *, any_port: bool = False
 ) -> AsyncIterator[int]:
-    """Yields the port that it listens on: that of `keys`, or with `any_port` a free one."""
-    units: dict[int, dict[int, Address]] = {}
+    """Yields the port that it listens on: that of the link, or with `any_port` a free one."""
+    [config] = wiring.links.values()
+    assert isinstance(config, ModbusTcpConfig)
+    units: dict[int, dict[int, ModbusAddress]] = {}
     for address in memory.values:
-        units.setdefault(address.unit or 0, {})[keys.on_the_wire(address)] = address
+        assert isinstance(address, ModbusAddress)
+        units.setdefault(address.unit or 0, {})[config.on_the_wire(address)] = address
 
     def count(sending: bool, request: Any) -> Any:
         if not sending:
@@ -41,11 +46,11 @@ async def serve_modbus(
         SimDevice(
             unit,
             SimData(0, count=max(tags) + 2, datatype=DataType.REGISTERS),
-            action=partial(_access, memory, tags, keys.word_order == "low-first"),
+            action=partial(_access, memory, tags, config.word_order == "low-first"),
         )
         for unit, tags in units.items()
     ]
-    port = 0 if any_port else keys.port or 0
+    port = 0 if any_port else config.port
     identity = ModbusDeviceIdentification(info={0: "cranelab", 1: EMULATOR_URI, 2: "1"})
     server = ModbusTcpServer(devices, address=(host, port), identity=identity, trace_pdu=count)
     try:
@@ -60,7 +65,7 @@ async def serve_modbus(
 
 async def _access(
     memory: Memory,
-    tags: dict[int, Address],
+    tags: dict[int, ModbusAddress],
     low_first: bool,
     function: int,
     _first: int,
@@ -77,12 +82,12 @@ async def _access(
             words = to_words(memory.values[tag], tag.type, low_first=low_first)
             registers[at : at + tag.words] = words
         return None
-    whole = {
+    whole: dict[Address, float] = {
         tag: from_words(written[at - start : at - start + tag.words], tag.type, low_first=low_first)
         for at, tag in asked.items()
         if tag in memory.writable and start <= at <= start + count - tag.words
     }
-    if sum(tag.words for tag in whole) != count:
+    if sum(tag.words for tag in asked.values() if tag in whole) != count:
         return ExcCodes.ILLEGAL_ADDRESS
     memory.receive(whole)
     return None

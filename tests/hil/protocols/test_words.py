@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.hil.links.words import from_words, to_words
+from cranelab.hil.protocols.modbus.words import from_words, to_words
 
 RANGES = {
     "int16": (-(2**15), 2**15 - 1),

@@ -1,1 +1,0 @@
-"""Ways to reach a drive or a PLC."""

@@ -1,0 +1,1 @@
+"""A driver of the user's own, for any other protocol."""

@@ -1,0 +1,1 @@
+"""OPC UA, to a crane's PLC."""
