@@ -67,7 +67,7 @@ def test_a_pick_goes_through_its_phases_in_order_and_ends_at_rest():
         {"height_m": 0.3},
         {"at_contact": Forecast(expected_m=0.015, sigma_m=0.001)},
         {"at_contact": Forecast(expected_m=0.003, sigma_m=0.019)},
-        {"at_contact": Forecast(expected_m=0.009, sigma_m=0.003, misfit_m=0.014)},
+        {"at_contact": Forecast(expected_m=0.009, sigma_m=0.003, diagonal_error_m=0.014)},
         {"at_contact": Forecast(expected_m=math.nan, sigma_m=0.001)},
         {"sight": Sight(silent_s=0.3, unseen_s=0.4)},
         {"sight": Sight(silent_s=0.1, unseen_s=0.2, missed=True)},

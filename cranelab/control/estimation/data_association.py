@@ -20,7 +20,7 @@ from cranelab.core.signals import Hole
 from cranelab.core.units import Vec2, Vec3
 
 
-def identify(
+def associate(
     landing: Landing,
     twistlocks_m: tuple[Vec2, Vec2],
     views: Sequence[Sequence[Hole]],

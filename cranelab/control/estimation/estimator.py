@@ -13,8 +13,8 @@ from cranelab.control.estimation.track import Sight, Track
 from cranelab.control.safety.guard import SafetyLimits
 from cranelab.control.state import State
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
+from cranelab.core.crane_model import pendulum_radps
 from cranelab.core.signals import Command, Estimate, Hole, Observation, Telemetry
-from cranelab.core.units import GRAVITY_MPS2
 
 _FORECAST_S = 0.8  # the cameras go on correcting until this last stretch, which is flown blind
 _SKEW_END_RAD = math.radians(0.1)  # kept clear of the end of the skew drive's travel
@@ -60,10 +60,9 @@ class Estimator:
             gust_samples=track.gusts.samples,
             lifts_into_the_wind=not (landing.sheltered or landing.carrying),
             too_windy_to_lift=track.wind.forbids_the_lift(),
-            skew_excess_rad=self._skew_excess_rad(estimator.rest[2]) if estimator else 0.0,
+            skew_excess_rad=self._skew_excess_rad(estimator.equilibrium[2]) if estimator else 0.0,
             reach_m=reach_m(landing.container, estimate) if estimate else math.inf,
-            kick_m=math.hypot(last.x_mps, last.y_mps)
-            * math.sqrt(telemetry.rope_length_m / GRAVITY_MPS2),
+            kick_m=math.hypot(last.x_mps, last.y_mps) / pendulum_radps(telemetry.rope_length_m),
             error_m=worst_corner_m(landing.container, estimate.error) if estimate else math.inf,
             at_contact=track.forecast(telemetry, ahead_s, sight.latency_s) if estimate else None,
             permit=permit,

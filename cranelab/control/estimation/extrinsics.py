@@ -1,4 +1,4 @@
-"""Notices a camera that no longer points where it was calibrated to.
+"""The extrinsics monitor, which detects a camera that has turned since it was calibrated.
 
 A turned camera misplaces every hole by the angle times the range. One pair of views cannot show
 that, since it passes for an offset and a skew. But the holes jump as the camera turns; and the
@@ -23,7 +23,7 @@ OUT_OF_LINE = (
 
 
 @dataclass(slots=True)
-class _Past:
+class _LastHit:
     hit_s: float
     holes_m: Sequence[complex]  # of that frame, each from the target's
     jump_m: complex = 0j
@@ -34,58 +34,65 @@ class _Span(NamedTuple):
     span_m: complex
     sigma_m: float
     range_m: float
-    push_m: float  # of the wind as it blows
-    most_push_m: float  # of the strongest gust of late
+    deflection_m: float  # by the present wind
+    peak_deflection_m: float  # by the recent peak gust
 
 
 class ExtrinsicsMonitor:
-    """It outlives a track, and its verdict stands: a knocked camera must be calibrated again."""
+    """Tests for a jump in each picture, and for a drift of the target's diagonal.
+
+    It is kept when a track is dropped, and its fault latches: the camera needs calibrating.
+    """
 
     def __init__(self, spec: CraneSpec, landing: Landing, params: ExtrinsicsParams) -> None:
         self._spec, self._top_m, self._params = spec, landing.top_m, params
-        self._eye_m = spec.cameras[0].position_m[2]
+        self._camera_height_m = spec.cameras[0].position_m[2]
         last_m = landing.container.height_m if landing.carrying else params.last_seen_m
-        self._max_turn_rad = params.max_bias_m / (last_m + self._eye_m)
-        self._least_jump_m = params.min_laden_jump_m if landing.carrying else params.min_jump_m
-        self._pasts: dict[str, _Past] = {}
+        self._max_turn_rad = params.max_bias_m / (last_m + self._camera_height_m)
+        self._min_jump_m = params.min_laden_jump_m if landing.carrying else params.min_jump_m
+        self._last_hits: dict[str, _LastHit] = {}
         self._samples: deque[_Span] = deque(maxlen=self._params.mean_samples)
         self._means: deque[_Span] = deque(maxlen=params.memory_samples)
+        self._scatter_sigmas = params.scatter_sigmas
         self._due_s = -math.inf
         self.trouble = ""
 
     def note_hit(self, camera: str, captured_s: float, holes_m: Sequence[complex]) -> None:
-        """`holes_m` are all that the frame shows, each from the target's."""
-        self._pasts[camera] = _Past(captured_s, holes_m)
+        """Record a frame that showed the target. `holes_m` are measured from the target's."""
+        self._last_hits[camera] = _LastHit(captured_s, holes_m)
 
     def note_miss(
         self, camera: str, captured_s: float, holes_m: Sequence[complex], telemetry: Telemetry
     ) -> None:
-        """`holes_m` are all that the frame shows, each from where the target's should be."""
-        past = self._pasts.get(camera)
-        if past is None or self._range_m(telemetry) - self._eye_m < self._params.min_jump_height_m:
+        """Test a frame without the target for a jump. `holes_m` are from its predicted place."""
+        last = self._last_hits.get(camera)
+        if (
+            last is None
+            or self._range_m(telemetry) - self._camera_height_m < self._params.min_jump_height_m
+        ):
             return
-        if past.frames:
-            near_m = self._params.jump_match_share * abs(past.jump_m)
-            past.frames += any(abs(at_m - past.jump_m) < near_m for at_m in holes_m)
-        elif captured_s - past.hit_s <= self._params.jump_within_s:
+        if last.frames:
+            near_m = self._params.jump_match_share * abs(last.jump_m)
+            last.frames += any(abs(at_m - last.jump_m) < near_m for at_m in holes_m)
+        elif captured_s - last.hit_s <= self._params.jump_within_s:
             jump_m = min(holes_m, key=abs)
-            least_m = max(self._least_jump_m, self._max_turn_rad * self._range_m(telemetry))
+            min_m = max(self._min_jump_m, self._max_turn_rad * self._range_m(telemetry))
             # A hole that has stayed shows that the picture has, and that the target's is hidden.
-            stayed = any(abs(new - old) < least_m for new in holes_m for old in past.holes_m)
+            stayed = any(abs(new - old) < min_m for new in holes_m for old in last.holes_m)
             if not stayed and abs(jump_m) < self._params.max_jump_m:
-                past.jump_m, past.frames = jump_m, 1
-        if past.frames >= self._params.jump_frames:
+                last.jump_m, last.frames = jump_m, 1
+        if last.frames >= self._params.jump_frames:
             self.trouble = f"{camera} is out of line: its picture has jumped"
 
     def is_due(self, now_s: float) -> bool:
         return now_s >= self._due_s
 
     def note_span(
-        self, telemetry: Telemetry, span_m: complex, sigma_m: float, pushes_m: Vec2
+        self, telemetry: Telemetry, span_m: complex, sigma_m: float, deflections_m: Vec2
     ) -> None:
-        """`span_m` is the target's diagonal as it seems: its excess length + i its turn."""
+        """Test the apparent diagonal, its excess length + i its turn, for a drift."""
         self._due_s = telemetry.measured_s + self._params.sample_s
-        self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), *pushes_m))
+        self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), *deflections_m))
         if len(self._samples) == self._params.mean_samples:
             new = _mean(self._samples)
             if any(abs(new.span_m - old.span_m) > self._allowed_m(old, new) for old in self._means):
@@ -97,18 +104,18 @@ class ExtrinsicsMonitor:
         lever_m = max(self._params.trend_share * abs(new.range_m - old.range_m), new.range_m)
         return (
             self._max_turn_rad * lever_m
-            + self._params.scatter_sigmas * math.hypot(old.sigma_m, new.sigma_m)
-            + self._params.veer_share * max(old.most_push_m, new.most_push_m)
-            + self._params.twist_share * abs(new.push_m - old.push_m)
+            + self._scatter_sigmas * math.hypot(old.sigma_m, new.sigma_m)
+            + self._params.veer_share * max(old.peak_deflection_m, new.peak_deflection_m)
+            + self._params.twist_share * abs(new.deflection_m - old.deflection_m)
         )
 
     def _range_m(self, telemetry: Telemetry) -> float:
         feet_m = self._spec.feet_height_m(telemetry.rope_length_m, telemetry.rope_load_n)
-        return feet_m - self._top_m + self._eye_m
+        return feet_m - self._top_m + self._camera_height_m
 
 
 def _mean(spans: Sequence[_Span]) -> _Span:
-    """Its σ is their scatter: the filter's own is too hopeful while the spreader moves fast."""
+    """The weighted mean. Its sigma is the scatter: the filter's is too small in fast motion."""
     total = sum(one.sigma_m**-2 for one in spans)
     shares = [(one.sigma_m**-2 / total, one) for one in spans]
     span_m = sum(share * one.span_m for share, one in shares)
@@ -116,6 +123,6 @@ def _mean(spans: Sequence[_Span]) -> _Span:
         span_m,
         math.sqrt(sum(share * abs(one.span_m - span_m) ** 2 for share, one in shares)),
         sum(share * one.range_m for share, one in shares),
-        sum(share * one.push_m for share, one in shares),
-        spans[-1].most_push_m,
+        sum(share * one.deflection_m for share, one in shares),
+        spans[-1].peak_deflection_m,
     )

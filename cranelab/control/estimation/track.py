@@ -1,10 +1,10 @@
-"""Finds the target, keeps the estimator on it, and knows how fresh each camera's sight of it is."""
+"""Track management: acquire, confirm and drop the target, and say how fresh the sight of it is."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cranelab.control.estimation.data_association import has_neighbour, identify
+from cranelab.control.estimation.data_association import associate, has_neighbour
 from cranelab.control.estimation.extrinsics import ExtrinsicsMonitor
 from cranelab.control.estimation.gusts import Gusts
 from cranelab.control.estimation.kalman import Forecast, KalmanFilter
@@ -58,6 +58,8 @@ class _Camera:
 
 
 class Track:
+    """The target's track. Each frame passes data association, the filter and the monitors."""
+
     def __init__(
         self, spec: CraneSpec, landing: Landing, params: AutopilotParams = DEFAULT_PARAMS
     ) -> None:
@@ -80,36 +82,38 @@ class Track:
 
     @property
     def estimator(self) -> KalmanFilter | None:
-        """None until it is sure to be following the target, and not a neighbour."""
+        """The Kalman filter, once the track is confirmed to be the target's."""
         return self._estimator if self._confirmed else None
 
     def forecast(self, telemetry: Telemetry, ahead_s: float, latency_s: float) -> Forecast | None:
-        """The estimator's, with the doubts that its model leaves out."""
+        """The filter's forecast, with the sigmas that its model leaves out."""
         if (estimator := self.estimator) is None:
             return None
-        doubt_m = self.wind.unseen_sigma_m(
+        extra_m = self.wind.unseen_sigma_m(
             telemetry, estimator.estimate.frequency_radps[0], ahead_s
         )
         forecast = estimator.forecast(ahead_s, latency_s)
         if self._rocking:
             aim_m = self._params.tracking.aim_sigma_rad * self._landing.container.height_m
-            doubt_m = math.hypot(doubt_m, self._rocking.sigma_m, aim_m)
-            # The misfit lies along the box, where a stack has more room.
+            extra_m = math.hypot(extra_m, self._rocking.sigma_m, aim_m)
+            # The diagonal error lies along the box, where a stack has more room.
             across_m, along_m = STACK_TOLERANCE_M
-            forecast = replace(forecast, misfit_m=forecast.misfit_m * across_m / along_m)
-        return replace(forecast, sigma_m=math.hypot(forecast.sigma_m, doubt_m))
+            forecast = replace(
+                forecast, diagonal_error_m=forecast.diagonal_error_m * across_m / along_m
+            )
+        return replace(forecast, sigma_m=math.hypot(forecast.sigma_m, extra_m))
 
     def update(
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]
     ) -> dict[str, Hole]:
-        """Returns the holes taken for the target's, by camera."""
+        """Take one tick's inputs, and return the holes associated with the target, by camera."""
         if self._rocking:
             observations = self._past_the_load(self._rocking, telemetry, observations)
         views = [view for view in observations if self._receive(now_s, view)]
         if self._alignment.trouble:
             views = []  # as when a camera fails: the sight goes stale, and the track is dropped
-        patience_s = self._params.tracking.drop_after_s if self._confirmed else STALE_AFTER_S
-        if any(now_s - camera.hit_arrived_s > patience_s for camera in self._cameras.values()):
+        timeout_s = self._params.tracking.drop_after_s if self._confirmed else STALE_AFTER_S
+        if any(now_s - camera.hit_arrived_s > timeout_s for camera in self._cameras.values()):
             self._estimator, self._confirmed = None, False
         self.wind.update(telemetry)
         self._row_in_doubt = not self._confirmed and self.wind.hides_the_row(
@@ -134,8 +138,8 @@ class Track:
             self._confirm(self._estimator)
         elif hits and self._alignment.is_due(telemetry.measured_s):
             rope_m = telemetry.rope_length_m
-            pushes_m = self.wind.deflection_m(rope_m), self.wind.peak_deflection_m(rope_m)
-            self._alignment.note_span(telemetry, *self._estimator.span_m, pushes_m)
+            deflections_m = self.wind.deflection_m(rope_m), self.wind.peak_deflection_m(rope_m)
+            self._alignment.note_span(telemetry, *self._estimator.span_m, deflections_m)
         return hits if self._confirmed else {}
 
     def sight(self, now_s: float) -> Sight:
@@ -167,7 +171,7 @@ class Track:
         rocking.update(telemetry)
         heading_rad = telemetry.position[2]
         if self.estimator:  # the skew drive's own motion is not the spreader's
-            heading_rad = self.estimator.estimate.error[2] + self.estimator.rest[2]
+            heading_rad = self.estimator.estimate.error[2] + self.estimator.equilibrium[2]
         return [
             own.complete(view, heading_rad, rocking.underside_m(view.captured_s))
             for view in observations
@@ -189,7 +193,7 @@ class Track:
         return hit
 
     def _receive(self, now_s: float, view: Observation) -> bool:
-        """Whether it is news: from a known camera, not too old, and not the last frame again."""
+        """Whether a frame is usable: from a known camera, not too old, and not a repeat."""
         camera = self._cameras.get(view.camera)
         if camera is None or not 0 <= now_s - view.captured_s <= MAX_FRAME_AGE_S:
             return False
@@ -206,7 +210,7 @@ class Track:
         if abs(a.view.captured_s - b.view.captured_s) > self._params.association.max_pair_gap_s:
             return []
         twistlocks_m, holes = (a.twistlock_m, b.twistlock_m), (a.view.holes, b.view.holes)
-        error = identify(
+        error = associate(
             self._landing, twistlocks_m, holes, telemetry.position, self._params.association
         )
         if error is None:
@@ -225,23 +229,25 @@ class Track:
         return [a.view, b.view]
 
     def _confirm(self, estimator: KalmanFilter) -> None:
-        """One pair of frames can lie: the spreader moves between them, and may be far out in a
-        swing. The filter knows the motion, so the same two tests are made again on its estimate.
+        """Repeat the tests of diagonal and offset on the filter's estimate.
+
+        One pair of frames can mislead: the spreader moves between them, and may be far out in a
+        swing. The filter accounts for both.
         """
         if any(
             camera.hits < self._params.association.confirm_frames
             for camera in self._cameras.values()
         ):
             return
-        (x_m, y_m, _), slot_m = estimator.rest, self._landing.slot_m
+        (x_m, y_m, _), slot_m = estimator.equilibrium, self._landing.slot_m
         spare_m = self._params.association.max_offset_m - max(
             abs(x_m - slot_m[0]), abs(y_m - slot_m[1])
         )
-        doubt_m = self._params.association.confirm_sigmas * estimator.rest_sigma_m
+        margin_m = self._params.association.confirm_sigmas * estimator.offset_sigma_m
         if (
-            2 * abs(estimator.misfit_m) > self._params.association.diagonal_tolerance_m
-            or spare_m < -doubt_m
+            2 * abs(estimator.diagonal_error_m) > self._params.association.diagonal_tolerance_m
+            or spare_m < -margin_m
         ):
             self._estimator = None
         else:
-            self._confirmed = spare_m > doubt_m
+            self._confirmed = spare_m > margin_m

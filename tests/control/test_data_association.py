@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from cranelab.control.estimation.data_association import identify
+from cranelab.control.estimation.data_association import associate
 from cranelab.core.containers import SIZES
 from tests.control.bench import JOB, hole, moved, seen_from
 
@@ -45,7 +45,7 @@ def test_whatever_holes_are_missed_a_neighbours_is_never_taken(
         [one for one in view if random.random() >= missed_share]
         for view in views(size, gaps_m, target, (0, 0, 0))
     ]
-    error = identify(replace(JOB, container=size), twistlocks_m(size), seen, (0, 0, 0))
+    error = associate(replace(JOB, container=size), twistlocks_m(size), seen, (0, 0, 0))
     if error is not None or not missed_share:
         assert error == pytest.approx([-value for value in target], abs=1e-6)
 
@@ -54,19 +54,19 @@ def test_the_target_is_found_when_a_neighbours_hole_is_right_under_the_twistlock
     size = JOB.container
     seen = views(size, (0.4, 0.4), (-0.578, 0, 0), (0, 0, 0))
     assert min(math.dist(one.position_m, twistlocks_m(size)[0]) for one in seen[0]) < 0.001
-    assert identify(JOB, twistlocks_m(size), seen, (0, 0, 0)) == pytest.approx((0.578, 0, 0))
+    assert associate(JOB, twistlocks_m(size), seen, (0, 0, 0)) == pytest.approx((0.578, 0, 0))
 
 
 def test_an_inner_hole_and_the_next_bays_do_not_pass_for_a_45ft_box():
     size = SIZES["45ft"]
     # With this gap the two are exactly a box's length apart.
     seen = views(size, (0.4, 0.559), (0, 0.762, 0), (0, 0, 0))
-    error = identify(replace(JOB, container=size), twistlocks_m(size), seen, (0, 0, 0))
+    error = associate(replace(JOB, container=size), twistlocks_m(size), seen, (0, 0, 0))
     assert error == pytest.approx((0, -0.762, 0))
 
 
 def test_the_drives_position_and_turn_are_allowed_for():
     drive, size = (3.0, 1.0, 0.05), JOB.container
     seen = views(size, (0.4, 0.4), (3.2, 0.9, 0.02), drive)
-    error = identify(replace(JOB, slot_m=(3.0, 1.0)), twistlocks_m(size), seen, drive)
+    error = associate(replace(JOB, slot_m=(3.0, 1.0)), twistlocks_m(size), seen, drive)
     assert error == pytest.approx((-0.2, 0.1, 0.03))

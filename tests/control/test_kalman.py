@@ -59,7 +59,7 @@ def test_it_finds_error_rate_and_sway_from_single_noisy_views():
     assert off_m(estimate.error, truth.error) < 0.0015
     assert off_m(estimate.error_rate, truth.error_rate) < 0.004
     assert off_m(estimate.sway, truth.sway) < 0.007
-    assert off_m(estimator.rest, swing.target - swing.push) < 0.007
+    assert off_m(estimator.equilibrium, swing.target - swing.push) < 0.007
 
 
 def test_half_a_second_of_latency_is_taken_out():
@@ -74,12 +74,12 @@ def test_views_may_come_in_any_order():
     assert off_m(estimator.estimate.error, swing.error) < 0.002
 
 
-def test_a_box_at_the_edge_of_its_tolerance_is_centred_and_the_misfit_counted():
-    misfit_m = 0.0095
-    swing, estimator = follow(box_scale=1 + misfit_m / math.hypot(*TWISTLOCKS_M[A]))
+def test_a_box_at_the_edge_of_its_tolerance_is_centred_and_the_diagonal_error_counted():
+    diagonal_error_m = 0.0095
+    swing, estimator = follow(box_scale=1 + diagonal_error_m / math.hypot(*TWISTLOCKS_M[A]))
     assert off_m(estimator.estimate.error, swing.error) < 0.0015
     forecast = estimator.forecast(0, 0)
-    assert forecast.bound_m(0) - forecast.expected_m == pytest.approx(misfit_m, abs=0.001)
+    assert forecast.bound_m(0) - forecast.expected_m == pytest.approx(diagonal_error_m, abs=0.001)
 
 
 def test_the_forecast_is_where_the_spreader_goes_if_the_drives_stop():
