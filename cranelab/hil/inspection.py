@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from cranelab.core.fields import dotted
-from cranelab.core.units import TICK_S
+from cranelab.core.units import GRAVITY_MPS2, TICK_S
 from cranelab.hil.axis import is_moving, read_axis
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.bus import Bus, Snapshot
@@ -16,12 +16,20 @@ from cranelab.hil.signals import at_corners, is_set, number, raw
 from cranelab.hil.wiring import SpreaderConfig, Wiring
 
 _BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
-_LOAD_WITHIN = 0.3  # of the spreader's weight
+_LOAD_WITHIN = 0.3  # of the expected weight
+_CONTAINER_KG = (2_000, 40_000)  # from an empty 20 ft one to the heaviest
 
 
 def inspect(
-    wiring: Wiring, bus: Bus, now: Snapshot, spreader_weight_n: float, *, bench: bool
+    wiring: Wiring,
+    bus: Bus,
+    now: Snapshot,
+    spreader_weight_n: float,
+    *,
+    bench: bool,
+    laden: bool = False,
 ) -> list[Finding]:
+    """With `laden`, the move starts with a container hanging from the spreader."""
     values, lost = now.values | bus.settings, now.troubles
     findings = [_link(wiring, bus, name, lost.get(name, "")) for name in wiring.links]
     unread = set()
@@ -40,14 +48,14 @@ def inspect(
                 findings.append(_drive(name, config, values))
                 findings += drive_settings(name, config, wiring, values, bench=bench)
     if wiring.spreader and ("spreader",) not in unread:
-        findings.append(_spreader(wiring.spreader, values, spreader_weight_n))
+        findings.append(_spreader(wiring.spreader, values, spreader_weight_n, laden=laden))
     if (operator := wiring.operator) and ("operator",) not in unread:
         if operator.emergency_stop and is_set(operator.emergency_stop, values):
             findings.append(Finding("operator", "the emergency stop is pressed", "release it"))
         else:
             held = "held" if is_set(operator.enable, values) else "not held"
             findings.append(Finding("operator", f"the enable is {held}"))
-    return findings + list(_other_commander(wiring, bus))
+    return [*findings, *_standing_unlock(wiring, bus), *_other_commander(wiring, bus)]
 
 
 def _link(wiring: Wiring, bus: Bus, name: str, trouble: str) -> Finding:
@@ -99,7 +107,7 @@ def _drive(name: str, config: AxisConfig, values: Values) -> Finding:
     return Finding(part, found)
 
 
-def _spreader(config: SpreaderConfig, values: Values, weight_n: float) -> Finding:
+def _spreader(config: SpreaderConfig, values: Values, weight_n: float, *, laden: bool) -> Finding:
     landed, locked, opened = (
         sum(at_corners(it, values)) for it in (config.landed, config.locked, config.open)
     )
@@ -107,14 +115,33 @@ def _spreader(config: SpreaderConfig, values: Values, weight_n: float) -> Findin
     found = (
         f"{landed} pins pressed, {opened} twistlocks open, {locked} locked, {load_n / 1000:.1f} kN"
     )
-    if opened < 4 or locked:
-        return Finding("spreader", found, "a move starts with all four twistlocks open")
-    if landed:
+    low_n, high_n = (1 - _LOAD_WITHIN) * weight_n, (1 + _LOAD_WITHIN) * weight_n
+    weighs = f"it weighs {weight_n / 1000:.1f} kN"
+    if laden:
+        if locked < 4 or opened:
+            return Finding("spreader", found, "a set-down starts with all four twistlocks locked")
+        # The lower bound lies well above the load that counts as slack, and permits an unlock.
+        low_n += _CONTAINER_KG[0] * GRAVITY_MPS2
+        high_n += _CONTAINER_KG[1] * GRAVITY_MPS2
+        weighs = (
+            f"with a container hanging it reads {low_n / 1000:.0f} to {high_n / 1000:.0f} kN, and"
+            " a lower reading could pass for slack ropes; hoist the container clear"
+        )
+    elif opened < 4 or locked:
+        return Finding("spreader", found, "a pick starts with all four twistlocks open")
+    elif landed:
         return Finding("spreader", found, "hoist it clear of the container")
-    if abs(load_n / weight_n - 1) > _LOAD_WITHIN:
-        fix = f"it weighs {weight_n / 1000:.1f} kN; check rope_load_n's scale and spreader_mass_kg"
+    if not low_n <= load_n <= high_n:
+        fix = f"{weighs}; check rope_load_n's scale and spreader_mass_kg"
         return Finding("spreader", found, fix)
     return Finding("spreader", found)
+
+
+def _standing_unlock(wiring: Wiring, bus: Bus) -> Iterator[Finding]:
+    unlock = wiring.spreader.unlock if wiring.spreader else None
+    if unlock and any(unlock.address in seen and is_set(unlock, seen) for seen in bus.outputs):
+        fix = "clear it at the PLC, and have the PLC clear it whenever our heartbeat stands"
+        yield Finding("spreader", "the request in spreader.unlock is already on", fix)
 
 
 def _other_commander(wiring: Wiring, bus: Bus) -> Iterator[Finding]:

@@ -106,6 +106,8 @@ class Poller:
                 if self._closing and self._order is None:  # under the lock, or a stop is missed
                     break
             self.step()
+        if math.isfinite(self._expires_s):  # no renewal will come, so nothing may be left on
+            self._fail(EXPIRED)
         with contextlib.suppress(LinkError):
             self._link.close()
 

@@ -32,7 +32,7 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     if rig.moves_steel:
         yield from _pretence(scenario, rig)
         yield from _ranges(rig, nominal.spec.axes)
-        yield from safeguards(rig)
+        yield from safeguards(rig, sets_down=scenario.task in ("stack", "cycle"))
         yield from _emulated_sight(scenario, mission)
     if scenario.zones and not rig.zone_cameras:
         fix = "add zone cameras, or take the zones out"

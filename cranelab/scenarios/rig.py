@@ -83,8 +83,8 @@ class Rig(Wiring):
     @property
     def moves_steel(self) -> bool:
         """Whether arming it commands anything real."""
-        locks = self.spreader is not None and self.spreader.lock is not None
-        return locks or any(axis.is_driven for axis in self.by_axis.values())
+        locks = self.spreader and (self.spreader.lock or self.spreader.unlock)
+        return bool(locks) or any(axis.is_driven for axis in self.by_axis.values())
 
     @property
     def has_sim_axes(self) -> bool:

@@ -17,13 +17,12 @@ _NAMES_NO_GUARD = re.compile(
 )
 
 
-def safeguards(rig: Rig) -> Iterator[Finding]:
+def safeguards(rig: Rig, *, sets_down: bool) -> Iterator[Finding]:
+    """With `sets_down`, the task ends by unlocking from a container."""
     yield _guard(rig)
     yield from _operator(rig)
     yield from _heartbeats(rig)
-    if rig.spreader and rig.spreader.lock and not rig.spreader.unlock:
-        found = "`lock` is off during the lift, and a PLC that takes it for a level would unlock"
-        yield Finding("spreader", found, "give the PLC a separate request, in spreader.unlock")
+    yield from _twistlocks(rig, sets_down=sets_down)
 
 
 def stated_safeguards(rig: Rig) -> str:
@@ -53,6 +52,19 @@ def _operator(rig: Rig) -> Iterator[Finding]:
         yield Finding("operator", "the emergency stop is not read", fix)
 
 
+def _twistlocks(rig: Rig, *, sets_down: bool) -> Iterator[Finding]:
+    """Either cranelab turns the twistlocks both ways, or the driver does."""
+    lock, unlock = (rig.spreader.lock, rig.spreader.unlock) if rig.spreader else (None, None)
+    if lock and not unlock:
+        found = "`lock` is off during the lift, and a PLC that takes it for a level would unlock"
+        if sets_down:
+            found = "this task sets a container down, and cranelab has `lock` but cannot unlock"
+        yield Finding("spreader", found, "give the PLC a separate request, in spreader.unlock")
+    elif unlock and not lock:
+        fix = "give spreader.lock too, or leave both to the driver"
+        yield Finding("spreader", "cranelab has `unlock`, but the driver locks", fix)
+
+
 def _heartbeats(rig: Rig) -> Iterator[Finding]:
     """A drive with a status word has its own timeout. A PLC keeps its last values, both ways."""
     axes = rig.by_axis.values()
@@ -66,6 +78,8 @@ def _heartbeats(rig: Rig) -> Iterator[Finding]:
     commanded |= {_device(axis.command) for axis in axes if axis.command and not axis.status}
     to_axes = [w.tag for w in wires if w.written and w.path[0] == "axes"]
     commanded |= {_device(tag) for tag in to_axes if rig.links[tag.address.link].ALWAYS_A_PLC}
+    if rig.spreader and rig.spreader.unlock:  # a drive's own timeout would not clear it
+        commanded.add(_device(rig.spreader.unlock))
     relied_on = {w.tag.address.link for w in plcs if w.path[0] in ("operator", "spreader")}
     for name, link in rig.links.items():
         out = link.heartbeat.out if link.heartbeat else None

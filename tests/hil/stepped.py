@@ -26,8 +26,8 @@ RESTING = 0.005
 
 
 @cache
-def setup(protocol, equipment, overrides):
-    scenario = load_scenario("pick", ["perception.holes=ideal", *overrides])
+def setup(protocol, equipment, overrides, name="pick"):
+    scenario = load_scenario(name, ["perception.holes=ideal", *overrides])
     return scenario, Rig.model_validate(
         rig_keys(scenario, protocol, "127.0.0.1", 1, 1, 1, equipment)
     )
@@ -64,8 +64,9 @@ class Wire:
 
 
 class SteppedRig:
-    def __init__(self, protocol="modbus", *overrides, only=None, **equipment):
-        self.scenario, self.rig = setup(protocol, equipment := Equipment(**equipment), overrides)
+    def __init__(self, protocol="modbus", *overrides, only=None, scenario="pick", **equipment):
+        equipment = Equipment(**equipment)
+        self.scenario, self.rig = setup(protocol, equipment, overrides, scenario)
         self._held, self._pollers = ExitStack(), []
         self.crane = ServedCrane(self.scenario, self.rig, watchdog=equipment.watchdog)
         self._held.callback(self.crane.sim.close)

@@ -39,6 +39,11 @@ class Bench:
         until(lambda: self.reads >= wanted)
 
 
+def let_readings_fall_due(poller):
+    for _ in range(3):
+        until(lambda due_s=poller._due_s: poller._due_s > due_s)
+
+
 @pytest.fixture
 def bench():
     return Bench()
@@ -73,7 +78,7 @@ def test_an_order_that_is_not_renewed_is_followed_by_its_stop_and_then_by_silenc
     reads = bench.reads
     poller.post(Order(GO, STOP, math.inf))
     until(lambda: bench.written == [GO, STOP, STOP])
-    time.sleep(0.1)
+    let_readings_fall_due(poller)
     assert (poller.failure, bench.reads) == (EXPIRED, reads)
 
 
@@ -88,10 +93,18 @@ def test_after_a_failure_it_sends_only_stops_and_believes_nothing(bench, poller,
     bench.read_error = None
     poller.post(Order(GO, STOP, math.inf))
     until(lambda: len(bench.written) == 3)
-    time.sleep(0.1)
+    let_readings_fall_due(poller)
     assert bench.written == [GO, STOP, STOP]
     assert "no reply" in poller.failure
     assert (poller.sample, bench.reads) == (last, reads)
+
+
+def test_closing_with_an_order_still_running_sends_its_stop(bench, poller):
+    poller.post(Order(GO, STOP, time.monotonic() + 60))
+    until(lambda: bench.written)
+    poller.close()
+    until(lambda: bench.closed)
+    assert bench.written == [GO, STOP]
 
 
 def test_a_link_that_was_never_commanded_is_not_written_when_it_fails(bench, poller):

@@ -65,7 +65,7 @@ class Bench:
     def __init__(self, axis, mode="pv"):
         self.events = []
         wiring = Wiring.model_validate(layout("127.0.0.1", 502, SPEC.axes, mode))
-        self._plc = Plc(wiring, JOB, lambda name, what: self.events.append(what))
+        self._plc = Plc(wiring, JOB, 120_000, lambda name, what: self.events.append(what))
         self.memory = self._plc.memory
         self.keys, self._drive, self.now_s = (
             getattr(wiring.axes, axis),

@@ -80,6 +80,8 @@ def test_a_real_rigs_addresses_signs_scales_and_limits_have_no_defaults(write, k
         ({"axes.gantry.unit": 1}, "is also written as axes.trolley"),
         ({"operator.enable": {"holding": 1, "bit": 5}}, "is also written as"),
         ({"operator.enable": {"fixed": 1}}, "cannot be fixed"),
+        ({"spreader.rope_load_n": {"fixed": 0}}, "spreader.rope_load_n cannot be fixed"),
+        ({"spreader.landed": {"fixed": 1}}, "spreader.landed.0 cannot be fixed"),
         ({"outputs.alarm": {"input": 90}}, "cannot be written"),
         ({"axes.trolley.command_mps.type": "uint16"}, "needs forward and reverse"),
         ({"axes.trolley.travel_m": [5, -5]}, "the least position, and then the greatest"),
@@ -283,6 +285,20 @@ def test_a_status_word_on_the_same_plc_excuses_no_heartbeat(write):
 
 def test_a_commanded_opcua_plc_needs_a_heartbeat(write):
     assert "keep the last command" in fixes(write({"links.crane.heartbeat": GONE}, "opcua"))
+
+
+@pytest.mark.parametrize("task", ["stack", "cycle"])
+def test_a_set_down_needs_the_unlock_request_unless_the_driver_turns_the_twistlocks(write, task):
+    scenario = load_scenario(task)
+    assert "unlock" not in fixes(write({}), scenario)
+    assert "has `lock` but cannot unlock" in fixes(write({"spreader.unlock": GONE}), scenario)
+    assert "but the driver locks" in fixes(write({"spreader.lock": GONE}), scenario)
+    assert "unlock" not in fixes(write({"spreader.lock": GONE, "spreader.unlock": GONE}), scenario)
+
+
+def test_an_unlock_request_on_a_drive_needs_a_heartbeat_to_clear_it(write):
+    on_the_hoist = {"spreader.unlock": {"holding": 30, "bit": 0, "unit": 4}}
+    assert "keep the last command" in fixes(write(on_the_hoist))
 
 
 def test_arming_shows_both_keys_on_one_line(write):

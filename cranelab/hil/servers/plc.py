@@ -3,15 +3,17 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cranelab.core.crane import Landing
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
 from cranelab.hil.protocols.link import next_beat
-from cranelab.hil.servers.drive import EmulatedDrive, WatchdogKind
+from cranelab.hil.servers.drive import TIMEOUT_MS, EmulatedDrive, WatchdogKind
 from cranelab.hil.servers.memory import Memory
+from cranelab.hil.servers.twistlocks import TwistlockInterlock
 from cranelab.hil.signals import Outputs, as_raw, is_set
+from cranelab.hil.tags import Flag
 from cranelab.hil.wiring import Wiring
 
 _FOOT_M = 0.3048
@@ -38,6 +40,7 @@ class Plc:
         self,
         wiring: Wiring,
         job: Landing,
+        spreader_weight_n: float,
         on_event: Callable[[str, str], None],
         clock: Callable[[], float] = time.monotonic,
         watchdog: WatchdogKind = "commands",
@@ -47,6 +50,8 @@ class Plc:
         self.memory, self.desk, self._clock = Memory(wiring, clock), Desk(), clock
         self._wiring, self._heartbeat, self._beat = wiring, link.heartbeat, 0
         beat = link.heartbeat.out.address if link.heartbeat and link.heartbeat.out else None
+        self._commanders_beat = beat
+        self._interlock = TwistlockInterlock(spreader_weight_n, partial(on_event, "spreader"))
         self.drives = {
             name: EmulatedDrive(name, config, self.memory, beat, watchdog, partial(on_event, name))
             for name, config in wiring.axes
@@ -73,20 +78,30 @@ class Plc:
             drive.step(now_s, speed, emergency=desk.emergency_stop, enabled=enabled)
             for drive, speed in zip(self.drives.values(), telemetry.speeds, strict=True)
         ]
+        lock = self._lock_request(now_s, telemetry)
         return Command(
             until_s=math.inf,
-            lock=self._lock_request() if enabled and not desk.emergency_stop else LockRequest.KEEP,
+            lock=lock if enabled and not desk.emergency_stop else LockRequest.KEEP,
             alarm=Alarm.DANGER if alarm and is_set(alarm, values) else Alarm.OFF,
         ).with_speeds(speeds)
 
-    def _lock_request(self) -> LockRequest:
-        """Neither request, or both, leaves the twistlocks as they are."""
-        spreader = self._wiring.spreader
+    def _lock_request(self, now_s: float, telemetry: Telemetry) -> LockRequest:
+        spreader, values = self._wiring.spreader, self.memory.values
         assert spreader and spreader.lock and spreader.unlock  # noqa: PT018
-        lock, unlock = (is_set(tag, self.memory.values) for tag in (spreader.lock, spreader.unlock))
-        if lock == unlock:
-            return LockRequest.KEEP
-        return LockRequest.LOCK if lock else LockRequest.UNLOCK
+        self._clear_if_stale(now_s, spreader.unlock)
+        if self.desk.not_a_number:
+            telemetry = replace(telemetry, rope_load_n=math.nan)
+        lock, unlock = is_set(spreader.lock, values), is_set(spreader.unlock, values)
+        return self._interlock.permitted(telemetry, lock=lock, unlock=unlock)
+
+    def _clear_if_stale(self, now_s: float, request: Flag) -> None:
+        """A commander that has fallen silent cannot take its request back, so the PLC does."""
+        memory, address = self.memory, request.address
+        heard_s = memory.written_s[address]
+        if self._commanders_beat:
+            heard_s = max(heard_s, memory.changed_s[self._commanders_beat])
+        if now_s - heard_s > TIMEOUT_MS / 1000 and is_set(request, memory.values):
+            memory.values[address] = int(memory.values[address]) ^ 1 << (request.bit or 0)
 
     def show(self, telemetry: Telemetry) -> None:
         spreader, operator, desk = self._wiring.spreader, self._wiring.operator, self.desk

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 from cranelab.core.signals import Observation, Tick
-from cranelab.core.units import TICK_S
+from cranelab.core.units import GRAVITY_MPS2, TICK_S
 from cranelab.hil.links import protocol_of
 from cranelab.hil.servers.drive import TORQUE_LOST, WatchdogKind
 from cranelab.hil.servers.plc import Plc
+from cranelab.hil.servers.twistlocks import UNLOCK_UNDER_LOAD
 from cranelab.results.result import Result, equals, judge
 from cranelab.runtime.emulator.phase_inference import PhaseInference
 from cranelab.runtime.simulation import new_plant, new_scorer
@@ -17,6 +18,12 @@ from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.directing import refuse_changes
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.rig import SimRig
+
+# The PLC's events that fail any commander: each check's name, its value then, and its sound one.
+_NEVER = {
+    TORQUE_LOST: ("drives' torque", "lost", "kept"),
+    UNLOCK_UNDER_LOAD: ("unlock under a hanging load", "asked for", "never asked for"),
+}
 
 
 class ServedCrane:
@@ -32,7 +39,8 @@ class ServedCrane:
         self._scenario, self._rig = scenario, rig
         self._plant, walks, job = new_plant(scenario), site.walks(scenario), build.job(scenario)
         self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)
-        self.plc = Plc(rig, job, self._note, clock or (lambda: self.sim.now_s), watchdog)
+        weight_n = self._plant.spec.spreader_mass_kg * GRAVITY_MPS2
+        self.plc = Plc(rig, job, weight_n, self._note, clock or (lambda: self.sim.now_s), watchdog)
         self.shutters = site.shutters(scenario)
         entries = [
             *fault_entries(scenario, self.shutters, self._plant),
@@ -45,7 +53,7 @@ class ServedCrane:
             job, new_scorer(scenario, walks), danger_m if watched else None
         )
         self._began_s = math.inf
-        self._torque_lost = False
+        self._noted: set[str] = set()
         self._freewheeling: set[str] = set()
 
     @property
@@ -113,10 +121,11 @@ class ServedCrane:
             "max_speed_mps": self.inference.max_speed_mps,
             "final_speed_mps": self.inference.speed_mps,
         }
-        result.checks.append(
-            equals("drives' torque", "lost" if self._torque_lost else "kept", "kept")
-        )
-        result.passed = result.passed and not self._torque_lost
+        result.checks += [
+            equals(name, failed if event in self._noted else sound, sound)
+            for event, (name, failed, sound) in _NEVER.items()
+        ]
+        result.passed = result.passed and self._noted.isdisjoint(_NEVER)
         return result
 
     @property
@@ -124,5 +133,5 @@ class ServedCrane:
         return self.move_s >= self._scenario.timeout_s - 1e-9
 
     def _note(self, part: str, what: str) -> None:
-        self._torque_lost = self._torque_lost or what == TORQUE_LOST
+        self._noted.add(what)
         self.inference.scorer.log(self.move_s, "rig", part, what)

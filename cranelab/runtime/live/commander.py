@@ -120,7 +120,9 @@ def _open_bus(connect: Connect) -> Bus:
 def _survey(connect: Connect, bus: Bus) -> Survey:
     rig, now = connect.rig, bus.latest()
     values = now.values | bus.settings
-    findings = inspect(rig, bus, now, connect.spreader_weight_n, bench=rig.bench)
+    findings = inspect(
+        rig, bus, now, connect.spreader_weight_n, bench=rig.bench, laden=connect.laden
+    )
     if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})
     real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}

@@ -59,7 +59,8 @@ class Session:
                 child("cranelab.runtime.live.commander", _TO_STOP_S)
             )
             weight_n = scenario.crane.spreader_mass_kg * GRAVITY_MPS2
-            self._channel.send(Connect(rig, mission.armed, mission.armed or as_if_armed, weight_n))
+            with_outputs, laden = mission.armed or as_if_armed, scenario.task == "stack"
+            self._channel.send(Connect(rig, mission.armed, with_outputs, weight_n, laden))
             for name, keys in real.items():
                 on_packet = partial(self._keep_packet, name) if own_stream else None
                 is_fixed = name in rig.zone_cameras
