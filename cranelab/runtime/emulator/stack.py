@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from cranelab.core.errors import InputError, MachineError
-from cranelab.runtime.emulator import keeper
+from cranelab.runtime.emulator import reaper
 
 KEPT_BYTES = 1 << 20
 _TAIL_BYTES, _TAIL_LINES = 2000, 20
@@ -35,8 +35,8 @@ class Stack:
         variables = {f"CRANELAB_{name.upper()}": value for name, value in told.items()}
         refusal = f"command: cannot start {command[0][:200]!r} in {cwd}"
         try:
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, scratch, *words],
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-P", reaper.__file__, scratch, *words],
                 bufsize=0,
                 cwd=cwd,
                 env=os.environ | variables,
@@ -47,11 +47,11 @@ class Stack:
             )
         except (OSError, ValueError) as error:
             raise InputError(f"{refusal}: {getattr(error, 'strerror', error)}") from None
-        assert self._keeper.stdin and self._keeper.stdout  # noqa: PT018
-        self._lifeline, self._news = self._keeper.stdin, self._keeper.stdout
+        assert self._reaper.stdin and self._reaper.stdout  # noqa: PT018
+        self._lifeline, self._news = self._reaper.stdin, self._reaper.stdout
         self._status: int | None = None
         self.output = bytearray()  # the last `KEPT_BYTES` of its stdout and stderr
-        self._reader = threading.Thread(target=self._read, args=[self._keeper.stderr], daemon=True)
+        self._reader = threading.Thread(target=self._read, args=[self._reaper.stderr], daemon=True)
         self._reader.start()
         if (news := self._news.readline().decode()) != "\n":
             self.end(lambda: None)
@@ -63,7 +63,7 @@ class Stack:
     def status(self) -> int | None:
         """None while it runs, and negative for a signal."""
         if self._status is None and wait([self._news.fileno()], 0):
-            self._status = int(self._news.readline() or -signal.SIGKILL)  # it dies with its keeper
+            self._status = int(self._news.readline() or -signal.SIGKILL)  # it dies with its reaper
         return self._status
 
     @property
@@ -90,9 +90,9 @@ class Stack:
         """Returns once nothing of it runs."""
         self._lifeline.close()
         with self._news:
-            while self._keeper.poll() is None:
+            while self._reaper.poll() is None:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._keeper.wait(0.5)
+                    self._reaper.wait(0.5)
                 while_waiting()
         self._reader.join(0.5)  # it may have handed its output to a service that goes on
 

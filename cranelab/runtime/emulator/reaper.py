@@ -1,7 +1,7 @@
-"""Runs a command, and ends all that it started once it exits or our standard input closes.
+"""The process reaper: runs a command, and ends all that it started once it exits or stdin closes.
 
 A process of its own, because one that is killed cannot clean up after itself. It is run by its
-path and imports only the standard library, so that it starts at once.
+path and imports nothing of cranelab, so that it starts at once.
 
 Arguments: a folder to remove when our input closes, and the command. It prints an empty line
 once the command runs, or else why it does not; and the command's exit status once all has ended.
@@ -16,14 +16,15 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
+
+import psutil
 
 _TO_TERMINATE_S = 2.0
 _POLL_S = 0.01
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
-def keep(command: list[str]) -> None:
+def supervise(command: list[str]) -> None:
     prctl = ctypes.CDLL(None).prctl
     prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a daemon that leaves the group then becomes our child
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):  # each closes our input
@@ -48,26 +49,16 @@ def keep(command: list[str]) -> None:
         time.sleep(_POLL_S)
     os.killpg(process.pid, signal.SIGKILL)
     status = process.wait()
-    while orphans := _children():
-        for pid in orphans:
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
+    while orphans := psutil.Process().children():
+        for orphan in orphans:
+            orphan.kill()
+            orphan.wait()
     _say(status)
 
 
 def _runs(process: subprocess.Popen[bytes]) -> bool:
     """Without reaping it, so that its group's number cannot pass to another."""
     return os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
-
-
-def _children() -> list[int]:
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError):  # it has just gone
-            _state, parent = stat.read_bytes().rsplit(b")", 1)[1].split()[:2]
-            if int(parent) == os.getpid():
-                found.append(int(stat.parent.name))
-    return found
 
 
 def _say(what: object) -> None:
@@ -77,7 +68,7 @@ def _say(what: object) -> None:
 
 if __name__ == "__main__":
     try:
-        keep(sys.argv[2:])
+        supervise(sys.argv[2:])
         os.read(0, 1)  # until then, frames may still be written to the folder
     finally:
         shutil.rmtree(sys.argv[1], ignore_errors=True)
