@@ -4,16 +4,17 @@ import copy
 import logging
 import multiprocessing
 import os
+import tarfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, UploadFile, WorkerPlugin, get_worker
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.scenarios.case import Case
@@ -21,16 +22,8 @@ from cranelab.studies.batch.file_bundle import FileBundle, code_digest
 from cranelab.studies.batch.job import BatchJob, JobResult
 from cranelab.studies.batch.pool import Pool
 
-MAX_BYTES = 1024**3
 _CONNECT_TIMEOUT_S = 10
 _IDLE_S = 60
-
-
-@dataclass(frozen=True, slots=True)
-class _Trunk:
-    digest: str
-    contents: dict[Path, tuple[bytes, bool]]  # with whether each is executable
-    import_folders: tuple[Path, ...]
 
 
 class Cluster:
@@ -49,8 +42,8 @@ class Cluster:
             raise MachineError(f"no Dask scheduler answers at {address}") from None
         self._address, self._stall_timeout_s, self._bundle_of = address, stall_timeout_s, bundle_of
         self._executor = self._client.get_executor(pure=False)
-        self._trunks: dict[str, Any] = {}
-        self._plugin = _Lodging(self._client.id, stall_timeout_s)
+        self._uploaded: list[str] = []
+        self._plugin = _PoolPlugin(self._client.id, stall_timeout_s)
         with ExitStack() as unless_ready:
             unless_ready.callback(self._client.close)
             self.capacity = self._threads()
@@ -64,11 +57,22 @@ class Cluster:
     def submit(self, job: BatchJob) -> Future[JobResult]:
         assert isinstance(job.case, Case)
         bundle = self._bundle_of(job.case)
-        if bundle.digest not in self._trunks:
-            # A task, unlike scattered data, is made again if the worker that held it dies.
-            self._trunks[bundle.digest] = self._client.submit(copy.copy, _packed(bundle))
-        arguments = (_Parcel(job, Path.cwd(), code_digest()), self._trunks[bundle.digest])
-        return self._executor.submit(_on_worker, self._plugin.name, *arguments)
+        archive = f"{self._plugin.name}-{bundle.digest}.tar"
+        if archive not in self._uploaded:
+            self._upload(bundle, archive)
+        request = _Request(job, bundle, archive)
+        return self._executor.submit(_on_worker, self._plugin.name, request)
+
+    def _upload(self, bundle: FileBundle, archive: str) -> None:
+        """Dask writes it to each worker's own folder, on those that join later too."""
+        with TemporaryDirectory() as folder:
+            bundle.pack(path := Path(folder, archive))
+            upload = UploadFile(str(path), load=False)  # loaded, namesakes would mix
+        try:
+            self._client.register_plugin(upload, name=archive)
+        except (CancelledError, OSError) as error:
+            raise MachineError(f"{self._address}: the upload of files failed: {error}") from None
+        self._uploaded.append(archive)
 
     def outcome(self, job: BatchJob, future: Future[JobResult]) -> JobResult:
         try:
@@ -85,7 +89,8 @@ class Cluster:
         try:
             self._executor.shutdown(wait=False)
             if self._client.status == "running":
-                self._client.unregister_worker_plugin(self._plugin.name)
+                for name in (*self._uploaded, self._plugin.name):
+                    self._client.unregister_worker_plugin(name)
         finally:
             self._client.close()
 
@@ -100,85 +105,82 @@ class Cluster:
         raise MachineError(f"the Dask scheduler at {self._address} {cause}")
 
 
-class _Parcel:
-    """Dask looks inside dataclasses and dicts for tasks, and must leave a user's keys alone."""
+class _Request:
+    """No dataclass: Dask looks inside those for tasks, and must leave a user's keys alone."""
 
-    def __init__(self, job: BatchJob, cwd: Path, code_digest: str) -> None:
-        self.job, self.cwd, self.code_digest = job, cwd, code_digest
+    def __init__(self, job: BatchJob, bundle: FileBundle, archive: str) -> None:
+        self.job, self.bundle, self.archive = job, bundle, archive
+        self.cwd, self.code_digest = Path.cwd(), code_digest()
 
 
-class _Lodging(WorkerPlugin):  # type: ignore[misc]
-    """What one batch has on a worker. It reaches those that join later too."""
+class _PoolPlugin(WorkerPlugin):  # type: ignore[misc]
+    """One batch's process pool and unpacked files on a worker."""
 
     def __init__(self, client_id: str, stall_timeout_s: float) -> None:
         self.name, self._stall_timeout_s = f"cranelab-{client_id}", stall_timeout_s
 
     def setup(self, worker: Any) -> None:
         multiprocessing.current_process().daemon = False  # or it may start no processes
-        self._threads, self._flying = worker.state.nthreads, 0
+        self._threads, self._running = worker.state.nthreads, 0
         self._pool: Pool | None = None
-        self._folder = TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True)
-        self._lock, self._idle = threading.Lock(), threading.Timer(0, self._rest)
+        self._uploads = Path(worker.local_directory)
+        self._folder = TemporaryDirectory(dir=self._uploads, ignore_cleanup_errors=True)
+        self._lock, self._idle = threading.Lock(), threading.Timer(0, self._close_if_idle)
 
     def teardown(self, worker: Any) -> None:
         self._idle.cancel()
         if self._pool:
             self._pool.close()
         self._folder.cleanup()
+        for archive in self._uploads.glob(f"{self.name}-*.tar"):
+            archive.unlink()
 
     def run(self, job: BatchJob, place: tuple[Path, list[str]]) -> JobResult:
         with self._lock:
-            self._flying += 1
+            self._running += 1
             pool = self._pool = self._pool or Pool(self._threads, self._stall_timeout_s)
         try:
             return pool.outcome(job, pool.submit(job, place))
         finally:
             with self._lock:
-                self._flying -= 1
+                self._running -= 1
                 self._idle.cancel()
-                self._idle = threading.Timer(_IDLE_S, self._rest)
+                self._idle = threading.Timer(_IDLE_S, self._close_if_idle)
                 self._idle.daemon = True
                 self._idle.start()
 
-    def _rest(self) -> None:
+    def _close_if_idle(self) -> None:
         """A client that was killed never tears this down."""
         with self._lock:
-            if self._pool and not self._flying:
+            if self._pool and not self._running:
                 self._pool.close()
                 self._pool = None
 
-    def unpacked(self, trunk: _Trunk) -> Path:
-        """A folder that stands for the root of the user's disk."""
-        root = Path(self._folder.name, trunk.digest)
+    def unpacked(self, archive: str) -> Path:
+        """A folder that stands for the root of the user's disk. Each bundle has its own."""
+        root = Path(self._folder.name, archive)
         with self._lock:
-            for path, (content, executable) in () if root.exists() else trunk.contents.items():
-                (there := _under(root, path)).parent.mkdir(parents=True, exist_ok=True)
-                there.write_bytes(content)
-                there.chmod(0o700 if executable else 0o600)
+            if not root.exists():
+                with tarfile.open(self._uploads / archive) as files:
+                    files.extraction_filter = getattr(tarfile, "data_filter", None)  # from 3.11.4
+                    files.extractall(root)
         return root
 
 
-def _packed(bundle: FileBundle) -> _Trunk:
-    if sum(path.stat().st_size for path in bundle.files) > MAX_BYTES:
-        raise InputError(f"{bundle.files[0]}: over 1 GiB of files would travel with its case")
-    contents = {path: (path.read_bytes(), os.access(path, os.X_OK)) for path in bundle.files}
-    return _Trunk(bundle.digest, contents, bundle.import_folders)
-
-
-def _on_worker(plugin_name: str, parcel: _Parcel, trunk: _Trunk) -> JobResult:
-    job, lodging = parcel.job, get_worker().plugins[plugin_name]
+def _on_worker(plugin_name: str, request: _Request) -> JobResult:
+    job, bundle, plugin = request.job, request.bundle, get_worker().plugins[plugin_name]
     assert isinstance(job.case, Case)
-    if parcel.code_digest != code_digest():
+    if request.code_digest != code_digest():
         return job.errored("machine_failed", "a Dask worker has another version of cranelab")
-    root = lodging.unpacked(trunk)
+    root = plugin.unpacked(request.archive)
     document, works_in = copy.deepcopy(job.case.document), _under(root, job.case.plan.command_in)
-    document.data = _moved(document.data, root, {str(path) for path in trunk.contents})
-    for folder in (works_in, cwd := _under(root, parcel.cwd)):
+    document.data = _moved(document.data, root, set(map(str, bundle.files)))
+    for folder in (works_in, cwd := _under(root, request.cwd)):
         folder.mkdir(parents=True, exist_ok=True)
     plan = job.case.plan.model_copy(update={"command_in": str(works_in)})
     job = replace(job, case=Case(document, plan))
-    imports = [str(_under(root, folder)) for folder in trunk.import_folders]
-    done: JobResult = lodging.run(job, (cwd, imports))
+    imports = [str(_under(root, folder)) for folder in bundle.import_folders]
+    done: JobResult = plugin.run(job, (cwd, imports))
     done.record.reason = done.record.reason.replace(str(root), "")
     texts = {name for name in done.files if name.endswith((".html", ".json"))}
     done.files.update({name: done.files[name].replace(bytes(root), b"") for name in texts})

@@ -1,10 +1,11 @@
-"""The user's files that a case needs, so that they can travel and so that a change shows."""
+"""The user's files that a case needs, found so that Dask can upload them and a change shows."""
 
 import ast
 import hashlib
 import importlib.util
 import os
 import sys
+import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +19,7 @@ from cranelab.core.plugins import is_installed
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.sources import named_files
 
-MAX_FILES = 10_000
+MAX_FILES, MAX_BYTES = 10_000, 1024**3
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +45,19 @@ class FileBundle:
         folders = dict.fromkeys(path.parent for path in sources)
         return cls(tuple(files), tuple(folders), digest.hexdigest())
 
+    def pack(self, archive: Path) -> None:
+        """Writes a tar file that holds each file at its absolute path. Raises `InputError`."""
+        if sum(path.stat().st_size for path in self.files) > MAX_BYTES:
+            raise InputError(f"{self.files[0]}: over 1 GiB of files would travel with its case")
+        with tarfile.open(archive, "w", dereference=True) as files:
+            for path in dict.fromkeys(map(os.path.abspath, self.files)):
+                files.add(path)
+
 
 def named_by(case: Case) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The files and the top-level modules that a case names."""
-    keys, folder = case.document.data, Path(case.plan.command_in)
-    files = [holder[key] for holder, key, _ in named_files(keys)]
+    data, folder = case.document.data, Path(case.plan.command_in)
+    files = [holder[key] for holder, key, _ in named_files(data)]
     files += [
         str(folder / word)
         for word in case.plan.command

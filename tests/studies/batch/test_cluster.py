@@ -1,9 +1,8 @@
 """Against a real scheduler and workers, on loopback."""
 
-import json
+import shutil
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 
 import psutil
@@ -13,6 +12,7 @@ from cranelab.core.errors import MachineError
 from cranelab.hil.servers.rtsp import free_port
 from cranelab.studies.batch import cluster
 from cranelab.studies.batch.batch import Workers
+from cranelab.studies.batch.file_bundle import FileBundle
 from cranelab.studies.suite.running import run_suite
 from tests.studies.batch.users import controller, project
 
@@ -42,13 +42,9 @@ def dask_cluster(folder, count):
             ".",
         )
         workers = [start("worker", *options, *["--no-nanny"] * (n == 0)) for n in range(count)]
-        for _ in range(600):
-            try:
-                address = json.loads((folder / "scheduler.json").read_text())["address"]
-                break
-            except (OSError, ValueError):
-                time.sleep(0.1)
-        with cluster.Client(address, set_as_default=False) as client:
+        scheduler_file = str(folder / "scheduler.json")  # the client waits for it
+        with cluster.Client(scheduler_file=scheduler_file, set_as_default=False) as client:
+            address = client.scheduler.address
             client.wait_for_workers(count, timeout=120)
         yield address, workers
 
@@ -64,19 +60,23 @@ def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local
     )
     (suite / "gain.txt").write_text("0.75")
     (suite / "wind.csv").write_text("time_s,wind_mps\n0,3\n5,9\n")
+    (other := suite / "other").mkdir()  # its modules have the same names
+    shutil.copy(suite / "controllers.py", other)
+    (other / "memory.py").write_text("calls = [0] * 40\n")
+    (other / "d.yaml").write_text(f"extends: ../_base.yaml\nseeds: 2\n{controller('tell')}")
     monkeypatch.chdir(suite.parent)
     here = run_suite(["suite"], workers=Workers(jobs=1), out=tmp_path / "here", videos=0).folder
-    assert " 0.75 " in (here / "runs.jsonl").read_text()
-    packed = cluster._packed
+    for told in ("Error: 1 0.75 ", "Error: 41 1.0 "):
+        assert told in (here / "runs.jsonl").read_text()
+    pack = FileBundle.pack
 
-    def packed_and_hidden(bundle):
-        trunk = packed(bundle)
+    def pack_and_hide(bundle, archive):
+        pack(bundle, archive)
         for path in bundle.files:
-            if path.name in ("gain.txt", "wind.csv"):
+            if path.name in ("gain.txt", "wind.csv") or path.parent.name == "other":
                 path.unlink()
-        return trunk
 
-    monkeypatch.setattr(cluster, "_packed", packed_and_hidden)
+    monkeypatch.setattr(FileBundle, "pack", pack_and_hide)
     with dask_cluster(tmp_path / "cluster", 2) as (address, workers):
         orphans = []
 
@@ -88,6 +88,8 @@ def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files_gives_the_local
         options = {"workers": Workers(scheduler=address), "videos": 0, "on_progress": kill_one}
         there = run_suite(["suite"], out=tmp_path / "there", **options).folder
         assert workers[0].poll() == -9
+        left = {path.parent for path in (tmp_path / "cluster").glob("**/worker-*/*.tar")}
+        assert len(left) == 1  # only on the worker that was killed
     assert (there / "runs.jsonl").read_text() == (here / "runs.jsonl").read_text()
     assert all(one.status() == psutil.STATUS_ZOMBIE for one in psutil.wait_procs(orphans, 10)[1])
 
