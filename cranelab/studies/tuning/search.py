@@ -1,65 +1,93 @@
-"""Rounds of Sobol points, in a box that shrinks around the best so far."""
+"""The search for gains: Optuna's TPE sampler, with a pruner that drops poor gains early."""
 
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-from scipy.stats import qmc
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution
+from optuna.trial import TrialState, create_trial
 
 from cranelab.core.seeds import stream
 from cranelab.studies.tuning.space import Gains, Range
 
-ROUND = 8
-_WIDEST, _NARROWEST = 1.0, 0.15  # the box's side, as a share of each range
-_FIRST_LOOK = 2  # seeds
-_HOPELESS = 1.3  # times the best one's cost on those seeds
-_MAX_HOPEFUL = 4  # of a round
+ROUND = 8  # trials that run at once. It is fixed, so the result does not depend on the jobs
+_SCREENING_SEEDS = 2
+_KEPT_PERCENTILE = 35  # of the finished trials' costs on those seeds
+_HOPELESS = 1.3  # times the best one's cost on the screening seeds
 
-# For sets of gains on these seeds, with no run flown for longer than this.
+# The cost of each set of gains on each of these seeds, with no run longer than this.
 Costs = Callable[[Sequence[Gains], Sequence[int], float], list[list[float]]]
 
 
 class Candidate(NamedTuple):
     gains: Gains  # empty for the scenario's own
-    shares: Sequence[float]
     costs_s: list[float]  # by seed
+
+    @property
+    def cost_s(self) -> float:
+        return fmean(self.costs_s)
 
 
 class Search:
     def __init__(self, ranges: Mapping[str, Range], costs: Costs, seeds: Sequence[int]) -> None:
         self._ranges, self._costs, self._seeds = ranges, costs, seeds
+        self._space: dict[str, BaseDistribution] = {
+            key: FloatDistribution(span.low, span.high, log=span.is_logarithmic)
+            for key, span in ranges.items()
+        }
         self.ranked: list[Candidate] = []  # best first; of equals, the earliest
 
-    def run(self, start: Sequence[float], rounds: int, seed: int) -> None:
-        """`start` is where the scenario's own gains lie in their ranges."""
-        self.ranked = [Candidate({}, start, self._costs([{}], self._seeds, math.inf)[0])]
-        points = qmc.Sobol(len(self._ranges), seed=stream(seed, "tuning"))
-        whole = max(rounds // 3, 1)
-        narrowing = np.geomspace(_WIDEST, _NARROWEST, rounds - whole + 1)[1:]
-        for side in (*[_WIDEST] * whole, *narrowing):
-            corner = np.clip(np.subtract(self.ranked[0].shares, side / 2), 0, 1 - side)
-            self._try((corner + side * points.random(ROUND)).tolist())
+    def run(self, start: Gains, rounds: int, seed: int) -> None:
+        """`start` is the point of the ranges that is nearest to the scenario's own gains."""
+        self.ranked = [own := Candidate({}, self._costs([{}], self._seeds, math.inf)[0])]
+        study = _new_study(seed, random_trials=ROUND * max(rounds // 3, 1))
+        study.add_trial(
+            create_trial(
+                params=dict(start),
+                distributions=self._space,
+                value=own.cost_s,
+                intermediate_values={0: fmean(own.costs_s[:_SCREENING_SEEDS])},
+            )
+        )
+        for _ in range(rounds):
+            self._run_round(study)
 
-    def _try(self, points: list[list[float]]) -> None:
-        """A bad law is also the slowest to fly, so it gets only a first look."""
-        first, rest = self._seeds[:_FIRST_LOOK], self._seeds[_FIRST_LOOK:]
+    def _run_round(self, study: optuna.Study) -> None:
+        """Poor gains are also the slowest to run, so they get only the screening seeds."""
+        first, rest = self._seeds[:_SCREENING_SEEDS], self._seeds[_SCREENING_SEEDS:]
+        trials = [study.ask(self._space) for _ in range(ROUND)]
         gains = [
-            {
-                key: span.at(share)
-                for (key, span), share in zip(self._ranges.items(), at, strict=True)
-            }
-            for at in points
+            {key: span.nearest(trial.params[key]) for key, span in self._ranges.items()}
+            for trial in trials
         ]
         # One run that lasts this long is enough to rule its gains out.
-        longest_s = _HOPELESS * sum(self.ranked[0].costs_s[:_FIRST_LOOK])
-        tried = list(map(Candidate, gains, points, self._costs(gains, first, longest_s)))
-        tried = sorted(tried, key=lambda one: fmean(one.costs_s))[:_MAX_HOPEFUL]
-        best_s = min(fmean(one.costs_s[:_FIRST_LOOK]) for one in (self.ranked[0], *tried))
-        hopeful = [one for one in tried if fmean(one.costs_s) <= _HOPELESS * best_s]
-        for one, more in zip(
-            hopeful, self._costs([one.gains for one in hopeful], rest, math.inf), strict=True
-        ):
-            one.costs_s.extend(more)
-        self.ranked = sorted([*self.ranked, *hopeful], key=lambda one: fmean(one.costs_s))
+        longest_s = _HOPELESS * sum(self.ranked[0].costs_s[:_SCREENING_SEEDS])
+        screened = map(Candidate, gains, self._costs(gains, first, longest_s))
+        kept = {}
+        for trial, candidate in zip(trials, screened, strict=True):
+            trial.report(candidate.cost_s, step=0)
+            if trial.should_prune():
+                study.tell(trial, state=TrialState.PRUNED)
+            else:
+                kept[trial] = candidate
+        more = self._costs([one.gains for one in kept.values()], rest, math.inf)
+        for (trial, candidate), costs_s in zip(kept.items(), more, strict=True):
+            candidate.costs_s.extend(costs_s)
+            study.tell(trial, candidate.cost_s)
+        self.ranked = sorted([*self.ranked, *kept.values()], key=lambda one: one.cost_s)
+
+
+def _new_study(seed: int, random_trials: int) -> optuna.Study:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    with warnings.catch_warnings(action="ignore"):  # that these options are experimental
+        sampler = optuna.samplers.TPESampler(
+            n_startup_trials=random_trials,
+            multivariate=True,
+            constant_liar=True,
+            seed=int(stream(seed, "tuning").integers(2**32)),
+        )
+    pruner = optuna.pruners.PercentilePruner(_KEPT_PERCENTILE, n_startup_trials=1)
+    return optuna.create_study(sampler=sampler, pruner=pruner)

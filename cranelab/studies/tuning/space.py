@@ -24,26 +24,26 @@ _DEFAULT_RANGES = {
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """One that spans a factor of ten or more is searched in ratios."""
+    """A gain's bounds. A factor of ten or more is searched on a logarithmic scale."""
 
     low: float
     high: float
 
     @property
-    def _in_ratios(self) -> bool:
+    def is_logarithmic(self) -> bool:
         return 0 < 10 * self.low <= self.high
 
-    def at(self, share: float) -> float:
-        value = self.low + share * (self.high - self.low)
-        if self._in_ratios:
-            value = self.low * (self.high / self.low) ** share
-        return min(max(float(f"{value:.4g}"), self.low), self.high)
+    @property
+    def middle(self) -> float:
+        if self.is_logarithmic:
+            return self.nearest(math.sqrt(self.low * self.high))
+        return self.nearest((self.low + self.high) / 2)
 
-    def share_of(self, value: float | None) -> float:
-        value = min(max(self.at(0.5) if value is None else value, self.low), self.high)
-        if self._in_ratios:
-            return math.log(value / self.low) / math.log(self.high / self.low)
-        return (value - self.low) / (self.high - self.low)
+    def nearest(self, value: float | None) -> float:
+        """Within the range, to four digits. None gives the middle."""
+        if value is None:
+            return self.middle
+        return min(max(float(f"{value:.4g}"), self.low), self.high)
 
 
 def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
@@ -57,7 +57,7 @@ def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
         )
     for key, span in found.items():
         for end in (span.low, span.high):
-            others = {name: other.at(0.5) for name, other in found.items()}
+            others = {name: other.middle for name, other in found.items()}
             try:
                 build.controller(with_gains(scenario, others | {key: end}))
             except InputError as error:

@@ -105,7 +105,7 @@ def tune(
         return [[run.cost_s for run in runs] for runs in scored]
 
     search = Search(ranges, costs, range(1, seeds + 1))
-    start = [span.share_of(space.value_of(before, key)) for key, span in ranges.items()]
+    start = {key: span.nearest(space.value_of(before, key)) for key, span in ranges.items()}
     with closing(RunExecutor(jobs or cores(), lambda: on_run(stage))) as executor:
         try:
             search.run(start, rounds, before.seed)

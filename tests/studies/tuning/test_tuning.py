@@ -95,7 +95,7 @@ def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
         return [[cost(**one)] * len(seeds) for one in gains]
 
     search = Search({"a": Range(0.001, 1), "b": Range(-1, 1)}, costs, [1, 2, 3])
-    search.run([0, 0], rounds=6, seed=1)
+    search.run({"a": 0.001, "b": -1}, rounds=6, seed=1)
     assert search.ranked[0].gains == pytest.approx({"a": 0.1, "b": 0.5}, rel=0.2)
 
 
