@@ -57,7 +57,8 @@ def with_exit_statuses(command: Callable[Arguments, None]) -> Callable[Arguments
         except MachineError as error:
             _stop(MACHINE_FAILED, f"error: {error}")
         except OSError as error:
-            _stop(MACHINE_FAILED, f"error: {with_place(error, 'the output')}")
+            place = str(kwargs.get("out") or "the output")
+            _stop(MACHINE_FAILED, f"error: {with_place(error, place)}")
         except SystemExit:
             cause = "there is no verdict, as code that it ran called exit()"
             _stop(MACHINE_FAILED, f"{traceback.format_exc(limit=-1)}error: {cause}")

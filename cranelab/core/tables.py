@@ -14,7 +14,7 @@ from cranelab.core.conversions import conversion_factor
 from cranelab.core.errors import InputError
 from cranelab.core.files import read_just_past
 from cranelab.core.numerals import finite_number
-from cranelab.core.text import listed
+from cranelab.core.text import decoded, listed
 from cranelab.core.units import Floats
 
 MAX_BYTES = 100 * 2**20
@@ -50,44 +50,27 @@ class Columns(dict[str, Floats]):
 
 
 def read_columns(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Columns:
-    """Each name ends in its unit, and a heading may state another. Raises `InputError`."""
-    text, names = _text(path), [*needed, *optional]
-    separator, heading_line, headings = _heading(path, text, needed, names)
-    found: dict[str, _Column] = {}
-    for name, (first, *others) in _columns_for(names, headings).items():
-        if others:
-            both = f"{headings[first.place]!r} and {headings[others[0].place]!r}"
-            raise InputError(f"{path}:{heading_line}: there are two columns for {name}, {both}")
-        found[name] = first
-    if missing := [name for name in needed if name not in found]:
-        raise InputError(
-            f"{path}:{heading_line}: no column is headed {', '.join(missing)}."
-            f" It has {listed(filter(None, headings))}; it needs {', '.join(needed)}"
-            + (f", and may have {', '.join(optional)}" if optional else "")
-        )
-    columns = {name: (column.place, array("d")) for name, column in found.items()}
-    used = {column.place for column in found.values()}
+    """The one reader of users' CSV files. Raises `InputError`.
+
+    Each name ends in its unit, and a heading may state another.
+    """
+    text = _text(path)
+    heading = _heading(path, text, needed, [*needed, *optional])
+    found = _chosen_columns(path, heading, needed, optional)
+    used = [column.place for column in found.values()]
+    values = {name: array("d") for name in found}
     # With no heading, a first column numbers the rows, as pandas and R write it.
-    spare = [at for at, heading in enumerate(headings) if at not in used and (heading or at)]
-    samples: dict[int, set[str]] = {at: set() for at in spare}
+    samples: dict[int, set[str]] = {
+        at: set() for at, title in enumerate(heading.cells) if at not in used and (title or at)
+    }
     marks: dict[str, int] = {}  # each decimal mark, and the first line that has it
-    sure_of_comma = separator == ";"  # which spreadsheets use because the comma marks decimals
-    for line, cells, spanned in _without_total(_rows(path, text, separator)):
-        if line <= heading_line:
-            continue
-        for inner in spanned:  # a note may span lines, but a stray quote swallows rows
-            if _is_data(inner.split(separator), [index for index, _ in columns.values()]):
-                cause = f"a quote here is not closed, and hides the row {inner[:40]!r}"
-                raise InputError(f"{path}:{line - len(spanned)}: {cause}")
-        if any(cells[len(headings) :]):
-            cause = f"{len(cells)} values under {len(headings)} headings"
-            raise InputError(f"{path}:{line}: {cause}; is a comma also the decimal mark?")
+    sure_of_comma = heading.separator == ";"  # which spreadsheets use beside decimal commas
+    for line, cells in _data_rows(path, text, heading, used):
         for at, sample in samples.items():
-            if len(sample) < _SAMPLE_CELLS and at < len(cells) and cells[at]:
+            if len(sample) < _SAMPLE_CELLS and cells[at]:
                 sample.add(cells[at])
-        for name, (index, values) in columns.items():
-            cell = cells[index] if index < len(cells) else ""
-            values.append(_number(cell, f"{path}:{line}: {name}"))
+        for name, column in found.items():
+            values[name].append(_number(cell := cells[column.place], f"{path}:{line}: {name}"))
             if "," in cell:
                 marks.setdefault(",", line)
                 sure_of_comma = sure_of_comma or not _GROUPED.fullmatch(cell)
@@ -96,22 +79,63 @@ def read_columns(path: Path, needed: Collection[str], optional: Collection[str] 
     if "," in marks and ("." in marks or not sure_of_comma):
         cause = "a comma here could mark decimals or thousands; write numbers as 1250.5"
         raise InputError(f"{path}:{marks[',']}: {cause}")
-    if not any(values for _, values in columns.values()):
-        raise InputError(f"{path}:{heading_line}: there are no rows under the headings")
-    table = Columns({name: found[name].factor * np.array(columns[name][1]) for name in found})
-    table.unused = {headings[at] or f"column {at + 1}": one for at, one in samples.items() if one}
+    if not any(values.values()):
+        raise InputError(f"{path}:{heading.line}: there are no rows under the headings")
+    table = Columns({name: found[name].factor * np.array(values[name]) for name in found})
+    table.unused = {
+        heading.cells[at] or f"column {at + 1}": sample for at, sample in samples.items() if sample
+    }
     return table
+
+
+def cell_number(cell: str) -> float | None:
+    """With a decimal point or comma. None for anything else."""
+    return finite_number(cell.replace(",", "."))
+
+
+def _chosen_columns(
+    path: Path, heading: _Heading, needed: Collection[str], optional: Collection[str]
+) -> dict[str, _Column]:
+    found, place = {}, f"{path}:{heading.line}"
+    for name, (first, *others) in _columns_for([*needed, *optional], heading.cells).items():
+        if others:
+            both = f"{heading.cells[first.place]!r} and {heading.cells[others[0].place]!r}"
+            raise InputError(f"{place}: there are two columns for {name}, {both}")
+        found[name] = first
+    if missing := [name for name in needed if name not in found]:
+        raise InputError(
+            f"{place}: no column is headed {', '.join(missing)}."
+            f" It has {listed(filter(None, heading.cells))}; it needs {', '.join(needed)}"
+            + (f", and may have {', '.join(optional)}" if optional else "")
+        )
+    return found
+
+
+def _data_rows(
+    path: Path, text: str, heading: _Heading, used: list[int]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line, and at least a cell for each heading."""
+    width = len(heading.cells)
+    for line, cells, spanned in _without_total(_rows(path, text, heading.separator)):
+        if line <= heading.line:
+            continue
+        for inner in spanned:  # a note may span lines, but a stray quote swallows rows
+            if any(_is_data(row.cells, used) for row in _rows(path, inner, heading.separator)):
+                cause = f"a quote here is not closed, and hides the row {inner[:40]!r}"
+                raise InputError(f"{path}:{line - len(spanned)}: {cause}")
+        if any(cells[width:]):
+            cause = f"{len(cells)} values under {width} headings"
+            raise InputError(f"{path}:{line}: {cause}; is a comma also the decimal mark?")
+        yield line, cells + [""] * (width - len(cells))
 
 
 def _text(path: Path) -> str:
     content = read_just_past(path, MAX_BYTES)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-    # Only headings and numbers are read, so the code page of any other text does not matter.
-    text = content.decode("utf-8-sig", errors="replace")
-    if "\0" in text:
+    if b"\0" in content:
         raise InputError(f"{path}:1: not plain text; save it as CSV UTF-8")
-    return text
+    return decoded(content)
 
 
 def _heading(path: Path, text: str, needed: Collection[str], names: list[str]) -> _Heading:
@@ -181,12 +205,12 @@ def _without_total(rows: Iterator[_Row]) -> Iterator[_Row]:
 
 def _is_data(cells: list[str], indices: list[int]) -> bool:
     return max(indices) < len(cells) and all(
-        finite_number(cells[index].replace(",", ".")) is not None for index in indices
+        cell_number(cells[index]) is not None for index in indices
     )
 
 
 def _number(cell: str, place: str) -> float:
-    if (number := finite_number(cell.replace(",", "."))) is None:
+    if (number := cell_number(cell)) is None:
         found = repr(cell[:40]) if cell else "empty"
         fix = "; leave out the mark between thousands" if _IN_THOUSANDS.fullmatch(cell) else ""
         raise InputError(f"{place} should be a number, not {found}{fix}")

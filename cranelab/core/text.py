@@ -1,10 +1,15 @@
-"""Users' text stays text, wherever it is written."""
+"""Users' text stays text, wherever it is read or written."""
 
 import math
 import re
 from collections.abc import Iterable
 
 Cell = float | str | None
+
+
+def decoded(content: bytes) -> str:
+    """A data file's text, as UTF-8. A note in another code page spoils only its own letters."""
+    return content.decode("utf-8-sig", errors="replace")
 
 
 def printable(text: str, *, lines: bool = False) -> str:

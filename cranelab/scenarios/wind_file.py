@@ -9,8 +9,7 @@ import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.core.fields import KeyPath
-from cranelab.core.numerals import finite_number
-from cranelab.core.tables import Columns, read_columns
+from cranelab.core.tables import Columns, cell_number, read_columns
 from cranelab.core.text import listed
 from cranelab.core.units import Floats
 from cranelab.scenarios.schema import Weather
@@ -94,7 +93,7 @@ def _lost_direction(record: Columns, weather: Weather) -> str:
 
 
 def _may_be_bearing(cell: str) -> bool:
-    return finite_number(cell.replace(",", ".")) is not None or bool(_COMPASS_POINT.fullmatch(cell))
+    return cell_number(cell) is not None or bool(_COMPASS_POINT.fullmatch(cell))
 
 
 def _lost_gusts(record: Columns) -> str:

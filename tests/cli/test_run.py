@@ -183,10 +183,10 @@ def test_a_run_of_own_code_ends_with_its_command_and_leaves_an_indexed_recording
     assert ("killed" in recording.damage) == (number == signal.SIGKILL)
 
 
-def test_a_full_disk_is_named_whoever_wrote_to_it(monkeypatch):
+def test_a_full_disk_is_status_3_and_names_the_output_whoever_wrote_to_it(monkeypatch):
     monkeypatch.setattr(runtime, "run", lambda *_, **__: Path("/dev/full").write_text("x"))
-    done = invoke(*BRIEF)
-    assert (done.exit_code, "cannot write /dev/full: No space" in done.stderr) == (3, True)
+    done = invoke(*BRIEF, "--out", "there")
+    assert (done.exit_code, "cannot write there: No space" in done.stderr) == (3, True)
 
 
 def test_without_opengl_an_ideal_run_works_and_its_report_says_why_it_has_no_video():

@@ -15,6 +15,7 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEv
 
 from cranelab.core.errors import InputError
 from cranelab.core.files import read_just_past
+from cranelab.core.text import decoded
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 12
@@ -47,8 +48,7 @@ def _text(path: Path) -> str:
     if len(content) > MAX_BYTES:
         cause = f"larger than the limit of {MAX_BYTES // 2**20} MiB"
         raise InputError(f"{path}: {cause}; save it without the boards' points")
-    # Only keys and numbers are read, so the code page of a comment does not matter.
-    text = content.decode("utf-8-sig", errors="replace")
+    text = decoded(content)
     if "\0" in text:
         raise InputError(f"{path}:1: not plain text; a calibration file is UTF-8 YAML, XML or JSON")
     return text

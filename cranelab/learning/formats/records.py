@@ -9,6 +9,7 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.numerals import finite_number
 from cranelab.core.signals import Box
+from cranelab.core.text import decoded
 from cranelab.core.units import Vec2
 
 MAX_FILE_BYTES = 100_000_000
@@ -64,8 +65,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    # Class lists often have comments in a local code page, which are of no consequence.
-    return read_bytes(path).decode("utf-8-sig", errors="replace")
+    return decoded(read_bytes(path))
 
 
 def number(text: str | None, place: str, name: str) -> float:

@@ -1,7 +1,6 @@
 """The runs in a folder of results, by case and seed."""
 
 import json
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from cranelab.core.errors import InputError
 from cranelab.core.files import read_just_past
+from cranelab.core.text import decoded
 from cranelab.results.folder import RECORDING, RESULT
 from cranelab.results.result import Result
 from cranelab.studies.batch.job import FROM_RESULT, Record
@@ -54,7 +54,7 @@ def _records(folder: Path) -> Iterator[tuple[str, Record]]:
                 ):
                     place = f"{path}:{number}"
                     if line.strip():
-                        yield place, Record.model_validate_json(line.removeprefix(BOM_UTF8))
+                        yield place, Record.model_validate_json(decoded(line))
         for path in sorted(folder.rglob(RESULT)):
             if not any(path.is_relative_to(one.parent) for one in batches):
                 place = str(path)
