@@ -1,4 +1,4 @@
-"""The search for gains: Optuna's TPE sampler, with a pruner that drops poor gains early."""
+"""The search for gains: Optuna's Sobol and TPE samplers, and a pruner for poor gains."""
 
 import math
 import warnings
@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
+from optuna.pruners import PercentilePruner
+from optuna.samplers import BaseSampler, QMCSampler, TPESampler
 from optuna.trial import TrialState, create_trial
 
 from cranelab.core.seeds import stream
@@ -43,7 +45,9 @@ class Search:
     def run(self, start: Gains, rounds: int, seed: int) -> None:
         """`start` is the point of the ranges that is nearest to the scenario's own gains."""
         self.ranked = [own := Candidate({}, self._costs([{}], self._seeds, math.inf)[0])]
-        study = _new_study(seed, random_trials=ROUND * max(rounds // 3, 1))
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sobol, tpe = _samplers(seed)
+        study = optuna.create_study(pruner=PercentilePruner(_KEPT_PERCENTILE, n_startup_trials=1))
         study.add_trial(
             create_trial(
                 params=dict(start),
@@ -52,7 +56,8 @@ class Search:
                 intermediate_values={0: fmean(own.costs_s[:_SCREENING_SEEDS])},
             )
         )
-        for _ in range(rounds):
+        for index in range(rounds):
+            study.sampler = sobol if index < max(rounds // 3, 1) else tpe
             self._run_round(study)
 
     def _run_round(self, study: optuna.Study) -> None:
@@ -80,14 +85,11 @@ class Search:
         self.ranked = sorted([*self.ranked, *kept.values()], key=lambda one: one.cost_s)
 
 
-def _new_study(seed: int, random_trials: int) -> optuna.Study:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    with warnings.catch_warnings(action="ignore"):  # that these options are experimental
-        sampler = optuna.samplers.TPESampler(
-            n_startup_trials=random_trials,
-            multivariate=True,
-            constant_liar=True,
-            seed=int(stream(seed, "tuning").integers(2**32)),
+def _samplers(seed: int) -> tuple[BaseSampler, BaseSampler]:
+    """One that spreads its points over the ranges, and one that closes in on the best."""
+    own_seed = int(stream(seed, "tuning").integers(2**32))
+    with warnings.catch_warnings(action="ignore"):  # that these are experimental
+        return (
+            QMCSampler(scramble=True, seed=own_seed),
+            TPESampler(n_startup_trials=1, multivariate=True, constant_liar=True, seed=own_seed),
         )
-    pruner = optuna.pruners.PercentilePruner(_KEPT_PERCENTILE, n_startup_trials=1)
-    return optuna.create_study(sampler=sampler, pruner=pruner)
