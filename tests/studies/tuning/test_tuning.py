@@ -99,6 +99,23 @@ def test_the_search_finds_the_bottom_of_a_bowl_in_ratios_and_in_steps():
     assert search.ranked[0].gains == pytest.approx({"a": 0.1, "b": 0.5}, rel=0.2)
 
 
+def test_the_search_repeats_from_its_seed_and_drops_poor_gains_after_two_seeds():
+    def asked(seed):
+        calls = []
+
+        def costs(gains, seeds, max_s):
+            calls.extend((one.get("a"), tuple(seeds)) for one in gains)
+            return [[1 + abs(one.get("a", 0.5) - 0.4)] * len(seeds) for one in gains]
+
+        Search({"a": Range(0, 1)}, costs, [1, 2, 3]).run({"a": 0.5}, rounds=2, seed=seed)
+        return calls
+
+    assert asked(1) == asked(1) != asked(2)
+    screened, finished = ({a for a, seeds in asked(1) if seeds == on} for on in ((1, 2), (3,)))
+    assert max(screened) > 0.8
+    assert 0.3 <= min(finished) <= max(finished) <= 0.5
+
+
 def landings(*costs_s):
     return [ScoredRun("landed", "", cost_s, cost_s, 0.0) for cost_s in costs_s]
 
