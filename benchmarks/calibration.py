@@ -21,7 +21,7 @@ from cranelab.runtime.calibration.mounting import calibrate_mounting
 from cranelab.runtime.calibration.take import Take
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
-from tests.hil.calibration import flights
+from tests.hil.calibration import recordings
 
 SERIES = Path(os.environ.get("CRANELAB_DATA", ".")) / "data" / "calibration" / "chessboard"
 SEEDS = range(1_000_000, 1_000_003)
@@ -52,35 +52,41 @@ def mounting() -> None:
         "| Seed | Worst hole before, mm | After, mm | Hoist zero's error, mm |\n|---|---|---|---|"
     )
     for seed in SEEDS:
-        scenario = flights.scenario_at(0.15, RATE, seed=seed)
+        scenario = recordings.scenario_at(0.15, RATE, seed=seed)
         with tempfile.TemporaryDirectory() as name:
             old, new = Path(name, "rig.yaml"), Path(name, "new.yaml")
-            path = flights.fly(
-                Path(name), scenario, flights.ROUGH, flights.lift, 26, land=True, rendered=True
+            path = recordings.record(
+                Path(name),
+                scenario,
+                recordings.ROUGH,
+                recordings.lift,
+                26,
+                land=True,
+                rendered=True,
             )
             write_copy(old, new, calibrate_mounting(Take(path)).changes)
             rigs = load_rig(old), load_rig(new)
-        before, after = (1000 * max(flights.hole_errors_m(scenario, rig)) for rig in rigs)
-        zero_mm = 1000 * (rigs[1].axes.hoist.zero - flights.TRUE_ZEROS["hoist"])
+        before, after = (1000 * max(recordings.hole_errors_m(scenario, rig)) for rig in rigs)
+        zero_mm = 1000 * (rigs[1].axes.hoist.zero - recordings.TRUE_ZEROS["hoist"])
         print(f"| {seed} | {before:.0f} | {after:.1f} | {zero_mm:+.1f} |")
 
 
 def latency() -> None:
-    wrong = replace(flights.ROUGH, latency_ms=-120)
+    wrong = replace(recordings.ROUGH, latency_ms=-120)
     print("| Case | Seed | Each camera's error ± its standard error, ms |\n|---|---|---|")
     for seed in SEEDS:
         cases = {
-            "Jog": (flights.scenario_at(2, RATE, seed=seed), flights.jog),
+            "Jog": (recordings.scenario_at(2, RATE, seed=seed), recordings.jog),
             "Jog, 2 m/s": (
-                flights.scenario_at(2, RATE, "weather.wind_mps=2", seed=seed),
-                flights.jog,
+                recordings.scenario_at(2, RATE, "weather.wind_mps=2", seed=seed),
+                recordings.jog,
             ),
             "Pick": (load_scenario("pick", seed=seed), None),
         }
         for case, (scenario, driver) in cases.items():
             with tempfile.TemporaryDirectory() as name:
                 for_s = 25 if driver else 13
-                path = flights.fly(Path(name), scenario, wrong, driver, for_s, rendered=True)
+                path = recordings.record(Path(name), scenario, wrong, driver, for_s, rendered=True)
                 print(f"| {case} | {seed} | {_latency_errors(path, wrong.latency_ms)} |")
 
 

@@ -45,7 +45,7 @@ def ground(
     for row, (x_m, y_m, _) in enumerate(points_m):
         misses = f"{fit.misses_m[row]:9.3f} {fit.misses_px[row]:9.1f}"
         say(f"{row + 1:3} {x_m:9.2f} {y_m:9.2f} {misses}")
-    say(f"The ground in view is known to {fit.doubt_m:.2f} m (one standard deviation, at worst).")
+    say(f"The ground in view is known to {fit.sigma_m:.2f} m (one standard deviation, at worst).")
     say(f"The camera is {moved_m:.2f} m from where the rig file had it.")
     _offer(changes, load_rig(rig), rig, out)
 
@@ -72,7 +72,7 @@ def mounting(recording: RecordingPath, rig: RigPath = None, out: NewRigPath = No
         say(
             f"{fit.camera.name}: {fit.frames} frames from {fit.heights_m[0]:.2f} to"
             f" {fit.heights_m[1]:.2f} m up, {fit.rms_px:.2f} px rms; its hole is known to"
-            f" {1000 * fit.doubt_m:.1f} mm, with a swing of {1000 * fit.swing_m:.1f} mm; it moves"
+            f" {1000 * fit.sigma_m:.1f} mm, with a swing of {1000 * fit.swing_m:.1f} mm; it moves"
             f" {1000 * fit.moved_m:.0f} mm and turns {fit.turned_deg:.1f}°"
         )
     if found.fits:

@@ -102,8 +102,8 @@ class AxisConfig(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _sim_is_one_word(cls, keys: Any) -> Any:
-        return {"profile": keys} if isinstance(keys, str) else keys
+    def _sim_is_one_word(cls, data: Any) -> Any:
+        return {"profile": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _fits_its_profile(self) -> Self:

@@ -49,7 +49,7 @@ class StreamCamera:
 
     def __init__(
         self,
-        keys: CameraConfig,
+        config: CameraConfig,
         rate_hz: float,
         on_packet: Callable[[float, bytes], None] | None = None,
         *,
@@ -59,23 +59,23 @@ class StreamCamera:
 
         A camera that `is_fixed` has no motion to show that it is live, and must prove it.
         """
-        assert keys.lens is not None
-        lens = keys.lens.model
-        self._keys, self._period_s, self._on_packet = keys, _EARLY / rate_hz, on_packet
-        self._source, self._wanted_px = _with_login(keys), (lens.width_px, lens.height_px)
+        assert config.lens is not None
+        lens = config.lens.model
+        self._config, self._period_s, self._on_packet = config, _EARLY / rate_hz, on_packet
+        self._source, self._wanted_px = _with_login(config), (lens.width_px, lens.height_px)
         self.counts = Counts()
         self.size_px: tuple[int, int] | None = None
         self.late_s = 0.0
         self.trouble = "it sends no frames"  # empty while it sends sound ones
         self.passes_packets = False
         self.latency = LatencyProof(
-            (keys.latency_ms or 0.0) / 1000, trusts_wall_clock=bool(keys.trust_rtcp_clock)
+            (config.latency_ms or 0.0) / 1000, trusts_wall_clock=bool(config.trust_rtcp_clock)
         )
-        self.liveness = Liveness(keys.beacon_share, rate_hz) if is_fixed else None
+        self.liveness = Liveness(config.beacon_share, rate_hz) if is_fixed else None
         self._newest: tuple[float, av.VideoFrame, Health | None] | None = None
         self._frame: Frame | None = None
         self._looked_s, self._repeats = -math.inf, 0
-        self._key_luma, self._since_key, self._keys_repeat = 0, 0, False
+        self._key_luma, self._since_key, self._key_frames_repeat = 0, 0, False
         self._closing, self._playing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -96,7 +96,7 @@ class StreamCamera:
     @property
     def awaits_report(self) -> bool:
         """Whether it sends frames over RTSP, on whose latency RTCP has yet to speak."""
-        is_sending = self._keys.kind == "rtsp" and self.trouble in ("", UNPROVEN)
+        is_sending = self._config.kind == "rtsp" and self.trouble in ("", UNPROVEN)
         return is_sending and not self.latency.is_proved
 
     def play(self) -> None:
@@ -128,30 +128,32 @@ class StreamCamera:
                 self.trouble = _explained(error, mute=mute)
             except (OSError, ValueError, IndexError):
                 self.trouble = "it has no video that can be read"
-            if self._keys.kind == "file" and self.counts.received:
+            if self._config.kind == "file" and self.counts.received:
                 return
-            if self._keys.kind == "rtsp" and self.counts.received:
+            if self._config.kind == "rtsp" and self.counts.received:
                 self.latency.lose_connection()
             failures = 0 if self.counts.received > received else failures + 1
             self.counts.reconnects += 1
             self._closing.wait(_BACK_OFF_S[min(failures, len(_BACK_OFF_S) - 1)])
 
     def _open(self) -> InputContainer:
-        if self._keys.kind == "file":
+        if self._config.kind == "file":
             return av.open(f"file:{self._source}", options=FILE_OPTIONS | _MAX_PIXELS)
         kind, options = "rtsp", _RTSP_OPTIONS
-        if self._keys.kind == "usb":
-            kind, options = "v4l2", v4l2_options(self._keys)
+        if self._config.kind == "usb":
+            kind, options = "v4l2", v4l2_options(self._config)
         return av.open(self._source, "r", kind, dict(options), timeout=(_OPEN_S, _SILENT_S))
 
     def _read(self, container: InputContainer) -> None:
-        stream, is_file = container.streams.video[0], self._keys.kind == "file"
+        stream, is_file = container.streams.video[0], self._config.kind == "file"
         codec = stream.codec_context
         codec.thread_count = 1  # each further thread holds a frame back
         codec.options = dict(_MAX_PIXELS)
-        stamps, sender = Stamps((self._keys.latency_ms or 0.0) / 1000), SenderClock()
+        stamps, sender = Stamps((self._config.latency_ms or 0.0) / 1000), SenderClock()
         coding = Coding(codec.name)
-        on_packet = self._on_packet if self._keys.kind == "rtsp" and codec.name == "h264" else None
+        on_packet = (
+            self._on_packet if self._config.kind == "rtsp" and codec.name == "h264" else None
+        )
         self.passes_packets, began_s, keyed = on_packet is not None, None, False
         for packet in container.demux(stream):
             if self._closing.is_set() or stamps.late_s > _HOPELESS_S:
@@ -186,7 +188,7 @@ class StreamCamera:
             self._playing.wait()
             began_s = time.monotonic() - (frame.time or 0.0)
         self._closing.wait(max(began_s + (frame.time or 0.0) - time.monotonic(), 0))
-        captured_s = began_s + (frame.time or 0.0) - (self._keys.latency_ms or 0.0) / 1000
+        captured_s = began_s + (frame.time or 0.0) - (self._config.latency_ms or 0.0) / 1000
         self._keep(captured_s, frame, is_afresh)
         return began_s
 
@@ -198,11 +200,11 @@ class StreamCamera:
         elif frame.key_frame:
             # Between key frames an encoder refines even a frozen picture, but each starts afresh.
             luma = zlib.crc32(frame.to_ndarray(format="gray").tobytes())
-            self._keys_repeat = luma == self._key_luma and self._since_key > 0
+            self._key_frames_repeat = luma == self._key_luma and self._since_key > 0
             self._key_luma, self._since_key = luma, 0
         else:
             self._since_key += 1
-        if self._fits(frame) and not (frame.is_corrupt or self._keys_repeat):
+        if self._fits(frame) and not (frame.is_corrupt or self._key_frames_repeat):
             self._newest = captured_s, frame, health
 
     def _fits(self, frame: av.VideoFrame) -> bool:
@@ -210,35 +212,32 @@ class StreamCamera:
         same_shape = math.isclose(
             size_px[0] / size_px[1], wanted_px[0] / wanted_px[1], rel_tol=0.01
         )
-        if size_px == wanted_px or (self._keys.rescale and same_shape):
+        if size_px == wanted_px or (self._config.rescale and same_shape):
             self.trouble = self.latency.trouble
         else:
-            self.trouble = (
-                "its frames are {}×{} px, and its calibration is for {}×{}".format(
-                    *size_px, *wanted_px
-                )
-                + "; if they show the same view, and no crop, set rescale: true" * same_shape
-            )
+            sizes = "its frames are {}×{} px, and its calibration is for {}×{}"
+            hint = "; if they show the same view, and no crop, set rescale: true"
+            self.trouble = sizes.format(*size_px, *wanted_px) + (hint if same_shape else "")
         self.size_px = size_px
         return not self.trouble
 
 
-def v4l2_options(keys: CameraConfig) -> dict[str, str]:
-    assert keys.lens is not None
+def v4l2_options(config: CameraConfig) -> dict[str, str]:
+    assert config.lens is not None
     options = {
-        "video_size": None if keys.rescale else "{}x{}".format(*keys.lens.size_px or ()),
-        "input_format": keys.pixel_format,
-        "framerate": keys.capture_hz and f"{keys.capture_hz:g}",
+        "video_size": None if config.rescale else "{}x{}".format(*config.lens.size_px or ()),
+        "input_format": config.pixel_format,
+        "framerate": config.capture_hz and f"{config.capture_hz:g}",
     }
     return {name: value for name, value in options.items() if value}
 
 
-def _with_login(keys: CameraConfig) -> str:
-    if not keys.password_env:
-        return keys.source
-    password = quote(secret(keys.password_env), safe="")
-    login = f"{quote(keys.user, safe='')}:{password}@" if keys.user else ""
-    return keys.source.replace(PASSWORD_PLACE, password).replace("://", f"://{login}", 1)
+def _with_login(config: CameraConfig) -> str:
+    if not config.password_env:
+        return config.source
+    password = quote(secret(config.password_env), safe="")
+    login = f"{quote(config.user, safe='')}:{password}@" if config.user else ""
+    return config.source.replace(PASSWORD_PLACE, password).replace("://", f"://{login}", 1)
 
 
 def _explained(error: av.FFmpegError, *, mute: bool) -> str:

@@ -50,8 +50,8 @@ class LensConfig(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _a_file_is_one_word(cls, keys: Any) -> Any:
-        return {"file": keys} if isinstance(keys, str) else keys
+    def _a_file_is_one_word(cls, data: Any) -> Any:
+        return {"file": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _is_a_file_or_figures(self) -> Self:
@@ -121,8 +121,8 @@ class CameraConfig(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _sim_is_one_word(cls, keys: Any) -> Any:
-        return {"source": keys} if isinstance(keys, str) else keys
+    def _sim_is_one_word(cls, data: Any) -> Any:
+        return {"source": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

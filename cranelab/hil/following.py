@@ -22,8 +22,8 @@ class _Model:
     def step(self, reference: float, dt_s: float) -> float:
         if dt_s > 0:
             gap, jerk = reference - self._ramp, self._max_jerk
-            most = min(self._spec.max_accel, math.sqrt(2 * jerk * abs(gap)))
-            self._accel += clamp(clamp(gap / dt_s, most) - self._accel, jerk * dt_s)
+            max_accel = min(self._spec.max_accel, math.sqrt(2 * jerk * abs(gap)))
+            self._accel += clamp(clamp(gap / dt_s, max_accel) - self._accel, jerk * dt_s)
             self._ramp += self._accel * dt_s
             self._speed -= (self._ramp - self._speed) * math.expm1(
                 -dt_s / (self._spec.lag_s + 1e-9)
@@ -35,7 +35,7 @@ class Following:
     """The speed must lie among the recent commands and what a drive would make of them."""
 
     def __init__(self, spec: AxisSpec, tolerance: float, delay_s: float) -> None:
-        self._most_accel = _HARDEST_SHARE * spec.max_accel
+        self._max_accel = _HARDEST_SHARE * spec.max_accel
         self._tolerance, self._window_s = tolerance, delay_s + spec.behind_s
         # A drive's rounding of its ramps is seldom known, so it may have any up to the stated one.
         self._models = [_Model(spec, spec.max_jerk), _Model(spec, _NO_ROUNDING)]
@@ -59,7 +59,7 @@ class Following:
         kept = math.exp(-dt_s / _MEMORY_S)
         self._crept = kept * self._crept + beyond * dt_s
         self._slipped = kept * self._slipped + position - last[1] - (speed + last[2]) / 2 * dt_s
-        if abs(speed - last[2]) > self._tolerance + self._most_accel * max(dt_s, TICK_S):
+        if abs(speed - last[2]) > self._tolerance + self._max_accel * max(dt_s, TICK_S):
             return "its speed departs from its command, with a jolt"
         if abs(beyond) > self._tolerance or abs(self._crept) > _CREEP_S * self._tolerance:
             return "its speed departs from its command"

@@ -80,6 +80,6 @@ class Cia402Vl(Cia402):
 CIA402_MODES: dict[str | None, type[Cia402]] = {"pv": Cia402, "vl": Cia402Vl}
 
 
-def profile_of(keys: AxisConfig) -> type[Abb] | type[Cia402]:
+def profile_of(config: AxisConfig) -> type[Abb] | type[Cia402]:
     """Of an axis that has a control word and a status word."""
-    return Abb if keys.profile == "abb" else CIA402_MODES.get(keys.mode, Cia402)
+    return Abb if config.profile == "abb" else CIA402_MODES.get(config.mode, Cia402)

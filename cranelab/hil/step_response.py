@@ -20,7 +20,7 @@ _WAYS = {
 
 
 def judge_step(
-    ticks: Sequence[Tick], axis: AxisName, keys: AxisConfig, spec: AxisSpec
+    ticks: Sequence[Tick], axis: AxisName, config: AxisConfig, spec: AxisSpec
 ) -> list[Finding]:
     """`ticks` run from the first that asked for motion."""
     index, findings = AXIS_NAMES.index(axis), []
@@ -42,8 +42,8 @@ def judge_step(
         return findings
     sent_s, sent, read_s, positions, speeds = np.transpose(rows)
     for row in range(1, len(sent)):  # a stop is sent as a step, which the drive ramps
-        most = spec.max_accel * (sent_s[row] - sent_s[row - 1])
-        sent[row] = sent[row - 1] + clamp(sent[row] - sent[row - 1], most)
+        max_change = spec.max_accel * (sent_s[row] - sent_s[row - 1])
+        sent[row] = sent[row - 1] + clamp(sent[row] - sent[row - 1], max_change)
     asked = float(sent[:-1] @ np.diff(sent_s))
     if not asked:
         return findings
@@ -53,8 +53,8 @@ def judge_step(
         _ratio("position", by_position / asked, "the position's scale against the command's"),
     ]
     if not any(finding.fix for finding in findings):
-        findings.append(_lag(_middle_s(read_s, speeds) - _middle_s(sent_s, sent), keys, spec))
-    moved = f"{abs(by_position) / keys.TO_SI:.3f} {keys.UNIT} {_WAYS[axis][by_position > 0]}"
+        findings.append(_lag(_middle_s(read_s, speeds) - _middle_s(sent_s, sent), config, spec))
+    moved = f"{abs(by_position) / config.TO_SI:.3f} {config.UNIT} {_WAYS[axis][by_position > 0]}"
     seen = "by its own account; only someone who watched it can confirm that, and so its sign"
     return [*findings, Finding("motion", f"{moved}, {seen}")]
 
@@ -67,18 +67,20 @@ def _ratio(signal: str, ratio: float, suspects: str) -> Finding:
         return Finding(
             signal, found, f"it stood, or this is another signal; check its address and {suspects}"
         )
-    return Finding(signal, found, f"check {'the signs of ' * (ratio < 0)}{suspects}")
+    if ratio < 0:
+        return Finding(signal, found, f"check the signs of {suspects}")
+    return Finding(signal, found, f"check {suspects}")
 
 
-def _lag(lag_s: float, keys: AxisConfig, spec: AxisSpec) -> Finding:
+def _lag(lag_s: float, config: AxisConfig, spec: AxisSpec) -> Finding:
     """From command to reading, so the link and the drive's ramp are in it."""
     found = (
         f"{1000 * lag_s:.0f} ms, with the link and the jerk; its lag_ms is {1000 * spec.lag_s:g}"
     )
-    most_s = spec.behind_s + spec.max_accel / spec.max_jerk / 2 + keys.delay_ms / 1000
-    return Finding(
-        "lag", found, "raise its lag_ms, or shorten the drive's ramps" * (lag_s > most_s)
-    )
+    max_lag_s = spec.behind_s + spec.max_accel / spec.max_jerk / 2 + config.delay_ms / 1000
+    if lag_s > max_lag_s:
+        return Finding("lag", found, "raise its lag_ms, or shorten the drive's ramps")
+    return Finding("lag", found)
 
 
 def _middle_s(times_s: Floats, speeds: Floats) -> float:

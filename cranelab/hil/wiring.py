@@ -91,10 +91,10 @@ class Wire(NamedTuple):
     once: bool  # read at the start, and not in each cycle
 
 
-def _sim_is_none(keys: Any) -> Any:
-    if keys is None or (isinstance(keys, str) and lower_case(keys) != "sim"):
+def _sim_is_none(data: Any) -> Any:
+    if data is None or (isinstance(data, str) and lower_case(data) != "sim"):
         raise ValueError("give its signals, or sim")
-    return None if isinstance(keys, str) else keys
+    return None if isinstance(data, str) else data
 
 
 class Wiring(Section):
@@ -113,22 +113,22 @@ class Wiring(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _tags_inherit(cls, keys: Any) -> Any:
-        if not isinstance(keys, dict) or not isinstance(links := keys.get("links") or {}, dict):
-            return keys
+    def _tags_inherit(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not isinstance(links := data.get("links") or {}, dict):
+            return data
         only = next(iter(links)) if len(links) == 1 else None
         filled = {
-            name: _inherited(keys[name], links, only, None)
+            name: _inherited(data[name], links, only, None)
             for name in ("axes", "spreader", "operator", "outputs", "job")
-            if name in keys
+            if name in data
         }
         links = {name: _with_own_tags(link, links, name) for name, link in links.items()}
-        return keys | filled | {"links": links}
+        return data | filled | {"links": links}
 
     def stored(self) -> dict[str, Any]:
         """As a rig file would have it."""
-        keys = self.model_dump(mode="json", exclude_none=True)
-        return {"spreader": "sim", "operator": "sim"} | keys
+        data = self.model_dump(mode="json", exclude_none=True)
+        return {"spreader": "sim", "operator": "sim"} | data
 
     def wires(self) -> Iterator[Wire]:
         for name in Wiring.model_fields:
@@ -137,12 +137,14 @@ class Wiring(Section):
     def conflicts(self) -> Iterator[tuple[KeyPath, str]]:
         """What no one section can see."""
         wires = list(self.wires())
-        if problems := [(one.path, cause) for one in wires if (cause := self._misfit(one))]:
+        if problems := [
+            (one.path, cause) for one in wires if (cause := self._address_problem(one))
+        ]:
             yield from problems
             return
         yield from self._overlaps([wire for wire in wires if wire.tag.fixed is None])
 
-    def _misfit(self, wire: Wire) -> str:
+    def _address_problem(self, wire: Wire) -> str:
         tag = wire.tag
         if tag.fixed is not None:
             allowed = _MAY_BE_FIXED & set(wire.path) or wire.path[0] == "job"
@@ -205,7 +207,7 @@ def _inherited(part: Any, links: dict[str, Any], link: Any, unit: Any) -> Any:
     unit = part.get("unit", unit)
     if not part.keys() & AREAS:
         return {key: _inherited(inner, links, link, unit) for key, inner in part.items()}
-    keys = links.get(link) if isinstance(link, str) else None
-    if unit is None and isinstance(keys, dict):
-        unit = keys.get("unit")
+    of_link = links.get(link) if isinstance(link, str) else None
+    if unit is None and isinstance(of_link, dict):
+        unit = of_link.get("unit")
     return part | {"link": link, "unit": unit}

@@ -29,7 +29,7 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         yield Finding("scenario", cause, "it is for simulation only", "running")
     if mission.first_motion is None:
         yield from _spreader_cameras(scenario, rig, nominal.spec)
-    if rig.moves_steel:
+    if rig.commands_hardware:
         yield from _pretence(scenario, rig)
         yield from _ranges(rig, nominal.spec.axes)
         yield from safeguards(rig, sets_down=scenario.task in ("stack", "cycle"))

@@ -24,9 +24,9 @@ class RigCrane(Crane):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_its_preset(cls, keys: Any) -> Any:
+    def _with_its_preset(cls, data: Any) -> Any:
         """A preset states nothing about a real crane."""
-        return keys
+        return data
 
 
 class EmulatorConfig(Section):
@@ -59,7 +59,7 @@ class Rig(Wiring):
     @property
     def by_camera(self) -> dict[str, CameraConfig]:
         """`cameras`, for a name that may be any text."""
-        return {str(name): keys for name, keys in self.cameras.items()}
+        return {str(name): camera for name, camera in self.cameras.items()}
 
     @property
     def spreader_cameras(self) -> list[CameraConfig]:
@@ -68,7 +68,7 @@ class Rig(Wiring):
     @property
     def zone_cameras(self) -> dict[CameraName, CameraConfig]:
         return {
-            name: keys for name, keys in self.cameras.items() if CAMERA_ROLES[name] is Role.ZONE
+            name: camera for name, camera in self.cameras.items() if CAMERA_ROLES[name] is Role.ZONE
         }
 
     @property
@@ -81,7 +81,7 @@ class Rig(Wiring):
         return self.emulator is not None or "emulator" in (self.guarded_by or "").lower()
 
     @property
-    def moves_steel(self) -> bool:
+    def commands_hardware(self) -> bool:
         """Whether arming it commands anything real."""
         locks = self.spreader and (self.spreader.lock or self.spreader.unlock)
         return bool(locks) or any(axis.is_driven for axis in self.by_axis.values())

@@ -14,8 +14,11 @@ from cranelab.scenarios.document import Document
 from cranelab.scenarios.problems import MAX_SHOWN, explain
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 
-_LIMITS = {"skew": ("speed_degps", "accel_degps2", "lag_ms")}
 _USUAL_LIMITS = ("speed_mps", "accel_mps2", "lag_ms")
+_LIMITS = {
+    "skew": ("speed_degps", "accel_degps2", "lag_ms"),
+    "hoist": (*_USUAL_LIMITS, "laden_speed_mps"),
+}
 _GEOMETRY = ("trolley_height_m", "sheave_height_m", "spreader_mass_kg", "sheave_spacing_m")
 _FURTHEST_FROM_TWISTLOCK_M = 1.5
 _UPRIGHT_COSINE = 0.9  # the detectors look for holes whose length runs down the picture
@@ -57,8 +60,12 @@ def _with_its_files(camera: CameraConfig, folder: Path) -> CameraConfig:
     changes = _anchored(camera, ("source",), folder) if camera.kind == "file" else {}
     if camera.reference:
         changes["reference"] = tuple(str(folder / file) for file in camera.reference)
-    if keys := camera.lens:
-        lens = read_lens(folder / keys.file, keys.camera, keys.size_px) if keys.file else keys.model
+    if given := camera.lens:
+        lens = (
+            read_lens(folder / given.file, given.camera, given.size_px)
+            if given.file
+            else given.model
+        )
         if not lens.covers_frame:
             raise InputError(FOLDS_BACK)
         try:
@@ -85,7 +92,7 @@ def _unstated_limits(rig: Rig) -> Iterator[tuple[KeyPath, str]]:
     real = [name for name, axis in rig.by_axis.items() if axis.profile != "sim"]
     missing = [key for key in _GEOMETRY if "hoist" in real and not _states(rig.crane, key)]
     for name in real:
-        keys = _LIMITS.get(name, _USUAL_LIMITS) + ("laden_speed_mps",) * (name == "hoist")
+        keys = _LIMITS.get(name, _USUAL_LIMITS)
         missing += [
             f"{name}.{key}" for key in keys if not _states(getattr(rig.crane, name, None), key)
         ]

@@ -11,7 +11,7 @@ from cranelab.cli.calibrate import COMMANDS
 from cranelab.cli.main import with_exit_statuses
 from cranelab.hil.calibration.lens_files import as_opencv_yaml, read_lens
 from cranelab.scenarios.rig_loading import load_rig
-from tests.hil.calibration import drawn, flights
+from tests.hil.calibration import drawn, recordings
 
 RIG = """\
 axes: {trolley: sim, gantry: sim, skew: sim, hoist: sim}
@@ -94,11 +94,11 @@ def test_ground_does_not_flatten_points_whose_heights_have_another_heading():
 
 
 def test_mounting_and_latency_follow_each_other_on_one_rig_file(tmp_path):
-    wrong = flights.Wrong(zeros=(0, 0, 0, 0.1), latency_ms=-50)
-    for name, height_m, driver in (("lift", 0.15, flights.lift), ("jog", 2, flights.jog)):
+    wrong = recordings.Wrong(zeros=(0, 0, 0, 0.1), latency_ms=-50)
+    for name, height_m, driver in (("lift", 0.15, recordings.lift), ("jog", 2, recordings.jog)):
         (tmp_path / name).mkdir()
-        scenario = flights.scenario_at(height_m, f"crane.rope_length_m={14 - height_m}")
-        flights.fly(tmp_path / name, scenario, wrong, driver, 22, land=name == "lift")
+        scenario = recordings.scenario_at(height_m, f"crane.rope_length_m={14 - height_m}")
+        recordings.record(tmp_path / name, scenario, wrong, driver, 22, land=name == "lift")
     assert "Nothing was written" in calibrate("latency jog").stdout
     assert calibrate("mounting lift --rig lift/rig.yaml --out lift/2.yaml").exit_code == 0
     assert calibrate("latency jog/run.mcap --rig lift/2.yaml --out lift/3.yaml").exit_code == 0

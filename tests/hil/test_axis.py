@@ -8,14 +8,14 @@ from cranelab.scenarios.rig import Rig
 
 PICK = load_scenario("pick")
 RIG = Rig.model_validate(rig_keys(PICK, "modbus", "127.0.0.1", 1502, 8554))
-KEYS = RIG.by_axis["trolley"]
+CONFIG = RIG.by_axis["trolley"]
 READY, RUNNING, HELD_OFF = 0x0231, 0x0237, 0x0210
 TICK_S = 0.02
 
 
 class Bench:
     def __init__(self):
-        self.axis = DrivenAxis(KEYS, build.crane_spec(PICK).axes.trolley, 0.0)
+        self.axis = DrivenAxis(CONFIG, build.crane_spec(PICK).axes.trolley, 0.0)
         self.now_s = self.position_m = 0.0
 
     def run(self, for_s, status, speed_mps=0.0, *, power):
@@ -25,14 +25,14 @@ class Bench:
             self.now_s += TICK_S
             self.position_m += speed_mps * TICK_S
             values = {
-                KEYS.status.address: status,
-                KEYS.brake_open.address: status == RUNNING,
-                KEYS.speed.address: speed_mps / KEYS.speed.scale,
-                KEYS.position.address: self.position_m / KEYS.position.scale,
+                CONFIG.status.address: status,
+                CONFIG.brake_open.address: status == RUNNING,
+                CONFIG.speed.address: speed_mps / CONFIG.speed.scale,
+                CONFIG.position.address: self.position_m / CONFIG.position.scale,
             }
             faults.append(self.axis.observe(self.now_s, self.now_s, values))
             outputs = self.axis.command(self.now_s, 0.0, power=power)
-        word = next(value for tag, value in outputs if tag is KEYS.control)
+        word = next(value for tag, value in outputs if tag is CONFIG.control)
         return next(filter(None, faults), ""), word
 
 
@@ -58,11 +58,15 @@ def test_an_emergency_stop_at_rest_is_seen_once_the_drive_has_heard_us():
 
 
 def test_a_cia402_drive_that_disobeys_gets_a_quick_stop():
-    keys = RIG.by_axis["skew"]
-    axis, runaway_degps = DrivenAxis(keys, build.crane_spec(PICK).axes.skew, 0.0), 0.9
+    config = RIG.by_axis["skew"]
+    axis, runaway_degps = DrivenAxis(config, build.crane_spec(PICK).axes.skew, 0.0), 0.9
     for tick in range(1, 6):
-        values = {keys.status.address: 0x0237, keys.brake_open.address: 1, keys.position.address: 0}
-        values[keys.speed.address] = runaway_degps / keys.speed.scale
+        values = {
+            config.status.address: 0x0237,
+            config.brake_open.address: 1,
+            config.position.address: 0,
+        }
+        values[config.speed.address] = runaway_degps / config.speed.scale
         axis.observe(tick * TICK_S, tick * TICK_S, values)
         outputs = axis.command(tick * TICK_S, 0.0, power=True)
-    assert [value for tag, value in outputs if tag is keys.control] == [0x02]
+    assert [value for tag, value in outputs if tag is config.control] == [0x02]

@@ -24,7 +24,7 @@ from cranelab.hil.camera_config import CameraConfig
 from cranelab.hil.pictures import as_pixels
 from cranelab.hil.servers.rtsp import Publisher, free_port, rtsp_server
 from tests.hil.peers.needs import need
-from tests.hil.peers.running import HOST, PATIENCE_S, running, until
+from tests.hil.peers.processes import HOST, TIMEOUT_S, running, until
 
 SIZE_PX, RATE_HZ, BITS = (320, 240), 10, 10
 PASSWORDS = {"at": "hoist@9", "hash": "hoist#9", "percent": "hoist%219", "all": "ho/i?s+t &@#%21"}
@@ -42,7 +42,7 @@ def number_in(image):
     return sum(int(stripe.mean() > 127) << place for place, stripe in enumerate(stripes))
 
 
-def keys_for(source, size_px=SIZE_PX, **more):
+def config_for(source, size_px=SIZE_PX, **more):
     lens = {"size_px": size_px, "focal_px": (300, 300), "centre_px": (160, 120)}
     keys = {"source": str(source), "lens": lens | {"distortion": [0] * 5}, "latency_ms": 0}
     keys |= {"position_m": (0, 0, 0), "forward": (0, 0, -1), "right": (1, 0, 0)}
@@ -50,7 +50,7 @@ def keys_for(source, size_px=SIZE_PX, **more):
 
 
 def camera_on(source, rate_hz=50, on_packet=None, **keys):
-    return StreamCamera(keys_for(source, **keys), rate_hz, on_packet)
+    return StreamCamera(config_for(source, **keys), rate_hz, on_packet)
 
 
 def frame_after(camera, moment_s=-np.inf):
@@ -195,9 +195,9 @@ def test_an_audio_track_is_never_asked_for(url, tmp_path, monkeypatch):
 
 
 def test_a_usb_camera_is_asked_for_its_format_and_rate():
-    keys = keys_for("/dev/v4l/by-path/port-1", pixel_format="MJPEG", capture_hz=30)
+    config = config_for("/dev/v4l/by-path/port-1", pixel_format="MJPEG", capture_hz=30)
     wanted = {"video_size": "320x240", "input_format": "mjpeg", "framerate": "30"}
-    assert v4l2_options(keys) == wanted
+    assert v4l2_options(config) == wanted
     need("ffmpeg")
     known = subprocess.run([*FFMPEG, "-h", "demuxer=v4l2"], capture_output=True, text=True).stdout
     assert all(f" -{option} " in known for option in wanted)
@@ -256,7 +256,7 @@ def test_a_password_with_a_colon_is_sent_as_typed(monkeypatch):
     monkeypatch.setenv("CAMERA_PASSWORD", "hoist:9%3A")
     challenge = b'RTSP/1.0 401 Unauthorized\r\nCSeq: 1\r\nWWW-Authenticate: Basic realm="x"\r\n\r\n'
     with socket.create_server((HOST, 0)) as server:
-        server.settimeout(PATIENCE_S)
+        server.settimeout(TIMEOUT_S)
         url = f"rtsp://{HOST}:{server.getsockname()[1]}/corner"
         with (
             camera_on(url, user="crane", password_env="CAMERA_PASSWORD"),
@@ -298,7 +298,7 @@ def test_a_failure_shows_the_password_nowhere(
 def test_a_mistyped_scheme_is_refused_without_repeating_it(source, monkeypatch):
     monkeypatch.setenv("CAMERA_PASSWORD", "guess@7#%21")
     with pytest.raises(ValidationError) as refusal:
-        keys_for(source.format(HOST), user="at", password_env="CAMERA_PASSWORD")
+        config_for(source.format(HOST), user="at", password_env="CAMERA_PASSWORD")
     [message] = (error["msg"] for error in refusal.value.errors())
     assert "source" in message
     assert "guess" not in message
@@ -373,7 +373,7 @@ def video_file(folder, name, rotation_deg=0):
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.ts"])
 def test_a_file_waits_and_then_plays_once_at_its_own_pace(tmp_path, name):
     with camera_on(video_file(tmp_path, name)) as camera:
-        camera.wait(time.monotonic() + PATIENCE_S)
+        camera.wait(time.monotonic() + TIMEOUT_S)
         assert (camera.size_px, camera.latest(time.monotonic())) == (SIZE_PX, None)
         began_s = time.monotonic()
         camera.play()

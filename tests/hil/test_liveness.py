@@ -12,8 +12,8 @@ from cranelab.hil.camera import StreamCamera
 from cranelab.hil.liveness import Coding, Liveness
 from cranelab.sim.overlays import draw_beacon, with_clock
 from tests.hil.coded import Codec
-from tests.hil.peers.running import until
-from tests.hil.test_camera import keys_for
+from tests.hil.peers.processes import until
+from tests.hil.test_camera import config_for
 
 SIZE_PX, RATE_HZ, BEACON_PX = (640, 360), 5, (320, 345)
 FREEZES_AT = 12
@@ -100,8 +100,8 @@ def test_a_fixed_cameras_frames_carry_the_verdict(tmp_path):
         for image in pictures(beacon=True, clock=True, count=18):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         file.mux(stream.encode(None))
-    keys, seen = keys_for(path, SIZE_PX, beacon_px=BEACON_PX), set()
-    with StreamCamera(keys, RATE_HZ, is_fixed=True) as camera:
+    config, seen = config_for(path, SIZE_PX, beacon_px=BEACON_PX), set()
+    with StreamCamera(config, RATE_HZ, is_fixed=True) as camera:
         camera.play()
 
         def has_ended():

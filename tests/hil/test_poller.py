@@ -8,7 +8,7 @@ import pytest
 from cranelab.hil.poller import EXPIRED, Order, Poller
 from cranelab.hil.protocols.driver.address import KeyAddress
 from cranelab.hil.protocols.link import LinkError
-from tests.hil.peers.running import until
+from tests.hil.peers.processes import until
 
 SPEED, POSITION, PULSE = (KeyAddress("crane", name) for name in "abc")
 GO, STOP = {SPEED: 0.5}, {SPEED: 0.0}

@@ -67,7 +67,7 @@ class Bench:
         wiring = Wiring.model_validate(layout("127.0.0.1", 502, SPEC.axes, mode))
         self._plc = Plc(wiring, JOB, 120_000, lambda name, what: self.events.append(what))
         self.memory = self._plc.memory
-        self.keys, self._drive, self.now_s = (
+        self.config, self._drive, self.now_s = (
             getattr(wiring.axes, axis),
             self._plc.drives[axis],
             time.monotonic(),
@@ -75,15 +75,15 @@ class Bench:
 
     def send(self, word, for_s=0.02, speed=0.0):
         """The status word, and whether the motor is to turn."""
-        memory, keys = self.memory, self.keys
+        memory, config = self.memory, self.config
         for _ in range(round(for_s / 0.02)):
             self.now_s += 0.02
             if word is not None:
-                memory.values |= {keys.control.address: word, keys.command.address: 5000}
-                memory.written_s[keys.control.address] = self.now_s
+                memory.values |= {config.control.address: word, config.command.address: 5000}
+                memory.written_s[config.control.address] = self.now_s
             turning = self._drive.step(self.now_s, speed, emergency=False, enabled=True) != 0
         self._plc.show(HANGING)
-        return int(memory.values[keys.status.address]), turning
+        return int(memory.values[config.status.address]), turning
 
 
 def test_the_emulated_hoist_needs_bit_0_low_first_and_follows_only_once_its_brake_is_open():
@@ -125,7 +125,7 @@ def test_in_velocity_mode_a_drive_turns_only_with_its_three_ramp_bits():
 
 def test_an_emulated_drive_whose_option_code_is_0_coasts():
     skew = Bench("skew")
-    skew.memory.values[skew.keys.disable_operation_option.address] = 0
+    skew.memory.values[skew.config.disable_operation_option.address] = 0
     for word in (0x06, 0x0F, 0x07):
         skew.send(word, 0.2, speed=0.01)
     assert skew.events == [TORQUE_LOST]

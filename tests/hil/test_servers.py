@@ -20,7 +20,7 @@ from cranelab.hil.servers.memory import Memory
 from cranelab.hil.servers.rtsp import free_port, rtsp_server
 from cranelab.hil.wiring import Wiring
 from tests.hil.peers.needs import HERE, need
-from tests.hil.peers.running import HOST, PATIENCE_S, lines_after, listening, running
+from tests.hil.peers.processes import HOST, TIMEOUT_S, lines_after, listening, running
 
 AXIS = AxisSpec(max_speed=1, max_accel=1, max_jerk=1, lag_s=0.1, encoder_step=0.001, travel=(0, 1))
 AXES = Axes(trolley=AXIS, gantry=AXIS, skew=AXIS, hoist=AXIS)
@@ -60,7 +60,7 @@ def mbpoll(crane, unit, register, *values, kind="4", count=None):
     options = f"-m tcp -p {crane.port} -a {unit} -r {register} -t {kind} -B -1 -q -o 10"
     options += f" -c {count}" if count else ""
     command = ["mbpoll", *options.split(), HOST, "--", *map(str, values)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
     if done.returncode:
         return done.stderr
     return [float(value) for value in re.findall(r"^\[\d+\]:\s+(\S+)", done.stdout, re.MULTILINE)]

@@ -14,12 +14,12 @@ from cranelab.runtime.calibration.mounting import calibrate_mounting
 from cranelab.runtime.calibration.take import Take
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
-from tests.hil.calibration import flights
-from tests.hil.calibration.flights import ROUGH, fly, jog, lift, scenario_at
+from tests.hil.calibration import recordings
+from tests.hil.calibration.recordings import ROUGH, jog, lift, record, scenario_at
 
 
 def mounted(folder, scenario, wrong, driver=lift, for_s=22, land=True, **options):
-    take = Take(fly(folder, scenario, wrong, driver, for_s, land=land, **options))
+    take = Take(record(folder, scenario, wrong, driver, for_s, land=land, **options))
     found = calibrate_mounting(take)
     write_copy(folder / "rig.yaml", folder / "new.yaml", found.changes)
     return found, load_rig(folder / "new.yaml")
@@ -34,9 +34,9 @@ def test_a_lift_gives_back_the_zeros_and_puts_each_hole_under_its_twistlock(tmp_
     _, rig = mounted(tmp_path, scenario, ROUGH)
     zeros = {name: axis.zero for name, axis in rig.by_axis.items()}
     # The pins release 5 mm up; the cameras' heights take up the same amount.
-    assert zeros == pytest.approx(flights.TRUE_ZEROS | {"hoist": 0.495}, abs=0.002)
-    assert min(flights.hole_errors_m(scenario, load_rig(tmp_path / "rig.yaml"))) > 0.05
-    assert max(flights.hole_errors_m(scenario, rig)) < 0.001
+    assert zeros == pytest.approx(recordings.TRUE_ZEROS | {"hoist": 0.495}, abs=0.002)
+    assert min(recordings.hole_errors_m(scenario, load_rig(tmp_path / "rig.yaml"))) > 0.05
+    assert max(recordings.hole_errors_m(scenario, rig)) < 0.001
 
 
 def test_rendered_frames_are_searched_again_under_a_hoist_zero_that_hid_the_holes(tmp_path):
@@ -44,7 +44,7 @@ def test_rendered_frames_are_searched_again_under_a_hoist_zero_that_hid_the_hole
     wrong = replace(ROUGH, zeros=(0, 0, 0, -1.5))
     found, rig = mounted(tmp_path, scenario, wrong, for_s=19, rendered=True)
     assert not found.not_searched
-    assert max(flights.hole_errors_m(scenario, rig)) < 0.004
+    assert max(recordings.hole_errors_m(scenario, rig)) < 0.004
 
 
 def test_a_job_from_here_says_nothing_of_the_trolley_or_gantry(tmp_path):
@@ -61,7 +61,7 @@ BAD_LIFTS = {
     "spreader-a: the spreader swings": {"scenario": scenario_at(0.15, "start.offset_m=[0.015, 0]")},
     "the wind is": {"scenario": scenario_at(0.15, "weather.wind_mps=4", "weather.turbulence=0")},
     "spreader-a: its own hole is in 0": {"wrong": replace(ROUGH, move_m=(0, 0.4, 0))},
-    "from the rough mounting": {"wrong": flights.Wrong(move_m=(0.18, 0, 0))},
+    "from the rough mounting": {"wrong": recordings.Wrong(move_m=(0.18, 0, 0))},
 }
 
 
@@ -81,15 +81,15 @@ def test_a_lift_that_breaks_the_procedure_is_refused(tmp_path, cause):
     ids=["already swinging", "long ropes", "a pick"],
 )
 def test_a_forced_swing_gives_back_the_latency(tmp_path, scenario, driver, wrong_ms):
-    path = fly(tmp_path, scenario, replace(ROUGH, latency_ms=wrong_ms), driver, 25)
+    path = record(tmp_path, scenario, replace(ROUGH, latency_ms=wrong_ms), driver, 25)
     found = calibrate_latency(Take(path))
-    assert list(found.changes.values()) == pytest.approx([flights.TRUE_LATENCY_MS] * 2, abs=6)
+    assert list(found.changes.values()) == pytest.approx([recordings.TRUE_LATENCY_MS] * 2, abs=6)
     assert all(fit.sigma_s < 0.004 for fit in found.fits.values())
     assert found.at_steady_height == (driver is jog)
 
 
 def test_a_free_swing_cannot_show_a_latency(tmp_path):
-    path = fly(tmp_path, scenario_at(2, "start.sway_deg=[1, 0]"), ROUGH, still, 10)
+    path = record(tmp_path, scenario_at(2, "start.sway_deg=[1, 0]"), ROUGH, still, 10)
     with pytest.raises(InputError, match="a free swing cannot show"):
         calibrate_latency(Take(path))
 
@@ -99,11 +99,11 @@ def test_a_jog_that_the_cameras_did_not_watch_begin_is_refused(tmp_path):
         return Command(until_s=math.inf, x_mps=0.15 * (time_s < 0.6))
 
     with pytest.raises(InputError, match="only known to"):
-        calibrate_latency(Take(fly(tmp_path, scenario_at(2), ROUGH, early, 20)))
+        calibrate_latency(Take(record(tmp_path, scenario_at(2), ROUGH, early, 20)))
 
 
 def test_a_trolley_that_counts_backward_is_not_taken_for_a_delay(tmp_path, monkeypatch):
-    take = Take(fly(tmp_path, scenario_at(2), ROUGH, jog, 25))
+    take = Take(record(tmp_path, scenario_at(2), ROUGH, jog, 25))
     seen = take.as_recorded()
     backward = replace(seen.motion, drives=seen.motion.drives * np.array((-1, 1, 1)))
     monkeypatch.setattr(take, "as_recorded", lambda: seen._replace(motion=backward))

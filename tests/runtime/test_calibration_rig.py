@@ -4,9 +4,9 @@ from cranelab.core.errors import InputError
 from cranelab.hil.calibration.lens_files import as_opencv_yaml
 from cranelab.runtime.calibration.changes import write_copy
 from cranelab.scenarios.rig_loading import load_rig
-from tests.hil.calibration import drawn, flights
+from tests.hil.calibration import drawn, recordings
 
-TEXT = flights.rig_text(flights.scenario_at(2), flights.Wrong())
+TEXT = recordings.rig_text(recordings.scenario_at(2), recordings.Wrong())
 SHARED = (
     TEXT.partition("cameras:")[0]
     + """\

@@ -14,7 +14,7 @@ from cranelab.core.units import Floats
 MIN_POINTS, MAX_POINTS = 6, 500  # four fix the camera, and the others check it
 MAX_MISS_M = 0.3
 MAX_MISS_PX = 5.0
-MAX_DOUBT_M = 0.3
+MAX_SIGMA_M = 0.3
 HEIGHTS_M = (2.0, 100.0)
 
 _MIN_WIDTH = 0.08  # of the points' spread across their line, over that along it
@@ -27,7 +27,7 @@ class GroundFit:
     camera: ZoneCamera
     misses_m: Floats  # from each point to where its pixel's ray comes down to its height
     misses_px: Floats
-    doubt_m: float  # the greatest standard deviation of a place on the ground in view
+    sigma_m: float  # the greatest standard deviation of a place on the ground in view
 
 
 def fit_ground(name: str, lens: Lens, pixels: Floats, points_m: Floats) -> GroundFit:
@@ -55,11 +55,11 @@ def fit_ground(name: str, lens: Lens, pixels: Floats, points_m: Floats) -> Groun
         worst = int(np.argmax(misses_m))
         cause = f"{_row(worst, points_m)} is missed by {misses_m[worst]:.2f} m"
         raise InputError(f"{cause}, over {MAX_MISS_M:g}; mark it again, or one nearer the camera")
-    doubt_m = _doubt_m(camera, pixels, points_m, misses_px)
-    if not doubt_m <= MAX_DOUBT_M:
-        cause = f"away from the points, the ground is only known to {doubt_m:.2f} m"
-        raise InputError(f"{cause}, over {MAX_DOUBT_M:g}; spread them over the whole picture")
-    return GroundFit(camera=camera, misses_m=misses_m, misses_px=misses_px, doubt_m=doubt_m)
+    sigma_m = _sigma_m(camera, pixels, points_m, misses_px)
+    if not sigma_m <= MAX_SIGMA_M:
+        cause = f"away from the points, the ground is only known to {sigma_m:.2f} m"
+        raise InputError(f"{cause}, over {MAX_SIGMA_M:g}; spread them over the whole picture")
+    return GroundFit(camera=camera, misses_m=misses_m, misses_px=misses_px, sigma_m=sigma_m)
 
 
 def _row(index: int, points_m: Floats) -> str:
@@ -130,7 +130,7 @@ def _blame(camera: ZoneCamera, pixels: Floats, points_m: Floats) -> str:
     )
 
 
-def _doubt_m(camera: ZoneCamera, pixels: Floats, points_m: Floats, misses_px: Floats) -> float:
+def _sigma_m(camera: ZoneCamera, pixels: Floats, points_m: Floats, misses_px: Floats) -> float:
     """The marks' scatter, carried through the pose to the ground by finite differences."""
     lens, step = camera.lens, 1e-5
     shares = np.mgrid[0.05:1:0.1, 0.05:1:0.1].reshape(2, -1).T

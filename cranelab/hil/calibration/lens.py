@@ -16,7 +16,7 @@ MIN_VIEWS = 8
 MIN_TILT_DEG = 20.0  # between the two boards that differ most
 MIN_COVERAGE = 0.4
 MAX_RMS_PX = 1.0
-MAX_FOCAL_DOUBT = 0.01  # its standard deviation, as a share of it
+MAX_FOCAL_SIGMA = 0.01  # its standard deviation, as a share of it
 
 _SAME_VIEW_PX = 2.0
 _STRAY = 4.0  # times the median view's error
@@ -110,7 +110,7 @@ def _fit(
 
 def _fault(fit: LensFit) -> str:
     """Each test is written so that NaN fails it."""
-    doubt = float(np.max(np.abs(np.divide(fit.focal_sigma_px, fit.lens.focal_px))))
+    sigma = float(np.max(np.abs(np.divide(fit.focal_sigma_px, fit.lens.focal_px))))
     if not fit.rms_px <= MAX_RMS_PX:
         worst = max(fit.errors_px, key=fit.errors_px.__getitem__)
         return (
@@ -120,8 +120,8 @@ def _fault(fit: LensFit) -> str:
     if not fit.tilt_deg >= MIN_TILT_DEG:
         cause = f"the board faces the same way in every picture, within {fit.tilt_deg:.0f}°"
         return f"{cause}, which leaves the focal length open; {_TILT_MORE}"
-    if not doubt <= MAX_FOCAL_DOUBT:
-        return f"the focal length is only known to {doubt:.1%}; come closer, and {_TILT_MORE}"
+    if not sigma <= MAX_FOCAL_SIGMA:
+        return f"the focal length is only known to {sigma:.1%}; come closer, and {_TILT_MORE}"
     if not fit.coverage >= MIN_COVERAGE:
         cause = f"the boards cover {fit.coverage:.0%} of the frame, under {MIN_COVERAGE:.0%}"
         return f"{cause}; {_TO_THE_CORNERS}"

@@ -24,7 +24,7 @@ MIN_FRAMES = 40
 HEIGHTS_NEEDED_M = (0.6, 1.3)  # the hole must be seen below the one, and above the other
 MAX_SWING_M = 0.005
 MAX_RMS_PX = 2.0
-MAX_DOUBT_M = 0.003
+MAX_SIGMA_M = 0.003
 MAX_MOVE_M = 0.15
 MAX_TURN_DEG = 10.0
 
@@ -43,7 +43,7 @@ class MountingFit:
     heights_m: Vec2  # the least and the greatest at which the hole was seen
     rms_px: float
     swing_m: float  # about how far from plumb the spreader stood, which the fit takes as true
-    doubt_m: float  # the standard deviation of the hole's place, at the worst height
+    sigma_m: float  # the standard deviation of the hole's place, at the worst height
     moved_m: float  # from the rough mounting
     turned_deg: float
 
@@ -75,7 +75,7 @@ def fit_mounting(
         heights_m=(float(model.height_m[used].min()), float(model.height_m[used].max())),
         rms_px=rms_px,
         swing_m=float(np.hypot(*model.swing_m(unknowns)[used].T).max()),
-        doubt_m=_doubt_m(solved.jac, model.pixel_m[used], seen.time_s[used], rms_px),
+        sigma_m=_sigma_m(solved.jac, model.pixel_m[used], seen.time_s[used], rms_px),
         moved_m=float(np.linalg.norm(unknowns[:3])),
         turned_deg=math.degrees(np.linalg.norm(unknowns[3:6])),
     )
@@ -133,7 +133,7 @@ def _check_enough(heights_m: Floats) -> None:
     raise InputError(f"{cause}; check the picture and the rough mounting, and hoist slowly")
 
 
-def _doubt_m(jacobian: Floats, pixel_m: Floats, time_s: Floats, rms_px: float) -> float:
+def _sigma_m(jacobian: Floats, pixel_m: Floats, time_s: Floats, rms_px: float) -> float:
     covariance = np.linalg.inv(jacobian.T @ jacobian)[:6, :6]
     slopes_m = jacobian[: 2 * len(pixel_m), :6] * np.repeat(pixel_m, 2)[:, None]
     variances_m2 = np.einsum("ni,ij,nj->n", slopes_m, covariance, slopes_m)
@@ -150,8 +150,8 @@ def _fault(fit: MountingFit) -> str:
     if not fit.rms_px <= MAX_RMS_PX:
         cause = f"its hole strays {fit.rms_px:.1f} px rms from a straight line, over {MAX_RMS_PX:g}"
         return f"{cause}; check its lens, its bracket and the hoist's scale"
-    if not fit.doubt_m <= MAX_DOUBT_M:
-        cause = f"the hole's place is only known to {1000 * fit.doubt_m:.1f} mm"
+    if not fit.sigma_m <= MAX_SIGMA_M:
+        cause = f"the hole's place is only known to {1000 * fit.sigma_m:.1f} mm"
         return f"{cause}; take 20 s or more over the lift, and wait 10 s at the top"
     if fit.moved_m > MAX_MOVE_M or fit.turned_deg > MAX_TURN_DEG:
         cause = f"the fit is {fit.moved_m:.2f} m and {fit.turned_deg:.0f}° from the rough mounting"

@@ -26,7 +26,7 @@ _BRAKE_DELAYS_S = {"hoist": 0.4}  # to open, and to close, under power
 _OTHER_BRAKE_DELAY_S = 0.1
 
 
-class _Wish(Enum):
+class _Request(Enum):
     RUN = auto()
     HALT = auto()  # at speed 0, with the brake open
     RAMP_STOP = auto()
@@ -54,7 +54,7 @@ class EmulatedDrive:
         self.timed_out_at_rest = False
         self.freewheeling: float | None = None  # its speed, while it runs on without torque
         self._opens_s = self._closes_s = self._bites_s = math.inf
-        self._wish = _Wish.COAST
+        self._request = _Request.COAST
         self._word = 0
         self._inhibited = True  # ABB: until bit 0 has been 0
         self._stage = 0x40  # CiA 402: as its status word shows it
@@ -92,21 +92,21 @@ class EmulatedDrive:
             self.faulted = True
             self.timed_out_at_rest = self._is_at_rest(speed) and not self.asked
             self._on_event(TRIPPED if self._trips else TIMED_OUT)
-        wish = self._wish = self._read_wish(emergency)
-        if wish in (_Wish.RUN, _Wish.HALT):
+        request = self._request = self._read_request(emergency)
+        if request in (_Request.RUN, _Request.HALT):
             if not self.energised or math.isfinite(self._closes_s):
                 self.energised = True
                 self._opens_s, self._closes_s = now_s + self._brake_s, math.inf
             self._brake_open = now_s >= self._opens_s
-        elif wish in (_Wish.COAST, _Wish.TRIP) and self.energised:
+        elif request in (_Request.COAST, _Request.TRIP) and self.energised:
             if self._brake_open:
-                self._lose_torque(now_s, speed, asked=wish is _Wish.COAST)
+                self._lose_torque(now_s, speed, asked=request is _Request.COAST)
             self.energised = self._brake_open = False
         elif self.energised and self._is_at_rest(speed):
             self._brake_open, self._closes_s = False, min(self._closes_s, now_s + self._brake_s)
             self.energised = now_s < self._closes_s
         self._freewheel(now_s)
-        return self.asked if wish is _Wish.RUN and self._brake_open and enabled else 0.0
+        return self.asked if request is _Request.RUN and self._brake_open and enabled else 0.0
 
     def outputs(self, position: float, speed: float) -> Outputs:
         config, to_own = self._config, (self._config.sign or 1) / self._config.TO_SI
@@ -166,50 +166,52 @@ class EmulatedDrive:
         assert self._config.watchdog is not None
         return number(self._config.watchdog.timeout_ms, self._memory.values) / 1000 or math.inf
 
-    def _read_wish(self, emergency: bool) -> _Wish:
+    def _read_request(self, emergency: bool) -> _Request:
         config, values = self._config, self._memory.values
         if config.control:
             word = int(raw(config.control, values))
             if word & ~self._word & 0x80 and self.faulted and not self.energised:
                 self.reset()
             self._word = word
-            wish = self._abb_wish(word) if config.profile == "abb" else self._cia402_wish(word)
+            request = (
+                self._abb_request(word) if config.profile == "abb" else self._cia402_request(word)
+            )
         else:
             fed = self._commanded_s > -math.inf
-            wish = (
-                _Wish.RUN
+            request = (
+                _Request.RUN
                 if fed and (not config.run or is_set(config.run, values))
-                else _Wish.RAMP_STOP
+                else _Request.RAMP_STOP
             )
         if self.faulted or emergency:
             self._inhibited, self._stage = True, 0x07 if self.energised else 0x40
-            return _Wish.TRIP if self.faulted and self._trips else _Wish.QUICK_STOP
-        return wish
+            return _Request.TRIP if self.faulted and self._trips else _Request.QUICK_STOP
+        return request
 
-    def _abb_wish(self, word: int) -> _Wish:
+    def _abb_request(self, word: int) -> _Request:
         if word & 0x06 != 0x06:
             self._inhibited = True
-            return _Wish.QUICK_STOP if word & 0x02 else _Wish.COAST
+            return _Request.QUICK_STOP if word & 0x02 else _Request.COAST
         self._inhibited = self._inhibited and bool(word & 0x01)
         if self._inhibited or word & 0x0401 != 0x0401:
-            return _Wish.RAMP_STOP
+            return _Request.RAMP_STOP
         if not word & 0x08:
-            return _Wish.COAST
-        return _Wish.RUN if word & 0x70 == 0x70 else _Wish.HALT
+            return _Request.COAST
+        return _Request.RUN if word & 0x70 == 0x70 else _Request.HALT
 
     def _abb_status(self) -> int:
         bits = (
             not (self._inhibited or self.faulted),
             self.energised,
-            self.energised and self._wish in (_Wish.RUN, _Wish.HALT),
+            self.energised and self._request in (_Request.RUN, _Request.HALT),
             self.faulted,
             self._word & 0x02,
-            self._word & 0x04 and (self.faulted or self._wish is not _Wish.QUICK_STOP),
+            self._word & 0x04 and (self.faulted or self._request is not _Request.QUICK_STOP),
             self._inhibited,
         )
         return 0x0200 | sum(bool(bit) << place for place, bit in enumerate(bits))
 
-    def _cia402_wish(self, word: int) -> _Wish:
+    def _cia402_request(self, word: int) -> _Request:
         stage, asked = self._stage, word & 0x0F
         if not asked & 0x02:
             stage = 0x40
@@ -225,12 +227,12 @@ class EmulatedDrive:
         config = self._config
         ramp_is_off = self._setting(config.mode_display) == 2 and word & 0x70 != 0x70
         if stage == 0x27:
-            return _Wish.HALT if word & 0x0100 or ramp_is_off else _Wish.RUN
+            return _Request.HALT if word & 0x0100 or ramp_is_off else _Request.RUN
         if stage == 0x23 and self._setting(config.disable_operation_option) != 0:
-            return _Wish.RAMP_STOP
+            return _Request.RAMP_STOP
         if stage == 0x07 and self._setting(config.quick_stop_option) != 0:
-            return _Wish.QUICK_STOP
-        return _Wish.COAST
+            return _Request.QUICK_STOP
+        return _Request.COAST
 
     def _cia402_status(self) -> int:
         return 0x0200 | ((0x0F if self.energised else 0x08) if self.faulted else self._stage)

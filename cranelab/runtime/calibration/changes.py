@@ -109,28 +109,28 @@ def _edited(path: Path, changes: Changes) -> str:
     for (section, part, key), value in changes.items():
         parts = tree[_spelling(tree, section)]
         _set_apart(parts, key)
-        keys = parts[_spelling(parts, part)]
-        keys[_spelling(keys, key)] = _on_one_line(value)
+        section = parts[_spelling(parts, part)]
+        section[_spelling(section, key)] = _on_one_line(value)
     text = io.StringIO()
     yaml.dump(tree, text)
     return text.getvalue()
 
 
-def _spelling(keys: CommentedMap, key: str) -> Any:
-    return next((written for written in keys if str(written).lower() == key), key)
+def _spelling(section: CommentedMap, key: str) -> Any:
+    return next((written for written in section if str(written).lower() == key), key)
 
 
 def _set_apart(parts: CommentedMap, key: str) -> None:
     """Give each part its own value of `key`, where an alias or a merge made them share one."""
     met: list[CommentedMap] = []
-    for name, keys in list(parts.items()):
-        if not isinstance(keys, CommentedMap):
+    for name, section in list(parts.items()):
+        if not isinstance(section, CommentedMap):
             continue
-        if any(keys is other for other in met):
-            parts[name] = CommentedMap((one, _on_one_line(value)) for one, value in keys.items())
-        elif (written := _spelling(keys, key)) in keys:
-            keys[written] = keys[written]
-        met.append(keys)
+        if any(section is other for other in met):
+            parts[name] = CommentedMap((one, _on_one_line(value)) for one, value in section.items())
+        elif (written := _spelling(section, key)) in section:
+            section[written] = section[written]
+        met.append(section)
 
 
 def _on_one_line(value: Any) -> Any:

@@ -28,9 +28,9 @@ class Placed(NamedTuple):
 def calibrate_ground(rig: Path, camera: str, points: Path) -> Placed:
     """`points` is a CSV file. Raises `InputError`."""
     name = camera.strip().lower()
-    real = {str(one): keys for one, keys in load_rig(rig).zone_cameras.items() if keys.lens}
-    keys = real.get(name)
-    if keys is None or keys.lens is None or keys.position_m is None:
+    real = {str(one): config for one, config in load_rig(rig).zone_cameras.items() if config.lens}
+    config = real.get(name)
+    if config is None or config.lens is None or config.position_m is None:
         others = f"it has {', '.join(real)}" if real else "add one, with a rough position"
         raise InputError(f"{rig}: {camera} is not a real zone camera; {others}")
     table = read_columns(points, ("x_px", "y_px", "x_m", "y_m"), ("z_m",))
@@ -40,7 +40,7 @@ def calibrate_ground(rig: Path, camera: str, points: Path) -> Placed:
     pixels = np.column_stack((table["x_px"], table["y_px"]))
     points_m = np.column_stack((table["x_m"], table["y_m"], table.get("z_m", 0 * table["x_m"])))
     with blaming(points):
-        fit = fit_ground(name, keys.lens.model, pixels, points_m)
+        fit = fit_ground(name, config.lens.model, pixels, points_m)
     found_m = fit.camera.position_m
-    moved_m = math.dist(found_m, keys.position_m)
+    moved_m = math.dist(found_m, config.position_m)
     return Placed(fit, points_m, moved_m, aim_changes(fit.camera, found_m))

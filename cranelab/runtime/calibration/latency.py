@@ -29,12 +29,12 @@ def calibrate_latency(take: Take) -> Timed:
         jog = find_jog(motion)
         take.check_is_calm(jog)
         timed = Timed({}, {}, bool(np.ptp(jog.height_m) <= _STEADY_WITHIN_M))
-        for camera, keys in take.cameras:
+        for camera, config in take.cameras:
             with blaming(camera.name):
                 fit = fit_latency(
                     camera, jog, holes[camera.name], take.nominal.spec.skew_frequency_ratio
                 )
-                latency_ms = round((keys.latency_ms or 0.0) + 1000 * fit.shift_s)
+                latency_ms = round((config.latency_ms or 0.0) + 1000 * fit.shift_s)
                 if not 0 <= latency_ms <= MAX_LATENCY_MS:
                     slow = "drives' positions" if latency_ms < 0 else "frames"
                     raise InputError(

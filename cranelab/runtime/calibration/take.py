@@ -62,8 +62,8 @@ class Take:
         """The real ones on the spreader, whose frames were searched."""
         if self.recording.scenario.perception.holes == "ideal":
             return []
-        keys = {name: one for name, one in self.mission.rig.by_camera.items() if one.lens}
-        return [(one, keys[one.name]) for one in self.nominal.spec.cameras if one.name in keys]
+        real = {name: one for name, one in self.mission.rig.by_camera.items() if one.lens}
+        return [(one, real[one.name]) for one in self.nominal.spec.cameras if one.name in real]
 
     def as_recorded(self) -> Seen:
         return _gather(((tick, tick.observations) for tick, _ in self.recording), self.nominal)

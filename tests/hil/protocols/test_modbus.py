@@ -13,7 +13,7 @@ from cranelab.hil.protocols.modbus import client as modbus
 from cranelab.hil.protocols.modbus.address import ModbusAddress
 from cranelab.hil.servers.rtsp import free_port
 from tests.hil.peers.needs import HERE, need
-from tests.hil.peers.running import HOST, lines_after, ready, running, until
+from tests.hil.peers.processes import HOST, lines_after, ready, running, until
 
 LATE, SILENT, HANG_UP, MISSING = 350, 360, 370, 500  # as in modbus_server.c
 BY_HAND = [
@@ -35,9 +35,9 @@ def bit(area, at):
     return ModbusAddress("crane", 1, area, at, None)
 
 
-def keys_for(place, timeout_ms=20_000, **more):
-    keys = link_config({"address_base": 0, "word_order": "high-first"} | place | more)
-    return keys.model_copy(update={"timeout_ms": timeout_ms})  # longer than a rig may ask for
+def config_for(place, timeout_ms=20_000, **more):
+    config = link_config({"address_base": 0, "word_order": "high-first"} | place | more)
+    return config.model_copy(update={"timeout_ms": timeout_ms})  # longer than a rig may ask for
 
 
 class Peer:
@@ -45,7 +45,7 @@ class Peer:
         self._program, self._folder, self._held = program, folder, held
         self._log = folder / "server.log"
 
-    def link(self, protocol, presets=(), **keys):
+    def link(self, protocol, presets=(), **more):
         if protocol == "rtu":
             need("socat")
             ours, theirs = ends = [self._folder / name for name in ("ours", "theirs")]
@@ -58,7 +58,7 @@ class Peer:
         else:
             port = int(self._start("tcp", presets))
             self.place = {"protocol": "modbus-tcp", "host": HOST, "port": port}
-        return self._held.enter_context(closing(open_link(keys_for(self.place, **keys), [], [])))
+        return self._held.enter_context(closing(open_link(config_for(self.place, **more), [], [])))
 
     def requests(self):
         return lines_after("request", self._log)
@@ -140,9 +140,9 @@ def test_every_address_base_reaches_the_same_place(peer, base, numbers):
 
 
 def test_a_manuals_number_typed_as_an_address_is_named_as_such():
-    keys = keys_for({"protocol": "modbus-tcp", "host": HOST, "port": 1})
+    config = config_for({"protocol": "modbus-tcp", "host": HOST, "port": 1})
     with pytest.raises(ValueError, match="40001 looks like a manual's number"):
-        keys.on_the_wire(holding(40001))
+        config.on_the_wire(holding(40001))
 
 
 @on_both
@@ -244,17 +244,17 @@ def test_a_server_that_has_died_is_a_failure(peer):
 def test_opening_says_when_nothing_is_there(tmp_path):
     with pytest.raises(LinkError, match="nothing accepts a connection"):
         open_link(
-            keys_for({"protocol": "modbus-tcp", "host": HOST, "port": free_port(HOST)}), [], []
+            config_for({"protocol": "modbus-tcp", "host": HOST, "port": free_port(HOST)}), [], []
         )
     line = {"protocol": "modbus-rtu", "baud": 19200, "parity": "none", "stop_bits": 1}
     with pytest.raises(LinkError, match="cannot be opened"):
-        open_link(keys_for(line, device=str(tmp_path / "absent")), [], [])
+        open_link(config_for(line, device=str(tmp_path / "absent")), [], [])
 
 
 def test_a_serial_port_has_one_master(peer):
     peer.link("rtu")
     with pytest.raises(LinkError, match="in use"):
-        open_link(keys_for(peer.place), [], [])
+        open_link(config_for(peer.place), [], [])
 
 
 def miss_a_reply(link):

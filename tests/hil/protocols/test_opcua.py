@@ -22,7 +22,7 @@ from cranelab.hil.protocols.opcua import client as opcua
 from cranelab.hil.protocols.opcua.address import NodeAddress
 from cranelab.hil.servers.rtsp import free_port
 from tests.hil.peers.needs import HERE, need
-from tests.hil.peers.running import HOST, PATIENCE_S, lines_after, ready, running, until
+from tests.hil.peers.processes import HOST, TIMEOUT_S, lines_after, ready, running, until
 
 PASSWORD, KEY_PASSWORD, WRONG = "hoist@9#%21", "key@4#%21", "guess@7#%21"
 
@@ -91,7 +91,7 @@ def plc(folder):
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(opcua, "_CONNECT_S", PATIENCE_S)
+    monkeypatch.setattr(opcua, "_CONNECT_S", TIMEOUT_S)
 
 
 @pytest.fixture
@@ -105,8 +105,8 @@ def secure(folder, monkeypatch):
 
 
 def opened(plc, reads=(), writes=(), timeout_ms=20_000, **more):
-    keys = link_config({"protocol": "opcua", "url": plc.url, "security": "none"} | more)
-    return closing(open_link(keys.model_copy(update={"timeout_ms": timeout_ms}), reads, writes))
+    config = link_config({"protocol": "opcua", "url": plc.url, "security": "none"} | more)
+    return closing(open_link(config.model_copy(update={"timeout_ms": timeout_ms}), reads, writes))
 
 
 def test_each_tag_is_written_in_its_own_type_with_no_timestamp(plc):

@@ -37,9 +37,9 @@ def test_floats_come_back_unchanged(value, low_first):
 @quick
 @given(beyond=st.integers(1, 2**40), above=st.booleans())
 def test_what_does_not_fit_never_wraps(kind, beyond, above):
-    least, most = RANGES[kind]
+    low, high = RANGES[kind]
     with pytest.raises(ValueError, match=f"does not fit in {kind}"):
-        to_words(most + beyond if above else least - beyond, kind, low_first=False)
+        to_words(high + beyond if above else low - beyond, kind, low_first=False)
 
 
 @pytest.mark.parametrize(

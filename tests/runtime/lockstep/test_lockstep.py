@@ -18,7 +18,7 @@ from cranelab.runtime.emulator.lockstep import StackFailed, fly_with_command
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig import Rig
 from tests.hil.peers.needs import need
-from tests.hil.peers.running import lines_after, running, until
+from tests.hil.peers.processes import lines_after, running, until
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "stack"
 SCRIPTED = [sys.executable, str(Path(__file__).with_name("scripted.py"))]

@@ -118,8 +118,8 @@ def rig_text(scenario, wrong):
     return text
 
 
-def fly(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False, job_from="plc"):
-    """Writes rig.yaml and run.mcap. Without a `driver`, the autopilot flies on true readings."""
+def record(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False, job_from="plc"):
+    """Writes rig.yaml and run.mcap. Without a `driver`, the autopilot runs on true readings."""
     (folder / "rig.yaml").write_text(rig_text(scenario, wrong))
     mission = Mission(rig=load_rig(folder / "rig.yaml"), job_from=job_from, slot_m=SLOT_M)
     nominal, autopilot = nominal_config(scenario, mission), site.autopilot(scenario)

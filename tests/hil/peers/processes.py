@@ -5,12 +5,12 @@ import time
 from contextlib import contextmanager
 
 HOST = "127.0.0.1"
-PATIENCE_S = 60.0
+TIMEOUT_S = 60.0
 
 
 def until(condition):
     """Returns the first true thing that `condition` gives."""
-    deadline_s = time.monotonic() + PATIENCE_S
+    deadline_s = time.monotonic() + TIMEOUT_S
     while not (found := condition()):
         assert time.monotonic() < deadline_s, "it never happened"
         time.sleep(0.01)
