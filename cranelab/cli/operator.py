@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from cranelab.core.log_routing import in_this_context
 from cranelab.core.text import printable
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def on_lines(handle: Callable[[str], None]) -> None:
                     time.sleep(1.0)
 
     if sys.stdin is not None:
-        threading.Thread(target=read, daemon=True).start()
+        threading.Thread(target=in_this_context(read), daemon=True).start()
 
 
 def enter_key() -> threading.Event:

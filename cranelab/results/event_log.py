@@ -1,5 +1,6 @@
 """What the autopilot did in a run, which needs no truth to tell."""
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -21,6 +22,8 @@ _AS_EVENTS = {
     GuardState.DANGER: "stop",
     GuardState.BLIND: "stop",
 }
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,6 +87,7 @@ class EventLog(ABC):
                 Event(time_s=time_s, kind="truncated", name="too many events", detail=note)
             )
         if len(self.events) < MAX_EVENTS or decisive:
+            _log.info("%.2f s %s %s%s", time_s, kind, name, f": {detail}" if detail else "")
             self.events.append(Event(time_s=time_s, kind=kind, name=name, detail=detail))
 
     def _note(self, tick: Tick, height_m: float | None) -> None:

@@ -1,6 +1,7 @@
 """Where a run's files go. An earlier run's are never overwritten."""
 
 import itertools
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar
 
 from cranelab.core.errors import InputError, MachineError
+from cranelab.results import run_log
 from cranelab.scenarios import Scenario
 
 File = TypeVar("File", TextIO, BinaryIO)
@@ -15,6 +17,8 @@ File = TypeVar("File", TextIO, BinaryIO)
 RESULT, RECORDING, REPORT = "result.json", "run.mcap", "report.html"
 DEFAULT_PARENT = Path("runs")
 _LONGEST_NAME = 50  # at four bytes a character, still inside a file name's 255
+
+_log = logging.getLogger(__name__)
 
 
 def refuse_if_used(out: Path) -> None:
@@ -27,15 +31,21 @@ def refuse_if_used(out: Path) -> None:
 
 
 def make(scenario: Scenario, out: Path | None) -> Path:
+    _log.info("scenario %s, seed %d", scenario.name, scenario.seed)
     return make_named(f"{file_name(scenario.name)}-seed{scenario.seed}", out)
 
 
 def make_named(name: str, out: Path | None) -> Path:
-    """`out`, or else a new folder under runs/."""
+    """`out`, or else a new folder under runs/. An open `run_log` goes there."""
     if out is not None:
         refuse_if_used(out)
         out.mkdir(parents=True, exist_ok=True)
-        return out
+    folder = out or _numbered(name)
+    run_log.write_into(folder)
+    return folder
+
+
+def _numbered(name: str) -> Path:
     DEFAULT_PARENT.mkdir(exist_ok=True)
     for number in itertools.count(1):
         folder = DEFAULT_PARENT / (f"{name}-{number}" if number > 1 else name)

@@ -3,6 +3,7 @@
 `multiprocessing` would run a user's script again in the child, to find its main module.
 """
 
+import atexit
 import contextlib
 import queue
 import socket
@@ -10,8 +11,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
+
+from cranelab.core.log_routing import collect_whole_process, current_sink, in_this_context
 
 _CLOSE = object()
 
@@ -51,13 +55,17 @@ class Channel:
 def child(module: str, patience_s: float) -> Iterator[Channel]:
     """The child must end when the channel does. It is given `patience_s` to do so."""
     ours, theirs = socket.socketpair()
-    with theirs:
+    our_log, their_log = socket.socketpair()  # apart, so that no record delays a message
+    with theirs, their_log:
+        descriptors = [theirs.fileno(), their_log.fileno()]
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+            [sys.executable, "-P", "-m", module, *map(str, descriptors)],
             stdin=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
+            pass_fds=descriptors,
         )
     channel = Channel(ours.detach(), process.kill)
+    relay = partial(_relay_log, Connection(our_log.detach()))
+    (relaying := threading.Thread(target=in_this_context(relay), daemon=True)).start()
     try:
         yield channel
     finally:
@@ -67,7 +75,21 @@ def child(module: str, patience_s: float) -> Iterator[Channel]:
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+        relaying.join(2.0)
+
+
+def _relay_log(connection: Connection) -> None:
+    sink = current_sink()
+    with connection, contextlib.suppress(EOFError, OSError):
+        while True:
+            entry = connection.recv()
+            if sink:
+                sink(entry)
 
 
 def to_parent() -> Channel:
+    """In the child. From then on, what it logs goes to the parent's log."""
+    log = Channel(int(sys.argv[2]))
+    atexit.register(log.close)
+    collect_whole_process(log.send)
     return Channel(int(sys.argv[1]))

@@ -12,6 +12,7 @@ from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder, Recording
 from cranelab.results.repeat import as_overrides
 from cranelab.results.result import Result
+from cranelab.results.run_log import hide_secrets, log_verdict, run_log
 from cranelab.runtime.monitor import Monitor
 from cranelab.runtime.progress import Progress
 from cranelab.runtime.simulation import Simulation
@@ -26,6 +27,7 @@ class Run(NamedTuple):
     folder: Path
 
 
+@run_log()
 def run(
     scenario: sources.Source | Scenario,
     overrides: Sequence[str] = (),
@@ -66,6 +68,7 @@ def run(
         from cranelab.scenarios.rig_loading import load_rig
 
         mission = Mission.of(load_rig(rig), armed=arm is True, here=here, until=until)
+        hide_secrets(mission.rig.model_dump())
         result, folder, interrupted = fly_on_rig(
             scenario_for(mission.rig, document, overrides, seed),
             mission,
@@ -75,6 +78,7 @@ def run(
             acknowledge or threading.Event(),
             monitor or Monitor(),
         )
+    log_verdict(result)
     failure = result.rig.failure if result.rig else ""
     try:
         _keep(result, folder, renderer if report else None, on_progress)

@@ -13,6 +13,7 @@ from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 from cranelab.hil.servers.rtsp import find_mediamtx, free_port
 from cranelab.results import folder as folders
 from cranelab.results.result import Result
+from cranelab.results.run_log import log_verdict, run_log
 from cranelab.runtime.emulator.emulator import Emulator
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import LOOPBACK, RIG
@@ -27,6 +28,7 @@ from cranelab.sim.scene import RendererChoice
 __all__ = ["RIG", "serve"]
 
 
+@run_log()
 def serve(
     scenario: str | Path,
     overrides: Sequence[str] = (),
@@ -77,7 +79,7 @@ def serve(
         asyncio.run(emulator.run(host, rtsp_port, renderer, ready))
         if not (out / RIG).exists():
             raise KeyboardInterrupt("it was not yet ready")
-        result = emulator.result()
+        log_verdict(result := emulator.result())
         with folders.writing(out / folders.RESULT):
             folders.write_new(out / folders.RESULT, result.model_dump_json(indent=2) + "\n")
     return result

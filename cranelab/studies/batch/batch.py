@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import logging
 import shlex
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathlib import Path
 from cranelab.core.errors import InputError
 from cranelab.core.plugins import extra
 from cranelab.results import folder as folders
+from cranelab.results.run_log import run_log, write_into
 from cranelab.scenarios.case import Case
 from cranelab.sim.scene import RendererChoice
 from cranelab.studies.batch.file_bundle import FileBundle, code_digest, installed_packages, named_by
@@ -25,6 +27,8 @@ OnProgress = Callable[[str, int, int, str], None]  # the stage, done, of how man
 
 _QUEUED_PER_WORKER = 3
 _BETWEEN_CHECKS_S = 5.0
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,7 +73,8 @@ class Dispatcher:
                     executor.check()
             for future in ended:
                 key, job, executor = running.pop(future)
-                yield key, executor.outcome(job, future)
+                _log_run(done := executor.outcome(job, future))
+                yield key, done
 
         for key, job in jobs:
             # Images and recordings are too large to send for one use.
@@ -91,6 +96,14 @@ class Dispatcher:
             executor = Pool(workers.jobs or cores(), workers.stall_timeout_s)
         self._held.callback(executor.close)
         return executor
+
+
+def _log_run(done: JobResult) -> None:
+    record = done.record
+    level = logging.ERROR if record.is_error else logging.INFO if record.passed else logging.WARNING
+    run = f"{record.case}, seed {record.seed}" + (f", {record.varied}" if record.varied else "")
+    verdict = "passed" if record.passed else "failed"
+    _log.log(level, "%s: %s, %s: %s", run, verdict, record.outcome, record.reason)
 
 
 class Batch:
@@ -155,13 +168,18 @@ def batch(
     dispatcher: Dispatcher, out: str | Path | None, name: str, on_progress: OnProgress
 ) -> Iterator[Batch]:
     """Its folder can be resumed until the block has ended well. It closes the `dispatcher`."""
-    journal, finished = Journal(None if out is None else Path(out), name), False
-    try:
-        with ExitStack() as held:
-            held.callback(dispatcher.close)
-            opened = Batch(dispatcher, journal, on_progress)
-            held.callback(opened.close)
+    with run_log(), _resumable(Journal(None if out is None else Path(out), name)) as journal:
+        write_into(journal.folder)  # a resumed folder was not made here
+        _log.info("%s, on %s", name, dispatcher.workers)
+        with closing(dispatcher), closing(Batch(dispatcher, journal, on_progress)) as opened:
             yield opened
+
+
+@contextmanager
+def _resumable(journal: Journal) -> Iterator[Journal]:
+    finished = False
+    try:
+        yield journal
         finished = True
     except KeyboardInterrupt:
         again = f"the same command with --out {shlex.quote(str(journal.folder))}"

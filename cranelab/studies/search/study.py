@@ -1,5 +1,6 @@
 """What `cranelab search` does."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ from cranelab.studies.search.shrinking import Point, shrunk
 
 MAX_SEARCHED = 5000
 _MAX_SHRUNK = 10
+
+_log = logging.getLogger(__name__)
 
 
 class Failure(NamedTuple):
@@ -88,6 +91,7 @@ def search(
                 file.write_text(_as_file(case, record, file), "utf-8")
             failures.append(Failure(at_run, record, file))
             on_progress("Shrinking", number, len(chosen), "")
+        _log.info("verdict: %d kinds of failure in %d runs", len(found), outcomes.total())
     return Search(failures, outcomes, thinnest, refused, runner.folder, unjudged)
 
 

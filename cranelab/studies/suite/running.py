@@ -1,6 +1,7 @@
 """What `cranelab suite` does."""
 
 import itertools
+import logging
 import shutil
 import time
 from collections import Counter
@@ -25,6 +26,8 @@ SUMMARY, INDEX, MARKDOWN, JUNIT = "suite.json", "index.html", "summary.md", "jun
 DEFAULT_VIDEOS = 12
 _FAILURES = "failures"
 _VIDEOS_PER_CASE = 3
+
+_log = logging.getLogger(__name__)
 
 
 class SuiteRun(NamedTuple):
@@ -70,6 +73,7 @@ def run_suite(
             skipped=skipped,
             unselected=unselected,
         )
+        _log.info("verdict: %s", summary.headline)
         xml = junit_xml(summary)
         written = {
             runs.folder / SUMMARY: summary.model_dump_json(indent=1) + "\n",

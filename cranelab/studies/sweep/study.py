@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +26,8 @@ from cranelab.studies.sweep.envelope import Envelope
 from cranelab.studies.sweep.page import envelope_svg, sweep_html
 
 TABLE, PAGE, PICTURE = "runs.csv", "index.html", "envelope.svg"
+
+_log = logging.getLogger(__name__)
 
 
 class Sweep(NamedTuple):
@@ -67,6 +70,7 @@ def sweep(
                 if record.is_error and len(errors) < 5:
                     errors.append(record)
                 table.writerow(map(csv_cell, _row(record, metrics)))
+        _log.info("verdict: %d of %d runs passed", envelope.passed, total)
         picture = envelope_svg(envelope, ideal=case.is_ideal)
         html = sweep_html(name, case, overrides, envelope, picture, errors)
         for path, text in ((runs.folder / PICTURE, picture), (runs.folder / PAGE, html)):

@@ -1,5 +1,6 @@
 """Many runs in a pool of processes, and what each costs."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import TimeoutError as Overdue
 from itertools import islice
@@ -20,6 +21,8 @@ _MISHAP_S = 60.0  # on top of running out of time: waiting is always better than
 _MIN_TIMEOUT_S, _WALL_S_PER_SIMULATED_S = 120.0, 10.0
 NO_VERDICT, INTRUSION = "crashed", "missed intrusion"
 HARMS = ("collision", INTRUSION, "missed", "fault", NO_VERDICT)  # the gravest first
+
+_log = logging.getLogger(__name__)
 
 
 class ScoredRun(NamedTuple):
@@ -118,6 +121,8 @@ class RunExecutor:
                 runs.append(_not_landed(run, NO_VERDICT, f"its process hung or died: {error}"))
             except InputError as error:  # a controller may refuse some of its params' combinations
                 runs.append(_not_landed(run, "fault", str(error)))
+            if (last := runs[-1]).outcome in HARMS:
+                _log.warning("seed %d: %s: %s", run.seed, last.outcome, last.reason)
             self._on_run()
         in_turn = iter(runs)
         return [list(islice(in_turn, len(group))) for group in groups]

@@ -1,5 +1,6 @@
 """The search for gains: Optuna's Sobol and TPE samplers, and a pruner for poor gains."""
 
+import logging
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +20,8 @@ ROUND = 8  # trials that run at once. It is fixed, so the result does not depend
 _SCREENING_SEEDS = 2
 _KEPT_PERCENTILE = 35  # of the finished trials' costs on those seeds
 _HOPELESS = 1.3  # times the best one's cost on the screening seeds
+
+_log = logging.getLogger(__name__)
 
 # The cost of each set of gains on each of these seeds, with no run longer than this.
 Costs = Callable[[Sequence[Gains], Sequence[int], float], list[list[float]]]
@@ -59,6 +62,8 @@ class Search:
         for index in range(rounds):
             study.sampler = sobol if index < max(rounds // 3, 1) else tpe
             self._run_round(study)
+            best = self.ranked[0]
+            _log.info("round %d: best cost %.2f s, with %s", index + 1, best.cost_s, best.gains)
 
     def _run_round(self, study: optuna.Study) -> None:
         """Poor gains are also the slowest to run, so they get only the screening seeds."""

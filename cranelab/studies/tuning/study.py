@@ -1,5 +1,6 @@
 """From a scenario to a folder with its tuned controller and the page about it."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from cranelab.core.errors import InputError, MachineError
 from cranelab.results import folder as folders
+from cranelab.results.run_log import run_log
 from cranelab.runtime import Simulation
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.case import Case
@@ -26,6 +28,8 @@ CONTROLLER, UNCONFIRMED, PAGE = "controller.yaml", "unconfirmed.yaml", "tuning.h
 _FRESH_FROM = 100_001  # the search counts its seeds from 1
 _FRESH_IDEAL = 4  # times as many as the search has
 _RUNNERS_UP = 4  # tried in turn, if the best is unstable
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +68,7 @@ class Tuning:
         }
 
 
+@run_log()
 def tune(
     source: Source,
     overrides: Sequence[str] = (),
@@ -118,6 +123,7 @@ def tune(
             _write(out / UNCONFIRMED, best, "The best so far. No fresh seeds have confirmed it.")
             kept = f"the best gains so far are in {out / UNCONFIRMED}"
             raise type(error)("; ".join([*error.args, kept])) from None
+    _log.info("verdict: %s", tuning.verdict)
     _write(out / CONTROLLER, before if tuning.objection else tuning.after, tuning.verdict)
     with folders.writing(out / PAGE):
         folders.write_new(out / PAGE, page_html(tuning))
