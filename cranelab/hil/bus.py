@@ -1,5 +1,6 @@
 """Every link of a rig, opened and polled. Until it is given orders, it only reads."""
 
+import logging
 import math
 import time
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ from cranelab.hil.wiring import Wiring
 _LATE_S = 0.015  # beyond a link's timeout, a reading is stale
 _FIRST_READING_S = 2.0
 _WATCH_OUTPUTS_S = 0.3
+
+_log = logging.getLogger(__name__)
 
 
 class Snapshot(NamedTuple):
@@ -38,6 +41,7 @@ class Bus:
         self.not_emulated: list[str] = []
         self._pollers: dict[str, Poller] = {}
         self._unopened: dict[str, str] = {}
+        self._troubled: set[str] = set()  # as last logged
         self.settings: dict[Address, float] = {}  # of the tags that are read once
         self.outputs: list[dict[Address, float]] = [{}, {}]  # as found, and a moment later
         with ExitStack() as opened:
@@ -64,6 +68,16 @@ class Bus:
 
     def trouble(self, name: str) -> str:
         """Why this link cannot be believed; empty if it can."""
+        trouble = self._trouble(name)
+        if trouble and name not in self._troubled:
+            self._troubled.add(name)
+            _log.warning("link %s: %s", name, trouble)
+        elif not trouble and name in self._troubled:
+            self._troubled.remove(name)
+            _log.info("link %s answers again", name)
+        return trouble
+
+    def _trouble(self, name: str) -> str:
         if name in self._unopened:
             return self._unopened[name]
         poller, config = self._pollers[name], self._wiring.links[name]

@@ -1,5 +1,6 @@
 """A real camera: a thread reads all that it sends, and keeps only the newest frame."""
 
+import logging
 import math
 import threading
 import time
@@ -13,6 +14,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from cranelab.core.log_routing import in_this_context
 from cranelab.core.signals import Frame, Health
 from cranelab.hil.camera_config import PASSWORD_PLACE, CameraConfig
 from cranelab.hil.fields import secret
@@ -35,6 +37,8 @@ _RTSP_OPTIONS = {
     "allowed_media_types": "video",
 }
 _MAX_PIXELS = {"max_pixels": str(8192 * 8192)}
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -67,6 +71,7 @@ class StreamCamera:
         self.size_px: tuple[int, int] | None = None
         self.late_s = 0.0
         self.trouble = "it sends no frames"  # empty while it sends sound ones
+        self._logged_trouble = self.trouble
         self.passes_packets = False
         self.latency = LatencyProof(
             (config.latency_ms or 0.0) / 1000, trusts_wall_clock=bool(config.trust_rtcp_clock)
@@ -77,7 +82,7 @@ class StreamCamera:
         self._looked_s, self._repeats = -math.inf, 0
         self._key_luma, self._since_key, self._key_frames_repeat = 0, 0, False
         self._closing, self._playing = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread = threading.Thread(target=in_this_context(self._run), daemon=True)
         self._thread.start()
 
     def __enter__(self) -> Self:
@@ -128,6 +133,8 @@ class StreamCamera:
                 self.trouble = _explained(error, mute=mute)
             except (OSError, ValueError, IndexError):
                 self.trouble = "it has no video that can be read"
+            if not self._closing.is_set():
+                self._log_trouble()
             if self._config.kind == "file" and self.counts.received:
                 return
             if self._config.kind == "rtsp" and self.counts.received:
@@ -219,7 +226,15 @@ class StreamCamera:
             hint = "; if they show the same view, and no crop, set rescale: true"
             self.trouble = sizes.format(*size_px, *wanted_px) + (hint if same_shape else "")
         self.size_px = size_px
+        self._log_trouble()
         return not self.trouble
+
+    def _log_trouble(self) -> None:
+        """Each change of it. The source holds no password."""
+        if self.trouble != self._logged_trouble:
+            self._logged_trouble = self.trouble
+            level = logging.WARNING if self.trouble else logging.INFO
+            _log.log(level, "camera %s: %s", self._config.source, self.trouble or "it sends frames")
 
 
 def v4l2_options(config: CameraConfig) -> dict[str, str]:

@@ -60,9 +60,10 @@ class _LogFile:
     def _line(self, entry: Entry) -> str:
         text = entry.text
         for secret in self.secrets:
-            # An access code is a number, and only that whole number is hidden.
-            pattern = rf"(?<![\d.])0*{int(secret)}(?!\d)" if secret.isdecimal() else None
-            text = re.sub(pattern or re.escape(secret), _HIDDEN, text)
+            pattern = re.escape(secret)
+            if secret.isdecimal():  # an access code: the whole number, and not part of another
+                pattern = rf"(?<!\d)0*{secret.lstrip('0') or 0}(?!\d)"
+            text = re.sub(pattern, _HIDDEN, text)
         time = datetime.fromtimestamp(entry.created_s).astimezone()
         text = printable(text, lines=True).replace("\n", "\n    ")
         return f"{time.isoformat(timespec='milliseconds')} {entry.level} {entry.logger}: {text}\n"

@@ -175,7 +175,10 @@ def test_a_run_of_own_code_ends_with_its_command_and_leaves_an_indexed_recording
             time.sleep(0.02)
         process.send_signal(number)
         process.communicate(timeout=120)  # until all that it started has ended
-    assert (process.returncode, os.listdir(path.parent)) == (status, ["run.mcap"])
+    assert (process.returncode, sorted(os.listdir(path.parent))) == (
+        status,
+        ["run.log", "run.mcap"],
+    )
     recording = Recording(path)
     with path.open("rb") as file:
         counts = make_reader(file).get_summary().statistics.channel_message_counts

@@ -16,6 +16,7 @@ from cranelab.scenarios import load_scenario
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BRIEF = ["perception.holes=ideal", "timeout_s=0.2"]
+WITHOUT_REPORT = ["result.json", "run.log", "run.mcap"]
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,7 @@ def files(folder):
 def test_it_writes_what_it_returns_and_reports_progress():
     seen = []
     result, folder = run("pick", BRIEF, seed=7, report=False, on_progress=seen.append)
-    assert (folder, files(folder)) == (Path("runs/pick-seed7"), ["result.json", "run.mcap"])
+    assert (folder, files(folder)) == (Path("runs/pick-seed7"), WITHOUT_REPORT)
     assert Result.model_validate_json((folder / "result.json").read_text()) == result
     pairs = list(Recording(folder / "run.mcap"))
     assert [tick.now_s for tick, _ in pairs] == [truth.time_s for _, truth in pairs]
@@ -79,7 +80,7 @@ def test_the_result_outlives_a_report_that_fails(monkeypatch):
     monkeypatch.setattr(page, "report_html", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run("pick", BRIEF, out="out")
-    assert files("out") == ["result.json", "run.mcap"]
+    assert files("out") == WITHOUT_REPORT
 
 
 def test_a_full_disk_is_the_machines_failure(monkeypatch):
