@@ -23,6 +23,7 @@ from cranelab.learning.images import (
 from cranelab.learning.opencv_threads import opencv_threads
 from cranelab.learning.outputs import new_files
 from cranelab.perception.registry import DEFAULTS, LoadedDetector, load_detector
+from cranelab.results.mp4 import write_video
 
 OnProgress = Callable[[int, int | None], None]  # done, and the total if it is known
 
@@ -171,7 +172,7 @@ def _originals(folder: Path) -> list[Path]:
 def _in_video(
     source: Path, loaded: LoadedDetector, film: Path, problems: list[str]
 ) -> Generator[_Frame, None, None]:
-    with videos.read_video(source) as video, videos.write_video(film, video.rate_hz) as write:
+    with videos.read_video(source) as video, write_video(film, video.rate_hz) as write:
         try:
             for image, number, time_s in video.frames:
                 detections = loaded.detect(image, None)

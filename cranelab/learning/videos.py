@@ -1,13 +1,13 @@
-"""Users' video files, read and written one frame at a time."""
+"""Users' video files, read one frame at a time."""
 
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import av
 import cv2
@@ -42,8 +42,6 @@ _STILL = Disposition.attached_pic | Disposition.timed_thumbnails
 _HIGH_DYNAMIC_RANGE = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _USUAL_RATE_HZ = Fraction(25)
 _HELD_FRAMES = 3  # B-frames come out before the frame that they rest on is known to be sound
-_TICKS_PER_FRAME = 100
-_MAX_HOLD_S = 600.0
 
 
 class Frame(NamedTuple):
@@ -57,11 +55,6 @@ class Video:
     frames: Iterator[Frame]  # the sound ones; after the last, `InputError` names any others
     count: int
     rate_hz: Fraction
-
-
-class Writer(Protocol):
-    def __call__(self, image: Pixels, time_s: float | None = None) -> None:
-        """Without a time, it follows the last at the video's rate."""
 
 
 @contextmanager
@@ -220,32 +213,3 @@ def _display(path: Path, stream: av.VideoStream) -> Callable[[av.VideoFrame], Pi
         return upright(image, frame)
 
     return as_shown
-
-
-@contextmanager
-def write_video(path: Path, rate_hz: Fraction) -> Iterator[Writer]:
-    """H.264 at the first frame's size. Without a frame, there is no file."""
-    with ExitStack() as stack:
-        container = stack.enter_context(av.open(f"file:{path}", "w", format="mp4"))
-        options = {"preset": "veryfast", "crf": "22", "threads": "2"}
-        stream = container.add_stream("libx264", rate=rate_hz, options=options)
-        encoder = stream.codec_context
-        encoder.pix_fmt = "yuv420p"  # every player has it, but it needs even sides
-        encoder.time_base = tick_s = 1 / (rate_hz * _TICKS_PER_FRAME)
-        ticks = -_TICKS_PER_FRAME
-
-        def write(image: Pixels, time_s: float | None = None) -> None:
-            nonlocal ticks
-            image = np.pad(
-                image, [(0, image.shape[0] % 2), (0, image.shape[1] % 2), (0, 0)], "edge"
-            )
-            if not encoder.is_open:
-                encoder.height, encoder.width = image.shape[:2]
-                stack.callback(lambda: container.mux(stream.encode()))
-            step = _TICKS_PER_FRAME if time_s is None else round(time_s / tick_s) - ticks
-            ticks += min(max(step, 1), round(_MAX_HOLD_S / tick_s))
-            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
-            frame.pts, frame.time_base = ticks, tick_s
-            container.mux(stream.encode(frame))
-
-        yield write

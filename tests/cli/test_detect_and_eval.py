@@ -19,6 +19,7 @@ from cranelab.core.signals import Box, Detection
 from cranelab.learning import detection, evaluation, videos
 from cranelab.learning.eval_page.mistakes import worst_false_hits, worst_misses
 from cranelab.learning.images import read_image
+from cranelab.results.mp4 import write_video
 
 TAG = "</script><img src=x>"
 
@@ -61,7 +62,7 @@ def read(name):
 
 
 def film(name, frames):
-    with videos.write_video(Path(name), Fraction(10)) as write:
+    with write_video(Path(name), Fraction(10)) as write:
         for frame in range(frames):
             write(square(x_px=8 * (frame % 8)))
 

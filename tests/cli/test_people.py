@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from cranelab.cli.main import app
 from cranelab.learning import videos
 from cranelab.learning.datasets.rendered import make_dataset
+from cranelab.results.mp4 import write_video
 
 DATA = Path(os.environ.get("CRANELAB_DATA", Path(__file__).parents[3] / "shared")) / "data"
 
@@ -44,7 +45,7 @@ def test_detect_and_eval_agree_on_a_rendered_set():
 def test_the_three_walkers_of_the_real_video_are_found_in_each_frame():
     with (
         videos.read_video(DATA / "pets2009-s2l1/video/vtest.avi") as video,
-        videos.write_video(Path("start.mp4"), Fraction(10)) as write,
+        write_video(Path("start.mp4"), Fraction(10)) as write,
     ):
         for frame in islice(video.frames, 3):
             write(frame.image)

@@ -10,7 +10,8 @@ from av.video.reformatter import ColorRange
 
 from cranelab.core.errors import InputError
 from cranelab.hil.pictures import as_pixels
-from cranelab.learning.videos import read_video, write_video
+from cranelab.learning.videos import read_video
+from cranelab.results.mp4 import write_video
 
 GRAIN = np.kron(np.random.default_rng(1).integers(0, 255, (4, 12, 3)), np.ones((8, 8, 1)))
 X265 = "log-level=0:scenecut=0:keyint=15:pools=none:frame-threads=1:"

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
-import av
 import cv2
 import numpy as np
 
@@ -14,6 +14,7 @@ from cranelab.core.camera import Lens, SpreaderCamera, ZoneCamera
 from cranelab.core.errors import MachineError
 from cranelab.core.signals import GuardState, Phase, Tick
 from cranelab.core.units import TICK_S, Pixels
+from cranelab.results.mp4 import write_video
 from cranelab.results.recording import Recording
 from cranelab.results.report import montage
 from cranelab.results.report.plan import Plan
@@ -53,24 +54,15 @@ def film(
         if result.rig
         else _frames(result, recording.with_truth(), choice, speedup)
     )
-    with (
-        av.open(mp4, "w", format="mp4") as container,
-        closing(pictures) as frames,
-    ):
-        # A key frame each second, so that a click on a plot seeks at once.
-        options = {"preset": "veryfast", "crf": "25", "g": str(RATE_HZ), "threads": "2"}
-        stream = container.add_stream("libx264", rate=RATE_HZ, options=options)
-        stream.codec_context.pix_fmt = "yuv420p"  # the one that every browser plays
-        for time_s, image in frames:
-            if poster is None:
-                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+    # A key frame each second, so that a click on a plot seeks at once.
+    with write_video(mp4, Fraction(RATE_HZ), crf="25", g=str(RATE_HZ)) as write, closing(pictures):
+        for time_s, image in pictures:
+            write(image)
             if poster is None or time_s <= poster_s:
                 poster = image
             on_progress(time_s)
-        if poster is None:
-            raise MachineError("No camera's frames were used in this run.")
-        container.mux(stream.encode())
+    if poster is None:
+        raise MachineError("No camera's frames were used in this run.")
     _, jpeg = cv2.imencode(".jpg", poster[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))
     return Video(mp4=mp4.getvalue(), poster_jpeg=jpeg.tobytes(), speedup=speedup)
 
