@@ -20,10 +20,11 @@ from benchmarks.common import unseen_images
 from benchmarks.people_speed import DATA
 from cranelab.core.signals import Box, Detection
 from cranelab.core.units import Pixels
-from cranelab.learning.evaluation import Figures, Trial, evaluate_people, figures_of, judge
+from cranelab.learning.evaluation import Figures, Trial, evaluate_people, figures_of, match_image
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import LabelledImage, load_labels
 from cranelab.learning.people.pictures import Picture, ground_in_view_m, upright
+from cranelab.perception.frames import clipped
 from cranelab.perception.people import reference
 from cranelab.perception.people.detector import load_people_detector
 from cranelab.perception.people.forest import Forest
@@ -31,11 +32,10 @@ from cranelab.perception.people.fusion import fuse
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.hog import FULL_SCALE, hog_blocks
 from cranelab.perception.people.hog_detector import (
-    WEAKEST_MARGIN,
+    MIN_MARGIN,
     HogDetector,
     bodies_in,
     body_box,
-    inside,
 )
 from cranelab.perception.people.linear import outputs
 from cranelab.perception.people.model import PeopleModel
@@ -109,7 +109,7 @@ def _stock_finds(labels: Path) -> None:
             moved = tuple(replace(label, box=there.box) for label, there in labels)
             bodies = [Box.around(Box(*box).centre_px, box[2] / 2, 0.75 * box[3]) for box in its]
             found = [Detection(box=box, score=1) for box in bodies]
-            trials.append(judge("people", replace(image, labels=moved), found))
+            trials.append(match_image("people", replace(image, labels=moved), found))
         scores = figures_of("people", trials, 0).scores
         print(f"| {name} | {scores.found} of {scores.labels}: {scores.recall:.1%} |", flush=True)
     print()
@@ -129,16 +129,16 @@ def rendered() -> None:
             scan = GroundScan(detector, image.camera, ground_in_view_m(image.camera), motion=False)
             people = {one.margin: one for one in scan.people(read_image(image.path), 0.0)}
             found = [Detection(box=Box(*one.box_px), score=one.margin) for one in people.values()]
-            trials.append(judge("people", image, found))
+            trials.append(match_image("people", image, found))
             for hit in trials[-1].matches:
                 if hit.label_index is not None and hit.detection.score >= 0:
                     one = people[hit.detection.score]
                     errors_m.append(math.dist(one.position_m, written[hit.label_index]["feet_m"]))
                     sigmas.append(errors_m[-1] / one.sigma_m)
         _print_rendered(light, "calibrated", figures_of("people", trials, 0))
-    median_m, most_m = np.quantile(errors_m, (0.5, 0.95))
+    median_m, max_m = np.quantile(errors_m, (0.5, 0.95))
     print(
-        f"\nFeet are placed within {median_m:.2f} m (median) and {most_m:.2f} m (95%);"
+        f"\nFeet are placed within {median_m:.2f} m (median) and {max_m:.2f} m (95%);"
         f" {np.mean(np.less(sigmas, 2)):.1%} lie within two of their sigmas.\n"
     )
 
@@ -192,7 +192,7 @@ def motion(labels: Path | None = None) -> None:
                 found = [
                     Detection(box=Box(*it.box_px), score=it.margin) for it in scan.people(frame)
                 ]
-                trials[cue].append(judge("people", image, found))
+                trials[cue].append(match_image("people", image, found))
     print(f"| Motion cue, {len(images)} frames | Found | False at margin 0 | -0.25 | -0.5 |")
     print("|---|---|---|---|---|")
     for cue, its in trials.items():
@@ -217,13 +217,13 @@ def svm_alone(model: PeopleModel, blocks_of: Callable, image: Pixels) -> list[De
         rows, columns = map(np.ascontiguousarray, level.wanted.nonzero())
         by_posture = outputs(model.svm, vectors, rows, columns)
         best = by_posture.max(axis=1)
-        kept = (best >= model.svm_floor) & (model.svm_share * best >= WEAKEST_MARGIN)
+        kept = (best >= model.svm_floor) & (model.svm_share * best >= MIN_MARGIN)
         postures = by_posture[kept].argmax(axis=1)
         bodies.append(bodies_in(model, level, vectors, rows[kept], columns[kept], postures))
         scores.append(model.svm_share * best[kept])
     fused, its_scores, _ = fuse(np.concatenate(bodies), np.concatenate(scores))
     return [
-        Detection(box=inside(body_box(body), image), score=score)
+        Detection(box=clipped(body_box(body), image), score=score)
         for body, score in zip(fused, its_scores.tolist(), strict=True)
     ]
 
@@ -242,7 +242,7 @@ def photographs() -> None:
 
 
 def baselines() -> None:
-    """The same photographs, without the second opinion."""
+    """The same photographs, without the re-scoring trees."""
     model = load_people_detector().model
     no_trees = Forest(*(part[:0] for part in model.forest))
     plain = replace(model, forest=no_trees, svm_share=0.4, threshold=0.0)
@@ -255,7 +255,9 @@ def baselines() -> None:
     sets = [load_labels(DATA / name / "test", subject="people") for name in PEDESTRIANS]
     print(f"| AP50 | {' | '.join(PEDESTRIANS)} |\n|---|---|---|")
     for name, detect in detectors.items():
-        trials = ([judge("people", it, detect(read_image(it.path))) for it in its] for its in sets)
+        trials = (
+            [match_image("people", it, detect(read_image(it.path))) for it in its] for its in sets
+        )
         cells = (f"{figures_of('people', its, 0).ap50:.3f}" for its in trials)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

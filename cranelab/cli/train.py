@@ -109,11 +109,13 @@ def train(
     ] = None,
 ) -> None:
     """Train a detector of lock holes or of people. Run it again to go on after a stop."""
-    for_holes = "lbp" if out and out.suffix.lower() == ".npz" else "yolo"
-    kind = detector or ("hog" if subject == "people" else for_holes)
-    if (kind == "hog") != (subject == "people"):
+    from cranelab.perception.registry import DEFAULTS, DETECTORS
+
+    for_holes = "lbp" if out and out.suffix.lower() == ".npz" else DEFAULTS["holes"]
+    kind = detector or (for_holes if subject == "holes" else DEFAULTS[subject])
+    if DETECTORS[kind].task != subject:
         raise InputError(f"--detector {kind}: is not a detector of {subject}")
-    out = out or Path(f"{subject}-{kind}.{'onnx' if kind == 'yolo' else 'npz'}")
+    out = out or Path(DETECTORS[kind].shipped_model.name)
     given = {
         name: value
         for name, value in context.params.items()
@@ -124,7 +126,7 @@ def train(
     }
     with stages() as show:
         card = {"lbp": _train_lbp, "yolo": _train_yolo, "hog": _train_hog}[kind](out, given, show)
-    key = "people_model" if kind == "hog" else "model"
+    key = "people_model" if subject == "people" else "model"
     typer.echo(f"Wrote {out} and its card, {card}. Name it in a scenario as perception.{key}.")
 
 

@@ -162,7 +162,7 @@ def _evaluate(
         for done, image in enumerate(labelled, 1):
             try:
                 found, time_ms = _timed(image, loaded, warm_up=not trials)
-                trials.append(judge(subject, image, found, iou=iou, time_ms=time_ms))
+                trials.append(match_image(subject, image, found, iou=iou, time_ms=time_ms))
             except InputError as error:
                 problems.append(str(error))
             on_progress(done, len(labelled))
@@ -197,7 +197,7 @@ def _timed(
     return detections, 1000 * (time.perf_counter() - started_s)
 
 
-def judge(
+def match_image(
     subject: Subject,
     image: LabelledImage,
     detections: Sequence[Detection],

@@ -51,6 +51,6 @@ class PeopleSettings:
     backgrounds: Path | None = None
     positives: int = 52_000
     negatives: int = 90_000  # at most
-    weak_classifiers: int = 2560  # trees of the second opinion
+    weak_classifiers: int = 2560  # re-scoring trees
     renderer: "RendererChoice" = "mesa"
     credit: tuple[str, ...] = ()  # for the card: whose the data is, and on what terms

@@ -10,13 +10,13 @@ from cranelab.core.units import Floats, Pixels, Vec2
 
 CAPTION_SHARE = 0.1  # of the picture's height: a line of drawn text, such as a clock
 _BLOCK_PX = 16
-_FAINTEST_DETAIL = 1.5  # grey levels
+_MIN_DETAIL = 1.5  # grey levels
 _NOISE_SIGMAS = 4.0
 _CODEC_LEVELS = 3.0  # the most that compression changes a block by
-_PLAIN_ZOOM, _ROPE_BOUNCE_M = 0.03, 0.02
+_MAX_UNSEEN_ZOOM, _ROPE_BOUNCE_M = 0.03, 0.02
 # The most that the trolley goes over a spreader that stands to within a pixel: any further, and the
 # ropes' pull would have moved it.
-_PLAIN_TRAVEL_M = 0.15
+_MAX_UNSEEN_TRAVEL_M = 0.15
 
 
 def health(grey: Pixels, previous: Pixels | None) -> Health:
@@ -40,8 +40,8 @@ class Parallax:
         if self._anchor is None or _has_changed(blocks, self._anchor[0]):
             self._anchor = blocks, range_m, trolley_m
         _, was_m, stood_m = self._anchor
-        is_hoisted = abs(range_m - was_m) > _PLAIN_ZOOM * range_m + _ROPE_BOUNCE_M
-        return is_hoisted or math.dist(trolley_m, stood_m) > _PLAIN_TRAVEL_M
+        is_hoisted = abs(range_m - was_m) > _MAX_UNSEEN_ZOOM * range_m + _ROPE_BOUNCE_M
+        return is_hoisted or math.dist(trolley_m, stood_m) > _MAX_UNSEEN_TRAVEL_M
 
 
 def _has_changed(blocks: Floats, before: Floats) -> bool:
@@ -65,5 +65,5 @@ def _has_detail(grey: Pixels) -> bool:
         cv2.norm(grey[::_BLOCK_PX, 1:], grey[::_BLOCK_PX, :-1], cv2.NORM_L1)
         / grey[::_BLOCK_PX].size
     )
-    floor = _FAINTEST_DETAIL + _NOISE_SIGMAS * noise / _BLOCK_PX
+    floor = _MIN_DETAIL + _NOISE_SIGMAS * noise / _BLOCK_PX
     return bool(np.count_nonzero(detail > floor) > 0.02 * detail.size)

@@ -35,9 +35,9 @@ class OwnDetector:
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}\n{their_traceback(error)}"
             raise DetectorError(f"the detector {self._kind} failed: {cause}") from None
-        most_px = 2 * max(image.shape)
+        max_px = 2 * max(image.shape)
         for one in found:
-            inside = all(abs(value) <= most_px for value in one.box)
+            inside = all(abs(value) <= max_px for value in one.box)
             if not (inside and min(one.box[2:]) > 0 and math.isfinite(one.score)):
                 cause = "a box that is not finite, has no size, or is far outside the frame"
                 raise DetectorError(f"the detector {self._kind} gave {cause}: {one}")

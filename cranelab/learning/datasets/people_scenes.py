@@ -33,9 +33,9 @@ from cranelab.sim.scene import RendererChoice, Scene
 from cranelab.sim.truth import Pose, Truth, Worker, transform
 
 MIN_VISIBLE = 0.65  # a person who shows less, or is too small, is marked `iscrowd`
-_CAST = 16  # looks in a scene, of which a few are in each image
+_MAX_WORKERS = 16  # looks in a scene, of which a few are in each image
 _EMPTY_SHARE = 0.25
-_OFF_STAGE = Worker(pose=Pose((0.0, 5000.0, 0.0)))
+_OUT_OF_VIEW = Worker(pose=Pose((0.0, 5000.0, 0.0)))
 
 
 def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Scenario:
@@ -73,7 +73,10 @@ def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Sc
 
 
 def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Shot]:
-    scene, rng = replace(build.scene(scenario), workers=_CAST), stream(scenario.seed, "views")
+    scene, rng = (
+        replace(build.scene(scenario), workers=_MAX_WORKERS),
+        stream(scenario.seed, "views"),
+    )
     standing = site.standing(scenario)
     with Renderer(scene, choice) as renderer:
         exposures = []
@@ -91,7 +94,7 @@ def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Sh
             labels = list(_annotations(scene, truth, mount, solid))
             yield Shot(
                 image=develop(),
-                conditions=_tags(scenario) + ["no person"] * (not labels),
+                conditions=_tags(scenario) + ([] if labels else ["no person"]),
                 annotations=labels,
                 extras={"camera": asdict(mount)},
             )
@@ -113,7 +116,7 @@ def _workers(
     scene: Scene, mount: ZoneCamera, solid: Sequence[Obstacles], rng: np.random.Generator
 ) -> tuple[Worker, ...]:
     """On the ground in view, about as often far as near, and now and then on a roof."""
-    workers, size_px = [_OFF_STAGE] * _CAST, (mount.lens.width_px, mount.lens.height_px)
+    workers, size_px = [_OUT_OF_VIEW] * _MAX_WORKERS, (mount.lens.width_px, mount.lens.height_px)
     rays = mount.rays(rng.random((600, 2)) * size_px)
     feet_m = mount.position_m + rays * mount.position_m[2] / np.maximum(-rays[:, 2:], 1e-3)
     feet_m = feet_m[(np.abs(feet_m[:, 2]) < 1e-6) & (np.abs(feet_m - mount.position_m).max(1) < 36)]
@@ -121,7 +124,7 @@ def _workers(
     ranges_m = np.linalg.norm(feet_m - mount.position_m, axis=1)
     feet_m = feet_m[np.argsort(rng.exponential(size=len(feet_m)) / ranges_m**2)]
     count = 0 if rng.random() < _EMPTY_SHARE else rng.integers(1, 8)
-    for index, at_m in zip(rng.permutation(_CAST)[:count], feet_m, strict=False):
+    for index, at_m in zip(rng.permutation(_MAX_WORKERS)[:count], feet_m, strict=False):
         if rng.random() < 0.06:
             low_m, high_m = rng.choice(scene.yard.stacks_m)
             roof_m = np.array((*rng.uniform(low_m[:2] + 0.3, high_m[:2] - 0.3), high_m[2]))
@@ -143,7 +146,7 @@ def _annotations(
     bodies_m = {
         index: surface_m(scene.seed, index, worker)
         for index, worker in enumerate(truth.workers)
-        if worker is not _OFF_STAGE
+        if worker is not _OUT_OF_VIEW
     }
     for index, body_m in bodies_m.items():
         others = boxes_around(

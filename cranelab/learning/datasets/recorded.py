@@ -75,9 +75,12 @@ def dataset_from_recording(
 
 
 def _proposals(view: Observation, size_px: tuple[int, int]) -> list[dict[str, Any]]:
-    """A doubtful person becomes an ignored region, so that it trains neither way."""
+    """An unlikely person becomes an ignored region, so that it trains neither way."""
     boxes = [(one.box_px, True) for one in view.holes] + [
         (one.box_px, one.probability >= 0.5) for one in view.people
     ]
-    labels = [annotation(Box(*box), size_px, 1.0, scored=sure, spare_px=0) for box, sure in boxes]
+    labels = [
+        annotation(Box(*box), size_px, 1.0, scored=is_likely, spare_px=0)
+        for box, is_likely in boxes
+    ]
     return [{key: it for key, it in label.items() if key != "visible_share"} for label in labels]

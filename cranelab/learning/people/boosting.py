@@ -1,4 +1,4 @@
-"""Boosting: Gentle AdaBoost for the cascade, and LogitBoost for the second opinion."""
+"""Boosting: Gentle AdaBoost for the cascade, and LogitBoost for the re-scoring trees."""
 
 from collections.abc import Callable
 
@@ -92,7 +92,7 @@ def boost_forest(
         tree = grow(
             columns,
             pulls[samples] / chances,
-            # The floor keeps Newton's step from running away where it is sure and wrong.
+            # The floor keeps Newton's step from running away where it is confident and wrong.
             np.maximum(beliefs * (1 - beliefs), np.abs(pulls) / 2)[samples] / chances,
             samples=samples,
             features=rng.permutation(FEATURES)[:_FOREST_FEATURES],

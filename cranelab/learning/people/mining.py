@@ -21,7 +21,7 @@ _MAX_FROM_ONE = 40
 _ALIKE = (0.15, 0.3)  # in heights, across and down: of windows this close, one is kept
 
 
-class Mine:
+class HardNegativeMiner:
     """Keeps the hardest of all that it is shown."""
 
     def __init__(self, model: PeopleModel, most: int, rng: np.random.Generator) -> None:

@@ -63,9 +63,9 @@ def ground_in_view_m(camera: ZoneCamera) -> Floats:
     return bands.in_sight(camera, fine_m)
 
 
-def _grid_m(least_m: Floats, most_m: Floats, step_m: float) -> Floats:
+def _grid_m(min_m: Floats, max_m: Floats, step_m: float) -> Floats:
     x_m, y_m = np.meshgrid(
-        *(np.arange(*ends_m, step_m) for ends_m in zip(least_m, most_m, strict=True))
+        *(np.arange(*ends_m, step_m) for ends_m in zip(min_m, max_m, strict=True))
     )
     return np.column_stack((x_m.ravel(), y_m.ravel(), np.zeros(x_m.size)))
 

@@ -11,7 +11,7 @@ from cranelab.core.units import Pixels
 from cranelab.learning.checkpoints import Arrays
 from cranelab.learning.labels import LabelledImage
 from cranelab.learning.people import pictures, windows
-from cranelab.learning.people.mining import Mine
+from cranelab.learning.people.mining import HardNegativeMiner
 from cranelab.learning.people.pictures import Picture
 from cranelab.learning.people.sources import Sources, read_crop
 from cranelab.perception.people.cues import FEATURES
@@ -105,7 +105,10 @@ class Sampler:
             _some(len(stills), share * scans, rng),
         )
         each = most // max(bool(frames) + bool(stills), 1)
-        in_frames, in_stills = Mine(model, each, rng), Mine(model, each, rng)
+        in_frames, in_stills = (
+            HardNegativeMiner(model, each, rng),
+            HardNegativeMiner(model, each, rng),
+        )
         total = sum(map(len, chosen))
         for done, index in enumerate(chosen[0], 1):
             in_frames.search(self._seen(frames[index], rng))

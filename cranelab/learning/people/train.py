@@ -40,7 +40,7 @@ _MIN_CROUCHING = 100  # windows, for that posture to get an SVM and a box of its
 _ROUNDS = ((0.0, 0.04), (0.07, 0.12), (0.15, 0.3), (0.3, 0.75))
 _RANDOM_SHARE = 0.27  # of the negatives
 _SVM_FLOOR = -1.4  # a little beyond the margin
-_SVM_SHARE, _FOREST_SHARE = 1 / 8, 1 / 6  # which make a sure person about 0.5 over the threshold
+_SVM_SHARE, _FOREST_SHARE = 1 / 8, 1 / 6  # which put a clear person about 0.5 over the threshold
 
 
 def train_people(out: Path, settings: PeopleSettings, progress: Progress = lambda *_: None) -> Path:
@@ -67,7 +67,7 @@ def train_people(out: Path, settings: PeopleSettings, progress: Progress = lambd
     )
     figures = {}
     if trials:
-        best = figures_of("people", trial.most_telling(trials), 0.0).scores.best_threshold
+        best = figures_of("people", trial.threshold_trials(trials), 0.0).scores.best_threshold
         model = replace(model, threshold=round(best, 3))
         figures = {"all": figures_of("people", trials, model.threshold)}
         figures |= figures_by_condition("people", trials, model.threshold)

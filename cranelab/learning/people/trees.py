@@ -121,7 +121,7 @@ def _count(bins: Pixels, pairs: Floats, members: NDArray[np.uint32], histograms:
 def _best_split(histograms: Floats, damping: float) -> tuple[float, int, int]:
     """How much the squared error falls, by which row, and the last bin that goes left."""
     pull, weight = float(histograms[0, :, 0].sum()), float(histograms[0, :, 1].sum())
-    least_weight = 1e-4 * weight  # under this, a side may hold nothing but rounding
+    min_weight = 1e-4 * weight  # under this, a side may hold nothing but rounding
     unsplit = pull**2 / (weight + damping)
     best = (unsplit * (1 + 1e-5), 0, 0)
     for row in range(len(histograms)):
@@ -129,7 +129,7 @@ def _best_split(histograms: Floats, damping: float) -> tuple[float, int, int]:
         for place in range(_BINS - 1):
             left_pull += histograms[row, place, 0]
             left_weight += histograms[row, place, 1]
-            if least_weight < left_weight < weight - least_weight:
+            if min_weight < left_weight < weight - min_weight:
                 merit = left_pull**2 / (left_weight + damping)
                 merit += (pull - left_pull) ** 2 / (weight - left_weight + damping)
                 if merit > best[0]:

@@ -11,7 +11,7 @@ import numpy as np
 from cranelab.core.camera import SMALLEST_PERSON_PX
 from cranelab.core.signals import Box
 from cranelab.core.units import Pixels
-from cranelab.learning.evaluation import Trial, judge
+from cranelab.learning.evaluation import Trial, match_image
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import Label, LabelledImage
 from cranelab.learning.people.pictures import mosaics
@@ -36,13 +36,13 @@ def trials(
     detector, done = HogDetector(model=model, min_score=-math.inf), 0
     judged = []
     for labelled, image in pictures(sources, rng):
-        judged.append(judge("people", labelled, detector.detect(image, None)))
+        judged.append(match_image("people", labelled, detector.detect(image, None)))
         done += sum(not it.ignore for it in labelled.labels) if labelled.path == Path() else 1
         progress(done)
     return judged
 
 
-def most_telling(judged: list[Trial]) -> list[Trial]:
+def threshold_trials(judged: list[Trial]) -> list[Trial]:
     """For choosing a threshold: those of whole images, unless they have too few people."""
     whole = [each for each in judged if PASTED not in each.image.conditions]
     people = sum(not label.ignore for each in whole for label in each.image.labels)

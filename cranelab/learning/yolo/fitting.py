@@ -30,7 +30,7 @@ _SAVE_STEPS = 100
 _HARD_SHARE = 0.45  # a crop that the network is this wrong about is shown to it again
 _MAX_HARD_SPOTS = 3000  # the newest
 
-_Lesson = tuple[crops.Batch, list[Floats]]  # and what each head should say of it
+_Example = tuple[crops.Batch, list[Floats]]  # and each head's targets
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,18 +109,18 @@ class Fitting:
         self._network.load_state_dict(self._best)
         return self._network
 
-    def _batches(self, until: int, hard_spots: Floats) -> Iterator[_Lesson]:
+    def _batches(self, until: int, hard_spots: Floats) -> Iterator[_Example]:
         """Made ahead by other threads: many for a GPU, which would otherwise wait for them."""
         workers = 1 if self._device.type == "cpu" else min(os.cpu_count() or 1, 8)
         with ThreadPoolExecutor(workers) as pool:
-            ahead: deque[Future[_Lesson]] = deque()
+            ahead: deque[Future[_Example]] = deque()
             for step in range(self._step, until):
                 ahead.append(pool.submit(self._batch, step, hard_spots))
                 if len(ahead) > workers:
                     yield ahead.popleft().result()
             yield from (future.result() for future in ahead)
 
-    def _batch(self, step: int, hard_spots: Floats) -> _Lesson:
+    def _batch(self, step: int, hard_spots: Floats) -> _Example:
         # Each step has its own stream, and the hard spots change only at a checkpoint, so a
         # resumed run draws what an unbroken one would.
         plan, rng = self._plan, stream(self._plan.seed, f"step {step}")
@@ -135,9 +135,9 @@ class Fitting:
                 plan.learning_rate * min(share / _WARM_UP, 1) * (1 + math.cos(math.pi * share)) / 2
             )
         wanted = [self._tensor(head) for head in heads]
-        said = self._network.train()(self._tensor(batch.pixels))
-        step_loss = loss(said, wanted, self._tensor(anchors_px).float())
-        wrong = mistakes(said, wanted)
+        predicted = self._network.train()(self._tensor(batch.pixels))
+        step_loss = loss(predicted, wanted, self._tensor(anchors_px).float())
+        wrong = mistakes(predicted, wanted)
         hard = batch.spots_at(wrong[:, 1:])[(wrong[:, 0] > _HARD_SHARE) & (batch.spots[:, 0] >= 0)]
         self._hard_spots = np.vstack((self._hard_spots, hard))[-_MAX_HARD_SPOTS:]
         self._optimiser.zero_grad()

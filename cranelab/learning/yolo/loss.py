@@ -1,4 +1,4 @@
-"""What each head should have said of a batch, and how far off it was."""
+"""Each head's training targets for a batch, and the loss."""
 
 import math
 from collections.abc import Sequence
@@ -60,28 +60,28 @@ def loss(heads: Sequence[Tensor], wanted: Sequence[Tensor], anchors_px: Tensor) 
             raw[..., 4], target[..., 4], target[..., 5], reduction="sum"
         )
         places = target[..., 4].nonzero(as_tuple=True)
-        said, true = raw[places], target[places]
+        predicted, true = raw[places], target[places]
         sizes_px = anchors_px[own][places[1]] * true[:, 2:4].exp()
-        offsets = OFFSET_SPAN * (said[:, :2].sigmoid() - 0.5) + 0.5
+        offsets = OFFSET_SPAN * (predicted[:, :2].sigmoid() - 0.5) + 0.5
         centres = (offsets - true[:, :2]) * stride_px / sizes_px
         total = total + _BOX_WEIGHT * (
-            centres.abs().sum() + 0.5 * (said[:, 2:4] - true[:, 2:4]).abs().sum()
+            centres.abs().sum() + 0.5 * (predicted[:, 2:4] - true[:, 2:4]).abs().sum()
         )
     return total / len(heads[0])
 
 
 def mistakes(heads: Sequence[Tensor], wanted: Sequence[Tensor]) -> Floats:
-    """For each image: how sure its worst false hit was or how unsure its best hit, and where.
+    """For each image: its worst objectness error, on a false hit or on its best hit, and where.
 
     Rows are that share, and x and y from the image's middle in pixels.
     """
     false, true, places_px = [], [], []
     for head, target, stride_px in zip(heads, wanted, STRIDES_PX, strict=True):
-        said, holes = head.detach()[:, 4::5].sigmoid(), target[..., 4].amax(1, keepdim=True)
+        predicted, holes = head.detach()[:, 4::5].sigmoid(), target[..., 4].amax(1, keepdim=True)
         # Beside a hole, a second hit on it is no mistake.
         apart = 1 - functional.max_pool2d(holes, 3, 1, 1)
-        false.append((said * target[..., 5] * apart).amax(1).flatten(1))
-        true.append(torch.where(target[..., 4] > 0, said, -1).amax(1).flatten(1))
+        false.append((predicted * target[..., 5] * apart).amax(1).flatten(1))
+        true.append(torch.where(target[..., 4] > 0, predicted, -1).amax(1).flatten(1))
         cells = head.shape[-1]
         places_px.append(
             (np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5 - cells / 2) * stride_px

@@ -7,7 +7,7 @@ from cranelab.learning.settings import BackboneName
 from cranelab.learning.yolo.backbones import backbone, conv
 from cranelab.perception.holes.yolo_heads import ANCHORS
 
-_FAINTEST_CONTRAST = 2.5  # grey levels; any less is noise, and is not blown up
+_MIN_CONTRAST = 2.5  # grey levels; any less is noise, and is not blown up
 _BLOCK_PX = 16
 _FIRST_OBJECTNESS = -5.0  # nearly every cell is empty
 
@@ -44,7 +44,7 @@ def even_contrast(image: Tensor) -> Tensor:
     grey = image[:, :, ::2, ::2].mean(1, keepdim=True)
     mean = around(nn.functional.avg_pool2d(grey, _BLOCK_PX // 2))
     variance = around(nn.functional.avg_pool2d(grey * grey, _BLOCK_PX // 2)) - mean * mean
-    gain = torch.rsqrt(variance + _FAINTEST_CONTRAST**2)
+    gain = torch.rsqrt(variance + _MIN_CONTRAST**2)
     return (image - spread(mean)) * spread(gain)
 
 

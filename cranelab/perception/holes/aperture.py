@@ -45,15 +45,15 @@ _EXTREMES_M = np.vstack((np.diag(_HALF_M), -np.diag(_HALF_M)))
 _SPREAD = np.linspace(0, 1, _SAMPLES)
 
 
-def fit_aperture(grey: Pixels, box: Box, roof: PlaneProjection) -> Hole | None:
-    """None if what is in the box has not the size and rim of a lock hole on this roof."""
-    centre_m, turn_rad = roof.to_metres(np.array([box.centre_px]))[0], 0.0
-    pixel_m = iso.APERTURE_LENGTH_M / float(roof.aperture_lengths_px(centre_m[None])[0])
-    for least_step_m in _STEPS_M:
-        step_m = max(least_step_m, 0.35 * pixel_m)
+def fit_aperture(grey: Pixels, box: Box, plane: PlaneProjection) -> Hole | None:
+    """None if what is in the box has not the size and rim of a lock hole on this plane."""
+    centre_m, turn_rad = plane.to_metres(np.array([box.centre_px]))[0], 0.0
+    pixel_m = iso.APERTURE_LENGTH_M / float(plane.aperture_lengths_px(centre_m[None])[0])
+    for min_step_m in _STEPS_M:
+        step_m = max(min_step_m, 0.35 * pixel_m)
         cos, sin = math.cos(turn_rad), math.sin(turn_rad)
         turn = np.array(((cos, sin), (-sin, cos)))
-        matches = _match(grey, roof, centre_m + _POINTS_M @ turn, _NORMALS @ turn, pixel_m, step_m)
+        matches = _match(grey, plane, centre_m + _POINTS_M @ turn, _NORMALS @ turn, pixel_m, step_m)
         if matches is None:
             return None
         outline = rim.place_outline(matches[0], _DESIGN, 0.05 * (step_m / 0.001) ** 2)
@@ -63,10 +63,10 @@ def fit_aperture(grey: Pixels, box: Box, roof: PlaneProjection) -> Hole | None:
     # Stretching the dark greys draws every edge about half a pixel inward.
     if abs(step_m * outline[3] + 0.5 * pixel_m) > 0.0025 + 0.5 * pixel_m:
         return None
-    sigma_m = _doubt_m(*matches, _DESIGN @ outline, pixel_m)
+    sigma_m = _sigma_m(*matches, _DESIGN @ outline, pixel_m)
     if sigma_m is None:
         return None
-    extremes_px = roof.to_pixels(centre_m + _EXTREMES_M)
+    extremes_px = plane.to_pixels(centre_m + _EXTREMES_M)
     low_px, high_px = extremes_px.min(axis=0), extremes_px.max(axis=0)
     return Hole(
         position_m=(float(centre_m[0]), float(centre_m[1])),
@@ -77,29 +77,31 @@ def fit_aperture(grey: Pixels, box: Box, roof: PlaneProjection) -> Hole | None:
 
 def compile_fit(mount: SpreaderCamera) -> None:
     """On a drawn hole, so that the first real one does not stall a running crane."""
-    roof = PlaneProjection(mount, 1.0, (0.0, 0.0))
-    grey = np.full((roof.lens.height_px, roof.lens.width_px), 180, np.uint8)
-    centre_m = roof.to_metres(np.array([roof.lens.centre_px]))[0]
-    outline_px = cv2.convexHull(np.round(roof.to_pixels(centre_m + _POINTS_M)).astype(np.int32))
+    plane = PlaneProjection(mount, 1.0, (0.0, 0.0))
+    grey = np.full((plane.lens.height_px, plane.lens.width_px), 180, np.uint8)
+    centre_m = plane.to_metres(np.array([plane.lens.centre_px]))[0]
+    outline_px = cv2.convexHull(np.round(plane.to_pixels(centre_m + _POINTS_M)).astype(np.int32))
     cv2.fillConvexPoly(grey, outline_px, (20,))
-    fit_aperture(grey, Box(*cv2.boundingRect(outline_px)), roof)
+    fit_aperture(grey, Box(*cv2.boundingRect(outline_px)), plane)
 
 
 def _match(
     grey: Pixels,
-    roof: PlaneProjection,
+    plane: PlaneProjection,
     points_m: Floats,
     normals: Floats,
     pixel_m: float,
     step_m: float,
 ) -> tuple[Floats, Floats] | None:
     # How far outward the line of sight runs for each metre that it goes down into the casting.
-    runs = ((points_m - roof.eye_m[:2]) * normals).sum(axis=1) / roof.eye_m[2]
+    runs = ((points_m - plane.eye_m[:2]) * normals).sum(axis=1) / plane.eye_m[2]
     reach_m = rim.SHIFTS * step_m + 0.5 * pixel_m
     inner_m = np.maximum(runs, 0)[:, None] * iso.CASTING_PLATE_M + reach_m
     across_m = (iso.APERTURE_CHAMFER_M + reach_m + inner_m) * _SPREAD - inner_m
     samples_m = points_m[:, None] + across_m[..., None] * normals[:, None]
-    places_px = roof.to_pixels(samples_m.reshape(-1, 2)).astype(np.float32).reshape(-1, _SAMPLES, 2)
+    places_px = (
+        plane.to_pixels(samples_m.reshape(-1, 2)).astype(np.float32).reshape(-1, _SAMPLES, 2)
+    )
     if not np.isfinite(places_px).all():
         return None
     profiles = cv2.remap(grey, places_px, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -113,7 +115,7 @@ def _match(
     return rim.match_profiles(stretched, across_m, runs, step_m, 2.2 * pixel_m)
 
 
-def _doubt_m(costs: Floats, contrasts: Floats, shifts: Floats, pixel_m: float) -> float | None:
+def _sigma_m(costs: Floats, contrasts: Floats, shifts: Floats, pixel_m: float) -> float | None:
     """The standard deviation on each axis, as measured against truth; None if it is no hole."""
     cost = rim.at_shifts(costs, shifts)
     agree = (cost < costs.min(axis=1) + 0.3) & (cost < costs.max(axis=1) - 0.7)

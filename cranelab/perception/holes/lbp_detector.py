@@ -12,7 +12,7 @@ from cranelab.perception.holes.overlap import same_hole
 from cranelab.perception.holes.pyramid import levels, whole_frame
 
 _SUPPORT = 2.0  # a real hole is hit by many windows, and a look-alike by few
-_SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e of its say
+_SCORE_SPREAD = 4.0  # a window that scores this much less than the best has 1/e of its weight
 
 
 class LbpDetector:
@@ -48,8 +48,10 @@ def merge(windows: list[Detection]) -> list[Detection]:
             clusters.append([window])
     merged = []
     for cluster in clusters:
-        says = [math.exp((window.score - cluster[0].score) / _SCORE_SPREAD) for window in cluster]
-        mean_px = np.dot(says, [window.box for window in cluster]) / sum(says)
+        weights = [
+            math.exp((window.score - cluster[0].score) / _SCORE_SPREAD) for window in cluster
+        ]
+        mean_px = np.dot(weights, [window.box for window in cluster]) / sum(weights)
         score = cluster[0].score + _SUPPORT * math.log(len(cluster))
         merged.append(Detection(box=Box(*mean_px.tolist()), score=score))
     return sorted(merged, key=lambda found: -found.score)

@@ -22,7 +22,7 @@ _WINDOW_LENGTHS = 1.6  # the side of the window around a hole, in lengths of the
 class HoleMeasurer(Protocol):
     """Each camera has its own, which is given that camera's frames in order."""
 
-    def measure(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
+    def measure(self, image: Pixels, plane: PlaneProjection) -> list[Hole]:
         """Every hole on that plane: one view cannot say which is the target's."""
 
 
@@ -38,30 +38,30 @@ class RimFitMeasurer:
         self._lost: list[Box] = []  # still looked for, until the next rescan
         self._frames_since_scan = 0
 
-    def measure(self, image: Pixels, roof: PlaneProjection) -> list[Hole]:
+    def measure(self, image: Pixels, plane: PlaneProjection) -> list[Hole]:
         grey = as_grey(image)
         self._frames_since_scan += 1
         due = self._frames_since_scan >= RESCAN_FRAMES
         holes: list[Hole] = []
         for box in self._following + self._lost:
-            self._search(image, grey, roof, region_around(box, self._margin), holes)
+            self._search(image, grey, plane, region_around(box, self._margin), holes)
         lost = _missing(self._following, holes, self._margin)
         if due or lost or not holes:
-            self._search(image, grey, roof, _whole_frame(roof), holes)
+            self._search(image, grey, plane, _whole_frame(plane), holes)
             self._frames_since_scan = 0
         self._lost = _missing(lost if due else (lost + self._lost)[:MAX_HOLES], holes, self._margin)
         self._following = [Box(*hole.box_px) for hole in holes]
         return holes
 
     def _search(
-        self, image: Pixels, grey: Pixels, roof: PlaneProjection, region: Region, holes: list[Hole]
+        self, image: Pixels, grey: Pixels, plane: PlaneProjection, region: Region, holes: list[Hole]
     ) -> None:
         for detection in self._detector.detect(image, region)[: 2 * MAX_HOLES]:
             known = any(same_hole(detection.box, Box(*hole.box_px)) for hole in holes)
             if (
                 not known
                 and len(holes) < MAX_HOLES
-                and (hole := fit_aperture(grey, detection.box, roof))
+                and (hole := fit_aperture(grey, detection.box, plane))
             ):
                 holes.append(hole)
 
@@ -73,15 +73,15 @@ def region_around(box: Box, margin: float) -> Region:
     return Region(box=Box.around(box.centre_px, side_px, side_px), length_px=lengths_px)
 
 
-def _whole_frame(roof: PlaneProjection) -> Region:
+def _whole_frame(plane: PlaneProjection) -> Region:
     """The hoist's height says how large a hole can be, which spares most of the pyramid."""
-    width_px, height_px = roof.lens.width_px, roof.lens.height_px
+    width_px, height_px = plane.lens.width_px, plane.lens.height_px
     shares = np.array([(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)])
     lengths_px = np.nan_to_num(
-        roof.aperture_lengths_px(roof.to_metres(shares * (width_px, height_px)))
+        plane.aperture_lengths_px(plane.to_metres(shares * (width_px, height_px)))
     )
-    least_px, most_px = float(lengths_px.min()), float(lengths_px.max())
-    return Region(box=Box(0, 0, width_px, height_px), length_px=(least_px, most_px))
+    min_px, max_px = float(lengths_px.min()), float(lengths_px.max())
+    return Region(box=Box(0, 0, width_px, height_px), length_px=(min_px, max_px))
 
 
 def _missing(boxes: Iterable[Box], holes: list[Hole], margin: float) -> list[Box]:

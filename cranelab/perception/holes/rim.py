@@ -8,7 +8,7 @@ from cranelab.core.units import Floats
 
 SHIFTS = 5  # tried to each side
 
-_CLOSE_ENOUGH = 0.02  # of the contrast: no profile is believed to fit better than this
+_RESIDUAL_FLOOR = 0.02  # of the contrast: no profile is believed to fit better than this
 # Where too few pixels show them, chamfer and wall take these shares of the way from hollow to top.
 _USUAL = (0.85, 0.2)
 _USUAL_SAMPLES = 0.6
@@ -19,7 +19,7 @@ _TOP_WEIGHT = 0.3  # rust makes the top plate the least even of the four
 def match_profiles(
     profiles: Floats, across_m: Floats, runs: Floats, step_m: float, blur_m: float
 ) -> tuple[Floats, Floats]:
-    """For each profile and shift: the log of the misfit, and how much darker the hollow is.
+    """For each profile and shift: the log of the residual, and how much darker the hollow is.
 
     A sum of logs lets a clean profile count for much, and one across a shadow's edge for little.
     """
@@ -51,8 +51,8 @@ def match_profiles(
                 for i in range(4):
                     for j in range(i, 5):
                         equations[i, j] += weight * row[i] * row[j]
-            misfit = max(energy - _solve(equations, greys), 0.0) / samples
-            costs[profile, shift] = np.log(misfit + _CLOSE_ENOUGH**2)
+            residual = max(energy - _solve(equations, greys), 0.0) / samples
+            costs[profile, shift] = np.log(residual + _RESIDUAL_FLOOR**2)
             contrasts[profile, shift] = greys[3] - greys[0]
     return costs, contrasts
 
@@ -63,24 +63,24 @@ def place_outline(costs: Floats, design: Floats, growth_cost: float) -> Floats:
 
     Alone, a profile may take the chamfer's outer edge for its inner one.
     """
-    best, trial, least = np.zeros(4), np.zeros(4), np.inf
+    best, trial, min_cost = np.zeros(4), np.zeros(4), np.inf
     for x in range(-SHIFTS, SHIFTS + 1):
         for y in range(-SHIFTS, SHIFTS + 1):
             trial[0], trial[1] = x, y
             cost = _total(costs, design, trial)
-            if cost < least:
-                least, best = cost, trial.copy()
+            if cost < min_cost:
+                min_cost, best = cost, trial.copy()
     stride = 1.0
     while stride > 0.05:
-        before = least
+        before = min_cost
         for unknown in range(4):
             for move in (-stride, stride):
                 trial[:] = best
                 trial[unknown] += move
                 cost = _total(costs, design, trial) + growth_cost * trial[3] ** 2
-                if cost < least:
-                    least, best = cost, trial.copy()
-        if not least < before:
+                if cost < min_cost:
+                    min_cost, best = cost, trial.copy()
+        if not min_cost < before:
             stride /= 2
     return best
 

@@ -19,8 +19,8 @@ from cranelab.perception.holes.yolo_model import YoloInfo, padded
 LONGEST_PX = 40.0
 _SMALLEST_PICTURE_PX = 60
 _TILE_PX, _OVERLAP_PX = 1280, 96  # a larger picture is searched in tiles, which bounds the memory
-WEAKEST_SCORE = 0.002
-_SIZE_DOUBT = 1.3
+MIN_SCORE = 0.002
+_SIZE_TOLERANCE = 1.3
 _AMPLE_LENGTH_PX = 24.0  # a hole known to be longer is shrunk to this, which only saves time
 
 
@@ -30,7 +30,7 @@ class Network(Protocol):
     def heads(self, image: Pixels) -> list[Floats]: ...
 
 
-class _BothWays:
+class _FlipAveraged:
     """The mean of a picture's answer and its mirror image's. They seldom share a false hit."""
 
     def __init__(self, network: Network) -> None:
@@ -53,11 +53,11 @@ class YoloDetector:
     def __init__(self, model: Network, min_score: float | None = None) -> None:
         self._model, self._anchors_px = model, np.array(model.info.anchors_px)
         wanted = model.info.threshold if min_score is None else min_score
-        self._min_score = min(max(wanted, WEAKEST_SCORE), 1.0)
+        self._min_score = min(max(wanted, MIN_SCORE), 1.0)
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
         # With a region, the caller is the loop: it has no time to spare, and checks each hit.
-        model = _BothWays(self._model) if region is None else self._model
+        model = _FlipAveraged(self._model) if region is None else self._model
         if region is None:
             shrink = 1.0
             region = Region(box=Box(0, 0, *image.shape[1::-1]), length_px=(0, math.inf))
@@ -67,23 +67,23 @@ class YoloDetector:
         if crop.size == 0:
             return []
         shortest_px, longest_px = (
-            region.length_px[0] / _SIZE_DOUBT,
-            region.length_px[1] * _SIZE_DOUBT,
+            region.length_px[0] / _SIZE_TOLERANCE,
+            region.length_px[1] * _SIZE_TOLERANCE,
         )
-        looks = []
+        scales = []
         while True:
             is_last = longest_px <= 1.1 * shrink * LONGEST_PX or (
                 min(crop.shape[:2]) < 2 * shrink * _SMALLEST_PICTURE_PX
             )
             up_to_px = longest_px if is_last else 1.1 * shrink * LONGEST_PX
-            looks.append(self._look(model, crop, shrink, shortest_px, up_to_px))
+            scales.append(self._search_scale(model, crop, shrink, shortest_px, up_to_px))
             if is_last:
                 break
             shortest_px, shrink = max(shortest_px, 0.85 * shrink * LONGEST_PX), 2 * shrink
-        boxes, scores = (np.concatenate(parts) for parts in zip(*looks, strict=True))
+        boxes, scores = (np.concatenate(parts) for parts in zip(*scales, strict=True))
         return suppress(boxes + (left, top, 0, 0), scores)
 
-    def _look(
+    def _search_scale(
         self, model: Network, image: Pixels, shrink: float, shortest_px: float, longest_px: float
     ) -> tuple[Floats, Floats]:
         seen = shrunk(image, shrink)

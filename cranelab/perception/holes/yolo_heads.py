@@ -44,8 +44,10 @@ def suppress(boxes: Floats, scores: Floats) -> list[Detection]:
     areas_px2, detections = boxes[:, 2:].prod(axis=1), []
     for best in list(kept)[:MAX_DETECTIONS]:
         common_px2 = shared_px2(boxes[best], boxes)
-        says = scores * (common_px2 > _MERGE_IOU * (areas_px2 + areas_px2[best] - common_px2))
+        weights = scores * (common_px2 > _MERGE_IOU * (areas_px2 + areas_px2[best] - common_px2))
         detections.append(
-            Detection(box=Box(*(says @ boxes / says.sum()).tolist()), score=float(scores[best]))
+            Detection(
+                box=Box(*(weights @ boxes / weights.sum()).tolist()), score=float(scores[best])
+            )
         )
     return detections

@@ -19,7 +19,7 @@ GRID_M = 0.25  # between places
 REACH_M = 0.1  # of feet and head, before and behind the body's axis
 _HEIGHTS_M = (1.5, 2.0)  # someone who crouches is found in the window that they would stand in
 _SCALE_STEP = 1.15
-_STEEPEST_DROP = 2.0  # 63° down: from higher up, nobody has an upright outline
+_MAX_DROP = 2.0  # 63° down: from higher up, nobody has an upright outline
 _FLOOR_STEP_M = 0.05
 _FEET_WITHIN = 0.25  # of a watched place, in heights of the body
 
@@ -68,7 +68,7 @@ def in_sight(camera: ZoneCamera, places_m: Floats) -> Floats:
     return places_m[
         ((waists_px >= 0) & (waists_px < size_px)).all(axis=1)
         & (ranges_m > 1)
-        & (np.abs(offsets_m[:, 2]) < _STEEPEST_DROP * ranges_m)
+        & (np.abs(offsets_m[:, 2]) < _MAX_DROP * ranges_m)
         & (camera.lens.focal_px[1] * _HEIGHTS_M[1] >= 0.85 * SMALLEST_PERSON_PX * ranges_m)
     ]
 

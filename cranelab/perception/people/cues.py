@@ -1,4 +1,4 @@
-"""What the second opinion sees of a window: its HOG values, then maps of colour and edges.
+"""What the re-scoring trees see of a window: its HOG values, then maps of colour and edges.
 
 Each map has a value for each 4×4 px sub-cell. All are relative to the window's own contrast, so
 that fog and darkness change them little.

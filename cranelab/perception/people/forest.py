@@ -1,4 +1,4 @@
-"""Boosted trees that give a second opinion on the few windows that the SVM passes."""
+"""Boosted trees that re-score the few windows that the SVM passes."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from cranelab.perception.people.hog import compiled
 
 DEPTH = 6
 NODES = 2**DEPTH - 1
-_HOPELESS = -3.0  # log odds so far, from which no person comes back
-_FORGONE = -7.0  # about where such a sum would have ended
+_REJECT_BELOW = -3.0  # log odds so far, from which no person comes back
+_REJECTED_LOG_ODDS = -7.0  # about where such a sum would have ended
 _GROUP = 32  # trees between looks at that
 
 
@@ -32,7 +32,7 @@ def log_odds(forest: Forest, windows: Pixels) -> Floats:
     for first in range(0, len(votes), _GROUP):
         count = min(_GROUP, len(votes) - first)
         for index in range(len(windows)):
-            if totals[index] < _HOPELESS:
+            if totals[index] < _REJECT_BELOW:
                 continue
             # Level by level, so that no step waits for the one before it.
             nodes[:] = 0
@@ -45,4 +45,4 @@ def log_odds(forest: Forest, windows: Pixels) -> Floats:
             for i in range(count):
                 total += votes[np.uint64(first + i), np.uint64(nodes[i] - NODES)]
             totals[index] += total
-    return np.where(totals < _HOPELESS, np.float32(_FORGONE), totals)
+    return np.where(totals < _REJECT_BELOW, np.float32(_REJECTED_LOG_ODDS), totals)

@@ -11,7 +11,7 @@ from cranelab.perception.people.hog import ASPECT
 
 MAX_WINDOWS = 4096  # the best are fused; the work grows as the square
 _SIGMAS = (0.06, 0.12, math.log(1.2))  # across and down in heights of the body, and in log height
-_SCORE_SPREAD = 0.35  # a window that scores this much less than another has 1/e of its say
+_SCORE_SPREAD = 0.35  # a window that scores this much less than another has 1/e of its weight
 _SUPPORT = 0.1  # a person is hit by many windows, and a look-alike by few
 _MAX_STEPS = 20
 _HIDDEN_SHARE = 0.65  # of the smaller of two boxes; more than this in common is one person
@@ -24,8 +24,8 @@ def fuse(bodies: Floats, scores: Floats) -> tuple[Floats, Floats, NDArray[np.int
     """
     order = np.argsort(-scores, kind="stable")[:MAX_WINDOWS]
     bodies, scores = bodies[order].astype(float), scores[order].astype(float)
-    says = np.exp(np.maximum((scores - scores.max(initial=-np.inf)) / _SCORE_SPREAD, -200))
-    modes, leaders, shares = _modes(bodies, says)
+    weights = np.exp(np.maximum((scores - scores.max(initial=-np.inf)) / _SCORE_SPREAD, -200))
+    modes, leaders, shares = _modes(bodies, weights)
     fused = scores[leaders] + _SUPPORT * np.log(shares)
     ranked = np.argsort(-fused, kind="stable")
     kept = ranked[_unhidden(modes[ranked])]
@@ -33,25 +33,25 @@ def fuse(bodies: Floats, scores: Floats) -> tuple[Floats, Floats, NDArray[np.int
 
 
 @numba.njit(cache=True, nogil=True)
-def _modes(bodies: Floats, says: Floats) -> tuple[Floats, NDArray[np.intp], Floats]:
-    """Each mode, the best window that climbs to it, and all their say over that window's."""
+def _modes(bodies: Floats, weights: Floats) -> tuple[Floats, NDArray[np.intp], Floats]:
+    """Each mode, the best window that climbs to it, and their total weight over that window's."""
     modes, count = np.empty_like(bodies), 0
     leaders, shares = np.empty(len(bodies), np.intp), np.zeros(len(bodies))
     per_height = np.exp(-bodies[:, 2])
     for index in range(len(bodies)):
-        mode = _climb(bodies[index], bodies, per_height, says)
+        mode = _climb(bodies[index], bodies, per_height, weights)
         found = 0
         while found < count and _distance2(mode, modes[found], math.exp(-mode[2])) > 1:
             found += 1
         if found == count:
             modes[count], leaders[count] = mode, index
             count += 1
-        shares[found] += says[index] / says[leaders[found]]
+        shares[found] += weights[index] / weights[leaders[found]]
     return modes[:count], leaders[:count], shares[:count]
 
 
 @numba.njit(cache=True, nogil=True)
-def _climb(start: Floats, bodies: Floats, per_height: Floats, says: Floats) -> Floats:
+def _climb(start: Floats, bodies: Floats, per_height: Floats, weights: Floats) -> Floats:
     """Up the density of windows, each of which has a kernel as large as its own body."""
     here, total = start.copy(), np.empty(4)
     for _ in range(_MAX_STEPS):
@@ -61,7 +61,7 @@ def _climb(start: Floats, bodies: Floats, per_height: Floats, says: Floats) -> F
                 continue
             distance2 = _distance2(here, bodies[index], per_height[index])
             if distance2 < 16:
-                weight = says[index] * math.exp(-distance2 / 2)
+                weight = weights[index] * math.exp(-distance2 / 2)
                 mass += weight
                 for axis in range(4):
                     total[axis] += weight * bodies[index, axis]
@@ -91,13 +91,16 @@ def _unhidden(bodies: Floats) -> NDArray[np.bool_]:
         for better in range(index):
             if not kept[better]:
                 continue
-            least, mean = (
+            shorter, mean = (
                 min(heights[index], heights[better]),
                 (heights[index] + heights[better]) / 2,
             )
             across = mean - abs(bodies[index, 0] - bodies[better, 0]) / ASPECT
             down = mean - abs(bodies[index, 1] - bodies[better, 1])
-            if min(max(across, 0), least) * min(max(down, 0), least) > _HIDDEN_SHARE * least**2:
+            if (
+                min(max(across, 0), shorter) * min(max(down, 0), shorter)
+                > _HIDDEN_SHARE * shorter**2
+            ):
                 kept[index] = False
                 break
     return kept

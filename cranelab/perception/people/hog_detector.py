@@ -32,7 +32,7 @@ from cranelab.perception.people.pyramid import (
     whole_frame,
 )
 
-WEAKEST_MARGIN = -1.25  # a window that is further under the threshold takes no part in fusion
+MIN_MARGIN = -1.25  # a window that is further under the threshold takes no part in fusion
 # What the model may do to a window's box, in the order of `PeopleModel.box`.
 _MIN_CHANGES, _MAX_CHANGES = (-0.2, -0.25, -0.7, -1.6), (0.2, 0.35, 0.3, 0.0)
 _MAX_DEFAULT_THREADS = 4
@@ -52,7 +52,7 @@ _NO_WINDOWS = Windows(
 )
 
 
-def classify(model: PeopleModel, octaves: Octaves, level: Level, least_score: float) -> Windows:
+def classify(model: PeopleModel, octaves: Octaves, level: Level, min_score: float) -> Windows:
     pixels = octaves.pixels(level)
     blocks = hog_blocks(pixels)
     rows, columns, _ = survivors(model.cascade, blocks.planes, level.wanted)
@@ -64,7 +64,7 @@ def classify(model: PeopleModel, octaves: Octaves, level: Level, least_score: fl
     features = describe(pixels, blocks, rows[kept], columns[kept])
     scores = model.svm_share * svm_scores[kept]
     scores += model.forest_share * log_odds(model.forest, features)
-    strong = scores >= least_score
+    strong = scores >= min_score
     if not strong.any():  # as on most levels
         return _NO_WINDOWS
     kept = kept[strong]
@@ -112,9 +112,9 @@ class HogDetector:
         return to_probability(LOG_ODDS_PER_MARGIN * (score - self.threshold))
 
     def detect(self, image: Pixels, region: Region | None) -> list[Detection]:
-        least = self.threshold if self.min_score is None else self.min_score
+        min_score = self.threshold if self.min_score is None else self.min_score
         wanted = levels(image, region or whole_frame(image), self.scale_step)
-        found = [each for each in self.search(image, wanted) if each.score >= least]
+        found = [each for each in self.search(image, wanted) if each.score >= min_score]
         boxes = (clipped(each.box, image) for each in found)
         return [
             Detection(box=box, score=each.score)
@@ -136,7 +136,7 @@ class HogDetector:
         return list(map(Found, map(body_box, fused), fused_scores.tolist(), indices.tolist()))
 
     def _scan(self, octaves: Octaves, level: Level) -> tuple[Floats, Floats]:
-        windows = classify(self.model, octaves, level, self.threshold + WEAKEST_MARGIN)
+        windows = classify(self.model, octaves, level, self.threshold + MIN_MARGIN)
         return windows.bodies, windows.scores
 
 

@@ -19,7 +19,7 @@ MANIFEST = Manifest("people", "hog")
 
 _PARTS: dict[str, Any] = {"cascade": Cascade, "svm": Linear, "forest": Forest, "box": Linear}
 _NUMBERS = ("svm_floor", "svm_share", "forest_share", "threshold")
-_LARGEST_NUMBER = 1e4  # so that no sum overflows
+_MAX_MAGNITUDE = 1e4  # so that no sum overflows
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,7 +77,7 @@ class PeopleModel:
         numbers = [forest.votes, *self.svm, *self.box, *(getattr(self, key) for key in _NUMBERS)]
         return bool(
             all(array.dtype == kind and array.shape == shape for array, kind, shape in layouts)
-            and all((np.abs(number) <= _LARGEST_NUMBER).all() for number in numbers)
+            and all((np.abs(number) <= _MAX_MAGNITUDE).all() for number in numbers)
             and stages > 0
             and postures in (1, 2)
             and (np.diff(cascade.stage_ends.astype(int), prepend=0) > 0).all()

@@ -24,13 +24,13 @@ class UprightView:
         self._bearing_rad = math.atan2(ahead[1], ahead[0])
         self._origin_px = np.zeros(2)
         wanted_px = self.pixels(corners_m - camera.position_m)
-        least_px, most_px = _bounds(wanted_px)
+        min_px, max_px = _bounds(wanted_px)
         # Beyond the frame there is nothing to redraw.
         lattice = np.mgrid[0:1:33j, 0:1:33j].reshape(2, -1).T
         seen = camera.rays(lattice * (camera.lens.width_px, camera.lens.height_px))
         first_px, last_px = _bounds(self.pixels(seen))
-        self._origin_px = np.floor(np.maximum(least_px, first_px))
-        size_px = np.minimum(most_px, last_px) - self._origin_px
+        self._origin_px = np.floor(np.maximum(min_px, first_px))
+        size_px = np.minimum(max_px, last_px) - self._origin_px
         columns, rows = (np.maximum(size_px, 0) // _GRID_PX + 1).astype(int)
         grid = np.mgrid[-1 : rows + 1, -1 : columns + 1][::-1].reshape(2, -1).T
         coarse = np.nan_to_num(self._in_frame(_GRID_PX * (grid + 0.5)) - 0.5, nan=-1)

@@ -14,7 +14,7 @@ from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
 from cranelab.sim.scene import Scene
 from cranelab.sim.yard import Slot
 
-# Fleet colours in sRGB, the common ones twice.
+# Shipping lines' colours in sRGB, the common ones twice.
 _PAINTS = (
     *((22, 78, 150), (150, 52, 38), (122, 44, 40)) * 2,
     (40, 125, 190),

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cranelab.core.signals import Box, Detection
-from cranelab.learning.evaluation import figures_of, judge
+from cranelab.learning.evaluation import figures_of, match_image
 from cranelab.learning.labels import Label, LabelledImage
 
 PERSON = Label(Box(100, 50, 41, 100))
@@ -12,7 +12,7 @@ CROWD = Label(Box(0, 0, 300, 300), ignore=True)
 
 def figures(*cases):
     trials = [
-        judge(
+        match_image(
             "people",
             LabelledImage(Path(), tuple(labels)),
             [Detection(box=Box(*box), score=score) for *box, score in found],

@@ -93,7 +93,7 @@ def test_what_has_not_the_size_or_darkness_of_a_hole_is_refused(looks):
 
 
 @pytest.mark.parametrize("size", [(1.4, 1), (1, 0.75)])
-def test_an_outline_with_a_side_out_of_place_is_refused_or_doubted(size):
+def test_an_outline_with_a_side_out_of_place_is_refused_or_gets_a_wide_sigma(size):
     hole = fit(painted(1.0, size=size), 1.0)
     assert hole is None or hole.covariance_m2[0][0] > 0.003**2
 
@@ -106,8 +106,8 @@ def test_it_claims_less_from_further_up():
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.floats(0, 639), st.floats(0, 479), st.floats(0.1, 8), st.floats(-0.05, 0.05))
 def test_a_pixel_comes_back_from_the_roof_to_itself(x_px, y_px, height_m, tilt_rad):
-    roof, pixel = (
+    plane, pixel = (
         PlaneProjection(CAMERA, height_m + 0.4, (tilt_rad, -tilt_rad)),
         np.array([(x_px, y_px)]),
     )
-    assert roof.to_pixels(roof.to_metres(pixel)) == pytest.approx(pixel, abs=1e-3)
+    assert plane.to_pixels(plane.to_metres(pixel)) == pytest.approx(pixel, abs=1e-3)

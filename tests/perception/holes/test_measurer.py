@@ -83,7 +83,7 @@ def test_it_rescans_now_and_then_for_holes_that_come_into_view():
 
 def test_without_a_region_the_detector_finds_holes_of_any_size():
     for height_m in (0.35, 3.0):
-        grey, roof = view(height_m)
-        wanted_px = roof.to_pixels(CORNER_M[None])[0]
+        grey, plane = view(height_m)
+        wanted_px = plane.to_pixels(CORNER_M[None])[0]
         boxes = [detection.box for detection in DETECTOR.detect(grey, None)]
         assert min(np.hypot(*(box.centre_px - wanted_px)) / box.height_px for box in boxes) < 0.15

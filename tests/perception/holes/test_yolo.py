@@ -15,13 +15,13 @@ from tests.sim.yards import hovering, picture, scenario
 
 def view(height_m, *overrides):
     case = scenario(*overrides, seed=31)
-    roof, corner_m = (
+    plane, corner_m = (
         PlaneProjection(build.cameras(case)[0], height_m, (0, 0)),
         np.array([(2.259 / 2, 11.985 / 2)]),
     )
-    length_px = roof.aperture_lengths_px(corner_m)[0]
+    length_px = plane.aperture_lengths_px(corner_m)[0]
     return picture(case, hovering(build.scene(case), height_m)), Box.around(
-        roof.to_pixels(corner_m)[0], length_px / 2, length_px
+        plane.to_pixels(corner_m)[0], length_px / 2, length_px
     )
 
 

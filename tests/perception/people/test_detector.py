@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from cranelab.core.camera import Lens, ZoneCamera
 from cranelab.core.signals import Box, Region
 from cranelab.learning.datasets.rendered import make_dataset
-from cranelab.learning.evaluation import figures_of, judge
+from cranelab.learning.evaluation import figures_of, match_image
 from cranelab.learning.images import read_image
 from cranelab.learning.labels import load_labels
 from cranelab.learning.people.pictures import ground_in_view_m
@@ -63,7 +63,9 @@ def worker(yard):
 
 
 def test_rendered_workers_are_found_with_tight_boxes(yard):
-    trials = [judge("people", it, DETECTOR.detect(read_image(it.path), None)) for it, _ in yard]
+    trials = [
+        match_image("people", it, DETECTOR.detect(read_image(it.path), None)) for it, _ in yard
+    ]
     scores = figures_of("people", trials, DETECTOR.threshold).scores
     assert scores.found >= sum(len(plain) for _, plain in yard)
     assert scores.false_hits <= 1
