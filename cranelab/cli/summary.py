@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from cranelab.hil.findings import Finding
     from cranelab.results.result import Result
 
+_STYLES = {"PASSED": "bold green", "FAILED": "bold red", "NO VERDICT": "bold yellow"}
+
 
 def summarise(result: "Result", folder: Path) -> None:
     from cranelab.results.result import figure
 
     scenario, rig, console = result.scenario, result.rig, plain_console()
-    verdict = Text("PASSED", "bold green") if result.passed else Text("FAILED", "bold red")
-    if result.outcome == "open_loop" and not result.passed:
-        verdict = Text("NO VERDICT", "bold yellow")
+    verdict = Text(result.verdict, _STYLES[result.verdict])
     console.print(verdict, f"{printable(scenario.name)}, seed {scenario.seed}", soft_wrap=True)
     reason = printable(result.reason, lines=True)
     console.print(f"{result.outcome}: {reason}", soft_wrap=True)

@@ -1,7 +1,6 @@
 """What the page may ask for, and the call that each request is."""
 
 import asyncio
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,20 +9,40 @@ from pydantic import Field, ValidationError
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.errors import InputError
 from cranelab.core.fields import Number, Pair, Section
+from cranelab.core.units import Vec2
 from cranelab.runtime import draft
 from cranelab.runtime.monitor import Monitor, WatchedRun
 from cranelab.runtime.playground import Playground
+from cranelab.runtime.world import WEATHER
 from cranelab.scenarios.case import Case
+from cranelab.scenarios.changes import Change
+
+_Coordinate = Annotated[Number, Field(ge=-1e5, le=1e5)]
+_SLID = (*WEATHER, "params")
 
 
 class _Request(Section):
     do: Literal[
-        "stop", "pause", "resume", "step", "reset", "change", "fault", "worker", "zone", "save"
+        "stop",
+        "pause",
+        "resume",
+        "step",
+        "reset",
+        "change",
+        "fault",
+        "worker",
+        "route",
+        "zone",
+        "remove_zone",
+        "save",
     ]
-    keys: dict[str, Any] = Field(default={})
-    name: str = Field(default="", max_length=200)  # of the file, or of the zone's camera
+    config: dict[str, Any] = Field(default={})  # of the change or the fault
+    name: str = Field(default="", max_length=200)  # of the file
     kind: Literal["danger", "warning"] = "danger"
-    pixels: list[Pair[Annotated[Number, Field(ge=0, le=1e5)]]] = Field(default=[], max_length=200)
+    index: int = 0  # of the zone that is to be removed
+    # Of a zone or a route: pixels in `camera`'s picture, or else metres on the ground.
+    points: list[Pair[_Coordinate]] = Field(default=[], max_length=200)
+    camera: str | None = Field(default=None, max_length=200)
 
 
 class Actions:
@@ -47,29 +66,52 @@ class Actions:
         if request.do == "stop":
             self._monitor.stop.set()
             return "Stopping."
-        if self.playground:
-            action = self._in_simulation(self.playground, request)
-            return await asyncio.wrap_future(self.playground.ask(action)) or ""
-        if request.do == "zone":
-            self._case = self._with_zone(request)
-            return "The zone is a draft, and does not guard this run. Save it for the next."
+        if playground := self.playground:
+            done = playground.ask(lambda: self._in_simulation(playground, request))
+            return await asyncio.wrap_future(done)
+        if request.do == "remove_zone" and request.index < len(self._run.scenario.zones):
+            raise InputError(f"zones.{request.index} guards this run; only a draft can be removed")
+        if request.do in ("zone", "remove_zone"):
+            self._case = self._rezoned(request)
+            return "A draft zone does not guard this run. Save the scenario for the next."
         if request.do == "save":
             return self._save(request)
         raise InputError("on a rig, the console only watches and stops")
 
-    def _in_simulation(self, playground: Playground, request: _Request) -> Callable[[], str | None]:
-        calls: dict[str, Callable[[], str | None]] = {
-            "pause": playground.pause,
-            "resume": playground.resume,
-            "step": playground.step,
-            "reset": playground.restart,
-            "change": lambda: playground.change(request.keys),
-            "fault": lambda: playground.inject(request.keys),
-            "worker": playground.send_worker,
-            "zone": lambda: playground.restart(self._with_zone(request)),
-            "save": lambda: self._save(request),
-        }
-        return calls[request.do]
+    def _in_simulation(self, playground: Playground, request: _Request) -> str:
+        match request.do:
+            case "pause":
+                playground.pause()
+            case "resume":
+                playground.resume()
+            case "step":
+                playground.step()
+            case "reset":
+                playground.restart()
+            case "change":
+                return self._changed(playground.change(request.config))
+            case "fault":
+                return self._confirmed(playground.inject(request.config).label)
+            case "worker":
+                return self._changed(playground.send_worker())
+            case "route":
+                playground.place_route(self._points_m(request))
+                return "The next worker who is sent takes this route."
+            case "zone" | "remove_zone":
+                playground.restart(self._rezoned(request))
+                return "The run starts again, with these zones."
+            case "save":
+                return self._save(request)
+        return ""
+
+    def _changed(self, change: Change) -> str:
+        if self._monitor.mode == "running" and (change.jog or change.label in _SLID):
+            return ""  # the page shows it at once, and there may be ten in a second
+        return self._confirmed(change.description)
+
+    def _confirmed(self, what: str) -> str:
+        when = {"paused": "At the next step, or on Resume", "ended": "From the next Reset"}
+        return f"{when.get(self._monitor.mode, 'Now')}: {what}"
 
     @property
     def _run(self) -> WatchedRun:
@@ -77,11 +119,20 @@ class Actions:
             raise InputError("it is still starting")
         return self._monitor.run
 
-    def _with_zone(self, request: _Request) -> Case:
-        camera = self._run.nominal.mounts.get(request.name)
+    def _points_m(self, request: _Request) -> list[Vec2]:
+        if request.camera is None:
+            return request.points
+        camera = self._run.nominal.mounts.get(request.camera)
         if not isinstance(camera, ZoneCamera):
-            raise InputError("a zone is drawn on a zone camera's picture")
-        return draft.with_zone(self.case, camera, request.pixels, request.kind)
+            raise InputError("draw on the yard, or on a zone camera's picture")
+        return draft.on_the_ground_m(camera, request.points)
+
+    def _rezoned(self, request: _Request) -> Case:
+        if not self._run.scenario.is_guarded:
+            raise InputError("zones need the guard, and this scenario has none")
+        if request.do == "remove_zone":
+            return draft.without_zone(self.case, request.index)
+        return draft.with_zone(self.case, self._points_m(request), request.kind)
 
     def _save(self, request: _Request) -> str:
         as_run = self.playground.scenario if self.playground else self._run.scenario

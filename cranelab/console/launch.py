@@ -61,7 +61,7 @@ def watch(
             result, folder = run(
                 document, overrides, seed=seed, rig=rig, monitor=monitor, **options
             )
-            monitor.message = f"{result.outcome}: {result.reason}\nThe run is in {folder}"
+            monitor.message = f"{result.in_a_line}\nThe run is in {folder}"
         except KeyboardInterrupt as interrupt:
             if not monitor.stop.is_set():
                 raise

@@ -3,7 +3,7 @@
 import base64
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -12,9 +12,11 @@ from pydantic_core import to_json
 
 from cranelab.console import yard
 from cranelab.console.actions import Actions
-from cranelab.core.camera import Mount, ZoneCamera
+from cranelab.core.camera import ZoneCamera
 from cranelab.core.signals import Tick
+from cranelab.core.units import Vec2
 from cranelab.perception.frames import halved
+from cranelab.runtime import draft
 from cranelab.runtime.monitor import Moment, Monitor, Picture, WatchedRun
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
 from cranelab.scenarios.directing import BY_HAND
@@ -42,21 +44,23 @@ def state(monitor: Monitor, actions: Actions, had: Mapping[str, float]) -> bytes
         # A simulation's clock stands while it is paused, so nothing in it grows old.
         stands = run.mission is None and mode in ("paused", "ended")
         age_s = 0.0 if stands else time.monotonic() - now.published_s
-        drafts = actions.case.document.data.get("zones") if run.mission else None
-        zones = yard.zones(run, now, drafts if isinstance(drafts, list) else [])
+        zones = yard.zones(run, now, draft.zones_of(actions.case) if run.mission else [])
+        playground = actions.playground
+        route_m = playground.route_m if playground else ()
         shown |= _readings(run, now, age_s) | {
             "samples": _samples(run, had.get("time", -math.inf), now),
-            "yard": yard.moving(run, now) | {"zones": zones},
-            "cameras": {
-                name: {"age_s": age_s + now.tick.now_s - picture.seen.captured_s}
-                | (
-                    {}
-                    if had.get(name) == picture.seen.captured_s
-                    else _picture(picture, run.nominal.mounts[name], zones, width_px)
-                )
-                for name, picture in run.pictures.copy().items()
-            },
+            "settings": playground and playground.settings,
+            "yard": yard.moving(run, now) | {"zones": zones, "route_m": route_m},
+            "cameras": {},
         }
+        for name, picture in run.pictures.copy().items():
+            camera = {"age_s": age_s + now.tick.now_s - picture.seen.captured_s}
+            if is_new := had.get(name) != picture.seen.captured_s:
+                camera |= _picture(picture, width_px)
+            # While the clock stands no new picture comes, and a route may still be placed.
+            if (is_new or stands) and isinstance(mount := run.nominal.mounts[name], ZoneCamera):
+                camera |= _overlay(mount, zones, route_m)
+            shown["cameras"][name] = camera
     return to_json(shown, inf_nan_mode="null", fallback=lambda number: number.item())
 
 
@@ -70,7 +74,7 @@ def _stage(run: WatchedRun, actions: Actions) -> dict[str, Any]:
         "unused_phases": _UNUSED_PHASES[scenario.task],
         "guarded": scenario.is_guarded,
         "rig": mission and {"name": mission.rig.name, "armed": mission.armed},
-        "sliders": actions.playground and actions.playground.sliders,
+        "gain_ranges": actions.playground and actions.playground.gain_ranges,
         "jog": {"mps": JOG_MPS, "degps": JOG_DEGPS},
         "cameras": {
             name: {
@@ -100,7 +104,7 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
         "locks": drives and sorted(set(drives.locks)),
         "enabled": tick.rig and tick.rig.enabled,
         "links": {name: link._asdict() for name, link in now.links.items()},
-        "result": result and result.model_dump(include={"passed", "outcome", "reason"}),
+        "result": result and {"passed": result.passed, "text": result.in_a_line},
     }
 
 
@@ -122,9 +126,7 @@ def _samples(run: WatchedRun, after_s: float, now: Moment) -> list[list[float | 
     return [sample(tick) for tick in tuple(run.ticks) if after_s < tick.now_s <= now.tick.now_s]
 
 
-def _picture(
-    picture: Picture, mount: Mount, zones: list[dict[str, Any]], width_px: float
-) -> dict[str, Any]:
+def _picture(picture: Picture, width_px: float) -> dict[str, Any]:
     seen, image, jpeg = picture.seen, picture.image, None
     if image is not None:
         while image.shape[1] >= 1.7 * width_px:
@@ -134,19 +136,24 @@ def _picture(
     return {
         "captured_s": seen.captured_s,
         "health": seen.health,
+        "preview": picture.is_preview,
         "jpeg": jpeg,
         "holes": [hole.box_px for hole in seen.holes],
         "target": picture.target_box_px,
         "people": [person.box_px for person in seen.people if person.probability >= 0.5],
-        "zones": [
-            {"kind": zone["kind"], "pixels": _in_picture(zone["polygon_m"], mount)}
-            for zone in zones
-            if isinstance(mount, ZoneCamera)
-        ],
     }
 
 
-def _in_picture(polygon_m: list[Any], camera: ZoneCamera) -> list[list[float]]:
+def _overlay(
+    camera: ZoneCamera, zones: list[dict[str, Any]], route_m: Sequence[Vec2]
+) -> dict[str, Any]:
+    lines = [(zone["kind"], [*zone["polygon_m"], zone["polygon_m"][0]]) for zone in zones]
+    if route_m:
+        lines.append(("route", list(route_m)))
+    return {"lines": [{"kind": kind, "pixels": _in_picture(at_m, camera)} for kind, at_m in lines]}
+
+
+def _in_picture(path_m: list[Vec2], camera: ZoneCamera) -> list[list[float]]:
     """In short steps, since the lens bends a straight edge. NaN is behind the camera."""
-    steps_m = along_m([*polygon_m, polygon_m[0]])[::2]
+    steps_m = np.vstack((along_m(path_m)[::2], path_m[-1]))
     return camera.to_pixels(np.pad(steps_m, ((0, 0), (0, 1)))).round(1).tolist()

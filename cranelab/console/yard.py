@@ -22,12 +22,13 @@ def standing(run: WatchedRun) -> dict[str, Any]:
     scene, size = build.scene(run.scenario), run.nominal.job.container
     yard, simulated = scene.yard, not is_believed(run)
     others = (slot for slot in yard.slots if slot != yard.target)
+    members = gantry.members(yard, scene.trolley_height_m)
     return {
         "container_m": [*size.half_extent_m, size.height_m],
         "believed": not simulated,
         "top_m": run.nominal.job.top_m,
-        "containers": [_place(yard.pose(slot)) for slot in others] * simulated,
-        "gantry": [one[:2] for one in gantry.members(yard, scene.trolley_height_m)] * simulated,
+        "containers": [_place(yard.pose(slot)) for slot in others] if simulated else [],
+        "gantry": [one[:2] for one in members] if simulated else [],
         "spreader": [one[:2] for one in spreader.blocks(size, scene.sheaves_m)],
         "sheaves_m": [*scene.sheaves_m, SHEAVE_HEIGHT_M],
         "poles": [one.position_m for one in run.nominal.guard.cameras] if run.nominal.guard else [],
@@ -62,7 +63,7 @@ def moving(run: WatchedRun, now: Moment) -> dict[str, Any]:
 
 
 def zones(run: WatchedRun, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
-    """Each with its `kind` and its `polygon_m`. Those drafted on a rig are of the kind `draft`."""
+    """Each has a `kind` and a `polygon_m`, and a fixed one a `name`. A rig's may be a `draft`."""
     (spec, job, guard), tick = run.nominal, now.tick
     if guard is None:
         return []
@@ -70,6 +71,7 @@ def zones(run: WatchedRun, now: Moment, drafts: list[Any]) -> list[dict[str, Any
         {"kind": zone.kind, "polygon_m": zone.polygon_m} for zone in guard.zones
     ]
     found += [{"kind": "draft", "polygon_m": zone["polygon_m"]} for zone in drafts[len(found) :]]
+    found = [zone | {"name": f"zones.{index}"} for index, zone in enumerate(found)]
     if tick.telemetry and tick.status.guard and all(map(math.isfinite, tick.telemetry.position)):
         reaches_m = {"warning": guard.warning_m(spec.axes), "danger": tick.status.guard.danger_m}
         for kind, reach_m in reaches_m.items():

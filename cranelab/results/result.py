@@ -88,6 +88,12 @@ class Result(BaseModel):
         """Each failed check, in words."""
         return [check.finding for check in self.checks if not check.passed]
 
+    @property
+    def in_a_line(self) -> str:
+        """The verdict, the checks that failed, and the outcome."""
+        verdict = f"{self.verdict} ({'; '.join(self.failures)})" if self.failures else self.verdict
+        return f"{verdict} · {self.outcome}: {self.reason}"
+
     def faults_began(self) -> Iterator[tuple[Fault, float]]:
         """Each of the scenario's faults that began, with the time at which it did."""
         began_s = {event.detail: event.time_s for event in self.events if event.kind == "injected"}

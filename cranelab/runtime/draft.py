@@ -1,6 +1,8 @@
 """A scenario that is being added to, and its saving as a new file."""
 
+import copy
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,31 +16,58 @@ from cranelab.core.units import Vec2
 from cranelab.results import folder as folders
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.case import Case
-from cranelab.scenarios.document import Document, as_value, as_yaml
+from cranelab.scenarios.document import Document, as_yaml
 from cranelab.scenarios.people import Zone
 from cranelab.scenarios.problems import validated
 from cranelab.scenarios.sources import relative_to
 
+_DRAWN_ZONE = "the zone"
 
-def with_zone(case: Case, camera: ZoneCamera, pixels: Sequence[Vec2], kind: str) -> Case:
-    """One more zone, whose corners are where these pixels' rays meet the ground."""
-    if len(pixels) < 3:
-        raise InputError("a zone needs three corners or more")
+
+def on_the_ground_m(camera: ZoneCamera, pixels: Sequence[Vec2]) -> list[Vec2]:
+    """Where these pixels' rays meet the ground."""
+    if not pixels:
+        return []
     rays = camera.rays(np.array(pixels, float))
     if not (rays[:, 2] < -1e-3).all():
-        raise InputError("a corner is above the horizon; click on the ground")
-    corners_m = camera.position_m[:2] - rays[:, :2] * camera.position_m[2] / rays[:, 2:]
-    zones = case.keys(case.seeds[0]).get("zones") or []
-    zone = {"kind": kind, "polygon_m": corners_m.round(2).tolist()}
-    validated(Zone, zone, Document(zone, {(): "the zone"}))
-    changed = case.changed([f"zones={as_value([*zones, zone])}"])
+        raise InputError("a point is above the horizon; click on the ground")
+    points_m = camera.position_m[:2] - rays[:, :2] * camera.position_m[2] / rays[:, 2:]
+    return [(x_m, y_m) for x_m, y_m in points_m.tolist()]
+
+
+def zones_of(case: Case) -> list[dict[str, Any]]:
+    return case.keys(case.seeds[0]).get("zones") or []
+
+
+def with_zone(case: Case, corners_m: Sequence[Vec2], kind: str) -> Case:
+    if len(corners_m) < 3:
+        raise InputError("a zone needs three corners or more")
+    zone = {"kind": kind, "polygon_m": np.round(corners_m, 2).tolist()}
+    validated(Zone, zone, Document(zone, {(): _DRAWN_ZONE}))
+    return _with_zones(case, [*zones_of(case), zone])
+
+
+def without_zone(case: Case, index: int) -> Case:
+    """The guard stays on, even if it was only this zone that turned it on."""
+    zones = zones_of(case)
+    if not 0 <= index < len(zones):
+        raise InputError(f"there is no zones.{index}")
+    if "people" not in (case.document.data.get("perception") or {}):
+        case = case.changed([f"perception.people={case.scenario().perception.people}"])
+    return _with_zones(case, [*zones[:index], *zones[index + 1 :]])
+
+
+def _with_zones(case: Case, zones: list[dict[str, Any]]) -> Case:
+    document = copy.deepcopy(case.document)
+    document.put("zones", zones, _DRAWN_ZONE)
+    changed = Case.of(document)
     changed.check_keys()
     return changed
 
 
 def save(case: Case, as_run: Scenario, name: str, folder: Path) -> Path:
     """With the faults and changes that `as_run` has gained. It never overwrites a file."""
-    stem = folders.file_name(name or f"{as_run.name}-console")
+    stem = folders.file_name(re.sub(r"(?i)\.ya?ml$", "", name.strip()) or f"{as_run.name}-console")
     keys = relative_to(case.keys(as_run.seed), folder) | {"name": stem, "seed": as_run.seed}
     keys |= {
         section: [_as_written(one) for one in listed]
@@ -47,7 +76,7 @@ def save(case: Case, as_run: Scenario, name: str, folder: Path) -> Path:
     }
     text = as_yaml({"format": 1, "name": stem} | keys)
     for number in itertools.count(1):
-        path = folder / f"{stem}{f'-{number}' * (number > 1)}.yaml"
+        path = folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml")
         with folders.writing(path):
             try:
                 folders.write_new(path, text)

@@ -31,7 +31,8 @@ Mode = Literal["starting", "running", "paused", "ended"]
 class Picture(NamedTuple):
     seen: Observation
     image: Pixels | None  # an ideal sensor takes none
-    target_box_px: tuple[float, float, float, float] | None
+    target_box_px: tuple[float, float, float, float] | None = None
+    is_preview: bool = False  # drawn for a paused start, and never searched
 
 
 class Moment(NamedTuple):

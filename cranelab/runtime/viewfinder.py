@@ -7,6 +7,7 @@ from dataclasses import replace
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.errors import MachineError
 from cranelab.core.signals import Frame, Health, Observation
+from cranelab.core.units import Pixels
 from cranelab.scenarios import Scenario, build, site
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.render.renderer import Renderer
@@ -19,14 +20,18 @@ _WIDTH_PX = 480
 class Viewfinder:
     """Without OpenGL it draws nothing."""
 
-    def __init__(self, scenario: Scenario, choice: RendererChoice, resources: ExitStack) -> None:
-        keys = scenario.perception
-        self._cameras: dict[str, SimCamera] = {}
-        mounts = [
-            mount
-            for mount in site.nominal_config(scenario).mounts.values()
-            if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) == "ideal"
-        ]
+    def __init__(
+        self, scenario: Scenario, choice: RendererChoice, resources: ExitStack, *, previews: bool
+    ) -> None:
+        """With `previews`, it can also draw every camera's view before its first frame."""
+        config, self._cameras = scenario.perception, dict[str, SimCamera]()
+        every = site.nominal_config(scenario).mounts.values()
+        self._ideal = {
+            mount.name
+            for mount in every
+            if (config.holes if isinstance(mount, SpreaderCamera) else config.people) == "ideal"
+        }
+        mounts = [mount for mount in every if previews or mount.name in self._ideal]
         if not mounts:
             return
         try:
@@ -40,9 +45,12 @@ class Viewfinder:
                 build.true_mount(scenario, small), spec, renderer, scenario.seed
             )
 
+    def preview(self, name: str, truth: Truth) -> Pixels | None:
+        return self._cameras[name].picture(truth) if name in self._cameras else None
+
     def frame(self, seen: Observation, truth_at: Callable[[float], Truth]) -> Frame | None:
-        if seen.camera not in self._cameras or seen.health is Health.FROZEN:
+        camera, covered = self._cameras.get(seen.camera), seen.health is Health.BLIND
+        if camera is None or seen.camera not in self._ideal or seen.health is Health.FROZEN:
             return None
-        camera, covered = self._cameras[seen.camera], seen.health is Health.BLIND
         image = camera.picture(truth_at(seen.captured_s), covered)
         return Frame(captured_s=seen.captured_s, image=image)

@@ -5,11 +5,18 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from cranelab.core.fields import Number, Pair, Section, Word
+from cranelab.scenarios.document import as_value
 from cranelab.scenarios.params import Params
 from cranelab.scenarios.people import Worker
 
 MAX_CHANGES = 1500
 JOG_MPS, JOG_DEGPS = 0.25, 0.25  # no guard slows a crane below these
+_DESCRIPTIONS = {
+    "wind_mps": "wind {:g} m/s",
+    "visibility_m": "visibility {:g} m",
+    "light": "light: {}",
+    "control": "back to the autopilot",
+}
 
 JogSpeed = Annotated[Number, Field(ge=-JOG_MPS, le=JOG_MPS)]
 
@@ -59,3 +66,18 @@ class Change(Section):
     @property
     def label(self) -> str:
         return next(name for name, value in self if value is not None and name != "at_s")
+
+    @property
+    def description(self) -> str:
+        """What it does, with its values."""
+        if self.params is not None:
+            return ", ".join(f"{name} {as_value(value)}" for name, value in self.params.items())
+        if self.kick_mps is not None:
+            return f"kick of {self.kick_mps[0]:g} m/s in x and {self.kick_mps[1]:g} m/s in y"
+        if self.worker:
+            path_m = self.worker.path_m
+            return f"worker from {list(path_m[0])} to {list(path_m[-1])}" if path_m else "worker"
+        if self.jog:
+            speeds = (f"{name} {value:g}" for name, value in self.jog if value and name != "for_s")
+            return f"jog: {', '.join(speeds) or 'still'}"
+        return _DESCRIPTIONS[self.label].format(getattr(self, self.label))

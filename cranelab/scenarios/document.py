@@ -92,6 +92,12 @@ class Document:
         tree = _parse(text.encode(errors="replace"), source, numbered=False)
         holder[path[-1]] = self._plain(tree, path, source, numbered=False)
 
+    def put(self, section: str, value: Any, place: str) -> None:
+        """Replace a whole section. Its problems are then said to be at `place`."""
+        self.data[section] = value
+        self._places = {path: at for path, at in self._places.items() if path[:1] != (section,)}
+        self._places[(section,)] = place
+
     def take_in(self, section: str, other: "Document", *, on_top: bool) -> None:
         """Add the keys of `other`'s section. Where both give one, `on_top` makes `other` win."""
         under, over = (self, other) if on_top else (other, self)

@@ -43,7 +43,7 @@ def test_all_that_was_done_to_a_run_is_saved_and_flies_and_replays_the_same(tmp_
     live, ticks, _ = fly(case.scenario(), actions)
     assert ticks != fly(case.scenario())[1]
     path = draft.save(case, live.scenario, "../again", tmp_path)
-    assert (path, draft.save(case, live.scenario, "again", tmp_path).name) == (
+    assert (path, draft.save(case, live.scenario, "again.YAML", tmp_path).name) == (
         tmp_path / "again.yaml",
         "again-2.yaml",
     )
@@ -126,7 +126,8 @@ def test_a_clicked_zone_lies_where_the_camera_shows_it():
     case = Case.load("pick", [*IDEAL, "perception.people=ideal"])
     camera = site.guard_spec(case.scenario()).cameras[0]
     corners_m = np.array([(-2, 8, 0), (2, 8, 0), (2, 11, 0)], float)
-    zoned = draft.with_zone(case, camera, camera.to_pixels(corners_m).tolist(), "warning")
+    clicked_m = draft.on_the_ground_m(camera, camera.to_pixels(corners_m).tolist())
+    zoned = draft.with_zone(case, clicked_m, "warning")
     assert zoned.scenario().zones[0].polygon_m == pytest.approx(corners_m[:, :2], abs=0.01)
 
 

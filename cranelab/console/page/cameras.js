@@ -1,6 +1,6 @@
-// The cameras' pictures with what was found in them, and the zone that is being clicked.
+// The cameras' pictures with what was found in them, and the zones and the route on the ground.
 
-import { COLOURS, STALE_S, act, find, make, trace, write } from "./parts.js";
+import { COLOURS, STALE_S, find, make, trace, write } from "./parts.js";
 
 function decoded(jpeg) {
   const text = atob(jpeg);
@@ -11,6 +11,8 @@ function decoded(jpeg) {
 
 class Tile {
   takenAt = -Infinity; // on the browser's clock, in seconds
+  lines = [];
+  sketch = [];
 
   constructor(name, { size_px: size, zone }, onClick) {
     Object.assign(this, { name, size });
@@ -24,7 +26,10 @@ class Tile {
       find("#cameras").classList.toggle("large", this.figure.classList.toggle("large"));
       if (this.picture) this.picture.captured_s = -1; // so that it is sent again, at its new size
     };
-    if (zone) this.canvas.onclick = (event) => onClick(this, this.pixelAt(event));
+    this.canvas.onclick = (event) => {
+      const pixel = zone && this.pixelAt(event);
+      if (pixel) onClick(this, pixel);
+    };
   }
 
   pixelAt({ offsetX, offsetY }) {
@@ -35,6 +40,9 @@ class Tile {
   }
 
   take(picture, askedAt) {
+    const had = this.lines;
+    this.lines = picture.lines ?? had;
+    if (!picture.health && picture.lines && JSON.stringify(had) !== JSON.stringify(this.lines)) this.draw();
     if (picture.health) {
       this.image?.close();
       Object.assign(this, { picture, image: picture.image });
@@ -47,10 +55,14 @@ class Tile {
     this.takenAt = askedAt - picture.age_s;
   }
 
-  draw(corners = this.corners ?? []) {
-    this.corners = corners;
+  showSketch(points) {
+    this.sketch = points;
+    this.draw();
+  }
+
+  draw() {
     if (!this.picture) return;
-    const { holes, target, people, zones } = this.picture;
+    const { holes, target, people } = this.picture;
     const pen = this.canvas.getContext("2d", { alpha: false });
     const scale = this.canvas.width / this.size[0];
     pen.setTransform(scale, 0, 0, scale, 0, 0);
@@ -58,13 +70,14 @@ class Tile {
     pen.fillStyle = "#000";
     if (this.image) pen.drawImage(this.image, 0, 0, ...this.size);
     else pen.fillRect(0, 0, ...this.size);
-    for (const { kind, pixels } of [...zones, { kind: "draft", pixels: [...corners, corners[0]] }]) {
+    for (const { kind, pixels } of [...this.lines, { kind: "draft", pixels: this.sketch }]) {
+      pen.setLineDash(kind === "route" ? [6 / scale, 4 / scale] : []);
       pen.strokeStyle = COLOURS[kind];
       trace(pen, pixels);
       pen.stroke();
     }
     const gap = 2 / scale;
-    const marks = [[holes, "hole"], [target ? [target] : [], "target"], [people, "danger"], [corners, "draft"]];
+    const marks = [[holes, "hole"], [target ? [target] : [], "target"], [people, "danger"], [this.sketch, "draft"]];
     for (const [boxes, kind] of marks) {
       pen.strokeStyle = COLOURS[kind];
       for (const [x, y, width = 0, height = 0] of boxes) pen.strokeRect(x - gap, y - gap, width + 2 * gap, height + 2 * gap);
@@ -79,39 +92,22 @@ class Tile {
     if (!health || (age < STALE_S && this.aged === this.picture)) return;
     this.aged = this.picture;
     const state = health === "ok" ? (this.image ? "" : "no picture · ") : `${health} · `;
-    write(this.health, state + (age < 1 ? `${10 * Math.round(100 * age)} ms` : `${age.toFixed(0)} s old`));
+    const old = age < 1 ? `${10 * Math.round(100 * age)} ms` : `${age.toFixed(0)} s old`;
+    write(this.health, state + (this.picture.preview ? "preview" : old));
   }
 }
 
 export class Cameras {
   tiles = new Map();
 
-  constructor() {
-    find("#zone-cancel").onclick = () => this.sketch(null, []);
-    for (const button of document.querySelectorAll("[data-zone]")) {
-      button.onclick = async () => {
-        const request = { do: "zone", name: this.sketched.name, pixels: this.corners, kind: button.dataset.zone };
-        if (await act(request)) this.sketch(null, []);
-      };
-    }
+  constructor(onClick) {
+    this.onClick = onClick;
   }
 
-  setUp({ cameras, rig }) {
-    const onClick = (tile, pixel) => pixel && this.sketch(tile, [...(tile === this.sketched ? this.corners : []), pixel]);
-    this.tiles = new Map(Object.entries(cameras).map(([name, keys]) => [name, new Tile(name, keys, onClick)]));
+  setUp({ cameras }) {
+    this.tiles = new Map(Object.entries(cameras).map(([name, config]) => [name, new Tile(name, config, this.onClick)]));
     find("#cameras").replaceChildren(...[...this.tiles.values()].map((tile) => tile.figure));
     find("#cameras").className = this.tiles.size > 2 ? "" : "few";
-    find("#zoning").hidden = !Object.values(cameras).some((keys) => keys.zone);
-    const then = rig ? "It is a draft for the saved scenario." : "The run then starts again.";
-    write(find("#zone-hint"), `Click its corners on the ground in a zone camera, and choose its kind. ${then}`);
-    this.sketch(null, []);
-  }
-
-  sketch(sketched, corners) {
-    Object.assign(this, { sketched, corners });
-    for (const tile of this.tiles.values()) tile.draw(tile === sketched ? corners : []);
-    for (const button of document.querySelectorAll("[data-zone]")) button.disabled = corners.length < 3;
-    find("#zone-cancel").disabled = !corners.length;
   }
 
   // The capture time of each picture that it has, and how wide it shows them.

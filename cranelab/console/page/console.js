@@ -1,9 +1,10 @@
 // Asks for the newest state, shows it, and greys whatever has grown old.
 
 import { Cameras } from "./cameras.js";
-import { setUpControls } from "./controls.js";
-import { STALE_S, find, make, say, write } from "./parts.js";
+import { setUpControls, showControls } from "./controls.js";
+import { STALE_S, clock, find, make, say, write } from "./parts.js";
 import { Plots } from "./plots.js";
+import { Sketch } from "./sketch.js";
 import { Yard } from "./yard.js";
 
 const EVERY_MS = 80;
@@ -18,8 +19,9 @@ const READINGS = [
   ["Locks", (state) => state.locks?.join(", ") ?? "–"],
 ];
 
-const [yard, plots, cameras] = [new Yard(find("#yard canvas")), new Plots(find("#plots")), new Cameras()];
-const clock = () => performance.now() / 1000;
+const sketch = new Sketch();
+const onClick = (view, point) => find("#sketch").hidden || sketch.add(view, point);
+const [yard, plots, cameras] = [new Yard(find("#yard canvas"), onClick), new Plots(find("#plots")), new Cameras(onClick)];
 const fixed = (value, decimals, unit) => (value === null ? "–" : `${value.toFixed(decimals)} ${unit}`);
 const since = { answer: clock(), tick: -Infinity, drives: -Infinity, yard: -Infinity, plots: -Infinity };
 let [stage, time, message, unshown] = [null, -1, "", new Set()];
@@ -40,7 +42,8 @@ function setUp(next) {
   find("#readings").replaceChildren(...READINGS.map(([name]) => make("div", {}, make("dt", {}, name), make("dd"))));
   write(find("#yard-hint"), `${stage.yard.believed ? "As the autopilot believes it. " : ""}Drag to orbit, scroll to zoom`);
   cameras.setUp(stage);
-  if (stage.sliders) setUpControls({ ...stage, ...stage.sliders });
+  sketch.setUp(stage);
+  if (!stage.rig) setUpControls(stage);
 }
 
 function showMode(state) {
@@ -60,10 +63,9 @@ function showReadings(state) {
   find("#guard").dataset.state = guard?.state ?? "none";
   write(find("#guard strong"), guard ? `Guard: ${guard.state}` : "No guard");
   const reasons = [...new Set([state.reason, guard?.reason].filter(Boolean))].join(" · ");
-  write(find("#reason"), result ? `${result.outcome}: ${result.reason}` : reasons);
+  write(find("#reason"), result?.text ?? reasons);
   find("#reason").classList.toggle("live", !result); // a verdict does not grow old
   if (result) find("#reason").classList.remove("stale");
-  find("#reason").title = find("#reason").textContent;
   find("#reason").classList.toggle("passed", result?.passed === true);
   find("#reason").classList.toggle("failed", result?.passed === false);
   READINGS.forEach(([, read], index) => write(find("#readings").children[index].lastChild, read(state)));
@@ -93,7 +95,10 @@ async function refresh() {
   if (state.stage) setUp(state.stage);
   if (!state.cameras) return;
   if (state.time_s !== time || state.rig) unshown = new Set(["yard", "plots"]);
+  if (String(state.yard.route_m) !== String(yard.moving?.route_m)) unshown.add("yard");
   time = state.time_s;
+  if (state.settings) showControls(state, askedAt);
+  sketch.listZones(state.yard.zones, state.rig);
   plots.add(state.samples);
   showReadings(state);
   const [yardEvery, plotsEvery] = REDRAW_S[state.behind ? "behind" : "usual"];

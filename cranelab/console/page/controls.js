@@ -1,6 +1,6 @@
 // The buttons and sliders. Each only sends a request.
 
-import { act, find, make, write } from "./parts.js";
+import { act, clock, find, make, write } from "./parts.js";
 
 const KICK_MPS = 0.4;
 const SLIDE_EVERY_MS = 100;
@@ -22,29 +22,50 @@ const JOGS = [
   ["↺", "skew_degps", 1], ["↻", "skew_degps", -1], ["Up", "hoist_mps", -1], ["Down", "hoist_mps", 1],
 ];
 
-const change = (keys) => act({ do: "change", keys });
+const change = (config) => act({ do: "change", config });
 const brief = (value) => Number(value.toPrecision(3));
 
-// `read` turns the slider's place into its value. While one is on its way, only the newest waits.
-function slider(label, { min, max, step = "any", at, read = brief, unit = "", keys }) {
-  const input = make("input", { type: "range", min, max, step, ariaLabel: label });
-  const output = make("output");
-  const show = () => write(output, `${read(input.valueAsNumber)} ${unit}`);
-  let [sent, busy] = [read(at), false];
-  input.value = at;
-  input.oninput = async () => {
-    show();
-    if (busy) return;
-    busy = true;
-    while (sent !== read(input.valueAsNumber)) {
-      sent = read(input.valueAsNumber);
-      await Promise.all([change(keys(sent)), new Promise((done) => setTimeout(done, SLIDE_EVERY_MS))]);
+// It shows the value in force, whoever set it, except while its own request is on the way.
+class Slider {
+  settledAt = -Infinity; // when its last request was answered
+
+  // `read` turns a place on it into a value, and `place` a value into a place.
+  constructor(label, { min, max, step = "any", read = brief, place = Number, unit = "", inForce, config }) {
+    Object.assign(this, { read, place, unit, inForce, config });
+    this.input = make("input", { type: "range", min, max, step, ariaLabel: label, oninput: () => this.send() });
+    this.output = make("output");
+    this.element = make("div", { className: "slider" }, label, this.output, this.input);
+  }
+
+  // While one value is on its way, only the newest waits.
+  async send() {
+    const wanted = () => this.read(this.input.valueAsNumber);
+    write(this.output, `${wanted()} ${this.unit}`);
+    if (this.settledAt === Infinity) return;
+    this.settledAt = Infinity;
+    for (let sent; sent !== wanted(); ) {
+      sent = wanted();
+      await Promise.all([change(this.config(sent)), new Promise((done) => setTimeout(done, SLIDE_EVERY_MS))]);
     }
-    busy = false;
-  };
-  show();
-  return make("div", { className: "slider" }, label, output, input);
+    this.settledAt = clock();
+  }
+
+  show(settings, askedAt) {
+    if (askedAt < this.settledAt) return;
+    const [input, value] = [this.input, this.inForce(settings)];
+    input.disabled = value === null;
+    write(this.output, value === null ? "from a file" : `${value} ${this.unit}`);
+    if (value === null || this.read(input.valueAsNumber) === value) return;
+    const at = this.place(value);
+    Object.assign(input, { min: Math.min(input.min, at), max: Math.max(input.max, at), value: at });
+  }
 }
+
+const weatherSlider = (label, key, options) =>
+  new Slider(label, { ...options, inForce: ({ weather }) => weather[key], config: (value) => ({ [key]: value }) });
+const gainSlider = ([name, [min, max]]) =>
+  new Slider(name, { min, max, inForce: ({ gains }) => gains[name], config: (value) => ({ params: { [name]: value } }) });
+let sliders = [];
 
 function jogButton([label, key, sign], speeds) {
   const button = make("button", { title: key.split("_")[0] }, label);
@@ -69,18 +90,27 @@ function jogButton([label, key, sign], speeds) {
   return button;
 }
 
-export function setUpControls({ weather, gains, jog, guarded }) {
-  find("#weather").replaceChildren(
-    slider("Wind", { min: 0, max: Math.max(25, weather.wind_mps), step: 0.1, at: weather.wind_mps, unit: "m/s", keys: (wind_mps) => ({ wind_mps }) }),
-    slider("Visibility", {
-      min: -0.3, max: 5, at: Math.log10(weather.visibility_m), unit: "m",
-      read: (place) => Number((10 ** place).toPrecision(2)), keys: (visibility_m) => ({ visibility_m }),
+export function showControls({ settings, mode }, askedAt) {
+  for (const slider of sliders) slider.show(settings, askedAt);
+  for (const button of find("#jog").children) {
+    if (mode !== "running") button.release(); // a disabled button would never hear of its release
+    button.disabled = mode !== "running";
+  }
+  write(find("#jog-hint"), mode === "running" ? "hold a button" : "only while it runs");
+}
+
+export function setUpControls({ gain_ranges: ranges, jog, guarded }) {
+  const weather = [
+    weatherSlider("Wind", "wind_mps", { min: 0, max: 25, step: 0.1, unit: "m/s" }),
+    weatherSlider("Visibility", "visibility_m", {
+      min: -0.3, max: 5, unit: "m", read: (place) => Number((10 ** place).toPrecision(2)), place: Math.log10,
     }),
-    slider("Light", { min: 0, max: 2, step: 1, at: LIGHTS.indexOf(weather.light), read: (place) => LIGHTS[place], keys: (light) => ({ light }) }),
-  );
-  find("#gains").replaceChildren(
-    ...Object.entries(gains).map(([name, [at, min, max]]) => slider(name, { min, max, at, keys: (value) => ({ params: { [name]: value } }) })),
-  );
+    weatherSlider("Light", "light", { min: 0, max: 2, step: 1, read: (place) => LIGHTS[place], place: (light) => LIGHTS.indexOf(light) }),
+  ];
+  const gains = Object.entries(ranges).map(gainSlider);
+  sliders = [...weather, ...gains];
+  find("#weather").replaceChildren(...weather.map((slider) => slider.element));
+  find("#gains").replaceChildren(...gains.map((slider) => slider.element));
   for (const button of find("#jog").children) button.release();
   find("#jog").replaceChildren(...JOGS.map((one) => jogButton(one, jog)));
   const faults = Object.keys(FAULTS).filter((name) => guarded || FAULTS[name].camera !== "zone");
@@ -109,7 +139,7 @@ find("#stop").onpointerdown = find("#stop").onclick = () => act({ do: "stop" });
 find("#pause").onclick = () => act({ do: find("#pause").textContent.toLowerCase() });
 find("#kick-x").onclick = () => change({ kick_mps: [KICK_MPS, 0] });
 find("#kick-y").onclick = () => change({ kick_mps: [0, KICK_MPS] });
-find("#inject").onclick = () => act({ do: "fault", keys: FAULTS[find("#fault").value] });
+find("#inject").onclick = () => act({ do: "fault", config: FAULTS[find("#fault").value] });
 find("#auto").onclick = () => change({ control: "auto" });
 find("#show-runs").onclick = showPastRuns;
 find("#save").onsubmit = (event) => {

@@ -3,10 +3,11 @@
 export const STALE_S = 0.5;
 export const COLOURS = {
   x: "#56b4e9", y: "#f0923c", skew: "#c58be0", hoist: "#3fc380",
-  danger: "#f4574d", warning: "#f0b03c", draft: "#ffffff",
+  danger: "#f4574d", warning: "#f0b03c", draft: "#ffffff", route: "#ff9ad5",
   target: "#3cff6e", hole: "#ffc828", quiet: "#8b9aa9", rule: "#27323d",
 };
 
+export const clock = () => performance.now() / 1000;
 export const find = (selector) => document.querySelector(selector);
 
 // Text is only ever appended as text, so a user's names cannot become markup.
@@ -48,7 +49,11 @@ let hiding;
 export function say(text, isError = false) {
   Object.assign(find("#said"), { textContent: text, hidden: false, className: isError ? "error" : "" });
   clearTimeout(hiding);
-  hiding = setTimeout(() => (find("#said").hidden = true), 4000 + 40 * text.length);
+  hiding = setTimeout(hush, 4000 + 40 * text.length);
+}
+
+export function hush() {
+  find("#said").hidden = true;
 }
 
 // Whether it was done.
@@ -57,6 +62,7 @@ export async function act(request) {
     const response = await fetch("act", { method: "POST", body: JSON.stringify(request) });
     const { said, error } = await response.json();
     if (said || error) say(said || error, Boolean(error));
+    else if (find("#said").className === "error") hush();
     return response.ok;
   } catch {
     say("That did not reach cranelab.", true);

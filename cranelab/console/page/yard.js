@@ -6,6 +6,8 @@ const SIGNS = [[1, 1], [-1, 1], [-1, -1], [1, -1]];
 const LIVERIES = [[64, 88, 112], [104, 78, 70], [70, 100, 96], [92, 98, 108]];
 const [TARGET, SPREADER, STEEL, WORKER] = [[52, 150, 205], [244, 188, 48], [150, 165, 180], [255, 122, 40]];
 const NEAR_M = 0.5;
+const CLICK_PX = 4; // a pointer that moves further is orbiting
+const GRID_M = 5;
 
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const minus = (a, b) => [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
@@ -19,12 +21,22 @@ function placed([x, y, z, heading], [along, across, up]) {
 
 export class Yard {
   orbit = { bearing: 0.95, elevation: 0.42, distance: 40 };
+  sketch = [];
 
-  constructor(canvas) {
+  constructor(canvas, onClick) {
     this.canvas = canvas;
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
+    let dragged = 0;
+    canvas.onpointerdown = (event) => {
+      dragged = 0;
+      canvas.setPointerCapture(event.pointerId);
+    };
+    canvas.onclick = ({ offsetX, offsetY }) => {
+      const point = dragged <= CLICK_PX && this.groundAt?.(offsetX, offsetY);
+      if (point) onClick(this, point);
+    };
     canvas.onpointermove = (event) => {
       if (!canvas.hasPointerCapture(event.pointerId)) return;
+      dragged += Math.hypot(event.movementX, event.movementY);
       this.orbit.bearing -= event.movementX / 150;
       this.orbit.elevation = limited(this.orbit.elevation + event.movementY / 200, 0.03, 1.55);
       this.draw();
@@ -37,6 +49,11 @@ export class Yard {
     new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
+  showSketch(points) {
+    this.sketch = points;
+    this.draw();
+  }
+
   draw(standing = this.standing, moving = this.moving) {
     Object.assign(this, { standing, moving });
     if (!moving?.spreader) return;
@@ -45,6 +62,7 @@ export class Yard {
     this.drawGround(pen);
     for (const box of this.boxes().sort((a, b) => b.order - a.order)) this.drawBox(pen, box);
     this.drawRigging(pen);
+    this.drawMarks(pen);
     this.drawWind(pen, height);
   }
 
@@ -54,7 +72,7 @@ export class Yard {
     const back = [cos * Math.cos(elevation), sin * Math.cos(elevation), Math.sin(elevation)];
     const right = [-sin, cos, 0];
     const up = [-cos * back[2], -sin * back[2], Math.cos(elevation)];
-    const middle = [0, 2, this.standing.top_m + 1.5];
+    const middle = [this.moving.trolley[0], this.moving.trolley[1] + 2, this.standing.top_m + 1.5];
     const focal = 1.25 * Math.min(width, height);
     this.eye = middle.map((value, axis) => value + distance * back[axis]);
     this.project = (point) => {
@@ -62,6 +80,11 @@ export class Yard {
       const scale = focal / -dot(from, back);
       const isAhead = scale > 0 && scale < focal / NEAR_M;
       return isAhead ? [width / 2 + scale * dot(from, right), height / 2 + 14 - scale * dot(from, up)] : null;
+    };
+    this.groundAt = (x, y) => {
+      const [across, rise] = [(x - width / 2) / focal, (height / 2 + 14 - y) / focal];
+      const ray = back.map((value, axis) => across * right[axis] + rise * up[axis] - value);
+      return ray[2] < -0.01 ? [0, 1].map((axis) => this.eye[axis] - ray[axis] * this.eye[2] / ray[2]) : null;
     };
   }
 
@@ -72,9 +95,10 @@ export class Yard {
   }
 
   drawGround(pen) {
-    for (let at = -25; at <= 25; at += 5) {
-      this.line(pen, [-25, 0, 25].map((other) => [at, other, 0]), "#222c37");
-      this.line(pen, [-25, 0, 25].map((other) => [other, at, 0]), "#222c37");
+    const [x0, y0] = this.moving.trolley.map((value) => GRID_M * Math.round(value / GRID_M));
+    for (let at = -25; at <= 25; at += GRID_M) {
+      this.line(pen, [-25, 0, 25].map((other) => [x0 + at, y0 + other, 0]), "#222c37");
+      this.line(pen, [-25, 0, 25].map((other) => [x0 + other, y0 + at, 0]), "#222c37");
     }
     for (const { kind, polygon_m } of this.moving.zones) {
       this.line(pen, [...polygon_m, polygon_m[0]].map(([x, y]) => [x, y, 0]), COLOURS[kind], 1.5);
@@ -85,6 +109,25 @@ export class Yard {
       const ring = Array.from({ length: 17 }, (_, step) => placed([x, y, 0, step * Math.PI / 8], [0.8, 0, 0]));
       this.line(pen, ring, "#fff", 1.5);
     }
+  }
+
+  // Over the boxes, so that no stack hides them.
+  drawMarks(pen) {
+    const { zones, route_m: route } = this.moving;
+    const onGround = (points) => points.map(([x, y]) => [x, y, 0]);
+    const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+    const label = (text, points, colour) => {
+      const at = this.project([...middle(points), 0]);
+      Object.assign(pen, { font: "11px sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: colour });
+      if (at) pen.fillText(text, ...at);
+    };
+    pen.setLineDash([6, 4]);
+    this.line(pen, onGround(route), COLOURS.route, 1.5);
+    pen.setLineDash([]);
+    if (route.length) label("worker's route", route.slice(0, 2), COLOURS.route);
+    for (const { name, kind, polygon_m } of zones) if (name) label(name, polygon_m, COLOURS[kind]);
+    this.line(pen, onGround(this.sketch), COLOURS.draft, 1.5);
+    for (const at of onGround(this.sketch).map(this.project)) if (at) pen.strokeRect(at[0] - 2, at[1] - 2, 4, 4);
   }
 
   boxes() {
