@@ -5,7 +5,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from typer.testing import CliRunner
 from cranelab import runtime
 from cranelab.cli.main import app
 from cranelab.results.recording import Recording
+from tests.runtime.rigs import wait_for
 
 COMMAND = [sys.executable, "-c", "from cranelab.cli.main import main; main()"]
 IDEAL = ["--set", "perception.holes=ideal"]
@@ -128,6 +128,13 @@ def test_a_terminal_gets_a_progress_bar_and_a_closed_pipe_leaves_the_status_alon
     assert b"Starting" in shown
 
 
+def until_it_has_written(process, path, size):
+    def is_due():
+        return process.poll() is not None or (path.exists() and path.stat().st_size > size)
+
+    wait_for(is_due, f"{size} bytes in {path}")
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_a_readable_recording(number):
     endless = [*BRIEF, "--set", "timeout_s=36000", "--set", "faults=[{kind: camera_cover}]"]
@@ -138,8 +145,7 @@ def test_an_interrupt_leaves_a_readable_recording(number):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 20_000):
-            time.sleep(0.02)
+        until_it_has_written(process, path, 20_000)
         process.send_signal(number)
         said = process.stderr.read()
     assert process.returncode == 130
@@ -171,8 +177,7 @@ def test_a_run_of_own_code_ends_with_its_command_and_leaves_an_indexed_recording
     path = Path("runs/pick-seed1/run.mcap")
     command = [*COMMAND, *BRIEF, *endless, *own_controller("pass")]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 50_000):
-            time.sleep(0.02)
+        until_it_has_written(process, path, 50_000)
         process.send_signal(number)
         process.communicate(timeout=120)  # until all that it started has ended
     assert (process.returncode, sorted(os.listdir(path.parent))) == (

@@ -15,8 +15,11 @@ from urllib.parse import urlsplit
 import psutil
 from ruamel.yaml import YAML
 
+from cranelab.hil.axis import read_axis
+from cranelab.hil.bus import Bus
 from cranelab.results.recording import Recording
 from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.rig_loading import load_rig
 
 COMMAND = [sys.executable, "-c", "from cranelab.cli.main import main; main()"]
 IDEAL = ["--set", "perception.holes=ideal"]
@@ -29,6 +32,8 @@ BREAKABLE = [
     + COMMAND[-1],
 ]
 DEADLINE_S = 240  # a first run compiles
+AT_REST_MPS = 0.005
+_AT_REST_READINGS = 25  # ticks: long enough for a watchdog that was left armed to trip
 
 
 def wait_for(condition, what):
@@ -37,6 +42,13 @@ def wait_for(condition, what):
         assert time.monotonic() < until_s, f"never happened: {what}"
         time.sleep(0.02)
     return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Program:
@@ -69,6 +81,10 @@ class Program:
         return self._log.read_text()
 
     @property
+    def logged(self):
+        return (self.out / "run.log").read_text()
+
+    @property
     def result(self):
         return json.loads((self.out / "result.json").read_text())
 
@@ -98,6 +114,29 @@ class Served(Program):
         super().__init__(out, "serve", scenario, *arguments, "--out", out, **options)
         self.rig = out / "rig.yaml"
         self.until(self.rig.exists, "the rig file")
+
+    def _speeds_mps(self):
+        """The fastest drive's at each new reading, as any client could read it, until it ends."""
+        rig, seen_s = load_rig(self.rig), None
+        axes = [config for name, config in rig.by_axis.items() if name != "skew"]
+        while self.process.poll() is None:
+            with Bus(rig, to_command=False) as bus:  # again, if a busy machine made it time out
+                while not (now := bus.latest()).troubles:
+                    if now.measured_s != seen_s:
+                        yield max(abs(read_axis(one, now.values).speed) for one in axes)
+                    seen_s = now.measured_s
+                    time.sleep(0.01)
+
+    def until_it_moves(self):
+        assert any(speed_mps > 0.08 for speed_mps in self._speeds_mps()), self.said
+
+    def until_at_rest(self, within_s):
+        """It gives up in silence: the result's `final_speed_mps` then tells."""
+        until_s, readings = time.monotonic() + within_s, 0
+        for speed_mps in self._speeds_mps():
+            readings = readings + 1 if speed_mps < AT_REST_MPS else 0
+            if readings >= _AT_REST_READINGS or time.monotonic() > until_s:
+                return
 
     def drill(self, words):
         self.process.stdin.write(f"{words}\n".encode())

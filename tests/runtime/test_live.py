@@ -6,7 +6,6 @@ import re
 import resource
 import signal
 import socket
-import time
 from itertools import pairwise
 
 import pytest
@@ -22,6 +21,7 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.peers.needs import need
 from tests.runtime.rigs import (
+    AT_REST_MPS,
     BREAKABLE,
     COMMAND,
     IDEAL,
@@ -31,26 +31,28 @@ from tests.runtime.rigs import (
     blocking,
     changed,
     commander,
+    has_ended,
     wait_for,
 )
 
 ARMED = [*IDEAL, "--arm", "--no-report"]
 CLOSE = ["--set", "start={offset_m: [0.1, -0.05], height_m: 1.2, skew_deg: 0.5}"]
 LIGHT = ["--set", "cameras.spreader.rate_hz=10"]  # so that a slow machine keeps up
-AT_REST_MPS = 0.005
 
 
 def cranelab(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)))
 
 
-def until_it_moves(run):
+def until_it_moves(served, run):
     run.until_it_says("align\n")
-    time.sleep(1.0)
+    served.until_it_moves()
 
 
 def assert_it_moved_and_ramped_to_rest(served, *, by_its_watchdog=False):
-    time.sleep(2.0 * bool(by_its_watchdog))
+    if by_its_watchdog:  # before any reading of ours could feed it
+        served.until(lambda: "no command came" in served.logged, "the watchdog's trip")
+        served.until_at_rest(within_s=2.0)
     result = served.end()
     assert result["metrics"]["max_speed_mps"] > 0.05
     assert result["metrics"]["final_speed_mps"] < AT_REST_MPS
@@ -112,13 +114,13 @@ def test_swapped_cameras_move_nothing(tmp_path):
         a, b = keys["cameras"].values()
         a["source"], b["source"] = b["source"], a["source"]
 
-    arguments = ("--arm", "--no-report")
+    arguments = ("--arm", "--no-report", "--set", "timeout_s=6")
     with (
         Served(tmp_path, *LIGHT) as served,
         commander(tmp_path, changed(served.rig, swap), *arguments) as run,
     ):
         run.until_it_says("do not fit")
-        time.sleep(4.0)
+        run.finish()
         assert served.end()["metrics"]["max_speed_mps"] == 0
 
 
@@ -140,6 +142,7 @@ def test_a_frozen_stream_stops_it_and_no_password_is_kept(tmp_path, monkeypatch)
     assert re.search("stopped: blind: spreader-b .*; acknowledge", run.result["reason"])
     assert not any(b"hunter" in path.read_bytes() for path in run.out.iterdir())
     assert "hunter" not in run.said
+    assert "it sends frames" in run.logged
 
 
 def test_a_camera_that_does_not_answer_is_named_with_status_3(tmp_path):
@@ -162,10 +165,10 @@ def test_a_fault_ends_the_move_in_a_stop_with_status_3(tmp_path, protocol, drill
         Served(tmp_path, *IDEAL, "--protocol", protocol) as served,
         commander(tmp_path, served.rig, *ARMED) as run,
     ):
-        until_it_moves(run)
+        until_it_moves(served, run)
         served.drill(drill)
         assert run.finish() == 3, run.said
-        time.sleep(1.5)
+        served.until_at_rest(within_s=1.5)
         assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=None)
     assert (run.result["outcome"], said in run.result["reason"]) == ("fault", True)
     after = [tick.command for tick in run.ticks if tick.rig.fault]
@@ -179,12 +182,14 @@ def test_a_link_that_loses_its_replies_still_gets_the_stop(tmp_path):
         Cable(served.rig) as cable,
         commander(tmp_path, cable.rig, *ARMED) as run,
     ):
-        until_it_moves(run)
+        until_it_moves(served, run)
         cable.replies = False
         assert run.finish() == 3, run.said
-        time.sleep(1.5)
+        served.until_at_rest(within_s=1.5)
         assert_it_moved_and_ramped_to_rest(served, by_its_watchdog=None)
     assert "link crane" in run.result["reason"]
+    assert "WARNING cranelab.hil.bus: link crane: " in run.logged  # from the control process
+    assert all("verdict: failed" in one.logged for one in (run, served))
 
 
 def test_a_link_that_has_never_answered_is_never_written_to(tmp_path):
@@ -199,17 +204,20 @@ def test_a_link_that_has_never_answered_is_never_written_to(tmp_path):
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
 def test_however_the_main_process_ends_the_crane_is_ramped_to_rest(tmp_path, name, status):
     with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
-        until_it_moves(run)
+        until_it_moves(served, run)
+        control = run.control_process
         run.process.send_signal(signal.Signals[name])
         assert run.finish() == status, run.said
-        time.sleep(3.5 * (name == "SIGKILL"))
+        if name == "SIGKILL":  # the control process is left to stop it
+            wait_for(lambda: has_ended(control), "the end of the control process")
+            served.until_at_rest(within_s=1.0)
         assert_it_moved_and_ramped_to_rest(served)
     assert any(tick.command.x_mps for tick in run.ticks)
 
 
 def test_with_every_process_killed_the_drives_brake_and_refuse_the_next_run(tmp_path):
     with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
-        until_it_moves(run)
+        until_it_moves(served, run)
         os.killpg(run.process.pid, signal.SIGKILL)
         with commander(tmp_path, served.rig, *ARMED, name="next") as following:
             assert following.finish() == 3
@@ -225,7 +233,7 @@ def test_a_stalled_control_process_is_ended_and_no_read_keeps_the_drives_going(t
         Served(tmp_path, *IDEAL, "--watchdog", "any-message") as served,
         commander(tmp_path, served.rig, *ARMED, *controller) as run,
     ):
-        until_it_moves(run)
+        until_it_moves(served, run)
         control = run.control_process
         trigger.touch()
         assert (run.finish(), control.is_running()) == (3, False), run.said
@@ -242,10 +250,10 @@ def test_blocked_perception_stops_it_under_power(tmp_path):
         Served(tmp_path, *IDEAL) as served,
         commander(tmp_path, served.rig, *ARMED, command=BREAKABLE) as run,
     ):
-        until_it_moves(run)
+        until_it_moves(served, run)
         run.process.send_signal(signal.SIGUSR2)
         run.until_it_says("perception has stalled")
-        time.sleep(2.5)
+        served.until_at_rest(within_s=2.5)
         assert_it_moved_and_ramped_to_rest(served)
 
 
@@ -272,7 +280,7 @@ def test_swapped_zone_cameras_are_refused_and_a_frozen_one_stops_the_crane(tmp_p
         looked = cranelab("check", changed(served.rig, swap, beside=True), *guarded)
         with commander(tmp_path, served.rig, *guarded, "--arm", "--no-report") as run:
             run.until_it_says("zone-b shows no sign of life")
-            time.sleep(2.5)
+            served.until_at_rest(within_s=2.5)
             assert_it_moved_and_ramped_to_rest(served)
     said = " ".join(looked.output.split())
     assert (looked.exit_code, said.count("not the view of its reference")) == (3, 2), said
@@ -281,7 +289,7 @@ def test_swapped_zone_cameras_are_refused_and_a_frozen_one_stops_the_crane(tmp_p
 
 def test_a_full_disk_stops_the_crane_with_status_3(tmp_path):
     with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
-        until_it_moves(run)
+        until_it_moves(served, run)
         size = (run.out / "run.mcap").stat().st_size
         resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (size, size))
         assert run.finish() == 3
@@ -290,22 +298,32 @@ def test_a_full_disk_stops_the_crane_with_status_3(tmp_path):
 
 
 def test_letting_go_latches_and_a_second_commander_is_refused(tmp_path):
+    def enables(ticks):
+        """How often it has been pressed. The emulator's operator starts by letting go once."""
+        return sum(a.rig.enabled < b.rig.enabled for a, b in pairwise(ticks))
+
+    def is_acknowledged(ticks):
+        return any(tick.rig.acknowledged and tick.rig.enabled for tick in ticks)
+
+    def moves(tick):
+        return any(tick.command.all_speeds) and any(tick.telemetry.speeds)
+
     with Served(tmp_path, *IDEAL) as served, commander(tmp_path, served.rig, *ARMED) as run:
-        until_it_moves(run)
+        until_it_moves(served, run)
         second = cranelab("run", "pick", "--rig", served.rig, *ARMED, "--out", tmp_path / "second")
         looked = cranelab("check", served.rig, *IDEAL)
         served.drill("release")
         run.until_it_says("acknowledge to go on")
         served.drill("hold")
-        time.sleep(1.0)
+        wait_for(lambda: enables(run.ticks) == 2, "the enable")
         served.drill("ack")
         wait_for(lambda: run.said.rstrip().endswith("and hold it again"), "a call for the enable")
-        time.sleep(1.0)
+        wait_for(lambda: is_acknowledged(run.ticks[:-30]), "ticks after the acknowledgement")
         served.drill("release")
         wait_for(lambda: run.said.rstrip().endswith("the operator's enable"), "the release")
         served.drill("hold")
         wait_for(lambda: run.said.count("waiting for the drives") == 2, "a second start")
-        time.sleep(2.0)
+        wait_for(lambda: enables(ticks := run.ticks) == 3 and moves(ticks[-1]), "motion")
     assert (second.exit_code, "one rig has one commander" in second.output) == (3, True)
     assert (looked.exit_code, "something else writes" in looked.output) == (3, True)
     ticks = run.ticks
