@@ -144,7 +144,7 @@ class Bus:
             self.outputs[1] |= link.read(outputs)
 
     def _is_awaited(self, name: str) -> bool:
-        return bool(self.trouble(name)) and not self._pollers[name].failure
+        return bool(self._trouble(name)) and not self._pollers[name].failure
 
 
 def _addresses(addresses: Iterable[Address]) -> list[Address]:

@@ -56,7 +56,7 @@ def assert_it_moved_and_ramped_to_rest(served, *, by_its_watchdog=False):
     result = served.end()
     assert result["metrics"]["max_speed_mps"] > 0.05
     assert result["metrics"]["final_speed_mps"] < AT_REST_MPS
-    assert result["checks"][-1]["value"] == "kept"
+    assert {one["name"]: one["value"] for one in result["checks"]}["drives' torque"] == "kept"
     tripped = any("no command came" in event["detail"] for event in result["events"])
     assert by_its_watchdog is None or tripped == by_its_watchdog
 

@@ -45,6 +45,8 @@ def test_a_grid_has_a_row_for_each_run_and_a_cell_for_each_point(tmp_path):
     texts = [one.text for one in ElementTree.parse(swept.folder / "envelope.svg").iter()]
     assert (texts.count("100%"), texts.count("0%")) == (4, 4)
     assert "<i>" not in (swept.folder / "index.html").read_text()
+    log = (swept.folder / "run.log").read_text()
+    assert (log.count(": passed, timeout: "), log.count(": failed, timeout: ")) == (8, 8)
 
 
 def test_a_sobol_sample_fills_each_range_evenly(tmp_path):

@@ -76,6 +76,8 @@ def test_an_interrupted_suite_goes_on_and_runs_again_only_what_was_left_or_chang
     everything = [(case, seed) for case in "abc" for seed in (1, 2, 3)]
     assert sorted(added[8:]) == [one for one in everything if one not in kept]
     assert [(record["case"], record["seed"]) for record in records(out)] == everything
+    interrupted, _, resumed = (out / "run.log").read_text().partition("ended by KeyboardInterrupt")
+    assert ("verdict" in interrupted, "verdict" in resumed) == (False, True)
     with pytest.raises(InputError, match="not empty"):
         run_suite([suite], out=out, junit=out / "junit.xml")
     assert (out / "junit.xml").exists()

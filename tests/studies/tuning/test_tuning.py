@@ -65,6 +65,7 @@ def test_the_new_gains_are_written_only_if_the_cameras_agree(mine, monkeypatch, 
     assert ("no better" in tuning.verdict) == (kept == 0.05)
     page = (mine.parent / "out" / "tuning.html").read_text()
     assert tuning.verdict in page
+    assert tuning.verdict in (mine.parent / "out" / "run.log").read_text()
     assert "&lt;b&gt;mine" in page
     assert "<b>mine" not in page
 
