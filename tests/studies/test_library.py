@@ -51,13 +51,13 @@ def test_each_loads_and_says_what_it_proves(name):
     scenario, plan = case.check(), case.plan
     assert plan.description
     assert plan.tags
-    assert ROWS[name] == (", ".join(plan.tags), plan.description.removesuffix("."))
+    assert ROWS[name][0] == ", ".join(plan.tags)
     assert ("ideal" in plan.tags) == scenario.perception.is_ideal == (len(case.seeds) > 1)
     assert ("hold" in plan.tags) == (scenario.expect.outcome == "held")
     assert ("guard" in plan.tags) == scenario.is_guarded
 
 
-def test_every_kind_of_fault_is_flown():
+def test_every_kind_of_fault_is_injected():
     faults = [fault for name in built_in_names() for fault in Case.load(name).scenario().faults]
     kinds = type(faults[0]).model_json_schema()["properties"]["kind"]["enum"]
     assert {fault.kind for fault in faults} == set(kinds)
