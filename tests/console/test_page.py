@@ -13,6 +13,17 @@ from tests.browser import browser_page
 from tests.runtime.rigs import IDEAL, Program, Served
 
 STALE = re.compile("stale")
+PICKY = """
+class Picky:
+    def __init__(self, gain):
+        if gain > 3:
+            raise ValueError("too keen")
+
+    def reset(self, spec): ...
+
+    def step(self, estimate, goal, applied, dt_s):
+        return applied
+"""
 
 
 class Console(Program):
@@ -22,6 +33,12 @@ class Console(Program):
         self.url = re.search(r"http://\S+", self.said)[0]
 
 
+def click_on(view, *shares):
+    box = view.bounding_box()
+    for x, y in shares:
+        view.click(position={"x": x * box["width"], "y": y * box["height"]})
+
+
 def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
     name = "<img src=x onerror=alert(1)>"
     sets = ["--set", "perception.people=ideal", "--set", f"name={name}", "--paused"]
@@ -29,6 +46,7 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
         page.goto(console.url)
         expect(page.locator("#name")).to_have_text(name)
         expect(page.locator("#badges")).to_contain_text("ideal sensor")
+        expect(page.locator("[data-camera=zone-a] span")).to_have_text("preview")
         page.click("#step")
         expect(page.locator("#clock")).to_have_text("0.02 s")
 
@@ -38,16 +56,16 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
         assert yard.evaluate("canvas => canvas.toDataURL()") != before
 
         page.get_by_label("Wind").fill("6")
+        expect(page.locator("#said")).to_have_text("At the next step, or on Resume: wind 6 m/s")
         page.click("#pause")
         picture = page.locator("[data-camera=zone-a] canvas")
         expect(page.locator("[data-camera=zone-a] span")).to_have_text(re.compile(r"^\d+ ms$"))
-        box = picture.bounding_box()
-        for x, y in ((0.45, 0.66), (0.6, 0.62), (0.6, 0.68)):
-            picture.click(position={"x": x * box["width"], "y": y * box["height"]})
+        click_on(picture, (0.45, 0.66), (0.6, 0.62), (0.6, 0.68))
         with page.expect_response("**/act") as zoned:
             page.click("[data-zone=warning]")
         assert zoned.value.ok, zoned.value.text()
         expect(page.locator("[data-zone=warning]")).to_be_disabled()
+        expect(page.locator("#zones li")).to_contain_text("zones.0: warning")
 
         expect(page.locator("#guard")).to_have_text("Guard: clear")
         page.get_by_label("effort").fill("0.5")
@@ -62,7 +80,7 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
         expect(page.locator("[data-camera=spreader-a] span")).to_contain_text("blind")
         page.click("#worker")
         expect(page.locator("#reason")).to_contain_text("a person")
-        page.fill("#save input", "mine")
+        page.fill("#save input", "mine.yaml")
         page.click("#save button")
         expect(page.locator("#said")).to_have_text("Saved as mine.yaml")
 
@@ -80,6 +98,30 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
     assert labels == {"params", "kick_mps", "jog", "control", "worker"}
 
 
+def test_two_tabs_show_the_values_in_force_and_a_failed_check(tmp_path):
+    sets = ["changes=[{at_s: 0.1, visibility_m: 125}]", "timeout_s=0.3"]
+    sets += ["controller={kind: Picky, file: picky.py, params: {gain: 1.0}}"]
+    (tmp_path / "picky.py").write_text(PICKY)
+    words = [word for one in sets for word in ("--set", one)]
+    with Console(tmp_path, "pick", *IDEAL, *words, "--paused") as console, browser_page() as page:
+        other = page.context.new_page()
+        other.set_viewport_size({"width": 390, "height": 800})
+        for tab in (page, other):
+            tab.goto(console.url)
+        page.get_by_label("gain").fill("2")
+        expect(other.get_by_label("gain")).to_have_value("2")
+        page.get_by_label("gain").fill("4")
+        expect(page.locator("#said")).to_contain_text("too keen")
+        expect(page.get_by_label("gain")).to_have_value("2")
+
+        page.click("#pause")
+        expect(other.locator("#weather")).to_contain_text("125 m")
+        expect(other.locator("#reason")).to_contain_text(
+            "FAILED (outcome: timeout, expected landed"
+        )
+        assert other.evaluate("document.documentElement.scrollWidth") == 390
+
+
 def test_a_past_runs_report_opens_and_plays_and_cannot_drive_the_console(tmp_path):
     run("pick", ["perception.holes=ideal", "timeout_s=1"], out=tmp_path / "runs" / "first")
     with Console(tmp_path, "pick", *IDEAL, "--paused") as console, browser_page() as page:
@@ -93,6 +135,8 @@ def test_a_past_runs_report_opens_and_plays_and_cannot_drive_the_console(tmp_pat
         report.locator("video").evaluate("video => video.play()")
         expect(report.locator("video")).to_have_js_property("ended", True)
         assert report.evaluate("origin") == "null"
+        report.set_viewport_size({"width": 390, "height": 800})
+        expect(report.locator("html")).to_have_js_property("scrollWidth", 390)
 
 
 @pytest.mark.alone

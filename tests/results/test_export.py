@@ -16,7 +16,7 @@ from cranelab.scenarios import load_scenario
 
 
 @pytest.fixture(scope="module")
-def flown():
+def simulated():
     scenario, pairs = load_scenario("pick", ["perception.holes=ideal"]), []
     with Simulation(scenario, on_tick=lambda *pair: pairs.append(pair)) as simulation:
         for _ in range(150):
@@ -35,11 +35,11 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def test_each_tick_is_a_row_in_the_units_of_its_headings(tmp_path, flown):
-    record(tmp_path, *flown)
+def test_each_tick_is_a_row_in_the_units_of_its_headings(tmp_path, simulated):
+    record(tmp_path, *simulated)
     ran = CliRunner().invoke(app, ["export", str(tmp_path), "--out", str(tmp_path / "run.csv")])
     assert ran.exit_code == 0, ran.output
-    table, (tick, truth) = rows(tmp_path / "run.csv"), flown[1][-1]
+    table, (tick, truth) = rows(tmp_path / "run.csv"), simulated[1][-1]
     assert len(table) == 150
     assert all(None not in (*row, *row.values()) for row in table)  # as many cells as headings
     assert (table[0]["estimated_error_x_m"], table[-1]["phase"]) == ("", tick.status.phase)
@@ -57,18 +57,18 @@ def test_each_tick_is_a_row_in_the_units_of_its_headings(tmp_path, flown):
     assert {name: float(table[-1][name]) for name in expected} == pytest.approx(expected)
 
 
-def test_a_rig_has_no_truth_and_a_reason_is_no_formula(tmp_path, flown):
-    tick = flown[1][0][0]
+def test_a_rig_has_no_truth_and_a_reason_is_no_formula(tmp_path, simulated):
+    tick = simulated[1][0][0]
     tick = replace(tick, telemetry=None, status=replace(tick.status, reason="\t=1+1\nmore"))
-    record(tmp_path, flown[0], [(tick, None)])
+    record(tmp_path, simulated[0], [(tick, None)])
     export(tmp_path, tmp_path / "run.csv")
     (row,) = rows(tmp_path / "run.csv")
     assert (row["reason"], row["rope_length_m"]) == ("'=1+1 more", "")
     assert not any(name.startswith("true") for name in row)
 
 
-def test_a_file_is_never_overwritten(tmp_path, flown):
-    record(tmp_path, *flown)
+def test_a_file_is_never_overwritten(tmp_path, simulated):
+    record(tmp_path, *simulated)
     (tmp_path / "run.csv").write_text("mine")
     with pytest.raises(InputError, match="will not be overwritten"):
         export(tmp_path, tmp_path / "run.csv")

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from importlib.resources import files
-from typing import Any
+from pathlib import PurePath
 
 import cv2
 from plotly.offline import get_plotlyjs
@@ -12,10 +12,11 @@ from plotly.offline import get_plotlyjs
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import PICK_TOLERANCE_M
 from cranelab.core.errors import MachineError
-from cranelab.core.signals import GuardState, Tick
+from cranelab.core.signals import Tick
 from cranelab.results import repeat
 from cranelab.results.event_log import TOUCHDOWN
 from cranelab.results.recording import Recording
+from cranelab.results.report import marks
 from cranelab.results.report.plan import Plan
 from cranelab.results.report.plots import plots
 from cranelab.results.report.video import Video, film
@@ -40,6 +41,8 @@ _GUARD_HEADLINES = (
     ("closest_moving_m", "Closest, moving", "m", 1),
 )
 _PLAN_PX = (900, 640)
+_MAX_CHANGES_STATED = 3  # of one condition, in the heading
+_MAX_MARKS = 300  # of each kind: every plot draws them all
 
 
 def report_html(
@@ -62,22 +65,30 @@ def report_html(
     template = page_template(
         __package__, figure=figure, base64=lambda raw: base64.b64encode(raw).decode()
     )
+    aborts = list(marks.aborts(tick for tick, _ in recording))
+    has_guard_metrics = result.metrics.get("guard_stops") is not None
     return template.render(
         result=result,
         scenario=result.scenario,
-        headlines=_HEADLINES + _GUARD_HEADLINES * (result.metrics.get("guard_stops") is not None),
+        headlines=_HEADLINES + _GUARD_HEADLINES if has_guard_metrics else _HEADLINES,
+        weather=_weather(result),
+        aborts=aborts,
+        changes={f"changes.{index}": one for index, one in enumerate(result.scenario.changes)},
         plan_png=b"" if rig else _plan_png(result.scenario, recording.with_truth()),
         video=video,
         no_video=no_video,
         twistlocks_mm={} if rig else _twistlocks_mm(result, recording.with_truth()),
         tolerance_mm=1000 * PICK_TOLERANCE_M,
         scenario_yaml=as_yaml(result.scenario.model_dump(mode="json", exclude_none=True)),
+        drawn_yaml=as_yaml(result.drawn),
         rig=rig,
         rig_yaml=as_yaml(rig.mission.rig.stored()) if rig else "",
         command=command or repeat.command(result.scenario, renderer),
         data={
-            "plots": [asdict(plot) for plot in plots(result, recording)],
-            "phases": _phases(result),
+            "plots": [asdict(plot) for plot in plots(result, recording, aborts)],
+            "phases": [asdict(span) for span in marks.phases(result)],
+            "aborts": [asdict(one) for one in aborts[:_MAX_MARKS]],
+            "changes": [asdict(one) for one in marks.changes(result)[:_MAX_MARKS]],
             "faults": [
                 {"from_s": began_s, "to_s": began_s + (fault.for_s or result.duration_s)}
                 for fault, began_s in result.faults_began()
@@ -99,21 +110,27 @@ def _plan_png(scenario: Scenario, recording: Iterable[tuple[Tick, Truth]]) -> by
     return cv2.imencode(".png", image[..., ::-1])[1].tobytes()
 
 
-def _phases(result: Result) -> list[dict[str, Any]]:
-    """While the guard has the crane stopped, the phase is given as `guard`."""
-    spans: list[dict[str, Any]] = []
-    phase, stopped = "", False
-    for event in result.events:
-        phase = event.name if event.kind in ("phase", "truncated") else phase
-        stopped = GuardState(event.name).stops if event.kind == "guard" else stopped
-        name = "guard" if stopped and event.kind != "truncated" else phase
-        if name and (not spans or spans[-1]["name"] != name):
-            if spans:
-                spans[-1]["to_s"] = event.time_s
-            if event.kind == "truncated":
-                break
-            spans.append({"name": name, "from_s": event.time_s, "to_s": result.duration_s})
-    return spans
+def _weather(result: Result) -> list[str]:
+    """Each condition at the start, and then what it was changed to."""
+    config, changed = result.scenario.weather, marks.changes(result)
+    bearing_deg = result.drawn.get("weather.wind_from_deg", config.wind_from_deg)
+    wind = f"wind {figure(config.wind_mps)} m/s"
+    if config.wind_file:
+        wind = f"wind from {PurePath(config.wind_file).name}"
+    elif config.wind_mps and bearing_deg is not None:
+        wind += f" from {bearing_deg:.0f}°"
+    at_start = {
+        "wind_mps": wind,
+        "visibility_m": f"visibility {figure(config.visibility_m)} m",
+        "light": f"light: {config.light}",
+    }
+    facts = []
+    for key, first in at_start.items():
+        later = [f"{one.text} at {one.time_s:.1f} s" for one in changed if one.key == key]
+        if len(later) > _MAX_CHANGES_STATED:
+            later = [f"{len(later) - 1} changes", later[-1]]
+        facts.append(" → ".join([first, *later]))
+    return facts
 
 
 def _twistlocks_mm(

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cranelab.control.limits import safe_height_m
@@ -11,6 +12,7 @@ from cranelab.core.crane import PICK_TOLERANCE_M, Landing
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S, Vec2, Vec3
 from cranelab.core.zones import from_load_m
+from cranelab.results.report.marks import Abort, Span, landings
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
 from cranelab.scenarios import build
@@ -18,9 +20,10 @@ from cranelab.scenarios.mission import nominal_config
 from cranelab.sim.truth import Truth
 
 MAX_POINTS = 2000  # in one line
+_CONTACT_ERROR = "error_mm"  # as the reasons name it
 _UNKNOWN = (math.nan, math.nan, math.nan)
 
-Colour = Literal["x", "y", "skew", "z", "ink", "warm"]  # named in page.css
+Colour = Literal["x", "y", "skew", "z", "ink", "warm", "bad"]  # named in page.css
 _CAMERAS: dict[str, Colour] = {
     "spreader-a": "x",
     "spreader-b": "y",
@@ -38,6 +41,7 @@ class Line:
     points: Points
     colour: Colour
     dashed: bool = False
+    marker: Literal["circle", "line-ew"] | None = None  # in place of a line through the points
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +52,12 @@ class Plot:
     note: str = ""
     logarithmic: bool = False
     levels: dict[str, float] = field(default_factory=dict)  # labelled horizontal lines
+    ceiling: float | None = None  # greater values are left off the top
 
 
-def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> list[Plot]:
+def plots(
+    result: Result, recording: Iterable[tuple[Tick, Truth | None]], aborts: Sequence[Abort] = ()
+) -> list[Plot]:
     landing = (
         nominal_config(result.scenario, result.rig.mission).job
         if result.rig
@@ -82,29 +89,38 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> lis
             Line(f"{name} command", of[f"{name} command"], colour, dashed=True),
         ]
 
+    def for_each_landing(plot: Plot) -> list[Plot]:
+        """The next target is metres away, which would flatten a landing's millimetres."""
+        return [_during(plot, span) for span in landings(result)]
+
     chosen = [
-        Plot(
-            "Error at the worst twistlock",
-            "mm",
-            [
-                *true_and_estimated("", "corner", "ink"),
-                Line("bound at contact", of["contact bound"], "warm"),
-            ],
-            logarithmic=True,
-            levels={"tolerance": 1000 * PICK_TOLERANCE_M},
+        *_abort_plots(aborts, of["contact bound"]),
+        *for_each_landing(
+            Plot(
+                "Error at the worst twistlock",
+                "mm",
+                [
+                    *true_and_estimated("", "corner", "ink"),
+                    Line("bound at contact", of["contact bound"], "warm"),
+                ],
+                logarithmic=True,
+                levels={"tolerance": 1000 * PICK_TOLERANCE_M},
+            )
         ),
         Plot(
             "Height",
             "m",
             true_and_estimated("", "height", "z"),
-            note="of the spreader above the stack",
+            note="of the spreader, or of its load, above the stack",
             levels={"safe height": safe_height_m(landing)},
         ),
-        Plot(
-            "Position error",
-            "mm",
-            true_and_estimated("x", "x", "x") + true_and_estimated("y", "y", "y"),
-            note="spreader minus target",
+        *for_each_landing(
+            Plot(
+                "Position error",
+                "mm",
+                true_and_estimated("x", "x", "x") + true_and_estimated("y", "y", "y"),
+                note="spreader minus target",
+            )
         ),
         Plot(
             "Sway",
@@ -122,7 +138,7 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> lis
             drive("trolley", "x") + drive("gantry", "y") + drive("hoist", "z"),
             note="a positive hoist speed lowers",
         ),
-        Plot("Skew error", "deg", true_and_estimated("", "skew", "skew")),
+        *for_each_landing(Plot("Skew error", "deg", true_and_estimated("", "skew", "skew"))),
         Plot("Skew command and drive speed", "deg/s", drive("skew", "skew")),
     ]
     if result.metrics.get("guard_stops") is not None:
@@ -141,6 +157,40 @@ def plots(result: Result, recording: Iterable[tuple[Tick, Truth | None]]) -> lis
         for plot in chosen:
             plot.lines[:] = [line for line in plot.lines if set(line.points[1]) != {None}]
     return [plot for plot in chosen if plot.lines]
+
+
+def _during(plot: Plot, span: Span) -> Plot:
+    if not span.name:
+        return plot
+
+    def cut(line: Line) -> Line:
+        times_s, values = line.points
+        kept = slice(bisect_left(times_s, span.from_s), bisect_left(times_s, span.to_s))
+        return replace(line, points=(times_s[kept], values[kept]))
+
+    return replace(plot, title=f"{plot.title}, {span.name}", lines=list(map(cut, plot.lines)))
+
+
+def _abort_plots(aborts: Sequence[Abort], contact_bound: Points) -> Iterator[Plot]:
+    """One for each figure that broke off a descent, with its value and its limit at those times."""
+    crossings = [(abort.time_s, abort.crossing) for abort in aborts if abort.crossing]
+    for name in dict.fromkeys(crossing.figure for _, crossing in crossings):
+        own = [(time_s, crossing) for time_s, crossing in crossings if crossing.figure == name]
+        times_s, (quantity, _, unit) = [time_s for time_s, _ in own], name.rpartition("_")
+        lines = [
+            Line("limit", (times_s, [one.limit for _, one in own]), "ink", marker="line-ew"),
+            Line("at an abort", (times_s, [one.value for _, one in own]), "bad", marker="circle"),
+        ]
+        plot = Plot(f"Aborts: {quantity}", unit, lines, note="and its limit")
+        if name == _CONTACT_ERROR:
+            plot = Plot(
+                "Aborts: error predicted at contact",
+                unit,
+                [Line("bound at contact", contact_bound, "warm"), *lines[1:]],
+                levels={"limit": own[0][1].limit},
+                ceiling=1.5 * max(one.value for _, one in own),
+            )
+        yield plot
 
 
 def thinned(samples: Iterable[tuple[float, dict[str, float]]], count: int) -> dict[str, Points]:

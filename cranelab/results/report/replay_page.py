@@ -29,7 +29,8 @@ class Plotted:
 
     def of(self, pairs: Iterable[tuple[Tick, Tick]]) -> Iterator[tuple[Tick, Tick]]:
         for index, pair in enumerate(pairs):
-            self._kept += [pair] * (index % self._every == 0)
+            if index % self._every == 0:
+                self._kept.append(pair)
             if len(self._kept) > _MAX_POINTS:
                 self._kept, self._every = self._kept[::2], 2 * self._every
             yield pair
