@@ -21,8 +21,8 @@ from cranelab.sim.rig import SimRig
 
 # The PLC's events that fail any commander: each check's name, its value then, and its sound one.
 _NEVER = {
-    TORQUE_LOST: ("drives' torque", "lost", "kept"),
     UNLOCK_UNDER_LOAD: ("unlock under a hanging load", "asked for", "never asked for"),
+    TORQUE_LOST: ("drives' torque", "lost", "kept"),
 }
 
 
