@@ -70,6 +70,11 @@ def test_a_rig_and_a_shadow_run_on_it():
     assert any(view.holes for tick in ticks for view in tick.observations)
 
 
+def test_an_emulators_rig_file_is_the_one_that_an_armed_run_stored():
+    mission = Recording(STORED / "armed" / "run.mcap").mission
+    assert (mission.armed, mission.rig) == (True, load_rig(STORED / "served" / "rig.yaml"))
+
+
 def test_a_suites_results_and_its_cases():
     summary = Summary.model_validate_json((STORED / "suite" / "suite.json").read_bytes())
     assert [(case.id, case.runs) for case in summary.red] == [("windy", 3)]

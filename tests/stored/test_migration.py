@@ -16,7 +16,8 @@ from cranelab.studies.suite.summary import Summary
 
 STORED = Path(__file__).parent / "format-1"
 # The cycle has only the ticks at its contacts and new phases, and one in 200 of the rest.
-RUNS = pytest.mark.parametrize("run", [".", "guarded", "rig", "jog", "cycle"])
+RECORDED = [".", "guarded", "rig", "jog", "cycle", "armed"]
+RUNS = pytest.mark.parametrize("run", RECORDED)
 
 
 def leaves(value, path=""):
@@ -45,7 +46,7 @@ def contents(path):
     return found
 
 
-@RUNS
+@pytest.mark.parametrize("run", [*RECORDED, "served"])
 def test_a_result_loses_nothing(run):
     text = (STORED / run / "result.json").read_text()
     new = json.loads(Result.model_validate_json(text).model_dump_json())
