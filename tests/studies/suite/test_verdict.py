@@ -121,3 +121,12 @@ def test_a_landing_that_was_not_finished_counts_against_the_rate():
     late.record.checks[1], late.record.passed = equals(PICKED, "not done", "done"), False
     assert judged("{rates: {landed: {min: 90%}}}", [*mixed(9), late]).status == "passed"
     assert judged("{rates: {landed: {min: 91%}}}", [*mixed(9), late]).status == "failed"
+
+
+def test_a_failed_rate_is_the_first_line_of_its_case():
+    verdict = judged("{rates: {landed: {min: 95%}}}", mixed(1, held=3))
+    assert [(one.name, one.passed) for one in verdict.failures_first] == [
+        ("landed", False),
+        ("runs", True),
+    ]
+    assert verdict.explanation().index("FAILED landed") < verdict.explanation().index("ok ")
