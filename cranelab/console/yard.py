@@ -12,7 +12,7 @@ from cranelab.sim import gantry, spreader
 from cranelab.sim.truth import Pose
 
 
-def is_believed(run: WatchedRun) -> bool:
+def is_estimated(run: WatchedRun) -> bool:
     """Whether the spreader is a real one, whose place can only be estimated."""
     return run.mission is not None and not sees_a_twin(run.scenario, run.mission.rig)
 
@@ -20,12 +20,12 @@ def is_believed(run: WatchedRun) -> bool:
 def standing(run: WatchedRun) -> dict[str, Any]:
     """What stays the same through a run. Of a real yard, only the target is known."""
     scene, size = build.scene(run.scenario), run.nominal.job.container
-    yard, simulated = scene.yard, not is_believed(run)
+    yard, simulated = scene.yard, not is_estimated(run)
     others = (slot for slot in yard.slots if slot != yard.target)
     members = gantry.members(yard, scene.trolley_height_m)
     return {
         "container_m": [*size.half_extent_m, size.height_m],
-        "believed": not simulated,
+        "estimated": not simulated,
         "top_m": run.nominal.job.top_m,
         "containers": [_place(yard.pose(slot)) for slot in others] if simulated else [],
         "gantry": [one[:2] for one in members] if simulated else [],
@@ -36,10 +36,10 @@ def standing(run: WatchedRun) -> dict[str, Any]:
 
 
 def moving(run: WatchedRun, now: Moment) -> dict[str, Any]:
-    """From the truth if there is one, and otherwise as the autopilot believes."""
+    """From the truth if there is one, and otherwise as estimated."""
     status, drives, truth = now.tick.status, now.tick.telemetry, now.truth
     known = {"tracked": [one.position_m for one in status.guard.people] if status.guard else []}
-    if truth and not is_believed(run):
+    if truth and not is_estimated(run):
         return known | {
             "spreader": _place(truth.spreader),
             "target": _place(truth.target),

@@ -68,13 +68,13 @@ def _with_zones(case: Case, zones: list[dict[str, Any]]) -> Case:
 def save(case: Case, as_run: Scenario, name: str, folder: Path) -> Path:
     """With the faults and changes that `as_run` has gained. It never overwrites a file."""
     stem = folders.file_name(re.sub(r"(?i)\.ya?ml$", "", name.strip()) or f"{as_run.name}-console")
-    keys = relative_to(case.keys(as_run.seed), folder) | {"name": stem, "seed": as_run.seed}
-    keys |= {
+    config = relative_to(case.keys(as_run.seed), folder) | {"name": stem, "seed": as_run.seed}
+    config |= {
         section: [_as_written(one) for one in listed]
         for section, listed in (("faults", as_run.faults), ("changes", as_run.changes))
         if listed
     }
-    text = as_yaml({"format": 1, "name": stem} | keys)
+    text = as_yaml({"format": 1, "name": stem} | config)
     for number in itertools.count(1):
         path = folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml")
         with folders.writing(path):

@@ -40,7 +40,7 @@ function setUp(next) {
   find("#phases").replaceChildren(...phases.map((name) => make("li", {}, name)));
   for (const item of find("#phases").children) item.dataset.phase = item.textContent;
   find("#readings").replaceChildren(...READINGS.map(([name]) => make("div", {}, make("dt", {}, name), make("dd"))));
-  write(find("#yard-hint"), `${stage.yard.believed ? "As the autopilot believes it. " : ""}Drag to orbit, scroll to zoom`);
+  write(find("#yard-hint"), `${stage.yard.estimated ? "As estimated. " : ""}Drag to orbit, scroll to zoom`);
   cameras.setUp(stage);
   sketch.setUp(stage);
   if (!stage.rig) setUpControls(stage);

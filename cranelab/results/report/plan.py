@@ -18,7 +18,7 @@ from cranelab.sim.truth import Pose, Truth, transform
 _UNSEEN, _SEEN_BY = (226, 229, 233), ((205, 234, 214), (160, 214, 180))
 _STACK, _LOAD, _INK = (150, 160, 172), (240, 190, 40), (27, 39, 51)
 _ZONES = {"danger": (205, 45, 40), "warning": (226, 140, 0)}
-_WORKER, _BELIEVED = (0, 114, 178), (142, 79, 168)
+_WORKER, _TRACKED = (0, 114, 178), (142, 79, 168)
 _SHIFT = 4  # bits of a pixel, so that slow things do not move in jumps
 _TRAIL_TICKS = 10
 
@@ -59,7 +59,7 @@ class Plan:
                 self._fill(image, _corners_m(to_world, box_m), (110, 120, 132))
         self._load(image, truth, guard.danger_m if guard else self._danger_m)
         for person in guard.people if guard else ():
-            self._dot(image, person.position_m, 0.9, _BELIEVED, 1)
+            self._dot(image, person.position_m, 0.9, _TRACKED, 1)
         for worker in truth.workers:
             self._dot(image, worker.pose.position_m[:2], 0.45, _WORKER)
         return image

@@ -220,10 +220,10 @@ def _signals(landing: Landing, tick: Tick) -> dict[str, float]:
     estimate = status.estimate.error if status.estimate else _UNKNOWN
     sway = status.estimate.sway if status.estimate else _UNKNOWN
     speed, load = (drives.speed, drives.position) if drives else (_UNKNOWN, _UNKNOWN)
-    believed_m = (one.position_m for one in (guard.people if guard else ()))
+    tracked_m = (one.position_m for one in (guard.people if guard else ()))
     return {
         **dict.fromkeys(("person", "corner", "x", "y", "skew", "height"), math.nan),
-        "estimated person": _nearest_m(landing, load, believed_m),
+        "estimated person": _nearest_m(landing, load, tracked_m),
         "danger": guard.danger_m if guard else math.nan,
         "estimated corner": 1000 * _or_nan(status.corner_error_m),
         "contact bound": 1000 * _or_nan(status.contact_error_m),

@@ -114,12 +114,12 @@ def test_a_landing_shows_its_four_twistlocks(tmp_path, monkeypatch):
 
 
 def test_a_guarded_run_shows_its_zone_cameras_and_a_plan_with_the_worker_on_it(tmp_path):
-    keys = [
+    overrides = [
         "perception={holes: ideal, people: ideal}",
         "workers=[{path_m: [[0, 9]]}]",
         "timeout_s=1",
     ]
-    _, folder = run("pick", keys, out=tmp_path, renderer="mesa")
+    _, folder = run("pick", overrides, out=tmp_path, renderer="mesa")
     page = Page((folder / "report.html").read_text("utf-8"))
     assert [span["name"] for span in page.data["phases"]][-1] == "guard"
     assert page.data["plots"][0]["lines"][0]["points"][1][0] == pytest.approx(3, abs=0.5)
