@@ -5,9 +5,14 @@ import pkgutil
 import pytest
 
 NAMES = """
+core.crane.CraneSpec
 core.errors.InputError
 core.errors.MachineError
+core.signals.Detection
+core.signals.Estimate
 core.signals.Speeds
+core.units.Vec3
+core.units.clamp
 doctor.examine
 learning.detection.detect_holes
 learning.eval_page.page.write_evaluation
@@ -27,6 +32,7 @@ runtime.environment
 runtime.playground.Playground
 scenarios.Scenario
 scenarios.load_scenario
+scenarios.controller.AntiswayController
 scenarios.controller.law
 studies.linear.state_space
 studies.suite.running.run_suite
