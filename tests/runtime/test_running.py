@@ -106,7 +106,7 @@ def test_ctrl_c_waits_for_the_tick_to_be_recorded(monkeypatch):
             run("pick", BRIEF, out="out")
     finally:
         assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
-    assert (files("out"), len(list(Recording("out/run.mcap")))) == (["run.mcap"], 1)
+    assert (files("out"), len(list(Recording("out/run.mcap")))) == (["run.log", "run.mcap"], 1)
 
 
 def test_memory_does_not_grow_with_the_run(monkeypatch):
