@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
-from optuna.pruners import PercentilePruner
+from optuna.pruners import SuccessiveHalvingPruner
 from optuna.samplers import BaseSampler, QMCSampler, TPESampler
 from optuna.trial import TrialState, create_trial
 
@@ -18,7 +18,7 @@ from cranelab.studies.tuning.space import Gains, Range
 
 ROUND = 8  # trials that run at once. It is fixed, so the result does not depend on the jobs
 _SCREENING_SEEDS = 2
-_KEPT_PERCENTILE = 35  # of the finished trials' costs on those seeds
+_KEPT_ONE_IN = 3  # of all the trials so far, by their cost on those seeds
 _HOPELESS = 1.3  # times the best one's cost on the screening seeds
 
 _log = logging.getLogger(__name__)
@@ -50,13 +50,13 @@ class Search:
         self.ranked = [own := Candidate({}, self._costs([{}], self._seeds, math.inf)[0])]
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sobol, tpe = _samplers(seed)
-        study = optuna.create_study(pruner=PercentilePruner(_KEPT_PERCENTILE, n_startup_trials=1))
+        pruner = SuccessiveHalvingPruner(min_resource=1, reduction_factor=_KEPT_ONE_IN)
+        study = optuna.create_study(pruner=pruner)
         study.add_trial(
             create_trial(
                 params=dict(start),
                 distributions=self._space,
                 value=own.cost_s,
-                intermediate_values={0: fmean(own.costs_s[:_SCREENING_SEEDS])},
             )
         )
         for index in range(rounds):
@@ -75,10 +75,13 @@ class Search:
         ]
         # One run that lasts this long is enough to rule its gains out.
         longest_s = _HOPELESS * sum(self.ranked[0].costs_s[:_SCREENING_SEEDS])
-        screened = map(Candidate, gains, self._costs(gains, first, longest_s))
+        screened = zip(
+            trials, map(Candidate, gains, self._costs(gains, first, longest_s)), strict=True
+        )
         kept = {}
-        for trial, candidate in zip(trials, screened, strict=True):
-            trial.report(candidate.cost_s, step=0)
+        # Best first, since the pruner judges each against those before it.
+        for trial, candidate in sorted(screened, key=lambda pair: pair[1].cost_s):
+            trial.report(candidate.cost_s, step=1)
             if trial.should_prune():
                 study.tell(trial, state=TrialState.PRUNED)
             else:
