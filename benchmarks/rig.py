@@ -161,12 +161,12 @@ def _trial(name: str, seed: int, equipment: Equipment) -> dict[str, Any]:
 
         def step_with_the_fault() -> None:
             """In the PLC's cycle that first shows it."""
-            del emulator.step
+            del emulator.serve_a_tick
             shown.append(time.monotonic())
             (OURS_TO_STOP | THE_DRIVES_TO_STOP | STALLS)[name](emulator, cable, run)
-            emulator.step()
+            emulator.serve_a_tick()
 
-        emulator.step = step_with_the_fault
+        emulator.serve_a_tick = step_with_the_fault
         while not shown:
             time.sleep(0.001)
         [fault_s] = shown

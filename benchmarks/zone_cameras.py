@@ -27,7 +27,7 @@ from cranelab.hil.pictures import as_pixels
 from cranelab.perception.people.sensor import ZoneChannel, ZoneSensor
 from cranelab.perception.people.view import ViewCheck
 from cranelab.runtime.emulator.streams import beacon_px
-from cranelab.runtime.simulation import new_plant
+from cranelab.runtime.world import new_plant
 from cranelab.scenarios import Scenario, build, site
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import SimCamera

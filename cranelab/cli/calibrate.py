@@ -60,8 +60,9 @@ def mounting(recording: RecordingPath, rig: RigPath = None, out: NewRigPath = No
     found = calibrate_mounting(take)
     (x_m, y_m), placed = take.mission.slot_m, take.mission.job_from != "here"
     place = f", its middle at x {x_m:.3f} m and y {y_m:.3f} m" if placed else ""
+    top_m = take.nominal.first_landing.top_m
     say(
-        f"The zeros take the container's top to be {take.nominal.job.top_m:.3f} m up{place}, and"
+        f"The zeros take the container's top to be {top_m:.3f} m up{place}, and"
         " its sides square to the crane. Check that before using them."
     )
     if not placed:

@@ -46,13 +46,13 @@ def enter_key() -> threading.Event:
 def commentary() -> Callable[["Progress"], None]:
     """A line for each change. A stalled terminal must not hold up the run."""
     lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-    said = ""
+    said: Progress | None = None
 
     def say(now: "Progress") -> None:
         nonlocal said
-        news = ": ".join(filter(None, (now.phase, now.reason))) or "drawing the report"
-        if news != said:
-            said = news
+        if not (said and now.says_the_same_as(said)):
+            said = now
+            news = ": ".join(filter(None, (now.phase, now.reason))) or "drawing the report"
             clock = f"{now.time_s:6.1f} s  " if now.phase else ""
             lines.put(clock + printable(news.partition("\n")[0]))
 

@@ -19,7 +19,6 @@ from cranelab.perception.frames import halved
 from cranelab.runtime import draft
 from cranelab.runtime.monitor import Moment, Monitor, Picture, WatchedRun
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
-from cranelab.scenarios.directing import BY_HAND
 from cranelab.sim.walks import along_m
 
 _MIN_WIDTH_PX = 320
@@ -95,7 +94,7 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
         "drives_age_s": drives and age_s + tick.now_s - drives.measured_s,
         "phase": status.phase,
         "reason": status.reason,
-        "by_hand": status.reason == BY_HAND,
+        "by_hand": status.by_hand,
         "guard": status.guard and {"state": status.guard.state, "reason": status.guard.reason},
         "height_m": status.height_m,
         "error_mm": status.corner_error_m and 1000 * status.corner_error_m,
@@ -109,7 +108,7 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
 
 
 def _samples(run: WatchedRun, after_s: float, now: Moment) -> list[list[float | None]]:
-    arm_m = math.hypot(*run.nominal.job.container.corner_hole_m((1, 1)))
+    arm_m = math.hypot(*run.nominal.first_landing.container.corner_hole_m((1, 1)))
 
     def at_a_corner(triple: tuple[float, float, float], scale: float) -> list[float | None]:
         return [round(scale * value, 3) for value in (*triple[:2], arm_m * triple[2])]

@@ -19,14 +19,14 @@ def is_estimated(run: WatchedRun) -> bool:
 
 def standing(run: WatchedRun) -> dict[str, Any]:
     """What stays the same through a run. Of a real yard, only the target is known."""
-    scene, size = build.scene(run.scenario), run.nominal.job.container
+    scene, size = build.scene(run.scenario), run.nominal.first_landing.container
     yard, simulated = scene.yard, not is_estimated(run)
     others = (slot for slot in yard.slots if slot != yard.target)
     members = gantry.members(yard, scene.trolley_height_m)
     return {
         "container_m": [*size.half_extent_m, size.height_m],
         "estimated": not simulated,
-        "top_m": run.nominal.job.top_m,
+        "top_m": run.nominal.first_landing.top_m,
         "containers": [_place(yard.pose(slot)) for slot in others] if simulated else [],
         "gantry": [one[:2] for one in members] if simulated else [],
         "spreader": [one[:2] for one in spreader.blocks(size, scene.sheaves_m)],
@@ -49,7 +49,7 @@ def moving(run: WatchedRun, now: Moment) -> dict[str, Any]:
         }
     if drives is None:
         return known
-    (x_m, y_m, skew_rad), (spec, job, _) = drives.position, run.nominal
+    (x_m, y_m, skew_rad), spec = drives.position, run.nominal.crane
     sway, error = (
         (status.estimate.sway, status.estimate.error) if status.estimate else ((0,) * 3, None)
     )
@@ -57,14 +57,15 @@ def moving(run: WatchedRun, now: Moment) -> dict[str, Any]:
     target = [one - off for one, off in zip(at, error, strict=True)] if error else (0, 0, 0)
     return known | {
         "spreader": [*at[:2], spec.feet_height_m(drives.rope_length_m, drives.rope_load_n), at[2]],
-        "target": [*target[:2], job.top_m, target[2]],
+        "target": [*target[:2], run.nominal.first_landing.top_m, target[2]],
         "trolley": [x_m, y_m, spec.trolley_height_m, skew_rad],
     }
 
 
 def zones(run: WatchedRun, now: Moment, drafts: list[Any]) -> list[dict[str, Any]]:
     """Each has a `kind` and a `polygon_m`, and a fixed one a `name`. A rig's may be a `draft`."""
-    (spec, job, guard), tick = run.nominal, now.tick
+    spec, guard, tick = run.nominal.crane, run.nominal.guard, now.tick
+    half_m = run.nominal.first_landing.container.half_extent_m
     if guard is None:
         return []
     found: list[dict[str, Any]] = [
@@ -75,7 +76,7 @@ def zones(run: WatchedRun, now: Moment, drafts: list[Any]) -> list[dict[str, Any
     if tick.telemetry and tick.status.guard and all(map(math.isfinite, tick.telemetry.position)):
         reaches_m = {"warning": guard.warning_m(spec.axes), "danger": tick.status.guard.danger_m}
         for kind, reach_m in reaches_m.items():
-            outline_m = around_load_m(job.container.half_extent_m, tick.telemetry.position, reach_m)
+            outline_m = around_load_m(half_m, tick.telemetry.position, reach_m)
             found.append({"kind": kind, "polygon_m": outline_m.round(2).tolist()})
     return found
 

@@ -1,211 +1,136 @@
-"""Estimator, sequence, controller and supervisor, stepped together. Pure: it is given the time."""
+"""The autopilot: estimator, command source and safety filter. It is pure, and is given the time."""
 
-from collections.abc import Sequence as Many
+from collections.abc import Sequence
 from dataclasses import replace
 
-from cranelab.control import commit, limits
-from cranelab.control.controllers.hoist import Hoist
 from cranelab.control.controllers.steering import Steering
 from cranelab.control.estimation.estimator import Estimator
-from cranelab.control.params import DEFAULT_PARAMS
-from cranelab.control.safety.filter import supervise
-from cranelab.control.safety.guard import Guard, SafetyLimits
-from cranelab.control.safety.interlock import ControlAuthority, PickInterlock
-from cranelab.control.sequence import Sequence
-from cranelab.control.set_down import SetDown
-from cranelab.control.state import Intent, State
-from cranelab.core.crane import AXIS_NAMES, TWISTLOCK_REACH_M, CraneSpec, Landing
+from cranelab.control.estimation.stall import StallMonitor
+from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
+from cranelab.control.safety.filter import Filtered, SafetyFilter
+from cranelab.control.safety.interlock import SIMULATED_OPERATOR, ControlAuthority
+from cranelab.control.state import State
+from cranelab.control.tasks.axis_test import AxisTest
+from cranelab.control.tasks.executor import JobExecutor
+from cranelab.control.tasks.manual_jog import ManualJog
+from cranelab.control.tasks.source import Task
+from cranelab.core.crane import AxisName
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.protocols import Controller
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import (
     Command,
-    Estimate,
+    MotionRequest,
     Observation,
     Phase,
     RigState,
-    Speeds,
     Status,
     Telemetry,
 )
-from cranelab.core.zones import GuardSpec, axis_speeds
 
-NO_TELEMETRY = "no fresh telemetry from the drives"
-_ON_THE_LOAD = (Phase.LOCK, Phase.UNLOCK, Phase.LIFT, Phase.DONE)
-_OVER = (Phase.FAULT, Phase.DONE)
+_SIMULATED_RIG = RigState(enabled=True, ready=True)
+_BY_HAND = Reason(Code.BY_HAND)
 
 
 class Autopilot:
+    """A `Commander`, the same in simulation, on a rig and in a replay."""
+
     def __init__(
         self,
-        spec: CraneSpec,
-        landing: Landing,
-        controller: Controller,
-        tick_s: float,
-        guard: GuardSpec | None = None,
-        authority: ControlAuthority | None = None,
-        *,
-        enforces: bool = True,
+        nominal: NominalConfig,
+        task: Task,
+        steering: Steering,
+        authority: ControlAuthority,
+        params: AutopilotParams,
     ) -> None:
-        """On a real rig it has a `mandate`, and each step is given the rig's state.
+        self._task, self._steering, self._params = task, steering, params
+        self._estimator = Estimator(nominal.crane, task.leg, params)
+        self._filter = SafetyFilter(nominal, authority, params)
+        self._stalls = StallMonitor(nominal.crane, authority.manual, params.safety)
+        self._jog: ManualJog | None = None
 
-        Unless it `enforces`, the controller's speeds go out as they are, and are only judged.
-        """
-        if authority:
-            landing = replace(landing, sheltered=False)
-        self._bare, self._tick_s, self._enforces = spec, tick_s, enforces
-        self._sequence = (
-            SetDown(spec, landing) if landing.carrying else Sequence(spec, landing, authority)
-        )
-        self._observer = Estimator(spec, landing, tick_s)
-        spec = self._observer.spec
-        self._manual = authority.manual if authority else frozenset()
-        self._guard = Guard(guard, spec, landing) if guard else None
-        self._interlock = PickInterlock(authority) if authority else None
-        slowed = _slowed(spec, guard) if guard else spec
-        self._steering = Steering(
-            slowed, controller, tick_s, self._manual if enforces else AXIS_NAMES
-        )
-        self._hoist = Hoist(spec.axes.hoist, tick_s)
-        self._last = Command(until_s=0.0)
+    def jog(self, jog: ManualJog | None) -> None:
+        """Takes control from the task, once any landing is finished. None gives it back."""
+        self._jog = jog
+
+    def use(self, controller: Controller) -> None:
+        self._steering.use(controller)
 
     def step(
         self,
         now_s: float,
         telemetry: Telemetry | None,
-        observations: Many[Observation],
+        observations: Sequence[Observation],
         rig: RigState | None = None,
     ) -> tuple[Command, Status]:
-        telemetry, rig, permit = limits.usable(telemetry, now_s), rig or RigState(), SafetyLimits()
-        if self._guard is not None:
-            # It watches on through a fault, so that nobody comes or goes unnoticed.
-            permit = self._guard.step(
-                now_s, telemetry, observations, self._last, acknowledged=rig.acknowledged
+        task, rig, last, state = self._task, rig or _SIMULATED_RIG, self._filter.last, None
+        if telemetry and telemetry.is_usable(now_s):
+            state = self._estimator.step(
+                now_s, telemetry, observations, last, task.leg, is_at_place=task.is_at_place
             )
-        if rig.fault or (self._interlock and telemetry is None):
-            self._sequence.abort(rig.fault or NO_TELEMETRY)
-        command, status = self._fly(now_s, telemetry, observations, permit, rig)
-        if permit.status is None:
-            return command, status
-        held = permit.stops and not status.halted and status.phase not in _OVER
-        return replace(command, alarm=permit.alarm), replace(
-            status, guard=permit.status, reason=permit.status.reason if held else status.reason
-        )
+        if rig.fault:
+            task.abort(Reason.of(Code.RIG_FAULT, detail=rig.fault))
+        jog = self._jog if task.is_interruptible else None
+        by_hand = task.by_hand or jog is not None
+        limits = self._filter.assess(now_s, state, observations, rig, by_hand=by_hand)
+        if state is None or jog or rig.ending:
+            task.suspend()
+            request = jog.request(now_s) if jog else MotionRequest(power=False)
+        else:
+            request = task.step(state, limits)
+        filtered = self._filter.apply(request)
+        is_over = task.phase in (Phase.DONE, Phase.FAULT)
+        stop = None if is_over else limits.stop
+        cause = task.cause if is_over else stop or self._cause(state, filtered, jog)
+        return filtered.command, self._status(state, filtered, cause, stop is not None, by_hand)
 
-    def _fly(
+    def _cause(
+        self, state: State | None, filtered: Filtered, jog: ManualJog | None
+    ) -> Reason | None:
+        cause = filtered.refusal or (_BY_HAND if jog else self._task.cause)
+        stall = self._stalls.step(state.telemetry, filtered.command) if state else None
+        if stall and cause and cause.code.severity.holds:
+            return replace(cause, causes=(*cause.causes, stall))
+        return stall or cause
+
+    def _status(
         self,
-        now_s: float,
-        telemetry: Telemetry | None,
-        observations: Many[Observation],
-        permit: SafetyLimits,
-        rig: RigState,
-    ) -> tuple[Command, Status]:
-        until_s, sequence = now_s + limits.COMMAND_LIFE_S, self._sequence
-        if sequence.phase is Phase.FAULT:
-            return self._stop(until_s, sequence.reason)
-        if telemetry is None or rig.ending:
-            return self._stop(until_s, rig.ending or NO_TELEMETRY)
-
-        looking = sequence.phase not in _ON_THE_LOAD
-        hits = self._observer.look(now_s, telemetry, observations) if looking else {}
-        now, estimate = self._observer.situation(
-            now_s, telemetry, self._last, permit, looking=looking
-        )
-        if self._interlock:
-            halt = self._interlock.halt_in(sequence.phase, now, rig)
-            now = replace(now, permit=replace(permit, halt=halt))
-        intent = sequence.step(now)
-        speeds = self._steer(now, estimate if intent.steer else None)
-        speeds = intent.unseen_speeds or speeds
-        if self._interlock and self._steering.failure:
-            sequence.abort(self._steering.failure)  # no other law takes over a real crane
-            return self._stop(until_s, sequence.reason)
-        wanted = Command(
-            until_s=until_s,
-            x_mps=speeds.x_mps,
-            y_mps=speeds.y_mps,
-            skew_radps=speeds.skew_radps,
-            payout_mps=self._payout_mps(now, intent),
-            lock=intent.lock,
-        )
-        self._last, overrides = self._supervise(wanted, now, intent)
-        if not self._enforces:
-            self._last = self._last.with_speeds((*speeds, self._last.payout_mps))
-        if abs(self._last.payout_mps - wanted.payout_mps) > 0.01:
-            self._hoist.stop()  # the plan would run on ahead of the drive
-        halt = "" if sequence.phase in _OVER else now.permit.halt
-        if self._interlock and self._interlock.power and sequence.phase not in _OVER:
-            self._last = replace(self._last, power=True)
-        forecast = now.at_contact
-        return self._last, Status(
-            phase=sequence.phase,
-            reason=halt or sequence.reason,
-            height_m=now.height_m - self._observer.lead_m,
+        state: State | None,
+        filtered: Filtered,
+        cause: Reason | None,
+        halted: bool,
+        by_hand: bool,
+    ) -> Status:
+        estimate, forecast = (state.estimate, state.at_contact) if state else (None, None)
+        hits = self._estimator.hits if state else {}
+        return Status(
+            phase=self._task.phase,
+            cause=cause,
+            height_m=state.height_m - state.lead_m if state else None,
             estimate=estimate,
-            corner_error_m=now.error_m if estimate else None,
-            contact_error_m=forecast.bound_m(commit.ABORT_SIGMAS) if forecast else None,
+            corner_error_m=state.error_m if state and estimate else None,
+            contact_error_m=forecast.bound_m(self._params.landing.abort_sigmas)
+            if forecast
+            else None,
             target_boxes_px={name: hole.box_px for name, hole in hits.items()} or None,
-            overrides=overrides,
-            halted=bool(halt),
-        )
-
-    def _stop(self, until_s: float, reason: str) -> tuple[Command, Status]:
-        self._hoist.stop()
-        self._steering.release()
-        self._last = Command(until_s=until_s)
-        return self._last, Status(phase=self._sequence.phase, reason=reason)
-
-    def _steer(self, now: State, estimate: Estimate | None) -> Speeds:
-        if estimate is None:
-            return self._steering.release()
-        # Climbing out from between higher stacks leaves no room for a law that may be the trouble.
-        stacks_m = self._observer.safe_m - limits.SAFE_CLEARANCE_M
-        climbing = self._sequence.phase in (Phase.HOLD, Phase.ALIGN)
-        hemmed_in = climbing and stacks_m > 0 and now.height_m < stacks_m + TWISTLOCK_REACH_M
-        goal = (0.0, 0.0, -now.skew_excess_rad)
-        speeds = self._steering.speeds(
-            estimate, goal, self._last.speeds, reserve=hemmed_in and self._enforces
-        )
-        if self._steering.failure:
-            self._sequence.fail(self._steering.failure)
-        return speeds
-
-    def _payout_mps(self, now: State, intent: Intent) -> float:
-        if intent.height_m is None:
-            return self._hoist.stop()
-        if "hoist" in self._manual:
-            self._hoist.follow(now.height_m)
-        most_mps = min(
-            intent.hoist_mps, now.permit.hoist_goal_mps - DEFAULT_PARAMS.hoist.max_correction_mps
-        )
-        payout_mps = self._hoist.payout_mps(
-            now.height_m, now.telemetry.payout_mps, intent.height_m, most_mps
-        )
-        return payout_mps if intent.may_lower else min(payout_mps, 0.0)
-
-    def _supervise(
-        self, wanted: Command, now: State, intent: Intent
-    ) -> tuple[Command, tuple[str, ...]]:
-        sight = now.sight
-        committed = self._sequence.phase is Phase.LAND and (
-            sight.unseen_s <= limits.MAX_UNSEEN_S or now.height_m <= TWISTLOCK_REACH_M + 0.02
-        )
-        aloft = now.height_m > self._observer.safe_m and not sight.trouble
-        return supervise(
-            wanted,
-            last=self._last,
-            telemetry=now.telemetry,
-            spec=self._bare,
-            may_move=sight.is_fresh or committed or (aloft and intent.unseen_speeds is not None),
-            may_lower=sight.is_fresh or committed or aloft,
-            dt_s=self._tick_s,
-            permit=now.permit,
+            overrides=filtered.overrides,
+            guard=self._filter.guard_status,
+            halted=halted,
+            by_hand=by_hand,
         )
 
 
-def _slowed(spec: CraneSpec, guard: GuardSpec) -> CraneSpec:
-    """So that a controller plans with the speeds that the guard will let through."""
-    x_mps, y_mps, *_ = axis_speeds(spec.axes, guard.full_mps)
-    trolley, gantry = (
-        replace(spec.axes.trolley, max_speed=x_mps),
-        replace(spec.axes.gantry, max_speed=y_mps),
-    )
-    return replace(spec, axes=replace(spec.axes, trolley=trolley, gantry=gantry))
+def build_autopilot(
+    nominal: NominalConfig,
+    controller: Controller,
+    authority: ControlAuthority = SIMULATED_OPERATOR,
+    params: AutopilotParams = DEFAULT_PARAMS,
+    *,
+    axis_test: AxisName | None = None,
+) -> Autopilot:
+    """For the nominal config's job or, in its place, for the test of one axis."""
+    steering = Steering(controller, nominal.guard, authority, params)
+    task: Task = JobExecutor(nominal.legs, steering, authority, params)
+    if axis_test:
+        task = AxisTest(axis_test, nominal.legs[0])
+    return Autopilot(nominal, task, steering, authority, params)

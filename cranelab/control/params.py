@@ -255,6 +255,177 @@ class AntiswayParams:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class SightParams:
+    """How old what the spreader's cameras report may be."""
+
+    # Without a frame, or without the target's hole, from one camera. Chosen: several frames.
+    stale_after_s: float = 0.5
+    # Beyond which a frame is ignored. Chosen.
+    max_frame_age_s: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AcquireParams:
+    """The search for the target. Heights are above the safe height."""
+
+    # Before it moves, in case the target is already in view. Chosen.
+    first_look_s: float = 2.0
+    # In turn: high for a wide view, then low for fog. Tuned.
+    heights_m: tuple[float, ...] = (2.0, 0.3)
+    # At each. Chosen: about one swing.
+    dwell_s: float = 8.0
+    # Along a carried load, from the slot. Derived: at each, one end of the target shows.
+    lookouts_m: tuple[float, ...] = (0.8, -0.8, 1.3, -1.3, 0.0)
+    # The height of those look-outs, and the band in which it sets off for one. Tuned.
+    lookout_height_m: float = 0.1
+    lookout_band_m: tuple[float, float] = (-0.05, 1.1)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApproachParams:
+    """From the first sight of the target down to the decision height."""
+
+    # The height that is kept, and more for each metre of swing, to keep the holes in view. Tuned.
+    funnel_foot_m: float = 0.6
+    funnel_slope: float = 2.5
+    # The swing under which it descends, and that over which it climbs again. Tuned.
+    open_swing_m: tuple[float, float] = (0.1, 0.25)
+    # The same between higher stacks. Derived: half of the narrowest gap, for the second.
+    hemmed_swing_m: tuple[float, float] = (0.06, 0.15)
+    # Added to the tolerance that the forecast's sigmas must fit before a descent, and more for
+    # each metre of height above the first, since far views are noisier. Tuned.
+    sigma_margin_m: float = 0.005
+    sigma_margin_per_m: float = 0.01
+    # Where it waits for a calm moment, the holes still in view. Derived from the default lens.
+    hover_height_m: float = 0.34
+    # There, before it climbs to try again; and aloft, before the wait counts as a hold. Chosen.
+    hover_timeout_s: float = 30.0
+    align_timeout_s: float = 20.0
+    # From an abort until the holes must be in sight again. Derived from the hoist's ramps.
+    reacquire_s: float = 4.0
+    # Within which a height has been reached. Chosen.
+    arrived_m: float = 0.03
+    # Kept clear of the end of the skew drive's travel, and how far beyond it may land. Chosen.
+    skew_end_rad: float = math.radians(0.1)
+    max_skew_excess_rad: float = 0.002
+    # From capture to report. Derived: `max_unseen_s`, less the descent from the last sight.
+    max_latency_s: float = 0.65
+    # How far gusts may move the equilibrium in a second, for a box that is lifted in the open.
+    # Tuned: with more, an empty one can swing across a 0.4 m gap.
+    max_gusts_m: float = 0.021
+    # A record of n samples may be a lull, so its limit is lower by this over n. Tuned.
+    lull_samples: float = 3.4
+    # It may descend while the first samples come in, as if it had this many. Tuned.
+    grace_samples: int = 16
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LandingParams:
+    """The final descent, and the work of the twistlocks."""
+
+    # The final descent starts between these. Derived: from lower down, the hoist would still be
+    # gathering speed at its braking height.
+    decision_height_m: float = 0.42
+    min_decision_height_m: float = 0.31
+    # Chosen.
+    touchdown_mps: float = 0.2
+    # The longest forecast, since the cameras correct until this last stretch. Tuned.
+    forecast_s: float = 0.8
+    # The error predicted at contact, for the final descent to start. Tuned.
+    max_expected_m: float = 0.014
+    # Added to it, to start and at the braking height, before it is held to the tolerance. Tuned.
+    start_sigmas: float = 1.2
+    abort_sigmas: float = 2.2
+    # The last of the height from which it can stop, in which `abort_sigmas` applies. Tuned.
+    deciding_m: float = 0.02
+    # That a stop must leave under the twistlocks' points. Chosen, to cover the height's errors.
+    stop_clearance_m: float = 0.025
+    # How much higher it may be than the hoist says. Chosen.
+    height_margin_m: float = 0.012
+    # Without a report of a hole, before it counts as lost. Chosen: a few frames.
+    lost_after_s: float = 0.25
+    # From the last sight of the holes until the points reach them. Chosen.
+    max_unseen_s: float = 1.0
+    # Where it gives up, if the target is lower than the plan says. Chosen.
+    lowest_m: float = -0.15
+    # How far into the holes the castings steer the points, and the gap at which a load touches.
+    guided_depth_m: float = 0.03
+    touching_gap_m: float = 0.015
+    # Of the planned height and of the target, for a load to be unlocked. Chosen.
+    stands_within_m: float = 0.1
+    stands_off_by_m: float = 0.04
+    # With slack ropes, before a seating is judged; and seated, before the locks turn. Chosen.
+    settle_s: float = 0.4
+    # Chosen.
+    max_bad_seatings: int = 3
+    lock_timeout_s: float = 6.0
+    # Chosen slow, because slack rope comes taut at this speed.
+    lift_mps: float = 0.15
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TravelParams:
+    """A move over the stacks. Heights are of the load, above the highest stack near its way."""
+
+    # At which it sets off, to which it climbs, and to which it comes down from half way. Chosen.
+    start_height_m: float = 0.6
+    cruise_height_m: float = 2.0
+    arrival_height_m: float = 1.1
+    # To each side of the way, in which a stack counts. Chosen: over the safety filter's margins.
+    corridor_m: float = 3.5
+    # Of its aim, to have arrived. Derived: the target's holes are then in view.
+    arrived_m: float = 0.3
+    # Below which the drives are at rest, so that a shaped move can start. Chosen.
+    still_mps: float = 0.003
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SteeringParams:
+    """When a controller, which may be a user's, counts as failed."""
+
+    # Further from the target than at its best. Derived: damping a swing takes about half this.
+    runaway_m: float = 1.0
+    # Of swing that its own commands have added, and not taken out again. Chosen.
+    pumped_m: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SafetyParams:
+    """The safety filter's margins. All are chosen."""
+
+    # Of the bare spreader's weight: under this, the ropes carry nothing.
+    slack_share: float = 0.5
+    # That may be paid out once they are slack. It is more than a landing takes to settle.
+    max_slack_m: float = 0.2
+    # Under the load, when the cameras or an operator see it, and when it moves by the plan alone.
+    seen_clearance_m: float = 0.1
+    unseen_clearance_m: float = 0.5
+    # How far a stack may stand from the plan, before and after the cameras have found the block.
+    # The first is 1 m of shift, and 5° of turn at a box's end.
+    unlocated_m: float = 1.5
+    located_m: float = 0.15
+    # The least swing that is allowed for, beside a stack.
+    sway_m: float = 0.5
+    # The swing within which the load may go down past the stacks around its target.
+    max_corridor_m: float = 0.3
+    # The error predicted at contact, for it to go down onto the target: twice the tolerance.
+    max_contact_error_m: float = 0.05
+    # Below the target's planned top, to which it may then be lowered.
+    overtravel_m: float = 0.6
+    # The least height at which a camera's failure stops a hovering spreader where it is.
+    lowest_stop_m: float = 0.3
+    # That an operator may ask of trolley, gantry and hoist.
+    jog_mps: float = 0.25
+    # A person's course is followed this far ahead, since a stop must not come during a landing.
+    landing_lookahead_s: float = 2.5
+    # Unseen, before a person has vanished.
+    vanished_after_s: float = 2.0
+    # A drive that is asked for this much, and shows a quarter of it for this long, has stalled.
+    stall_mps: float = 0.02
+    stall_s: float = 1.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AutopilotParams:
     """Every parameter of the autopilot, in groups."""
 
@@ -268,6 +439,13 @@ class AutopilotParams:
     hoist: HoistParams = HoistParams()
     shaping: ShapingParams = ShapingParams()
     antisway: AntiswayParams = AntiswayParams()
+    sight: SightParams = SightParams()
+    acquire: AcquireParams = AcquireParams()
+    approach: ApproachParams = ApproachParams()
+    landing: LandingParams = LandingParams()
+    travel: TravelParams = TravelParams()
+    steering: SteeringParams = SteeringParams()
+    safety: SafetyParams = SafetyParams()
 
 
 DEFAULT_PARAMS = AutopilotParams()

@@ -14,6 +14,8 @@ TWISTLOCK_REACH_M = 0.11  # the points hang this far below the feet
 SHEAVE_HEIGHT_M = 1.3  # the ropes hold the spreader this far above them
 PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still find its hole
 STACK_TOLERANCE_M = (0.025, 0.038)  # across and along, as ISO 1496-1 tests a stack
+SAFE_CLEARANCE_M = 1.0  # above the stacks, where a crane that waits counts as held
+LIFT_HEIGHT_M = 0.3  # the spreader rises this far to finish a pick or a set-down
 SPREADER_DROP_M = 0.7  # of its centre of mass, below its sheaves
 
 AxisName = Literal["trolley", "gantry", "skew", "hoist"]
@@ -36,6 +38,10 @@ class AxisSpec:
     def behind_s(self) -> float:
         return self.lag_s + self.delay_s
 
+    def stopping_distance(self, speed: float) -> float:
+        delay_s = self.behind_s + self.max_accel / self.max_jerk
+        return abs(speed) * delay_s + speed**2 / (2 * self.max_accel)
+
     def stopping_speed(self, room: float) -> float:
         """The speed from which the axis just stops within `room`, lag and jerk included."""
         slowing = self.max_accel * (self.behind_s + self.max_accel / self.max_jerk)
@@ -55,6 +61,14 @@ class Axes:
     @property
     def horizontal(self) -> tuple[AxisSpec, AxisSpec, AxisSpec]:
         return self.trolley, self.gantry, self.skew
+
+    def capped(self, x_mps: float, y_mps: float) -> "Axes":
+        """With the trolley and the gantry no faster than this."""
+        return replace(
+            self,
+            trolley=replace(self.trolley, max_speed=min(self.trolley.max_speed, x_mps)),
+            gantry=replace(self.gantry, max_speed=min(self.gantry.max_speed, y_mps)),
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,7 +126,7 @@ class CraneSpec:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Landing:
-    """What the yard's planning system would send. The container is only roughly where it says."""
+    """The geometry of one pick or set-down, from the plan. The target is only roughly there."""
 
     container: ContainerSize
     slot_m: Vec2
@@ -122,3 +136,13 @@ class Landing:
     clearance_m: float  # to a stack that stands beside it; infinite if none does
     sheltered: bool = False  # the stacks on both its sides are at least as high
     carrying: bool = False  # it is to be set down, on a container of its size whose top is `top_m`
+
+    @property
+    def stacks_above_m(self) -> float:
+        """How far the stacks beside it rise above the target."""
+        return max(self.neighbours_top_m - self.top_m, 0.0)
+
+    @property
+    def safe_height_m(self) -> float:
+        """Above the target, where the load can swing freely over the stacks beside it too."""
+        return self.stacks_above_m + SAFE_CLEARANCE_M

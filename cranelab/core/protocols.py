@@ -1,7 +1,7 @@
 """The seams between the loop and whatever rig it has."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from cranelab.core.crane import CraneSpec
 from cranelab.core.signals import (
@@ -52,7 +52,7 @@ class Detector(Protocol):
 
 
 class Controller(Protocol):
-    """The x, y and skew law."""
+    """The feedback controller of x, y and skew."""
 
     def reset(self, spec: CraneSpec) -> None:
         """Called each time that it is about to be given control."""
@@ -61,7 +61,23 @@ class Controller(Protocol):
         """Bring `estimate.error` to `goal`. `applied` is what the drives were last really sent."""
 
 
-class Pilot(Protocol):
+class Readings(NamedTuple):
+    telemetry: Telemetry | None
+    observations: tuple[Observation, ...]
+    state: RigState | None  # None from a simulated crane that has no fault
+
+
+class Rig(Clock, Protocol):
+    """What an episode runs on."""
+
+    def read(self) -> Readings: ...
+
+    def write(self, command: Command) -> None: ...
+
+
+class Commander(Protocol):
+    """What an episode asks for commands: the autopilot, or a stand-in for it."""
+
     def step(
         self,
         now_s: float,

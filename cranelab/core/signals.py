@@ -7,7 +7,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cranelab.core.probability import LOG_ODDS_PER_MARGIN, to_log_odds
+from cranelab.core.reasons import Code, Reason, is_same, text
 from cranelab.core.units import Pixels, Vec2, Vec3
+
+MAX_TELEMETRY_AGE_S = 0.1
+COMMAND_LIFE_S = 0.1
 
 
 class Speeds(NamedTuple):
@@ -53,6 +57,9 @@ class Telemetry:
         total = sum(numbers) + self.rope_length_m + self.payout_mps + self.rope_load_n
         return 0.0 <= now_s - self.measured_s <= max_age_s and math.isfinite(total)
 
+    def is_usable(self, now_s: float) -> bool:
+        return self.is_fresh(now_s, MAX_TELEMETRY_AGE_S) and self.rope_length_m > 0
+
     @property
     def positions(self) -> tuple[float, float, float, float]:
         """Of trolley, gantry, skew and hoist."""
@@ -64,6 +71,15 @@ class Telemetry:
 
     def all_locks(self, state: Lock) -> bool:
         return self.locks.count(state) == len(self.locks)
+
+
+class MotionRequest(NamedTuple):
+    """What a command source asks for. Only the safety filter makes a `Command` of it."""
+
+    speeds: Speeds = Speeds()
+    payout_mps: float = 0.0
+    lock: LockRequest = LockRequest.KEEP
+    power: bool = True  # false lets the drives close their brakes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -189,6 +205,14 @@ class Observation:
     holes: tuple[Hole, ...] = ()
     people: tuple[Person, ...] = ()
 
+    @property
+    def trouble(self) -> Reason | None:
+        if self.health is Health.OK:
+            return None
+        own = {Health.UNPROVEN: Code.CAMERA_UNPROVEN, Health.MOVED: Code.CAMERA_MOVED}
+        code = own.get(self.health, Code.CAMERA_UNHEALTHY)
+        return Reason.of(code, camera=self.camera, health=self.health.value)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Estimate:
@@ -238,9 +262,13 @@ class Tracked:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GuardStatus:
     state: GuardState
-    reason: str
+    cause: Reason | None
     danger_m: float  # how far the danger zone now reaches from the load
     people: tuple[Tracked, ...]
+
+    @property
+    def reason(self) -> str:
+        return text(self.cause)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -248,15 +276,24 @@ class Status:
     """What the autopilot thought when it gave a command."""
 
     phase: Phase
-    reason: str = ""  # why it waits or has stopped; empty while the move goes well
+    cause: Reason | None = None  # why it waits, breaks off or has stopped
     height_m: float | None = None  # of the feet above the target
     estimate: Estimate | None = None
     corner_error_m: float | None = None  # at the worst twistlock, now
     contact_error_m: float | None = None  # a bound on the same at contact, if it went down now
     target_boxes_px: dict[str, tuple[float, float, float, float]] | None = None  # new this tick
-    overrides: tuple[str, ...] = ()  # the supervisor's rules that changed the command
+    overrides: tuple[str, ...] = ()  # the safety filter's rules that changed the command
     guard: GuardStatus | None = None
-    halted: bool = False  # a real rig's interlock keeps the crane still, for `reason`
+    halted: bool = False  # the safety filter keeps the whole crane still, for `cause`
+    by_hand: bool = False  # an operator steers by eye
+
+    @property
+    def reason(self) -> str:
+        return text(self.cause)
+
+    def is_news_after(self, before: "Status | None") -> bool:
+        """Whether the phase or the kind of reason has changed, and not only a figure."""
+        return not (before and self.phase is before.phase and is_same(self.cause, before.cause))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -99,6 +99,9 @@ class RigDrives:
                 axis.let_go()  # a PLC may stop the drives itself, as the enable is released
             if fault := axis.observe(now_s, measured_s, values):
                 faults.append(f"{name}: {fault}")
+        telemetry = self._telemetry(measured_s, values) if sound else None
+        if telemetry and not (faults or telemetry.is_usable(self._clock.now_s)):
+            faults.append("no fresh telemetry from the drives")
         pressed = sound and operator is not None and _is_on(operator.acknowledge, values)
         self.state = RigState(
             enabled=enabled,
@@ -107,7 +110,7 @@ class RigDrives:
             fault=self.state.fault or "; ".join(faults),
         )
         self._pressed, self._has_status = pressed, self._has_status or sound
-        return self._telemetry(measured_s, values) if sound else None
+        return telemetry
 
     def write(self, command: Command) -> None:
         if not all(map(math.isfinite, command.all_speeds)):

@@ -5,14 +5,19 @@ signal's field is renamed, say so with `held_in`, and if it is reshaped, with `c
 field needs a line here and, unless it is optional, a value for older files in `migration.py`.
 """
 
+from dataclasses import dataclass
+
 from cranelab.core import signals
+from cranelab.core.reasons import Code, Reason
 from cranelab.results.codec import (
     FLAG,
     NUMBER,
     TEXT,
     Codec,
+    Kind,
     array,
     by_name,
+    converted,
     derived,
     optional,
     record,
@@ -21,6 +26,35 @@ from cranelab.results.codec import (
 from cranelab.sim import truth
 
 _PAIR, _TRIPLE, _BOX = (array(NUMBER, length) for length in (2, 3, 4))
+
+
+@dataclass(frozen=True, slots=True)
+class _StoredReason:
+    """Foxglove needs one type for each field, so the figures are stored apart from the names."""
+
+    code: str
+    figures: dict[str, float]
+    names: dict[str, str]
+    causes: tuple[Reason, ...] = ()
+
+    @classmethod
+    def of(cls, reason: Reason) -> "_StoredReason":
+        names = {key: it for key, it in reason.figures.items() if isinstance(it, str)}
+        figures = {key: float(it) for key, it in reason.figures.items() if key not in names}
+        return cls(reason.code.value, figures, names, reason.causes)
+
+    def read(self) -> Reason:
+        return Reason(Code(self.code), {**self.figures, **self.names}, self.causes)
+
+
+def _reason(depth: int = 3) -> Kind:
+    """With its causes, and theirs, to this depth."""
+    causes = {"causes": array(_reason(depth - 1))} if depth else {}
+    stored = record(
+        _StoredReason, code=TEXT, figures=by_name(NUMBER), names=by_name(TEXT), **causes
+    )
+    return converted(stored, _StoredReason.of, _StoredReason.read)
+
 
 _TELEMETRY = record(
     signals.Telemetry,
@@ -80,14 +114,16 @@ _ESTIMATE = record(
 _GUARD = record(
     signals.GuardStatus,
     state=word("clear warning danger blind starting", signals.GuardState),
-    reason=TEXT,
+    reason=derived(TEXT),
+    cause=optional(_reason()),
     danger_m=NUMBER,
     people=array(record(signals.Tracked, position_m=_PAIR, unseen_s=NUMBER)),
 )
 _STATUS = record(
     signals.Status,
     phase=word("search align descend land lock lift travel unlock done hold fault", signals.Phase),
-    reason=TEXT,
+    reason=derived(TEXT),
+    cause=optional(_reason()),
     height_m=optional(NUMBER),
     estimate=optional(_ESTIMATE),
     corner_error_m=optional(NUMBER),
@@ -96,6 +132,7 @@ _STATUS = record(
     overrides=array(TEXT),
     guard=optional(_GUARD),
     halted=FLAG,
+    by_hand=FLAG,
 )
 _RIG = record(
     signals.RigState,

@@ -59,7 +59,7 @@ def _signals(then: Tick, now: Tick) -> Iterator[tuple[str, str, object, object]]
     names = zip(AXIS_NAMES, then.command.all_speeds, now.command.all_speeds, strict=True)
     for axis, before, after in names:
         yield f"{axis} command", "rad/s" if axis == "skew" else "m/s", float(before), float(after)
-    for name in ("lock", "alarm", "power"):
+    for name in ("lock", "alarm", "power") if then.rig else ("lock", "alarm"):  # for real drives
         yield f"{name} command", "", getattr(then.command, name), getattr(now.command, name)
 
 

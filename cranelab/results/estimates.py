@@ -1,29 +1,40 @@
 """Scores a run on a real crane. With no truth, it has only what the loop itself measured."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from cranelab.control.sequence import NOT_SEATED
-from cranelab.core.crane import PICK_TOLERANCE_M, TWISTLOCK_REACH_M, Landing
+from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.job import Leg
+from cranelab.core.reasons import Code
 from cranelab.core.signals import GuardState, Lock, Phase, Status, Tick
 from cranelab.core.zones import from_load_m
 from cranelab.results.event_log import TOUCHDOWN, EventLog
 from cranelab.results.guard_scorer import COUNTED_STOPS, MOVING_MPS
+from cranelab.results.scorer import Offset
 from cranelab.scenarios.expect import Outcome
 
 ESTIMATED = (
-    *("corner_error_mm", "time_s", "touchdown_speed_mps", "residual_sway_mm"),
-    *("lifted_m", "lowest_height_m", "closest_moving_m"),
+    *("corner_error_mm", "across_mm", "along_mm", "time_s", "touchdown_speed_mps"),
+    *("residual_sway_mm", "lifted_m", "lowest_height_m", "closest_moving_m"),
 )
+_ABOUT_TO_STAND_M = 0.015
+
+
+class _Touchdown(NamedTuple):
+    offset: Offset | None  # None if the cameras did not see it
+    metrics: dict[str, float | None]
+    failure: str = ""
 
 
 class Estimates(EventLog):
-    """Contact is taken to be where the twistlocks' points pass the castings' tops."""
+    """Contact is taken to be where the twistlocks' points, or the load, reach the castings."""
 
-    def __init__(self, job: Landing) -> None:
-        super().__init__(job)
-        self._at_the_rim: dict[str, float | None] = {}
-        self._touchdown: dict[str, float | None] | None = None
-        self._seated = False
+    def __init__(self, legs: Sequence[Leg]) -> None:
+        super().__init__(legs)
+        self._carrying = self._landing.carrying
+        self._at_the_rim: _Touchdown | None = None
+        self._touchdowns: dict[bool, _Touchdown] = {}  # by whether it is the load's
         self._lifted_m, self._closest_m = 0.0, math.inf
         self._guard_stops: dict[str, float | None] = {}
 
@@ -33,48 +44,57 @@ class Estimates(EventLog):
         self._count_stops(status, before)
         self._note(tick, status.height_m)
         moving = drives is None or math.hypot(*drives.speeds) > MOVING_MPS
-        self._note_states(status, moving=moving, touchdown=self._touchdown is not None)
+        self._note_states(status, moving=moving, touchdown=self._sets_down in self._touchdowns)
         if drives is None or status.height_m is None:
             return
-        if status.height_m <= TWISTLOCK_REACH_M < was_m and math.isfinite(was_m):
-            self._at_the_rim = _at_contact(tick)
-        seated = all(drives.landed_pins)
-        if self._touchdown is None and self._at_the_rim and (seated or status.reason == NOT_SEATED):
-            self._touchdown, self._seated = self._at_the_rim, seated
-            what = "all four pins pressed" if seated else "it did not seat"
-            self.log(tick.now_s, "contact", what, TOUCHDOWN, decisive=True)
-        self._lifted_m = max(status.height_m, 0.0) * drives.all_locks(Lock.LOCKED)
-        if status.guard and math.hypot(*drives.speeds) > MOVING_MPS:
-            half_m = self._job.container.half_extent_m
+        if status.phase is Phase.TRAVEL and drives.all_locks(Lock.LOCKED):
+            self._carrying, self._at_the_rim = True, None
+        contact_m = _ABOUT_TO_STAND_M if self._carrying else TWISTLOCK_REACH_M
+        if status.height_m <= contact_m < was_m < math.inf:
+            self._at_the_rim = self._at_contact(tick)
+        seated = status.phase is Phase.UNLOCK if self._carrying else all(drives.landed_pins)
+        failed = status.cause and status.cause.code in (Code.NOT_SEATED, Code.NOT_STANDING)
+        if self._carrying not in self._touchdowns and self._at_the_rim and (seated or failed):
+            failure = "" if seated else status.reason
+            self._touchdowns[self._carrying] = self._at_the_rim._replace(failure=failure)
+            what = "the ropes went slack" if self._carrying else "all four pins pressed"
+            detail = TOUCHDOWN if self._carrying == self._sets_down else "pick"
+            self.log(
+                tick.now_s, "contact", what if seated else "it did not seat", detail, decisive=True
+            )
+        self._lifted_m = max(status.height_m, 0.0) if drives.all_locks(Lock.LOCKED) else 0.0
+        if status.guard and moving:
+            half_m = self._landing.container.half_extent_m
             gaps_m = (
                 from_load_m(half_m, drives.position, one.position_m) for one in status.guard.people
             )
             self._closest_m = min([self._closest_m, *gaps_m])
 
     def verdict(self) -> tuple[Outcome, str]:
-        outcome, reason = self._landing()
-        if outcome != "missed" and self.status and self.status.phase is Phase.FAULT:
+        for carrying, (offset, _, failure) in self._touchdowns.items():
+            if failure or (offset and not offset.is_within(carrying=carrying)):
+                return "missed", failure or self._described(carrying)
+        if self.status and self.status.phase is Phase.FAULT:
             return "fault", self.status.reason
-        return outcome, reason
-
-    def _landing(self) -> tuple[Outcome, str]:
-        if self._touchdown is None:
+        if self._sets_down not in self._touchdowns:
             return self._without_contact()
-        if not self._seated:
-            return "missed", NOT_SEATED
-        error_mm = self._touchdown["corner_error_mm"]
-        if error_mm is None:
-            return "landed", self._unfinished("it seated on all four pins, unseen by the cameras")
-        reason = (
-            f"it seated on all four pins, an estimated {error_mm:.1f} mm off at the worst twistlock"
-        )
-        return "landed" if error_mm <= 1000 * PICK_TOLERANCE_M else "missed", self._unfinished(
-            reason
-        )
+        return "landed", self._described(self._sets_down)
+
+    def _described(self, carrying: bool) -> str:
+        offset, off = self._touchdowns[carrying].offset, "unseen by the cameras"
+        if offset and carrying:
+            across_mm, along_mm = 1000 * offset.across_m, 1000 * offset.along_m
+            off = f"an estimated {across_mm:.1f} mm off across and {along_mm:.1f} mm along"
+        elif offset:
+            off = f"an estimated {1000 * offset.error_m:.1f} mm off at the worst twistlock"
+        what = "the load came to stand" if carrying else "it seated on all four pins"
+        return self._unfinished(f"{what}, {off}")
 
     def _own_metrics(self) -> dict[str, float | None]:
-        figures = {"lifted_m": self._lifted_m, "closest_moving_m": self._closest_m}
-        return {**(self._touchdown or {}), **figures, **self._guard_stops}
+        last = self._touchdowns.get(self._sets_down)
+        lifted_m = None if self._sets_down else self._lifted_m
+        figures = {"lifted_m": lifted_m, "closest_moving_m": self._closest_m}
+        return {**(last.metrics if last else {}), **figures, **self._guard_stops}
 
     def _count_stops(self, status: Status, before: Status | None) -> None:
         if status.guard is None:
@@ -87,16 +107,18 @@ class Estimates(EventLog):
         ):
             self._guard_stops[name] = (self._guard_stops.get(name) or 0) + counts
 
-
-def _at_contact(tick: Tick) -> dict[str, float | None]:
-    assert tick.telemetry is not None
-    estimate, error_m, swing_m = tick.status.estimate, tick.status.corner_error_m, None
-    if estimate is not None:
+    def _at_contact(self, tick: Tick) -> _Touchdown:
+        assert tick.telemetry is not None
+        metrics: dict[str, float | None] = {
+            "time_s": round(tick.now_s, 6),
+            "touchdown_speed_mps": tick.telemetry.payout_mps,
+        }
+        if (estimate := tick.status.estimate) is None:
+            return _Touchdown(None, metrics)
+        x_m, y_m, skew_rad = map(abs, estimate.error)
+        arm_x_m, arm_y_m = self._landing.container.corner_hole_m((1, 1))
+        across_m, along_m = x_m + arm_y_m * skew_rad, y_m + arm_x_m * skew_rad
+        offset = Offset(across_m, along_m, math.hypot(across_m, along_m))
         rates_m = (rate / estimate.frequency_radps[0] for rate in estimate.error_rate[:2])
-        swing_m = math.hypot(*estimate.sway[:2], *rates_m)
-    return {
-        "corner_error_mm": None if error_m is None else 1000 * error_m,
-        "time_s": round(tick.now_s, 6),
-        "touchdown_speed_mps": tick.telemetry.payout_mps,
-        "residual_sway_mm": None if swing_m is None else 1000 * swing_m,
-    }
+        metrics["residual_sway_mm"] = 1000 * math.hypot(*estimate.sway[:2], *rates_m)
+        return _Touchdown(offset, metrics | offset.metrics(carrying=self._carrying))

@@ -4,10 +4,11 @@ import logging
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from cranelab.control.limits import safe_height_m
-from cranelab.core.crane import Landing
+from cranelab.core.job import Leg
+from cranelab.core.reasons import Reason
 from cranelab.core.signals import GuardState, Phase, Status, Tick
 from cranelab.results.moments import Moments
 from cranelab.scenarios.expect import Expect, Outcome
@@ -25,6 +26,8 @@ _AS_EVENTS = {
 
 _log = logging.getLogger(__name__)
 
+Figures = dict[str, float | str | None]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
@@ -32,11 +35,21 @@ class Event:
     kind: str  # phase, guard, contact, supervisor, injected, rig or truncated
     name: str
     detail: str = ""
+    code: str | None = None  # of its reason, if it has one
+    figures: Figures = field(default_factory=dict)
+
+
+def stored_figures(reason: Reason | None) -> Figures:
+    """JSON has no infinity, so such a figure is null."""
+    return {
+        name: value if isinstance(value, str) or math.isfinite(value) else None
+        for name, value in (reason.all_figures if reason else {}).items()
+    }
 
 
 class EventLog(ABC):
-    def __init__(self, job: Landing) -> None:
-        self._job = job
+    def __init__(self, legs: Sequence[Leg]) -> None:
+        self._landing, self._sets_down = legs[0].landing, legs[-1].landing.carrying
         self.now_s = -math.inf
         self.events: list[Event] = []
         self.moments = Moments()
@@ -78,7 +91,14 @@ class EventLog(ABC):
         }
 
     def log(
-        self, time_s: float, kind: str, name: str, detail: str = "", *, decisive: bool = False
+        self,
+        time_s: float,
+        kind: str,
+        name: str,
+        detail: str = "",
+        *,
+        reason: Reason | None = None,
+        decisive: bool = False,
     ) -> None:
         time_s = round(time_s, 6)
         if len(self.events) == MAX_EVENTS:
@@ -88,15 +108,21 @@ class EventLog(ABC):
             )
         if len(self.events) < MAX_EVENTS or decisive:
             _log.info("%.2f s %s %s%s", time_s, kind, name, f": {detail}" if detail else "")
-            self.events.append(Event(time_s=time_s, kind=kind, name=name, detail=detail))
+            code, figures = reason.code.value if reason else None, stored_figures(reason)
+            self.events.append(
+                Event(
+                    time_s=time_s, kind=kind, name=name, detail=detail, code=code, figures=figures
+                )
+            )
 
     def _note(self, tick: Tick, height_m: float | None) -> None:
         self.now_s, status, before = tick.now_s, tick.status, self.status
-        if before is None or (status.phase, status.reason) != (before.phase, before.reason):
-            self.log(self.now_s, "phase", status.phase.value, status.reason)
+        if status.is_news_after(before):
+            self.log(self.now_s, "phase", status.phase.value, status.reason, reason=status.cause)
         guard, guard_before = status.guard, before.guard if before else None
         if guard and (guard_before is None or guard.state is not guard_before.state):
-            self.log(self.now_s, "guard", guard.state.value, guard.reason.removeprefix("guard: "))
+            detail = guard.reason.removeprefix("guard: ")
+            self.log(self.now_s, "guard", guard.state.value, detail, reason=guard.cause)
         if status.phase is Phase.LAND and before and before.phase is not Phase.LAND:
             self._attempts += 1
         if status.phase is Phase.DONE and self._done_s is None:
@@ -107,9 +133,8 @@ class EventLog(ABC):
                 self.log(self.now_s, "supervisor", rule, "first time")
             self.overrides[rule] += 1
         self.status = status
-        self._waiting_since_s = (
-            min(self._waiting_since_s, self.now_s) if status.reason else math.inf
-        )
+        is_held = status.cause is not None and status.cause.code.severity.holds
+        self._waiting_since_s = min(self._waiting_since_s, self.now_s) if is_held else math.inf
         if height_m is not None:
             self._height_m, self._lowest_m = height_m, min(self._lowest_m, height_m)
 
@@ -128,15 +153,17 @@ class EventLog(ABC):
             return reason
         if self.status.phase is Phase.FAULT:
             return f"{reason}; then a fault: {self.status.reason}"
-        return f"{reason}; time ran out in the {self.status.phase} phase, before the move was done"
+        ran_out = f"time ran out in the {self.status.phase} phase, before the move was done"
+        return "; ".join(filter(None, (reason, ran_out, self.status.reason)))
 
     def _without_contact(self) -> tuple[Outcome, str]:
         status = self.status or Status(phase=Phase.SEARCH)
         waited = self.now_s - self._waiting_since_s >= _HELD_FOR_S
         # The guard and the interlock allow no motion, not even up to the safe height.
         stopped = status.halted or (status.guard is not None and status.guard.state.stops)
-        if waited and (stopped or self._height_m >= safe_height_m(self._job) - _HELD_WITHIN_M):
+        if waited and (stopped or self._height_m >= self._landing.safe_height_m - _HELD_WITHIN_M):
             return "held", status.reason
         if status.phase is Phase.DONE:
             return "timeout", f"the move ended {self._height_m:.2f} m up, with no touchdown"
-        return "timeout", f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"
+        ran_out = f"time ran out in the {status.phase} phase, {self._height_m:.2f} m up"
+        return "timeout", "; ".join(filter(None, (ran_out, status.reason)))

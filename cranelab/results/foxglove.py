@@ -7,9 +7,9 @@ from foxglove_schemas_protobuf.Log_pb2 import Log
 from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import SpreaderCamera
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.signals import Tick
 from cranelab.results.codec import Json
-from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Pose, Truth
 
 
@@ -31,7 +31,7 @@ class Transforms:
     """
 
     def __init__(self, nominal: NominalConfig) -> None:
-        self._spec = nominal.spec
+        self._spec = nominal.crane
         self._cameras = [
             (
                 "spreader" if isinstance(mount, SpreaderCamera) else "world",

@@ -47,7 +47,7 @@ def migrated_result(stored: Any) -> Any:
 def _result_1(stored: Json) -> Json:
     outcome = stored["outcome"]
     mishaps = [outcome] if outcome in ("collision", "missed", "fault") else []
-    result = {"mishaps": mishaps} | stored
+    result = {"mishaps": mishaps, "reason_code": "recorded"} | stored
     if rig := stored.get("rig"):
         result["rig"] = rig | {"mission": _mission_1(rig["mission"])}
     return result | {"format": FORMAT, "scenario": _scenario_1(stored["scenario"])}
@@ -64,7 +64,16 @@ def _mission_1(mission: Json) -> Json:
 
 def _tick_1(tick: Json) -> Json:
     tick["command"] = {"alarm": "off", "power": False} | tick["command"]
-    tick["status"].setdefault("halted", False)
+    status = tick["status"] = {"halted": False} | tick["status"]
+    status["by_hand"] = status["reason"] == "driven by hand"
+    for stated in filter(None, (status, status.get("guard"))):
+        if text := stated["reason"]:
+            stated["cause"] = {
+                "code": "recorded",
+                "figures": {},
+                "names": {"text": text},
+                "causes": [],
+            }
     for observation in tick["observations"]:
         for person in observation.setdefault("people", []):
             person["probability"] = to_probability(LOG_ODDS_PER_MARGIN * person["margin"])

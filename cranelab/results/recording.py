@@ -213,14 +213,14 @@ def _news(
     before: Status | None, status: Status, truth: Truth | None
 ) -> Iterator[tuple[str, str, bool]]:
     """Source, text, and whether it is a warning, of each thing that changed in this tick."""
-    if before is None or (status.phase, status.reason) != (before.phase, before.reason):
+    if status.is_news_after(before):
         text = f"{status.phase}: {status.reason}" if status.reason else status.phase.value
-        yield "sequence", text, status.halted or status.phase in (Phase.HOLD, Phase.FAULT)
+        yield "executor", text, status.halted or status.phase in (Phase.HOLD, Phase.FAULT)
     guard, guard_before = status.guard, before.guard if before else None
     if guard and (guard_before is None or guard.state is not guard_before.state):
         yield "guard", guard.reason or guard.state.value, guard.state.stops
     for rule in status.overrides:
         if before is None or rule not in before.overrides:
-            yield "supervisor", rule, True
+            yield "safety filter", rule, True
     for touch in truth.touches if truth else ():
         yield "contact", touch.what, not touch.on_target

@@ -1,15 +1,18 @@
 """`result.json`: the verdict on one run, and all that it takes to repeat it."""
 
+import json
 import math
 import platform
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
-from cranelab.results.event_log import Event, EventLog
+from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
+from cranelab.results.event_log import Event, EventLog, Figures, stored_figures
 from cranelab.results.migration import FORMAT, migrated_result
 from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
@@ -58,6 +61,8 @@ class Result(BaseModel):
     passed: bool
     outcome: Outcome
     reason: str
+    reason_code: str  # of the autopilot's last reason, if that is the outcome's; else the outcome
+    reason_figures: Figures = {}
     mishaps: list[Outcome] = []  # the outcome names only the gravest
     metrics: dict[str, int | float | None]
     checks: list[Check]
@@ -67,6 +72,7 @@ class Result(BaseModel):
     realtime_factor: float
     scenario: Scenario
     drawn: dict[str, Any] = {}  # from the seed, for the keys that `scenario` leaves out
+    autopilot_params: dict[str, Any] | None = None  # null if another commander made the move
     versions: dict[str, str]
     renderer: str | None  # null when no pixels fed the loop
     model_hashes: dict[str, str]
@@ -113,12 +119,17 @@ def judge(
     verdict: tuple[Outcome, str] | None = None,
     rig: RigRun | None = None,
     finished: bool = True,
+    params: AutopilotParams | None = DEFAULT_PARAMS,
 ) -> Result:
     """`injected` has each fault's and worker's key and label, and when it began, if it did."""
     (outcome, reason), metrics = scorer.verdict(), scorer.metrics()
     happened = {outcome, *scorer.mishaps()}
+    cause = (
+        scorer.status.cause if scorer.status and outcome in ("held", "timeout", "fault") else None
+    )
     # A rig's failure does not undo what went wrong before it.
     if verdict and not (verdict[0] == "fault" and outcome in ("collision", "missed")):
+        cause = cause if verdict[0] == outcome == "fault" else None
         outcome, reason = verdict
     happened |= {outcome, *(verdict or ())[:1]}
     expect, until = scenario.expect, rig.mission.until if rig else None
@@ -150,6 +161,9 @@ def judge(
         passed=all(check.passed for check in checks),
         outcome=outcome,
         reason=reason,
+        reason_code=cause.code.value if cause else outcome,
+        reason_figures=stored_figures(cause),
+        autopilot_params=_stored(params) if params else None,
         mishaps=[one for one in MISHAPS if one in happened and outcome != "open_loop"],
         metrics=metrics,
         checks=checks,
@@ -164,6 +178,11 @@ def judge(
         model_hashes=model_hashes,
         rig=rig,
     )
+
+
+def _stored(params: AutopilotParams) -> dict[str, Any]:
+    """As it reads back from JSON, with lists for tuples."""
+    return json.loads(json.dumps(asdict(params)))
 
 
 def _as_far_as(expect: Expect, until: str) -> Expect:

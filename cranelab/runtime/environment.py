@@ -15,6 +15,7 @@ from cranelab.runtime.simulation import Simulation
 from cranelab.scenarios import build, fmu
 from cranelab.scenarios.case import Case
 from cranelab.sim.scene import RendererChoice
+from cranelab.sim.truth import Truth
 
 with extra("bench", "the Gymnasium environment"):
     import gymnasium
@@ -42,7 +43,7 @@ class _Relay:
 
 
 class CraneLanding(gymnasium.Env[Floats, Floats]):
-    """The agent is the x, y and skew law. The sequence and the supervisor are the usual ones."""
+    """The agent is the x, y and skew controller. The executor and the filter are as usual."""
 
     def __init__(
         self,
@@ -100,9 +101,7 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
                 reward -= (self._advance(simulation).status.corner_error_m or 0.0) * TICK_S
         if not simulation.move_ended:
             return self._observation(), reward, False, False, self._info()
-        while not simulation.finished:  # the load swings into something, whatever the action
-            self._advance(simulation)
-        result = simulation.result()
+        result = simulation.run(self._note)  # the load may yet swing into something
         self.close()
         over = self._tick.status.phase in (Phase.DONE, Phase.FAULT) or result.outcome == "collision"
         if result.mishaps:
@@ -116,16 +115,19 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         self._simulation = None
 
     def _advance(self, simulation: Simulation) -> Tick:
-        self._relay.steering, self._truth = False, simulation.truth
-        self._tick: Tick = simulation.step()
+        self._relay.steering, truth = False, simulation.truth
+        self._note(simulation.step(), truth)
         return self._tick
 
+    def _note(self, tick: Tick, truth: Truth) -> None:
+        self._tick, self._truth = tick, truth
+
     def _observation(self) -> Floats:
-        """`applied` is what this tick sent, as the law would be told at the next."""
-        status, law = self._tick.status, np.zeros(len(fmu.INPUTS))
+        """`applied` is what this tick sent, as a controller would be told at the next."""
+        status, inputs = self._tick.status, np.zeros(len(fmu.INPUTS))
         if status.estimate is not None:
-            law[:] = fmu.inputs(status.estimate, self._relay.goal, self._tick.command.speeds)
-        values = (*law, status.height_m or 0.0, self._relay.steering)
+            inputs[:] = fmu.inputs(status.estimate, self._relay.goal, self._tick.command.speeds)
+        values = (*inputs, status.height_m or 0.0, self._relay.steering)
         return np.clip(np.array(values, np.float64), -_LARGEST, _LARGEST)
 
     def _info(self) -> dict[str, Any]:
@@ -134,6 +136,7 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
             "time_s": self._tick.now_s,
             "phase": status.phase.value,
             "reason": status.reason,
+            "reason_code": status.cause.code.value if status.cause else "",
             "overrides": status.overrides,
             "truth": self._truth,
         }

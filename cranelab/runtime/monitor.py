@@ -11,13 +11,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.signals import Frame, Observation, Tick
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.results.result import Result
 from cranelab.runtime.live.messages import LinkHealth
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.mission import Mission
-from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Truth
 
 HISTORY_S = 30.0

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from cranelab.core.reasons import Reason, is_same
 from cranelab.core.signals import Tick
 
 
@@ -13,13 +14,24 @@ class Progress:
     total_s: float  # during the move, the timeout: most runs end sooner
     phase: str = ""
     reason: str = ""  # why the crane waits
+    cause: Reason | None = None  # the same, with its code and figures
 
     @classmethod
     def of(cls, tick: Tick, timeout_s: float) -> Self:
         phase, reason = tick.status.phase, tick.status.reason
         return cls(
-            stage="simulate", time_s=tick.now_s, total_s=timeout_s, phase=phase, reason=reason
+            stage="simulate",
+            time_s=tick.now_s,
+            total_s=timeout_s,
+            phase=phase,
+            reason=reason,
+            cause=tick.status.cause,
         )
+
+    def says_the_same_as(self, other: Self) -> bool:
+        """But for its time and its figures."""
+        same = is_same(self.cause, other.cause) if self.cause else self.reason == other.reason
+        return same and self.phase == other.phase
 
     @classmethod
     def of_arming(cls, notice: str) -> Self:

@@ -2,24 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cranelab.core.camera import CAMERA_ROLES, Role
 from cranelab.core.errors import InputError
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.signals import Frame, Health, Observation, Tick
 from cranelab.results import folder as folders
 from cranelab.results.differences import Difference, compare
 from cranelab.results.footage import with_pictures
 from cranelab.results.recording import DamagedRecording, Recording
 from cranelab.results.report.replay_page import Plotted
+from cranelab.runtime.assembly import autopilot_for
+from cranelab.runtime.episode import Episode
+from cranelab.runtime.rigs.recorded import RecordedRig
+from cranelab.runtime.scripted_operator import ScriptedOperator
 from cranelab.runtime.sensors import PixelSensors
+from cranelab.runtime.timeline import Timeline
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.consent import require_named, without_same_kind
 from cranelab.scenarios.loading import changed_scenario
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig, pilot
+from cranelab.scenarios.mission import Mission, nominal_config, on_rig
 from cranelab.scenarios.rig_loading import load_rig
-from cranelab.scenarios.site import NominalConfig
 
 _CHANGEABLE = ("controller", "perception", "guard")
 
@@ -95,13 +100,17 @@ def replayed(
         if perception and mission
         else ((tick, tick.observations) for tick, _ in recording)
     )
-    autopilot = pilot(scenario, mission)
+    autopilot, rig, events = autopilot_for(scenario, mission), RecordedRig(), Timeline()
+    operator = ScriptedOperator(autopilot, scenario.controller)
+    for change in scenario.changes:
+        events.change(change.at_s, change.label, partial(operator.apply, change))
+    episode = Episode(rig, autopilot, events)
     with suppress(DamagedRecording):  # which `recording.damage` then names
         for tick, observations in inputs:
             if recording.damage:  # after a gap, the autopilot is no longer as it was then
                 return
-            command, status = autopilot.step(tick.now_s, tick.telemetry, observations, tick.rig)
-            now = replace(tick, observations=observations, command=command, status=status)
+            rig.cue(tick, observations)
+            now = episode.step()
             on_tick(tick, now)
             yield tick, now
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cranelab.core.errors import InputError, MachineError
+from cranelab.core.signals import Tick
 from cranelab.results import folder as folders
 from cranelab.results.recording import Recorder, Recording
 from cranelab.results.repeat import as_overrides
@@ -20,6 +21,7 @@ from cranelab.scenarios import Scenario, sources
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.mission import Mission, Until
 from cranelab.sim.scene import RendererChoice
+from cranelab.sim.truth import Truth
 
 
 class Run(NamedTuple):
@@ -103,8 +105,7 @@ def _simulate(
     with Simulation(scenario, renderer=renderer) as simulation:
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(scenario, out)
-        _record(simulation, folder / folders.RECORDING, on_progress)
-        return simulation.result(), folder
+        return _record(simulation, folder / folders.RECORDING, on_progress), folder
 
 
 def _keep(
@@ -125,20 +126,20 @@ def _keep(
             ) from None
 
 
-def _record(simulation: Simulation, path: Path, on_progress: Callable[[Progress], None]) -> None:
+def _record(simulation: Simulation, path: Path, on_progress: Callable[[Progress], None]) -> Result:
     timeout_s = simulation.scenario.timeout_s
     with (
         _interrupts_deferred() as interrupted,
         folders.writing(path),
         Recorder(path, simulation.scenario) as recorder,
     ):
-        while not (simulation.finished or interrupted.is_set()):
-            truth = simulation.truth  # a step ends by moving the world on
-            tick = simulation.step()
-            recorder.record(tick, truth)
+
+        def after_recording(tick: Tick, truth: Truth) -> None:
             on_progress(Progress.of(tick, timeout_s))
-    if interrupted.is_set():
-        raise KeyboardInterrupt(f"there is no verdict; the recording so far is {path}")
+            if interrupted.is_set():
+                raise KeyboardInterrupt(f"there is no verdict; the recording so far is {path}")
+
+        return simulation.run(recorder.record, after_recording)
 
 
 def _report(

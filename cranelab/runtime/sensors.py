@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from cranelab.core.camera import Mount, SpreaderCamera, ZoneCamera
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.protocols import Camera, Detector, Sensor
 from cranelab.core.signals import Frame, Observation, Telemetry
 from cranelab.core.units import Pixels
@@ -18,7 +19,6 @@ from cranelab.perception.people.detector import PersonDetector
 from cranelab.perception.registry import load_detector
 from cranelab.runtime.own_detectors import OwnDetector, OwnPersonDetector
 from cranelab.scenarios import Scenario, build, site
-from cranelab.scenarios.site import NominalConfig
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
@@ -68,8 +68,8 @@ class PixelSensors:
             compile_fit(mount)
             return RimFitMeasurer(detector, config.margin)
 
-        cameras = {mount.name: self._camera(mount) for mount in nominal.spec.cameras}
-        return CameraSensor(cameras, new_measurer, nominal.spec, nominal.job)
+        cameras = {mount.name: self._camera(mount) for mount in nominal.crane.cameras}
+        return CameraSensor(cameras, new_measurer, nominal.crane, nominal.first_landing)
 
     def for_people(
         self, references: Callable[[ZoneCamera], Sequence[Pixels]] = lambda mount: ()
@@ -153,7 +153,7 @@ class Sensors:
         return [view for sensor in self.parts for view in sensor.poll(now_s, telemetry)]
 
     def _ideal_holes(self, nominal: NominalConfig) -> Sensor:
-        scenario, cameras = self._scenario, nominal.spec.cameras
+        scenario, cameras = self._scenario, nominal.crane.cameras
         return IdealSensor(
             self._truth_at,
             build.yard(scenario),

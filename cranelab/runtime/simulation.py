@@ -4,7 +4,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, Self
 
@@ -12,37 +12,33 @@ import numpy as np
 
 from cranelab.core.errors import InputError
 from cranelab.core.fields import Section
-from cranelab.core.protocols import Controller, Pilot
+from cranelab.core.protocols import Commander, Controller
 from cranelab.core.signals import Frame, Tick
-from cranelab.core.units import TICK_S
 from cranelab.results.result import Result, judge
-from cranelab.results.scorer import Scorer
-from cranelab.results.set_down_scorer import SetDownScorer
-from cranelab.runtime.loop import Loop
+from cranelab.runtime.assembly import autopilot_for
+from cranelab.runtime.episode import Episode
 from cranelab.runtime.own_detectors import Watched
+from cranelab.runtime.rigs.assembled import AssembledRig
+from cranelab.runtime.scripted_operator import ScriptedOperator
 from cranelab.runtime.sensors import Sensors, Tapped
-from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
-from cranelab.runtime.world import World, new_guard_scorer
-from cranelab.scenarios import Scenario, build, site
+from cranelab.runtime.timeline import fault_entries
+from cranelab.runtime.world import World, new_guard_scorer, new_scorer
+from cranelab.scenarios import Scenario, site
 from cranelab.scenarios.changes import Change
 from cranelab.scenarios.controller import OwnController, law, with_params
-from cranelab.scenarios.directing import Directed
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.feasibility import change_conflict, fault_conflicts
 from cranelab.scenarios.problems import Model, validated
 from cranelab.scenarios.schema import MAX_WORKERS
-from cranelab.sim.plant import Plant
-from cranelab.sim.rig import SimRig
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
-from cranelab.sim.walks import Walk
 
 MAX_LIVE = 1000  # so that the scenario still fits in a file
 
 
 class Simulation:
-    """Use it as a context manager: `step` until `finished`, then take the `result`."""
+    """Use it as a context manager: `run` it, or `step` until `finished` and take the `result`."""
 
     def __init__(
         self,
@@ -50,7 +46,7 @@ class Simulation:
         *,
         renderer: RendererChoice = "auto",
         controller: Controller | None = None,
-        pilot: Pilot | None = None,
+        commander: Commander | None = None,
         on_tick: Callable[[Tick, Truth], None] | None = None,
         on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
     ) -> None:
@@ -59,39 +55,31 @@ class Simulation:
         self._busy_s = self._stepped_s = 0.0
         self._sequel: deque[tuple[Tick, Truth]] = deque()  # from the move's end to a collision
         _seed_their_code(scenario)
-        walks = site.walks(scenario)
-        self._scorer = new_scorer(scenario, walks)
-        self._shutters = shutters = site.shutters(scenario)
+        self._scorer, self._shutters = new_scorer(scenario), site.shutters(scenario)
         with ExitStack() as resources:
-            self._plant = plant = new_plant(scenario)
-            resources.callback(plant.close)
-            self._rig = SimRig(plant, TICK_S, scenario.seed, walks)
-            self._world = World(scenario, plant, self._rig, self._scorer)
-            self._timeline = Timeline(
-                [*fault_entries(scenario, shutters, plant), *worker_entries(scenario, walks)]
-            )
+            self._world = World(scenario)
+            self._rig = resources.enter_context(closing(self._world.sim))
+            self._timeline = self._world.timeline(self._shutters)
             self._sensors = Sensors(
                 scenario,
                 site.nominal_config(scenario),
                 self._rig.truth_at,
-                shutters,
+                self._shutters,
                 renderer,
                 resources,
                 camera=lambda mount, rendered: Tapped(rendered(), partial(on_frame, mount.name)),
             )
             self._watched = watched = Watched(self._sensors)
-            self._pilot = pilot or Directed(scenario, controller)
-            self._loop = Loop(
-                clock=self._rig,
-                sensor=watched,
-                rig_state=watched.rig_state,
-                drives=self._rig,
-                autopilot=self._pilot,
-                timeline=self._timeline,
-                listeners=[lambda tick: self._scorer.observe(tick, self._rig.truth)],
+            autopilot = autopilot_for(scenario, controller=controller)
+            self._operator = ScriptedOperator(autopilot, scenario.controller)
+            self._episode = Episode(
+                AssembledRig(self._rig, self._rig, watched, watched.rig_state),
+                commander or autopilot,
+                self._timeline,
+                [lambda tick: self._scorer.observe(tick, self._rig.truth)],
             )
             for change in scenario.changes:
-                self._timeline.change(change.at_s, change.label, partial(self._world.apply, change))
+                self._schedule(change)
             self._resources = resources.pop_all()
         self._truth = self._rig.truth
 
@@ -119,10 +107,18 @@ class Simulation:
         return self._scorer.move_ended or self._scorer.now_s >= self.scenario.timeout_s - 1e-9
 
     def step(self) -> Tick:
-        tick, truth = self._sequel.popleft() if self._sequel else self._step_the_loop()
+        tick, truth = self._sequel.popleft() if self._sequel else self._step_the_episode()
         if self._on_tick is not None:
             self._on_tick(tick, truth)
         return tick
+
+    def run(self, *sinks: Callable[[Tick, Truth], object]) -> Result:
+        """Steps until it is finished. Each sink is given each tick, and the truth that it found."""
+        while not self.finished:
+            truth, tick = self.truth, self.step()
+            for sink in sinks:
+                sink(tick, truth)
+        return self.result()
 
     def check(self, keys: Mapping[str, Any]) -> Change:
         """One of a scenario's `changes`, for the next tick. Raises `InputError`."""
@@ -130,7 +126,7 @@ class Simulation:
         if cause := change_conflict(self.scenario, change):
             raise InputError(cause)
         if change.params is not None:
-            # A replay makes the law only once, so this trial must not use up its random numbers.
+            # A replay makes the controller once, so this trial must not use up random numbers.
             states = random.getstate(), np.random.get_state()  # noqa: NPY002
             try:
                 law(with_params(self.scenario.controller, change.params))
@@ -140,12 +136,10 @@ class Simulation:
         return change
 
     def change(self, keys: Mapping[str, Any]) -> None:
-        """It joins `scenario`, which then flies again to the same result. Raises `InputError`."""
+        """It joins `scenario`, which then runs again to the same result. Raises `InputError`."""
         change = self.check(keys)
         self._add("changes", sorted((*self.scenario.changes, change), key=lambda one: one.at_s))
-        self._timeline.change(change.at_s, change.label, partial(self._world.apply, change))
-        if isinstance(self._pilot, Directed):
-            self._pilot.add(change)
+        self._schedule(change)
 
     def inject(self, keys: Mapping[str, Any]) -> None:
         """The same, for one of its `faults`."""
@@ -153,7 +147,7 @@ class Simulation:
         for _, cause in fault_conflicts(self.scenario, fault, list(self._shutters)):
             raise InputError(cause)
         self._add("faults", [*self.scenario.faults, fault])
-        *_, entry = fault_entries(self.scenario, self._shutters, self._plant)
+        *_, entry = fault_entries(self.scenario, self._shutters, self._world.plant)
         self._timeline.entries.insert(len(self.scenario.faults) - 1, entry)
 
     def result(self) -> Result:
@@ -166,6 +160,15 @@ class Simulation:
             model_hashes=self._sensors.model_hashes,
             finished=self.finished,
         )
+
+    def _schedule(self, change: Change) -> None:
+        def begin(now_s: float) -> None:
+            self._world.apply(change, now_s)
+            self._operator.apply(change, now_s)
+            if change.worker and self._scorer.guard is None:
+                self._scorer.guard = new_guard_scorer(self.scenario)
+
+        self._timeline.change(change.at_s, change.label, begin)
 
     def _due_now(self, kind: type[Model], keys: Mapping[str, Any]) -> Model:
         timed = {**keys, "at_s": round(self._rig.now_s, 6)}
@@ -182,9 +185,9 @@ class Simulation:
             )
         self.scenario = scenario
 
-    def _step_the_loop(self) -> tuple[Tick, Truth]:
+    def _step_the_episode(self) -> tuple[Tick, Truth]:
         started_s, truth = time.perf_counter(), self._rig.truth
-        tick = self._loop.step()
+        tick = self._episode.step()
         self._busy_s += time.perf_counter() - started_s
         self._stepped_s, self._truth = self._rig.now_s, self._rig.truth
         if self._scorer.move_ended and not self._scorer.ended:
@@ -196,7 +199,7 @@ class Simulation:
         self._watched.switch_off()  # frames cost the most, and nothing is steered by them now
         while not self._scorer.ended:
             truth = self._rig.truth
-            self._sequel.append((self._loop.step(), truth))
+            self._sequel.append((self._episode.step(), truth))
         if "collision" in self._scorer.mishaps():
             self._truth = self._rig.truth
         else:
@@ -209,24 +212,3 @@ def _seed_their_code(scenario: Scenario) -> None:
     if isinstance(scenario.controller, OwnController) or scenario.perception.own_detectors:
         random.seed(scenario.seed)
         np.random.seed(scenario.seed % 2**32)  # noqa: NPY002
-
-
-def new_plant(scenario: Scenario) -> Plant:
-    spec = build.true_plant_spec(scenario)
-    return Plant(
-        spec,
-        build.yard(scenario),
-        build.wind(scenario),
-        rope_length_m=build.start_rope_m(scenario, spec),
-        start=build.start_pose(scenario, spec),
-    )
-
-
-def new_scorer(scenario: Scenario, walks: Sequence[Walk]) -> Scorer:
-    job = build.job(scenario)
-    kind = Scorer if scenario.task == "pick" else SetDownScorer
-    guard = new_guard_scorer(scenario) if scenario.is_guarded or walks else None
-    if scenario.task != "cycle":
-        return kind(job, guard)
-    yard = build.yard(scenario)
-    return kind(job, guard, max(top.tier for top in yard.stack_tops) * yard.size.height_m)

@@ -31,7 +31,7 @@ class Timeline:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
         self._changes: list[Entry] = []  # in time order, so that only the next is looked at
-        self._next = 0
+        self._next, self._is_held = 0, False
 
     @property
     def history(self) -> list[tuple[str, str, float | None]]:
@@ -46,11 +46,19 @@ class Timeline:
         entry = Entry(label=label, begin=begin, at_s=at_s)
         insort(self._changes, entry, lo=self._next, key=lambda one: one.at_s or 0.0)
 
-    def delay(self, by_s: float) -> None:
+    def hold(self) -> None:
+        """Nothing begins until it is released."""
+        self._is_held = True
+
+    def release(self, now_s: float) -> None:
+        """Its times count from now."""
+        self._is_held = False
         for entry in self.entries:
-            entry.at_s = None if entry.at_s is None else entry.at_s + by_s
+            entry.at_s = None if entry.at_s is None else entry.at_s + now_s
 
     def begin_due(self, now_s: float, phase: Phase) -> None:
+        if self._is_held:
+            return
         for entry in self.entries:
             on_time = entry.at_s is not None and now_s >= entry.at_s - 1e-9
             if entry.began_s is None and (on_time or entry.at_phase is phase):

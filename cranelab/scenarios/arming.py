@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cranelab.control.commit import MAX_LATENCY_S
+from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.core.crane import Axes, CraneSpec
+from cranelab.core.nominal import NominalConfig
 from cranelab.hil.findings import Finding
 from cranelab.scenarios import site
 from cranelab.scenarios.mission import (
@@ -19,7 +20,6 @@ from cranelab.scenarios.mission import (
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.safeguards import safeguards
 from cranelab.scenarios.schema import Scenario
-from cranelab.scenarios.site import NominalConfig
 
 
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
@@ -28,12 +28,16 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
     for cause in _not_for_a_rig(scenario):
         yield Finding("scenario", cause, "it is for simulation only", "running")
     if mission.first_motion is None:
-        yield from _spreader_cameras(scenario, rig, nominal.spec)
+        yield from _spreader_cameras(scenario, rig, nominal.crane)
     if rig.commands_hardware:
         yield from _pretence(scenario, rig)
-        yield from _ranges(rig, nominal.spec.axes)
+        yield from _ranges(rig, nominal.crane.axes)
         yield from safeguards(rig, sets_down=scenario.task in ("stack", "cycle"))
         yield from _emulated_sight(scenario, mission)
+    if scenario.task != "pick" and mission.first_motion is None and not rig.stacks_surveyed:
+        found = f"a {scenario.task} moves its load over stacks that its cameras do not see"
+        fix = "check that none is higher than the scenario says, and set stacks_surveyed: true"
+        yield Finding("stacks", found, fix)
     if scenario.zones and not rig.zone_cameras:
         fix = "add zone cameras, or take the zones out"
         yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
@@ -42,8 +46,6 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
 
 
 def _not_for_a_rig(scenario: Scenario) -> Iterator[str]:
-    if scenario.task != "pick":
-        yield f"its task is {scenario.task}"
     if scenario.supervisor != "enforce":
         yield "its supervisor only observes"
     for fault in scenario.faults:
@@ -98,16 +100,17 @@ def _spreader_cameras(scenario: Scenario, rig: Rig, spec: CraneSpec) -> Iterator
             "turn one picture by 180°, in its mount or its settings, so that both have the same"
             " `right`; then calibrate that camera again",
         )
+    max_ms = 1000 * DEFAULT_PARAMS.approach.max_latency_s
     for name in SPREADER_CAMERAS:
-        if (latency_ms := rig.cameras[name].latency_ms or 0) > 1000 * MAX_LATENCY_S:
-            fix = f"no landing is begun past {1000 * MAX_LATENCY_S:g} ms; use its low-delay setting"
+        if (latency_ms := rig.cameras[name].latency_ms or 0) > max_ms:
+            fix = f"no landing is begun past {max_ms:g} ms; use its low-delay setting"
             yield Finding(f"camera {name}", f"its latency is {latency_ms:g} ms", fix)
 
 
 def _zone_cameras(
     scenario: Scenario, mission: Mission, nominal: NominalConfig
 ) -> Iterator[Finding]:
-    (spec, _, guard), rig = nominal, mission.rig
+    spec, guard, rig = nominal.crane, nominal.guard, mission.rig
     assert guard is not None
     if missing := rig.zone_cameras.keys() - {camera.name for camera in guard.cameras}:
         fix = "place it with cameras.zone.poles"

@@ -19,8 +19,11 @@ from cranelab.core.crane import (
     Landing,
     Splay,
 )
+from cranelab.core.job import Job, Leg, Move
+from cranelab.core.job import legs as job_legs
 from cranelab.core.protocols import Controller
 from cranelab.core.seeds import stream
+from cranelab.core.site_plan import Place, SitePlan, Stack
 from cranelab.core.units import Vec2
 from cranelab.scenarios.cameras import SpreaderCameras, ZoneCameras
 from cranelab.scenarios.controller import law
@@ -208,35 +211,30 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
     )
 
 
-def job(scenario: Scenario) -> Landing:
-    """The first of a cycle's two."""
-    block = yard(scenario)
-    hemmed_in = any(abs(top.row) == 1 and top.tier >= block.tier for top in block.stack_tops)
-    lower_side_m = min(block.top_beside_m(-1), block.top_beside_m(1))
-    return Landing(
+def site_plan(block: Yard) -> SitePlan:
+    """Of the block as it is planned: square, and where the job says."""
+    roofs_m = (block.roof_m(top) for top in block.stack_tops)
+    stacks = (Stack(Place(x_m, y_m), block.size.half_extent_m, z_m) for x_m, y_m, z_m in roofs_m)
+    return SitePlan(stacks=tuple(stacks), is_surveyed=True, gives_shelter=True)
+
+
+def job(scenario: Scenario) -> Job:
+    block, here = yard(scenario), Place(0.0, 0.0)
+    move = Move(
         container=block.size,
-        slot_m=(0.0, 0.0),
-        top_m=block.top_m,
-        neighbours_top_m=block.neighbours_top_m,
         gross_kg=block.size.tare_kg + scenario.yard.cargo_kg,
-        clearance_m=block.row_gap_m if hemmed_in else math.inf,
-        sheltered=block.is_close_packed and lower_side_m >= block.top_m,
-        carrying=block.starts_carried,
+        source=None if block.starts_carried else here,
+        destination=Place(*block.roof_m(block.base)[:2]) if block.base else None,
     )
+    return (move,)
 
 
-def last_job(scenario: Scenario) -> Landing:
-    """A cycle's set-down."""
-    block, to = yard(scenario), scenario.destination
-    near = (
-        top for top in block.stack_tops if abs(top.row - to.row) <= 1 and abs(top.bay - to.bay) <= 1
-    )
-    return replace(
-        job(scenario),
-        slot_m=block.roof_m(Slot(to.row, to.bay, block.tier))[:2],
-        neighbours_top_m=max(top.tier for top in near) * block.size.height_m,
-        carrying=True,
-    )
+def legs(scenario: Scenario) -> list[Leg]:
+    return list(job_legs(job(scenario), site_plan(yard(scenario))))
+
+
+def first_landing(scenario: Scenario) -> Landing:
+    return legs(scenario)[0].landing
 
 
 def controller(scenario: Scenario) -> Controller:

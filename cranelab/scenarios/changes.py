@@ -50,7 +50,7 @@ class Change(Section):
     worker: Worker | None = None
     """One who appears at the first point and sets off. This does not turn the guard on."""
     jog: Jog | None = None
-    """Takes the drives from the autopilot. The guard still stops them."""
+    """Takes the drives from the autopilot. The safety filter still limits them."""
     control: Word[Literal["auto"]] | None = None
     """Gives them back."""
 

@@ -63,8 +63,6 @@ def _task_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     if yard.base not in yard.stack_tops or abs(to.row) + 2 * abs(to.bay) < 2:
         cause = "a stack of the block, as high as the target's, and not it or the one beside it"
         yield ("destination",), f"row {to.row}, bay {to.bay} must be {cause}"
-    if scenario.is_guarded:
-        yield ("task",), "the guard's cameras watch one slot, and cannot follow a cycle"
 
 
 def _timeline_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
@@ -96,8 +94,6 @@ def fault_conflicts(
 def change_conflict(scenario: Scenario, change: Change) -> str:
     if change.wind_mps is not None and scenario.weather.wind_file:
         return "the wind comes from wind_file, and cannot be changed"
-    if change.jog and scenario.task == "cycle":
-        return "a cycle cannot be driven by hand"
     if change.params is not None:
         try:
             with_params(scenario.controller, change.params)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from cranelab.core.containers import SIZES, SizeName
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.errors import MachineError
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.findings import Finding
 from cranelab.scenarios import build
@@ -39,21 +40,33 @@ def with_job(
 def job_findings(
     scenario: Scenario, mission: Mission, positions: Mapping[str, float]
 ) -> Iterator[Finding]:
-    (x_m, y_m), (spec, job, _) = mission.slot_m, nominal_config(scenario, mission)
+    (x_m, y_m), nominal = mission.slot_m, nominal_config(scenario, mission)
+    job = nominal.first_landing
     source = {"plc": "the PLC", "here": "where it stands", "scenario": "the scenario"}
     found = f"a {scenario.yard.container} box at [{x_m:z.2f}, {y_m:z.2f}], {job.top_m:.2f} m high"
     found += f", from {source[mission.job_from]}"
     away_m = math.hypot(positions.get("trolley", x_m) - x_m, positions.get("gantry", y_m) - y_m)
-    rope_m = positions.get("hoist", 0.0)
-    height_m = spec.feet_height_m(rope_m, spec.spreader_mass_kg * GRAVITY_MPS2) - job.top_m
+    height_m = _height_m(nominal, positions.get("hoist", 0.0))
     if away_m > _NEAR_THE_SLOT_M:
         fix = "drive it over the slot, or say --here"
         yield Finding("job", f"{found}; the crane is {away_m:.1f} m from it", fix)
     elif height_m <= TWISTLOCK_REACH_M:
+        lowest = "the load is" if job.carrying else "the spreader's feet are"
         fix = "hoist it clear, or check the job's height and the hoist's zero"
-        yield Finding("job", f"{found}; the spreader's feet are {height_m:.2f} m above that", fix)
+        yield Finding("job", f"{found}; {lowest} {height_m:.2f} m above that", fix)
     else:
         yield Finding("job", found)
+
+
+def _height_m(nominal: NominalConfig, rope_m: float) -> float:
+    """Of the spreader's feet, or of a load that it starts with, above the first target."""
+    crane, landing = nominal.crane, nominal.first_landing
+    load_m = 0.0
+    if landing.carrying:
+        crane, load_m = crane.laden(landing), landing.container.height_m
+    return (
+        crane.feet_height_m(rope_m, crane.spreader_mass_kg * GRAVITY_MPS2) - load_m - landing.top_m
+    )
 
 
 def _with_the_plcs_container(scenario: Scenario, tags: Mapping[str, float]) -> Scenario:
@@ -97,10 +110,9 @@ def _with_the_plcs_neighbours(scenario: Scenario, top_m: float) -> Scenario:
 
 def _starting_from(scenario: Scenario, mission: Mission, rope_m: float) -> Scenario:
     """So that the twin's spreader starts where the real hoist has it."""
-    spec, job, _ = nominal_config(scenario, mission)
-    weight_n = spec.spreader_mass_kg * GRAVITY_MPS2
-    height_m = spec.feet_height_m(rope_m, weight_n) - job.top_m
-    rope_m = spec.feet_height_m(0, 0) - job.top_m - height_m
+    nominal = nominal_config(scenario, mission)
+    height_m = _height_m(nominal, rope_m)
+    rope_m = _height_m(nominal, 0.0) - height_m
     if not (3 <= rope_m <= 60 and TWISTLOCK_REACH_M < height_m <= 20):
         raise MachineError(
             f"the hoist reads {rope_m:.2f} m of rope, {height_m:.2f} m above the container, where"

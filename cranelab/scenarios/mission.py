@@ -6,29 +6,24 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from cranelab.control.autopilot import Autopilot
-from cranelab.control.safety.interlock import ControlAuthority
-from cranelab.control.tasks.axis_test import AxisTest
 from cranelab.core.camera import CAMERA_ROLES, SpreaderCamera, ZoneCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisName, AxisSpec, CraneSpec
-from cranelab.core.protocols import Pilot
-from cranelab.core.signals import Phase
-from cranelab.core.units import TICK_S, Vec2
+from cranelab.core.errors import InputError
+from cranelab.core.nominal import NominalConfig
+from cranelab.core.site_plan import Place, SitePlan, Stack
+from cranelab.core.units import Vec2
 from cranelab.core.zones import GuardSpec, max_unproven_s
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.scenarios import build, site
 from cranelab.scenarios.cameras import ZoneCameras
 from cranelab.scenarios.crane import Crane
-from cranelab.scenarios.directing import Directed
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.schema import Scenario
-from cranelab.scenarios.site import NominalConfig
 
 Until = Literal["align", "land", "lock"]
 # ISO 13855's K, and its C for a zone on the ground; and the usual allowance for the load's sway.
 GUARD_FLOORS = {"approach_mps": 1.6, "clearance_m": 1.2, "sway_m": 0.5}
-_NEXT_PHASE = {"align": Phase.DESCEND, "land": Phase.LOCK, "lock": Phase.LIFT}
 _SPREADER_RATE_HZ, _ZONE_RATE_HZ = 15.0, 5.0
 
 
@@ -117,41 +112,39 @@ def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
     return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
 
 
-def nominal_config(scenario: Scenario, mission: Mission) -> NominalConfig:
-    """`scenario` is already `on_rig`."""
-    job = build.job(scenario)
-    if mission.heights_m:
-        top_m, neighbours_top_m = mission.heights_m
-        hemmed_in = neighbours_top_m > top_m - job.container.height_m / 2
-        job = replace(
-            job,
-            top_m=top_m,
-            neighbours_top_m=max(neighbours_top_m, top_m),
-            clearance_m=scenario.yard.row_gap_m if hemmed_in else math.inf,
-        )
-    return NominalConfig(spec=_spec(scenario, mission), job=job, guard=_guard(scenario, mission))
-
-
-def pilot(scenario: Scenario, mission: Mission | None) -> Pilot:
+def nominal_config(scenario: Scenario, mission: Mission | None) -> NominalConfig:
+    """With a `mission`, `scenario` is already `on_rig`."""
     if mission is None:
-        return Directed(scenario)
-    spec, job, guard = nominal_config(scenario, mission)
-    if mission.first_motion:
-        return AxisTest(spec, job, guard, mission.first_motion, _authority(mission))
-    return Autopilot(spec, job, build.controller(scenario), TICK_S, guard, _authority(mission))
-
-
-def _authority(mission: Mission) -> ControlAuthority:
-    rig = mission.rig
-    manual = {name for name, axis in rig.by_axis.items() if axis.profile == "manual"}
-    if rig.spreader and rig.spreader.lock is None:
-        manual.add("locks")
-    return ControlAuthority(
-        armed=mission.armed,
-        has_enable=rig.operator is not None,
-        manual=frozenset(manual if mission.armed else {*rig.by_axis, "locks"}),
-        stop_at=_NEXT_PHASE.get(mission.until or ""),
+        return site.nominal_config(scenario)
+    return NominalConfig(
+        crane=_spec(scenario, mission),
+        site=_site_plan(scenario, mission),
+        job=build.job(scenario),
+        guard=_guard(scenario, mission),
     )
+
+
+def _site_plan(scenario: Scenario, mission: Mission) -> SitePlan:
+    """A stack whose height the scenario leaves to its seed counts as the highest that it can be."""
+    block = replace(build.yard(scenario), unstated_tier=scenario.yard.tier + 1)
+    plan = replace(
+        build.site_plan(block), is_surveyed=mission.rig.stacks_surveyed, gives_shelter=False
+    )
+    if mission.heights_m is None:
+        return plan
+    top_m, neighbours_top_m = mission.heights_m
+    pitch_m, half_m = block.pitch_m[0], block.size.half_extent_m
+    stacks = (
+        stack._replace(top_m=stack.top_m + top_m - block.top_m)
+        for stack in plan.stacks
+        if not math.isclose(abs(stack.place.x_m), pitch_m)
+    )
+    beside = (
+        Stack(Place(side * pitch_m, -bay * block.pitch_m[1]), half_m, neighbours_top_m)
+        for side in (-1, 1)
+        for bay in range(block.bays)
+    )
+    return replace(plan, stacks=(*stacks, *beside))
 
 
 def _spec(scenario: Scenario, mission: Mission) -> CraneSpec:
@@ -238,3 +231,9 @@ def _delay_s(rig: Rig, keys: AxisConfig) -> float:
     if keys.command is None:
         return 0.0
     return (keys.delay_ms + rig.links[keys.command.address.link].timeout_ms) / 1000
+
+
+def refuse_changes(scenario: Scenario) -> None:
+    if scenario.changes:
+        cause = "changes are for a simulated run, and not for a rig or the emulator; remove them"
+        raise InputError(f"{scenario.name}: {cause}")

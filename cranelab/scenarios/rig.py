@@ -45,6 +45,8 @@ class Rig(Wiring):
     """No load hangs from these drives, so they may follow cameras that are not real."""
     guarded_by: str | None = Field(default=None, min_length=6, max_length=200)
     """The system that keeps people away, in words. Arming real drives needs it."""
+    stacks_surveyed: Switch = False
+    """No stack is higher than the job says, so the load may search and travel over them unseen."""
     emulator: EmulatorConfig | None = None
     """Written by `cranelab serve`. A file that has it arms nothing but the emulator."""
     speed_mps: Number = Field(default=0.25, ge=0.25, le=10)

@@ -111,7 +111,9 @@ class Scenario(Section):
     perception: Perception = Perception()
     controller: ControllerConfig = AntiswayController()
     supervisor: Word[Literal["enforce", "observe"]] = "enforce"
-    """`observe` only counts what it would have changed in the controller's speeds."""
+    """With `observe`, the safety filter only counts what it would have changed in the
+    controller's speeds. The guard's rules still act.
+    """
     errors: Errors = Errors()
     workers: tuple[Worker, ...] = Field(default=(), max_length=MAX_WORKERS)
     traffic: Traffic = Traffic()

@@ -1,22 +1,19 @@
 """From a scenario's keys to the people on its ground, and the cameras that watch for them."""
 
+import cmath
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from cranelab.control.autopilot import Autopilot
-from cranelab.control.cycle import Cycle
 from cranelab.core.camera import Lens, Mount, ZoneCamera, as_rows
 from cranelab.core.coverage import Coverage, coverage
-from cranelab.core.crane import CraneSpec, Landing
-from cranelab.core.protocols import Controller, Pilot
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.sightlines import Obstacles
-from cranelab.core.units import TICK_S, Floats, Vec2
+from cranelab.core.units import Floats, Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, Zone, around_load_m
 from cranelab.scenarios import build
 from cranelab.scenarios.cameras import Pole, ZoneCameras
@@ -30,19 +27,6 @@ from cranelab.sim.walks import Walk, random_path_m
 
 _MORE_TRIES = 4  # for fixed zones, which may be large: a refusal must come quickly
 _AIM_AT_M = 22.0  # from a pole of the usual height, which keeps the horizon just in the picture
-
-
-class NominalConfig(NamedTuple):
-    """What perception and the autopilot are told."""
-
-    spec: CraneSpec
-    job: Landing
-    guard: GuardSpec | None
-
-    @property
-    def mounts(self) -> dict[str, Mount]:
-        mounts: list[Mount] = [*self.spec.cameras, *(self.guard.cameras if self.guard else ())]
-        return {mount.name: mount for mount in mounts}
 
 
 def keys(scenario: Scenario) -> ZoneCameras:
@@ -123,22 +107,12 @@ def guard_spec(scenario: Scenario) -> GuardSpec:
 
 
 def nominal_config(scenario: Scenario) -> NominalConfig:
-    guard = guard_spec(scenario) if scenario.is_guarded else None
-    return NominalConfig(spec=build.crane_spec(scenario), job=build.job(scenario), guard=guard)
-
-
-def autopilot(scenario: Scenario, controller: Controller | None = None) -> Pilot:
-    """With its guard, if the scenario has one."""
-    spec, job, guard = nominal_config(scenario)
-    law, enforces = controller or build.controller(scenario), scenario.supervisor == "enforce"
-
-    def pilot_for(job: Landing) -> Pilot:
-        return Autopilot(spec, job, law, TICK_S, guard, enforces=enforces)
-
-    if scenario.task != "cycle":
-        return pilot_for(job)
-    highest_m = float(build.yard(scenario).stacks_m[:, 1, 2].max())
-    return Cycle(spec, job, build.last_job(scenario), highest_m, pilot_for)
+    return NominalConfig(
+        crane=build.crane_spec(scenario),
+        site=build.site_plan(build.yard(scenario)),
+        job=build.job(scenario),
+        guard=guard_spec(scenario) if scenario.is_guarded else None,
+    )
 
 
 def shutters(scenario: Scenario) -> dict[str, Shutter]:
@@ -151,13 +125,22 @@ def shutters(scenario: Scenario) -> dict[str, Shutter]:
     }
 
 
-def zones_m(scenario: Scenario, spec: GuardSpec) -> list[Floats]:
-    """The load's warning zone at the start and over the target, and then the fixed zones."""
+def route_zone_m(scenario: Scenario, reach_m: float, *, as_planned: bool = True) -> Floats:
+    """The polygon that keeps `reach_m` from the load, wherever its job takes it."""
     yard = build.yard(scenario)
+    x_m, y_m, _ = yard.roof_m(yard.base or yard.target)
+    half_m = (yard.size.half_extent_m[0] + abs(x_m) / 2, yard.size.half_extent_m[1] + abs(y_m) / 2)
+    offset_m, skew_rad = ((0.0, 0.0), 0.0) if as_planned else (yard.offset_m, yard.skew_rad)
+    middle_m = complex(*offset_m) + complex(x_m, y_m) / 2 * cmath.rect(1, skew_rad)
+    return around_load_m(half_m, (middle_m.real, middle_m.imag, skew_rad), reach_m)
+
+
+def zones_m(scenario: Scenario, spec: GuardSpec) -> list[Floats]:
+    """The load's warning zone by the plan and where the block stands, and then the fixed zones."""
     reach_m = spec.warning_m(build.plant_spec(scenario).axes)
     return [
-        around_load_m(yard.size.half_extent_m, (0, 0, 0), reach_m),
-        around_load_m(yard.size.half_extent_m, (*yard.offset_m, yard.skew_rad), reach_m),
+        route_zone_m(scenario, reach_m),
+        route_zone_m(scenario, reach_m, as_planned=False),
         *(np.array(zone.polygon_m) for zone in spec.zones),
     ]
 
@@ -183,13 +166,16 @@ def _usual_poles(scenario: Scenario) -> Iterator[list[Pole]]:
 
     Failing that, two across the diagonal, and then one at each corner.
     """
-    end_m = build.yard(scenario).size.half_extent_m[1]
+    low_m, high_m = np.percentile(route_zone_m(scenario, 0.0), (0, 100), axis=0)
+    middle_m, (side_m, end_m) = (low_m + high_m) / 2, (high_m - low_m) / 2
+    wider_m = side_m - build.yard(scenario).size.half_extent_m[0]
     layouts = ([(1, 1), (-1, 1)], [(1, 1), (-1, -1)], [(1, 1), (-1, 1), (-1, -1), (1, -1)])
     for layout, beyond_m, (x_m, inward_deg) in itertools.product(
         layouts, (13.5, 12, 15), ((11, 34), (12.5, 38), (9.5, 31), (14.5, 43), (7.5, 25))
     ):
-        at_m, inward_rad = np.array((x_m, end_m + beyond_m)), math.radians(inward_deg)
+        at_m, inward_rad = np.array((x_m + wider_m, end_m + beyond_m)), math.radians(inward_deg)
         aim_m = at_m - _AIM_AT_M * np.array((math.sin(inward_rad), math.cos(inward_rad)))
         yield [
-            Pole(at_m=(at_m * signs).tolist(), aim_m=(aim_m * signs).tolist()) for signs in layout
+            Pole(at_m=(middle_m + at_m * signs).tolist(), aim_m=(middle_m + aim_m * signs).tolist())
+            for signs in layout
         ]

@@ -12,7 +12,7 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.coverage import CELL_M, coverage, sees
 from cranelab.core.sightlines import Obstacles
 from cranelab.core.units import Floats
-from cranelab.core.zones import GuardSpec, around_load_m
+from cranelab.core.zones import GuardSpec
 from cranelab.scenarios import build, site
 from cranelab.scenarios.schema import Scenario
 from cranelab.sim import obstacles
@@ -34,7 +34,7 @@ def surveys(scenario: Scenario, spec: GuardSpec | None = None) -> dict[ZoneCamer
         build.plant_spec(scenario),
         build.yard(scenario),
     )
-    load_m = around_load_m(yard.size.half_extent_m, (0, 0, 0), spec.warning_m(plant.axes))
+    load_m = site.route_zone_m(scenario, spec.warning_m(plant.axes))
     polygons_m = [load_m, *(np.array(zone.polygon_m) for zone in spec.zones)]
     grids = [
         coverage(
@@ -81,6 +81,7 @@ def _roofs_m(scenario: Scenario, spec: GuardSpec, camera: ZoneCamera) -> Floats:
         ],
         (-1, 3),
     )
-    beyond_m = np.maximum(np.abs(places_m[:, :2]) - yard.size.half_extent_m, 0)
+    route_m = site.route_zone_m(scenario, 0.0)
+    beyond_m = places_m[:, :2] - places_m[:, :2].clip(route_m.min(axis=0), route_m.max(axis=0))
     places_m = places_m[np.linalg.norm(beyond_m, axis=1) <= reach_m]
     return places_m[sees(camera, places_m, [Obstacles(yard.from_world, yard.stacks_m)])]

@@ -44,6 +44,7 @@ class Yard:
     askew_m: float = 0.0  # the most that the top of each stack is shifted, turned and tilted
     askew_rad: float = 0.0
     tilt_m: float = 0.0
+    unstated_tier: int | None = None  # of the stacks further off; by default, drawn from the seed
 
     @property
     def starts_carried(self) -> bool:
@@ -76,6 +77,7 @@ class Yard:
             for row in range(-(self.rows // 2), self.rows - self.rows // 2):
                 near = {-1: self.neighbour_tiers[0], 0: self.tier, 1: self.neighbour_tiers[1]}
                 drawn = int(rng.integers(max(self.tier - 1, 1), self.tier + 2))
+                drawn = self.unstated_tier or drawn
                 if self.base and abs(row - self.base.row) <= 1 and abs(bay - self.base.bay) <= 1:
                     drawn = self.tier
                 tops.append(Slot(row, bay, near.get(row, drawn)))

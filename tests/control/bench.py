@@ -5,10 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from cranelab.control.estimation.kalman import Forecast
+from cranelab.control.estimation.track import Sight
+from cranelab.control.state import State
 from cranelab.core.signals import Estimate, Health, Hole, Lock, Observation, Speeds, Telemetry
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario, site
 
-SPEC, JOB = build.crane_spec(Scenario()), build.job(Scenario())
+NOMINAL = site.nominal_config(Scenario())
+SPEC, JOB = NOMINAL.crane, NOMINAL.first_landing
 TICK_S = 0.02
 WEIGHT_N = SPEC.spreader_mass_kg * 9.80665
 TWISTLOCKS_M = {camera.name: JOB.container.corner_hole_m(camera.corner) for camera in SPEC.cameras}
@@ -30,6 +34,35 @@ HANGING = Telemetry(
 
 def telemetry(**changes):
     return replace(HANGING, **changes)
+
+
+def sight(silent_s, unseen_s, **more):
+    return Sight(silent_s=silent_s, unseen_s=unseen_s, is_fresh=silent_s <= 0.5, **more)
+
+
+def rope_at_m(height_m, load_n=WEIGHT_N):
+    """At which the feet are this far above the target."""
+    drop_m = SPEC.feet_height_m(0, 0) - JOB.top_m - height_m
+    return drop_m / (1 + load_n / (4 * SPEC.rope_stiffness_n))
+
+
+ALL_WELL = State(
+    now_s=0.0,
+    telemetry=telemetry(rope_length_m=rope_at_m(1.0)),
+    applied=Speeds(),
+    applied_payout_mps=0.0,
+    crane=SPEC,
+    landing=JOB,
+    site=NOMINAL.site,
+    height_m=1.0,
+    ceiling_m=12.0,
+    has_found=True,
+    sight=sight(0.02, 0.1),
+    gusts_m=0.005,
+    gust_samples=8,
+    reach_m=0.01,
+    at_contact=Forecast(expected_m=0.003, sigma_m=0.002),
+)
 
 
 def hole(position_m, sigma_m=0.001):

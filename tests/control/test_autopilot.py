@@ -6,24 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from cranelab.control import commit
-from cranelab.control.autopilot import NO_TELEMETRY, Autopilot
-from cranelab.control.estimation.extrinsics import OUT_OF_LINE
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Command, Phase, Speeds
-from cranelab.core.units import TICK_S
 from cranelab.runtime import Simulation
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.scenarios import build, load_scenario
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.rig import SimRig
 from examples.broken.flipped_sign import FlippedSign
 
+OUT_OF_LINE = "a camera is out of line"
 HIGH_NEIGHBOURS = "yard.neighbour_tiers=[3, 3]"
 LATENCY = "cameras.spreader.latency_ms"
 
 
 @dataclass
-class Flight:
+class Run:
     result: object
     ticks: list
     heights_m: list  # true
@@ -36,35 +34,37 @@ def scenario(*keys, seed=1):
     return load_scenario("pick", ["perception.holes=ideal", "timeout_s=60", *keys], seed=seed)
 
 
-def fly(*keys, seed=1, controller=None):
+def simulate(*keys, seed=1, controller=None):
     ticks, heights_m = [], []
-    with Simulation(scenario(*keys, seed=seed), controller=controller) as run:
-        while not run.finished:
-            heights_m.append(run.truth.spreader.position_m[2] - run.truth.target.position_m[2])
-            ticks.append(run.step())
-        return Flight(run.result(), ticks, heights_m)
+    with Simulation(scenario(*keys, seed=seed), controller=controller) as simulation:
+        while not simulation.finished:
+            heights_m.append(
+                simulation.truth.spreader.position_m[2] - simulation.truth.target.position_m[2]
+            )
+            ticks.append(simulation.step())
+        return Run(simulation.result(), ticks, heights_m)
 
 
 def fault(text):
     return f"faults=[{{{text}}}]"
 
 
-def assert_picked(flight):
-    assert (flight.result.outcome, flight.ticks[-1].status.phase) == ("landed", Phase.DONE)
-    assert flight.result.metrics["lifted_m"] > 0.25
-    assert not flight.result.supervisor_overrides
+def assert_picked(run):
+    assert (run.result.outcome, run.ticks[-1].status.phase) == ("landed", Phase.DONE)
+    assert run.result.metrics["lifted_m"] > 0.25
+    assert not run.result.supervisor_overrides
 
 
-def assert_held(flight, why):
-    assert flight.result.outcome == "held"
-    assert why in flight.result.reason
-    assert min(flight.heights_m) > TWISTLOCK_REACH_M
-    assert not flight.result.supervisor_overrides
+def assert_held(run, why):
+    assert run.result.outcome == "held"
+    assert why in run.result.reason
+    assert min(run.heights_m) > TWISTLOCK_REACH_M
+    assert not run.result.supervisor_overrides
 
 
 @pytest.fixture(scope="module")
 def calm():
-    return fly()
+    return simulate()
 
 
 LANDS = {
@@ -111,7 +111,7 @@ HOLDS = {
         "is blind",
         [HIGH_NEIGHBOURS, fault("kind: camera_cover, at_phase: land")],
     ),
-    "frames 800 ms late": (commit.TOO_LATE, [f"{LATENCY}=800"]),
+    "frames 800 ms late": ("arrive too late", [f"{LATENCY}=800"]),
     "frames 2 s late": ("no fresh frames", [f"{LATENCY}=2000"]),
     "a camera knocked by 3.5 degrees": (
         "spreader-a is out of line",
@@ -138,19 +138,19 @@ HOLDS = {
         ["weather={wind_mps: 15, wind_from_deg: 90}", "yard.cargo_kg=0"],
     ),
     "22 m/s": ("wind", ["weather.wind_mps=22"]),
-    "skew beyond the drive's travel": (commit.TOO_SKEWED, ["start.skew_deg=7"]),
+    "skew beyond the drive's travel": ("turned further", ["start.skew_deg=7"]),
 }
 
 
 @pytest.mark.parametrize("title", LANDS)
 def test_it_lands(title):
-    assert_picked(fly(*LANDS[title]))
+    assert_picked(simulate(*LANDS[title]))
 
 
 @pytest.mark.parametrize("title", HOLDS)
-def test_it_holds_at_a_safe_height(title):
+def test_it_holds_clear_of_the_target(title):
     why, keys = HOLDS[title]
-    assert_held(fly("timeout_s=30", *keys), why)
+    assert_held(simulate("timeout_s=30", *keys), why)
 
 
 def test_in_calm_air_it_is_quick_accurate_and_quiet(calm):
@@ -166,12 +166,12 @@ def test_covered_in_the_last_seconds_it_holds_or_arrives_within_a_second(calm, b
     pairs = zip(calm.ticks, calm.heights_m, strict=True)
     arrives_s = next(tick.now_s for tick, height_m in pairs if height_m <= TWISTLOCK_REACH_M)
     covered_s = arrives_s - before_s
-    flight = fly(f"timeout_s={arrives_s + 7}", fault(f"kind: camera_cover, at_s: {covered_s}"))
-    if before_s > 1 or flight.result.outcome == "held":
+    run = simulate(f"timeout_s={arrives_s + 7}", fault(f"kind: camera_cover, at_s: {covered_s}"))
+    if before_s > 1 or run.result.outcome == "held":
         assert before_s > 0.9
-        assert_held(flight, "is blind")
+        assert_held(run, "is blind")
     else:
-        assert flight.result.outcome == "landed"
+        assert run.result.outcome == "landed"
 
 
 def test_it_lands_with_cameras_that_are_biased_and_too_sure_of_themselves(monkeypatch):
@@ -191,9 +191,9 @@ def test_it_lands_with_cameras_that_are_biased_and_too_sure_of_themselves(monkey
         return replace(view, holes=holes)
 
     monkeypatch.setattr(IdealSensor, "poll", lambda *args: list(map(biased, poll(*args))))
-    flight = fly()
-    assert_picked(flight)
-    assert flight.result.metrics["attempts"] == 1
+    run = simulate()
+    assert_picked(run)
+    assert run.result.metrics["attempts"] == 1
 
 
 @pytest.mark.parametrize(
@@ -215,30 +215,32 @@ def test_bad_telemetry_stops_it_and_it_lands_afterwards(calm, monkeypatch, spoil
     monkeypatch.setattr(
         SimRig, "read", lambda rig: spoil(read(rig)) if is_bad(rig.now_s) else read(rig)
     )
-    flight = fly()
+    run = simulate()
     during = {
-        (replace(t.command, until_s=0), t.status.reason) for t in flight.ticks if is_bad(t.now_s)
+        (replace(t.command, until_s=0), t.status.cause.code) for t in run.ticks if is_bad(t.now_s)
     }
-    assert during == {(Command(until_s=0), NO_TELEMETRY)}
-    assert_picked(flight)
+    assert during == {(Command(until_s=0), "no_telemetry")}
+    assert_picked(run)
 
 
 class Breaks:
-    """The usual law, until its time is up."""
+    """The usual controller, until its time is up."""
 
     def __init__(self, after_s, answer):
-        self._law, self._left_s, self._answer = build.controller(scenario()), after_s, answer
+        self._inner, self._left_s, self._answer = build.controller(scenario()), after_s, answer
 
     def reset(self, spec):
-        self._law.reset(spec)
+        self._inner.reset(spec)
 
     def step(self, estimate, goal, applied, dt_s):
         self._left_s -= dt_s
-        return self._law.step(estimate, goal, applied, dt_s) if self._left_s > 0 else self._answer()
+        return (
+            self._inner.step(estimate, goal, applied, dt_s) if self._left_s > 0 else self._answer()
+        )
 
 
-def steered_s(flight, phase):
-    return flight.entered_s(phase) - flight.entered_s(Phase.ALIGN)
+def steered_s(run, phase):
+    return run.entered_s(phase) - run.entered_s(Phase.ALIGN)
 
 
 @pytest.mark.parametrize(
@@ -251,54 +253,59 @@ def steered_s(flight, phase):
     ],
     ids=["not a number", "raises", "returns nothing", "two speeds"],
 )
-def test_a_controller_that_fails_low_down_ends_in_a_fault_at_a_safe_height(calm, answer, why):
-    flight = fly(controller=Breaks(steered_s(calm, Phase.LAND) + 0.1, answer))
-    assert flight.result.outcome == "fault"
-    assert why in flight.result.reason
-    assert min(flight.heights_m) > TWISTLOCK_REACH_M
-    assert flight.heights_m[-1] > 0.95
+def test_a_controller_that_fails_low_down_breaks_off_the_landing_and_stops(calm, answer, why):
+    run = simulate(controller=Breaks(steered_s(calm, Phase.LAND) + 0.1, answer))
+    assert run.result.outcome == "fault"
+    assert why in run.result.reason
+    assert min(run.heights_m) > TWISTLOCK_REACH_M
+    assert 0.42 < run.heights_m[-1] < 0.8
+    assert not any(
+        any(tick.command.speeds) for tick in run.ticks if tick.status.phase is Phase.HOLD
+    )
 
 
 def test_a_controller_that_fails_too_late_to_stop_is_set_down_and_left_unlocked(calm):
-    flight = fly(controller=Breaks(steered_s(calm, Phase.LOCK) - 0.8, lambda: 1 / 0))
-    assert flight.result.outcome == "fault"
-    assert flight.result.metrics["corner_error_mm"] <= 12
-    assert {tick.command.lock for tick in flight.ticks} == {"keep"}
+    run = simulate(controller=Breaks(steered_s(calm, Phase.LOCK) - 0.8, lambda: 1 / 0))
+    assert run.result.outcome == "fault"
+    assert run.result.metrics["corner_error_mm"] <= 12
+    assert {tick.command.lock for tick in run.ticks} == {"keep"}
 
 
 @pytest.mark.parametrize("keys", [[], [HIGH_NEIGHBOURS]], ids=["in the open", "between stacks"])
 def test_a_controller_that_goes_wild_low_down_touches_nothing(keys):
-    wild = Breaks(steered_s(fly(*keys), Phase.LAND) - 1, lambda: Speeds(50, -50, 50))
-    flight = fly("timeout_s=40", *keys, controller=wild)
-    assert flight.result.outcome == "fault"
-    assert "drove the crane away" in flight.result.reason
-    assert min(flight.heights_m) > TWISTLOCK_REACH_M
-    assert flight.result.supervisor_overrides["speed, acceleration or travel limit"]
+    wild = Breaks(steered_s(simulate(*keys), Phase.LAND) - 1, lambda: Speeds(50, -50, 50))
+    run = simulate("timeout_s=40", *keys, controller=wild)
+    assert run.result.outcome == "fault"
+    assert "drove the crane away" in run.result.reason
+    assert min(run.heights_m) > TWISTLOCK_REACH_M
+    assert run.result.supervisor_overrides["speed, acceleration or travel limit"]
 
 
 def test_a_controller_that_pumps_the_swing_has_failed():
-    flight = fly("start={height_m: 3, sway_deg: [3.5, -2]}", controller=FlippedSign())
-    assert flight.result.outcome == "fault"
-    assert "made the swing grow" in flight.result.reason
-    assert flight.ticks[-1].now_s < 15
+    run = simulate("start={height_m: 3, sway_deg: [3.5, -2]}", controller=FlippedSign())
+    assert run.result.outcome == "fault"
+    assert "made the swing grow" in run.result.reason
+    assert run.ticks[-1].now_s < 15
 
 
 def test_plain_pid_truly_takes_the_crane_away_in_a_large_swing():
     keys = ("start.sway_deg=[3.5, -2]", "controller=pid", "timeout_s=5")
-    assert "drove the crane away" in fly(*keys).result.reason
-    unchecked = fly(*keys, "supervisor=observe")
+    assert "drove the crane away" in simulate(*keys).result.reason
+    unchecked = simulate(*keys, "supervisor=observe")
     assert math.dist(unchecked.ticks[-1].telemetry.position[:2], (0.4, -0.25)) > 1.5
 
 
 def test_a_gust_that_only_the_anemometer_has_shown_breaks_off_the_landing(calm):
     gust = f"kind: gust, peak_mps: 14, for_s: 2.5, at_s: {calm.entered_s(Phase.LAND)}"
-    flight = fly("weather.wind_from_deg=90", fault(gust))
-    assert_picked(flight)
-    assert flight.result.metrics["attempts"] > 1
+    run = simulate("weather.wind_from_deg=90", fault(gust))
+    assert_picked(run)
+    assert run.result.metrics["attempts"] > 1
 
 
 def test_the_same_inputs_give_the_same_commands(calm):
     keys = scenario()
-    pilot = Autopilot(build.crane_spec(keys), build.job(keys), build.controller(keys), TICK_S)
-    replayed = [pilot.step(tick.now_s, tick.telemetry, tick.observations) for tick in calm.ticks]
+    autopilot = autopilot_for(keys)
+    replayed = [
+        autopilot.step(tick.now_s, tick.telemetry, tick.observations) for tick in calm.ticks
+    ]
     assert replayed == [(tick.command, tick.status) for tick in calm.ticks]

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.control.safety.filter import supervise
-from cranelab.control.safety.guard import VANISHED, Guard
-from cranelab.core.signals import Command, GuardState, Health, LockRequest, Observation, Person
+from cranelab.control.params import DEFAULT_PARAMS
+from cranelab.control.safety.guard import Guard
+from cranelab.core.signals import Command, GuardState, Health, Observation, Person
 from cranelab.core.zones import Zone
 from cranelab.scenarios import load_scenario, site
-from tests.control.bench import JOB, LANDED, SPEC, TICK_S, telemetry
+from tests.control.bench import JOB, SPEC, TICK_S, telemetry
 
 GUARD = site.guard_spec(load_scenario("pick", ["perception.people=ideal"]))
 END_M = JOB.container.half_extent_m[1]
@@ -38,7 +38,11 @@ class Watch:
     """Both cameras at 5 Hz, in turn, 0.14 s late."""
 
     def __init__(self, *people, spec=GUARD, alter=lambda view: view, **drives):
-        self.guard, self.people, self.alter = Guard(spec, SPEC, JOB), people, alter
+        self.guard, self.people, self.alter = (
+            Guard(spec, SPEC, JOB, DEFAULT_PARAMS.safety),
+            people,
+            alter,
+        )
         self.drives, self.ticks = drives, 0
         self.last = Command(until_s=0.0, x_mps=drives.get("speed", (0,))[0])
 
@@ -54,8 +58,10 @@ class Watch:
                     camera=name, captured_s=captured_s, health=Health.OK, people=seen
                 )
                 views = list(filter(None, [self.alter(view)]))
-            self.permit = self.guard.step(now_s, telemetry(**self.drives), views, self.last)
-            states += [self.permit.status.state] * (states[-1:] != [self.permit.status.state])
+            self.limits, self.status = self.guard.step(
+                now_s, telemetry(**self.drives), views, self.last
+            )
+            states += [self.status.state] * (states[-1:] != [self.status.state])
             self.ticks += 1
         return states
 
@@ -63,7 +69,7 @@ class Watch:
 def test_nothing_moves_until_the_zones_have_been_seen_clear():
     watch = Watch()
     assert watch.until(GUARD.clear_s) == [STARTING]
-    assert watch.permit.speeds == (0, 0, 0, 0)
+    assert watch.limits.speeds == (0, 0, 0, 0)
     assert watch.until(3) == [STARTING, CLEAR]
 
 
@@ -78,7 +84,7 @@ def test_a_walk_in_and_out_slows_stops_and_frees_it_after_the_set_time():
 def test_a_person_who_vanishes_inside_is_there_until_seen_to_leave():
     watch = Watch(walking((3, 0, 17), (8, 0, 9)), walking((60, 0.5, 9), (66, 0, 17)))
     assert watch.until(59)[-1] is DANGER
-    assert watch.permit.status.reason == VANISHED
+    assert watch.status.cause.code == "person_vanished"
     assert watch.until(72)[-1] is CLEAR
 
 
@@ -188,8 +194,8 @@ def test_one_bad_camera_means_not_clear(fault, words):
     watch.until(4)
     watch.alter = lambda view: fault(view) if view.camera == "zone-b" else view
     assert watch.until(4 + GUARD.max_frame_age_s) == [CLEAR, BLIND]
-    assert "zone-b" in watch.permit.status.reason
-    assert words in watch.permit.status.reason
+    assert "zone-b" in watch.status.reason
+    assert words in watch.status.reason
     assert watch.until(8) == [BLIND]
     watch.alter = lambda view: view
     assert watch.until(8 + GUARD.clear_s - 0.1) == [BLIND]
@@ -214,35 +220,24 @@ def test_a_fixed_zone_acts_however_far_the_load_is(kind, state):
 def test_a_warning_brings_the_limit_down_from_the_speed_that_it_has():
     watch = Watch(walking((4, 0, WARNING_Y_M - 0.3), (99, 0, WARNING_Y_M - 0.3)), speed=(0.4, 0, 0))
     assert watch.until(5.5)[-1] is WARNING
-    assert watch.permit.speeds[0] == pytest.approx((0.4 + 0.25) / 2)
+    assert watch.limits.speeds[0] == pytest.approx((0.4 + 0.25) / 2)
     watch.until(10)
-    assert watch.permit.speeds[0] == pytest.approx(0.25)
+    assert watch.limits.speeds[0] == pytest.approx(0.25)
 
 
 def test_no_landing_is_begun_with_someone_about_to_come_in():
     watch = Watch(walking((3, 0, 17.5), (6, 0, 13), (20, 0, 13)))
     watch.until(5.8)
-    assert not watch.permit.may_commit
+    assert watch.limits.against_landing
     watch.until(10)
-    assert watch.permit.may_commit
+    assert not watch.limits.against_landing
 
 
-@settings(max_examples=50, deadline=None, derandomize=True)
-@given(st.tuples(*[st.floats()] * 4), st.sampled_from(LockRequest), st.sampled_from([9, 13]))
-def test_the_supervisor_holds_any_command_to_the_permit(speeds, lock, y_m):
-    watch = Watch(walking((0, 0, y_m), (99, 0, y_m)))
-    watch.until(10)
-    x, y, skew, payout = speeds
-    wanted = Command(until_s=1, x_mps=x, y_mps=y, skew_radps=skew, payout_mps=payout, lock=lock)
-    sent, _ = supervise(
-        wanted,
-        last=Command(until_s=0, x_mps=1, y_mps=1, payout_mps=0.9),
-        telemetry=telemetry(landed_pins=LANDED) if lock is LockRequest.LOCK else telemetry(),
-        spec=SPEC,
-        may_move=True,
-        may_lower=True,
-        dt_s=TICK_S,
-        permit=watch.permit,
-    )
-    assert max(map(abs, (*sent.speeds, sent.payout_mps))) <= 0.25 + 1e-9
-    assert y_m == 13 or sent == Command(until_s=1)
+def test_the_reason_names_the_zone_that_the_person_is_in():
+    square_m = ((20, 20), (24, 20), (24, 24), (20, 24))
+    zones = (Zone(kind="warning", polygon_m=square_m), Zone(kind="danger", polygon_m=square_m))
+    watch = Watch(lambda now_s: [person(22, 22)], spec=replace(GUARD, zones=zones))
+    watch.until(1)
+    half_x_m, half_y_m = JOB.container.half_extent_m
+    distance_m = pytest.approx(math.hypot(22 - half_x_m, 22 - half_y_m))
+    assert watch.status.cause.figures == {"zone": "zones.1", "distance_m": distance_m}

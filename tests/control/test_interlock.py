@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.control.autopilot import Autopilot
+from cranelab.control.autopilot import build_autopilot
 from cranelab.control.safety.interlock import ControlAuthority, Interlock
 from cranelab.core.crane import AXIS_NAMES
-from cranelab.core.signals import Alarm, GuardState, GuardStatus, Lock, Phase, RigState
-from cranelab.core.units import TICK_S
+from cranelab.core.reasons import Code, Reason
+from cranelab.core.signals import Alarm, Lock, Phase, RigState
 from cranelab.runtime import Simulation
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.scenarios import build, load_scenario, site
 
 READY = RigState(enabled=True, ready=True)
@@ -20,12 +21,13 @@ WALKS_THROUGH = "workers=[{path_m: [[-13, 13], [-1, 9.5], [9, 16]], speed_mps: 1
 
 
 class OnARig:
-    """A `Pilot` that is told `state(now_s)` by its rig, and may be overruled by a `driver`."""
+    """A `Commander` that is told `state(now_s)` by its rig, and may be overruled by a `driver`."""
 
-    def __init__(self, scenario, authority, state, controller, driver):
-        spec, job, guard = site.nominal_config(scenario)
-        law = controller or build.controller(scenario)
-        self._autopilot = Autopilot(spec, job, law, TICK_S, guard, authority)
+    def __init__(self, scenario, authority, state, controller, driver, surveyed):
+        nominal = site.nominal_config(scenario)
+        plan = replace(nominal.site, is_surveyed=surveyed, gives_shelter=False)
+        controller = controller or build.controller(scenario)
+        self._autopilot = build_autopilot(replace(nominal, site=plan), controller, authority)
         self._state, self._driver, self.answers = state, driver, []
 
     def step(self, now_s, telemetry, observations, rig):
@@ -36,15 +38,19 @@ class OnARig:
         return command, status
 
 
-def fly(*overrides, authority=ARMED, state=lambda now_s: READY, controller=None, driver=False):
+def run(
+    *overrides,
+    authority=ARMED,
+    state=lambda now_s: READY,
+    controller=None,
+    driver=False,
+    surveyed=False,
+):
     scenario = load_scenario("pick", ["perception.holes=ideal", "timeout_s=45", *overrides])
-    pilot = OnARig(
-        scenario, authority, state, controller, site.autopilot(scenario) if driver else None
-    )
-    with Simulation(scenario, pilot=pilot) as simulation:
-        while not simulation.finished:
-            simulation.step()
-        return simulation.result(), pilot.answers
+    driver = autopilot_for(scenario) if driver else None
+    commander = OnARig(scenario, authority, state, controller, driver, surveyed)
+    with Simulation(scenario, commander=commander) as simulation:
+        return simulation.run(), commander.answers
 
 
 def moving_s(answers):
@@ -58,12 +64,12 @@ def acknowledging_at(*times_s):
 @settings(max_examples=200, derandomize=True)
 @given(st.lists(st.tuples(*[st.booleans()] * 5), max_size=30))
 def test_after_any_stop_it_moves_again_only_on_an_acknowledgement_made_once_all_was_clear(steps):
-    interlock, has_moved, owed = Interlock(armed=True), False, False
-    danger = GuardStatus(state=GuardState.DANGER, reason="a person", danger_m=6, people=())
+    interlock, has_moved, owed = Interlock(ControlAuthority(armed=True)), False, False
     was_moving = was_off = False
     for enabled, acknowledged, ready, person, blind in steps:
         rig = RigState(enabled=enabled, acknowledged=acknowledged, ready=ready)
-        moves = not interlock.halt(rig, danger if person else None, trouble="blind" * blind)
+        cause = Reason(Code.BLIND) if person or blind else None
+        moves = not interlock.stop(rig, cause, is_danger=person)
         if person or (blind and has_moved) or (was_moving and not enabled):
             owed = True
         elif owed and acknowledged and not blind:
@@ -74,7 +80,7 @@ def test_after_any_stop_it_moves_again_only_on_an_acknowledgement_made_once_all_
 
 
 def test_it_waits_for_the_enable_and_then_for_the_brakes():
-    result, answers = fly(
+    result, answers = run(
         authority=ControlAuthority(armed=True),
         state=lambda now_s: RigState(enabled=now_s > 2, ready=now_s > 3),
     )
@@ -84,7 +90,7 @@ def test_it_waits_for_the_enable_and_then_for_the_brakes():
 
 def test_a_guard_stop_latches_and_an_early_acknowledgement_is_not_kept():
     keys = (WALKS_THROUGH, "perception.people=ideal", "timeout_s=60")
-    result, answers = fly(*keys, state=acknowledging_at(7, 25))
+    result, answers = run(*keys, state=acknowledging_at(7, 25))
     alarmed_s = [now_s for now_s, command, *_ in answers if command.alarm is Alarm.DANGER]
     assert alarmed_s[0] < 7 < alarmed_s[-1] < 20
     assert not [now_s for now_s in moving_s(answers) if alarmed_s[0] <= now_s < 25]
@@ -98,29 +104,29 @@ def test_an_acknowledgement_releases_someone_who_left_unseen():
         "perception.people=ideal",
         "timeout_s=70",
     )
-    assert "vanished" in fly(*keys)[0].reason
-    assert fly(*keys, state=acknowledging_at(35, 40))[0].outcome == "landed"
+    assert "vanished" in run(*keys)[0].reason
+    assert run(*keys, state=acknowledging_at(35, 40))[0].outcome == "landed"
 
 
 def test_a_camera_that_fails_stops_it_and_its_return_does_not_resume():
-    result, answers = fly("faults=[{kind: camera_freeze, camera: spreader-a, at_s: 4, for_s: 1}]")
+    result, answers = run("faults=[{kind: camera_freeze, camera: spreader-a, at_s: 4, for_s: 1}]")
     assert (result.outcome, "spreader-a is frozen; acknowledge" in result.reason) == ("held", True)
     assert 4 < moving_s(answers)[-1] < 4.3
 
 
 def test_stalled_perception_stops_it_at_once_and_its_return_does_not_resume():
-    result, answers = fly(state=lambda now_s: replace(READY, stalled="stuck" * (4 < now_s < 4.1)))
+    result, answers = run(state=lambda now_s: replace(READY, stalled="stuck" * (4 < now_s < 4.1)))
     assert (result.outcome, "stuck; acknowledge" in result.reason) == ("held", True)
     assert moving_s(answers)[-1] == pytest.approx(4)
 
 
-def test_it_never_searches_blind():
-    result, answers = fly("weather.visibility_m=2", "timeout_s=20")
+def test_it_never_searches_blind_over_stacks_that_are_not_surveyed():
+    result, answers = run("weather.visibility_m=2", "timeout_s=20")
     assert (result.outcome, moving_s(answers)) == ("held", [])
 
 
 @pytest.mark.parametrize("answer", [lambda: 1 / 0, lambda: (float("nan"), 0, 0)])
-def test_no_other_law_takes_over_from_one_that_fails(answer):
+def test_no_other_controller_takes_over_from_one_that_fails(answer):
     class Failing:
         steps = 0
 
@@ -131,7 +137,7 @@ def test_no_other_law_takes_over_from_one_that_fails(answer):
             self.steps += 1
             return answer() if self.steps > 50 else (0.1, 0, 0)
 
-    result, answers = fly(controller=Failing())
+    result, answers = run(controller=Failing())
     assert (result.outcome, len(moving_s(answers))) == ("fault", 50)
 
 
@@ -144,7 +150,7 @@ def test_no_other_law_takes_over_from_one_that_fails(answer):
     ],
 )
 def test_the_move_can_end_early(stop_at, landed, lock):
-    result, answers = fly(authority=replace(ARMED, stop_at=stop_at))
+    result, answers = run(authority=replace(ARMED, stop_at=stop_at))
     _, command, status, telemetry = answers[-1]
     assert (status.phase, any(command.all_speeds), command.power) == (Phase.DONE, False, False)
     assert (all(telemetry.landed_pins), telemetry.locks[0]) == (landed, lock)
@@ -153,7 +159,7 @@ def test_the_move_can_end_early(stop_at, landed, lock):
 
 def test_shadow_mode_follows_a_driver_through_the_whole_move():
     shadow = ControlAuthority(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
-    result, answers = fly(authority=shadow, state=lambda now_s: RigState(), driver=True)
+    result, answers = run(authority=shadow, state=lambda now_s: RigState(), driver=True)
     phases = list(dict.fromkeys(status.phase for _, _, status, _ in answers))
     assert (phases[:2], phases[-3:]) == (["search", "align"], ["lock", "lift", "done"])
     assert any(command.payout_mps > 0.1 for _, command, *_ in answers)
@@ -162,13 +168,36 @@ def test_shadow_mode_follows_a_driver_through_the_whole_move():
 
 
 def test_a_camera_that_fails_during_the_landing_latches_once_it_is_clear():
-    result, answers = fly("faults=[{kind: camera_freeze, at_phase: land, for_s: 1}]")
+    result, answers = run("faults=[{kind: camera_freeze, at_phase: land, for_s: 1}]")
     assert (result.outcome, "acknowledge" in result.reason) == ("held", True)
     assert answers[-1][2].height_m > 0.4
 
 
 def test_on_a_rig_it_counts_on_no_shelter_from_the_wind():
     keys = ("yard.cargo_kg=0", "weather={wind_mps: 10, wind_from_deg: 270, turbulence: 0}")
-    assert fly(*keys, authority=None)[0].outcome == "landed"
-    result, _ = fly(*keys)
+    with Simulation(load_scenario("pick", ["perception.holes=ideal", *keys])) as simulation:
+        assert simulation.run().outcome == "landed"
+    result, _ = run(*keys)
     assert (result.outcome, "lifted container" in result.reason) == ("held", True)
+
+
+@pytest.mark.parametrize("task", ["pick", "stack", "cycle"])
+def test_under_a_rigs_authority_it_gives_the_commands_of_the_simulation(task):
+    keys = (f"task={task}", "timeout_s=150", "yard.row_gap_m=1.1")  # too wide a gap to shelter
+    result, answers = run(*keys, surveyed=True)
+    autopilot = []
+    with Simulation(load_scenario("pick", ["perception.holes=ideal", *keys])) as simulation:
+        simulation.run(lambda tick, truth: autopilot.append(tick.command))
+    assert result.outcome == "landed"
+    assert [command for _, command, *_ in answers][: len(autopilot)] == autopilot
+
+
+def test_shadow_mode_follows_a_driver_through_a_cycle():
+    shadow = ControlAuthority(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
+    keys = ("task=cycle", "timeout_s=150")
+    _, answers = run(
+        *keys, authority=shadow, state=lambda now_s: RigState(), driver=True, surveyed=True
+    )
+    phases = [status.phase for _, _, status, _ in answers]
+    order = [phases.index(phase) for phase in ("lock", "travel", "unlock", "done")]
+    assert order == sorted(order)

@@ -62,7 +62,7 @@ def test_one_bad_camera_makes_the_sight_stale_and_says_why(tracking, spoil, why)
     watch(track, swing, 0.7, lambda camera: [replace(swing.view(camera), **changes[camera])])
     sight = track.sight(swing.now_s)
     assert not sight.is_fresh
-    assert why in sight.why_blind
+    assert why in str(sight.why_blind)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_camera_is_out_of_line_only_if_its_whole_picture_jumps(before_m, after
     for for_s, offsets_m in ((2, [0]), (0.5, before_m), (0.5, after_m)):
         holes_m = {A: None, B: [(x_m - by_m, y_m) for by_m in offsets_m]}
         watch(track, swing, for_s, lambda name, by=holes_m: [swing.view(name, holes_m=by[name])])
-    assert ("spreader-b is out of line" in track.sight(swing.now_s).trouble) is knocked
+    assert ("spreader-b is out of line" in str(track.sight(swing.now_s).why_blind)) is knocked
 
 
 def test_a_late_frame_does_not_age_the_sight(tracking):

@@ -14,12 +14,13 @@ from cranelab.hil.bus import Bus
 from cranelab.hil.drives import RigDrives
 from cranelab.hil.poller import Poller
 from cranelab.hil.protocols.link import LinkError
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.equipment import Equipment
 from cranelab.runtime.emulator.feeds import IdealSensors
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig, pilot
+from cranelab.scenarios.mission import Mission, nominal_config, on_rig
 from cranelab.scenarios.rig import Rig
 
 RESTING = 0.005
@@ -83,7 +84,10 @@ class SteppedRig:
         self.bus = Bus(self.rig, to_command=False)
         mission = Mission.of(self.rig, armed=True, first_motion=only)
         scenario = on_rig(self.scenario, self.rig)
-        axes, self._pilot = nominal_config(scenario, mission).spec.axes, pilot(scenario, mission)
+        axes, self._autopilot = (
+            nominal_config(scenario, mission).crane.axes,
+            autopilot_for(scenario, mission),
+        )
         self.drives = RigDrives(
             self.rig, self.bus, axes, (0, 0), armed=True, start_s=0, clock=self, only=only
         )
@@ -109,21 +113,22 @@ class SteppedRig:
 
     @property
     def events(self):
-        return [event.detail for event in self.crane.inference.scorer.events if event.kind == "rig"]
+        return [event.detail for event in self.crane.scorer.events if event.kind == "rig"]
 
     def pass_a_tick(self, *, polling=True):
         """Without the control loop. Unless it is `polling`, the pollers stand too."""
         for poller in self._pollers * polling:
             poller.step()
-        self.crane.obey()
-        self.crane.sim.advance()
+        self.crane.episode.step()
         self.crane.show()
         for poller in self._pollers * polling:
             poller.step()
 
     def step(self):
         telemetry, seen = self.drives.read(), self._sensors.poll(self.now_s, None)
-        self.command, self.status = self._pilot.step(self.now_s, telemetry, seen, self.drives.state)
+        self.command, self.status = self._autopilot.step(
+            self.now_s, telemetry, seen, self.drives.state
+        )
         self.drives.write(self.command)
         self.pass_a_tick()
 

@@ -117,7 +117,7 @@ def test_a_whole_pick_lands_in_either_mode_and_never_asks_to_unlock(mode):
         rig.wire.on_write = lambda values: requests.add(int(values[unlock.address]) >> unlock.bit)
         rig.enable()
         rig.run(until=lambda: rig.status.phase is Phase.DONE)
-        assert (rig.crane.inference.scorer.verdict()[0], requests) == ("landed", {0})
+        assert (rig.crane.scorer.verdict()[0], requests) == ("landed", {0})
         assert rig.crane.sim.read().all_locks(Lock.LOCKED)
         assert rig.plc.command(rig.crane.sim.read()).lock is LockRequest.KEEP
 

@@ -66,7 +66,7 @@ def test_a_drawn_clock_does_not_hide_a_picture_that_stands_as_the_crane_moves(ra
 @pytest.mark.parametrize(("visibility_m", "state"), [(1, Health.BLIND), (5000, Health.FROZEN)])
 def test_a_picture_that_stands_is_called_frozen_only_if_it_showed_the_roofs(visibility_m, state):
     case = scenario(f"weather.visibility_m={visibility_m}")
-    spec, job = build.crane_spec(case), build.job(case)
+    spec, job = build.crane_spec(case), build.first_landing(case)
     image = picture(case, hovering(build.scene(case), 3))
 
     class Standing:

@@ -18,6 +18,7 @@ from cranelab.core.signals import Box
 from cranelab.results import recording
 from cranelab.results.recording import Recorder, Recording
 from cranelab.runtime import Simulation
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.scenarios import load_scenario, site
 
 SCENARIO = load_scenario("demo", ["perception={holes: ideal, people: ideal}"])
@@ -55,7 +56,7 @@ def test_every_tick_and_truth_comes_back_exactly(pick):
 
 def test_recorded_inputs_give_a_fresh_autopilot_the_same_commands(pick):
     replay = Recording(pick[0])
-    autopilot = site.autopilot(replay.scenario)
+    autopilot = autopilot_for(replay.scenario)
     for tick, _ in replay:
         answer = autopilot.step(tick.now_s, tick.telemetry, tick.observations)
         assert answer == (tick.command, tick.status)
@@ -145,7 +146,7 @@ def test_each_camera_is_where_it_saw_the_holes_from(pick):
         return in_world(frames[name].parent_frame_id) @ matrix
 
     mount, none = nominal.mounts[name], np.zeros(3)
-    hole_m = (*nominal.job.container.corner_hole_m(mount.corner), 0, 1)
+    hole_m = (*nominal.first_landing.container.corner_hole_m(mount.corner), 0, 1)
     seen_m = (np.linalg.inv(in_world(name)) @ in_world("target") @ hole_m)[:3]
     pixel, _ = cv2.projectPoints(seen_m, none, none, mount.lens.matrix, mount.lens.distortion)
     # The nearest transform is up to 50 ms from the frame, and the true mounting a little off.

@@ -5,10 +5,11 @@ import pytest
 
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import Landing
+from cranelab.core.job import Leg
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
 from cranelab.results.event_log import MAX_EVENTS
 from cranelab.results.scorer import Scorer
-from cranelab.results.set_down_scorer import SetDownScorer
 from cranelab.sim.truth import Pose, Touch, Truth
 
 JOB = Landing(
@@ -46,7 +47,11 @@ def touch(off_m=0.0, skew_rad=0.0, on_target=True):
 
 def step(phase, height_m=0.0, *touches, reason="", speed_mps=0.0, overrides=()):
     return (
-        Status(phase=Phase(phase), reason=reason, overrides=overrides),
+        Status(
+            phase=Phase(phase),
+            cause=Reason.of(Code.RECORDED, text=reason) if reason else None,
+            overrides=overrides,
+        ),
         height_m,
         touches,
         speed_mps,
@@ -54,7 +59,7 @@ def step(phase, height_m=0.0, *touches, reason="", speed_mps=0.0, overrides=()):
 
 
 def score(*steps, job=JOB):
-    scorer = Scorer(job)
+    scorer = Scorer([Leg(job, None)])
     for now_s, (status, height_m, touches, speed_mps) in enumerate(steps):
         tick = Tick(
             now_s=now_s,
@@ -119,7 +124,7 @@ def test_no_mishap_hides_another():
 
 def set_down(*steps):
     """Each step is a phase, the load's height, and how far off it touches, if it does."""
-    scorer = SetDownScorer(replace(JOB, carrying=True))
+    scorer = Scorer([Leg(replace(JOB, carrying=True), None)])
     for now_s, (phase, height_m, *offs_m) in enumerate(steps):
         roof = Pose((0, 0, JOB.top_m + height_m + JOB.container.height_m))
         scorer.observe(

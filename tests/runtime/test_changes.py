@@ -102,7 +102,9 @@ def test_a_jog_lapses_and_the_guard_stops_it():
     jog = {"jog": {"trolley_mps": 0.2}}
     _, ticks, _ = simulate(scenario, {150: [jog], 250: [WORKER], 350: [jog]})
     speeds = [ticks[n].command.all_speeds for n in (150, 174, 175, 249, 355)]
-    assert speeds == [(0.2, 0, 0, 0)] * 2 + [(0, 0, 0, 0)] * 3
+    assert speeds[0][0] == pytest.approx(0.3 * 0.02)  # it is ramped, as any command is
+    assert speeds[1][0] > 0.1
+    assert speeds[2:] == [(0, 0, 0, 0)] * 3
     assert ticks[355].status.guard.state == "danger"
 
 

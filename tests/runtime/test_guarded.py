@@ -49,11 +49,11 @@ def test_with_the_guard_off_the_same_walk_is_scored_as_a_missed_intrusion():
 def test_an_alarm_is_no_stop_while_the_crane_moves_on():
     class OnlyAlarms:
         def step(self, now_s, telemetry, observations, rig=None):
-            guard = GuardStatus(state=GuardState.DANGER, reason="", danger_m=6.0, people=())
+            guard = GuardStatus(state=GuardState.DANGER, cause=None, danger_m=6.0, people=())
             command = Command(until_s=now_s + 1, x_mps=0.05, alarm=Alarm.DANGER)
             return command, Status(phase=Phase.ALIGN, guard=guard)
 
-    result, _ = fly("timeout_s=8", worker={"path_m": [[0, 8]]}, pilot=OnlyAlarms())
+    result, _ = fly("timeout_s=8", worker={"path_m": [[0, 8]]}, commander=OnlyAlarms())
     assert result.metrics["missed_intrusions"] == 1
 
 

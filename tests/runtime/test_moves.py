@@ -179,7 +179,6 @@ def test_a_measured_wind_blows_as_its_file_says(tmp_path, bearing):
     [
         ("destination={row: 9}", "destination.row"),
         ("destination={row: 1, bay: 0}", "not it or the one beside it"),
-        ("workers=[{}]", "cannot follow a cycle"),
         ("faults=[{kind: gust, peak_mps: 5}]", "gust needs for_s"),
         ("faults=[{kind: drive_stall, axis: hoist, by_ms: 5}]", "takes no by_ms"),
     ],

@@ -183,8 +183,8 @@ def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(
         site.nominal_config(scenario),
     )
     assert fixes(path) == ""
-    assert nominal.spec.trolley_height_m == pytest.approx(simulated.spec.trolley_height_m)
-    assert [axis.max_speed for axis in nominal.spec.axes][::3] == [0.25, 0.25]
+    assert nominal.crane.trolley_height_m == pytest.approx(simulated.crane.trolley_height_m)
+    assert [axis.max_speed for axis in nominal.crane.axes][::3] == [0.25, 0.25]
     assert nominal.mounts.keys() == simulated.mounts.keys()
     for name, mount in nominal.mounts.items():
         assert mount.position_m == pytest.approx(simulated.mounts[name].position_m)
@@ -308,7 +308,8 @@ def test_arming_shows_both_keys_on_one_line(write):
 
 def danger_m(path, scenario=GUARDED):
     rig = load_rig(path)
-    spec, _, guard = nominal_config(on_rig(scenario, rig), Mission.of(rig))
+    nominal = nominal_config(on_rig(scenario, rig), Mission.of(rig))
+    spec, guard = nominal.crane, nominal.guard
     return guard.danger_m(spec.axes)
 
 

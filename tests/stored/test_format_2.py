@@ -10,6 +10,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import pytest
 from pydantic_core import from_json
 
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Tick
 from cranelab.results import codec
 from cranelab.results.channels import TICK, TRUTH
@@ -26,6 +27,11 @@ def test_the_schema_is_the_one_that_is_written_down():
 def filled(kind, numbers, choice):
     """A value with every field given, no two numbers alike, and the `choice`th of every word."""
     origin, parts = get_origin(kind), get_args(kind)
+    if kind is Reason:  # as deep as any gets: a latched stop, for blindness, of a camera
+        silent = Reason.of(Code.CAMERA_JUMPED, jump_mm=next(numbers) * math.pi, camera="a camera")
+        return Reason.of(
+            Code.STEP_INTERRUPTED, Reason.of(Code.LATCHED, Reason.of(Code.BLIND, silent))
+        )
     if origin is UnionType:
         return filled(parts[0], numbers, choice)
     if origin is tuple:

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from cranelab.cli.main import app
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S
-from cranelab.runtime.simulation import new_plant
+from cranelab.runtime.world import new_plant
 from cranelab.scenarios import load_scenario
 from cranelab.studies import linear
 

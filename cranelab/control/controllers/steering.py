@@ -1,86 +1,122 @@
-"""Runs the x, y and skew law, which may be a user's and is not trusted to work."""
+"""Runs the x, y and skew controller, which may be a user's, and notices if it fails."""
 
 import math
 import traceback
-from collections.abc import Collection
-from itertools import compress
+from dataclasses import replace
 
 from cranelab.control.controllers.antisway import AntiswayPid, AntiswayTuning
+from cranelab.control.params import AutopilotParams
+from cranelab.control.safety.interlock import ControlAuthority
 from cranelab.core.crane import CraneSpec
 from cranelab.core.protocols import Controller
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Estimate, Speeds
-from cranelab.core.units import Vec3
+from cranelab.core.units import TICK_S, Vec3
+from cranelab.core.zones import GuardSpec, axis_speeds
 
-RUNAWAY_M = 1.0  # further from the target than at its best; damping a swing takes about half this
-PUMPED_M = 1.0  # of swing that its own commands have added, and not taken out again
 _RESERVE_TUNING = AntiswayTuning(
     bandwidth_radps=1.5, damping_ratio=0.7, integral_per_s=0.0, effort=0.9
 )
 
 
 class Steering:
-    """Keeps a law of its own in reserve, for getting clear when the given one cannot be used."""
+    """Once the given controller has failed, nothing steers."""
 
     def __init__(
-        self, spec: CraneSpec, controller: Controller, tick_s: float, manual: Collection[str] = ()
+        self,
+        controller: Controller,
+        guard: GuardSpec | None,
+        authority: ControlAuthority,
+        params: AutopilotParams,
     ) -> None:
-        """Where a driver takes the `manual` axes is not held against the law."""
-        self._spec, self._tick_s = spec, tick_s
-        self._commanded = ("trolley" not in manual, "gantry" not in manual)
-        self._given, self._reserve = controller, AntiswayPid(_RESERVE_TUNING)
+        self._guard, self._enforces, self._params = guard, authority.enforces, params.steering
+        # Where a driver takes an axis is not held against the controller.
+        self._judged = [
+            index
+            for index, name in enumerate(("trolley", "gantry"))
+            if authority.enforces and name not in authority.manual
+        ]
+        self._given, self._reserve = controller, AntiswayPid(_RESERVE_TUNING, params.antisway)
         self._in_control: Controller | None = None
         self._nearest_m = math.inf
         self._pumped_m = 0.0  # kept through a release: a wide swing loses the target every time
-        self.failure = ""
+        self.failure: Reason | None = None
 
-    def release(self) -> Speeds:
+    def use(self, controller: Controller) -> None:
+        self._given = controller
+
+    def release(self) -> None:
         self._in_control, self._nearest_m = None, math.inf
+
+    def speeds(
+        self, crane: CraneSpec, estimate: Estimate, goal: Vec3, applied: Speeds, *, reserve: bool
+    ) -> Speeds:
+        """With `reserve`, a built-in anti-sway controller steers in place of the given one."""
+        if reserve and self._enforces and not self.failure:
+            return self._run(self._reserve, crane, estimate, goal, applied)
+        self.failure = (
+            self.failure
+            or self._runaway(crane, estimate, applied)
+            or self._pumping(estimate, applied)
+        )
+        if self.failure:
+            return Speeds()
+        try:
+            speeds = Speeds._make(
+                map(float, self._run(self._given, crane, estimate, goal, applied))
+            )
+        except (Exception, SystemExit) as error:
+            self.failure = Reason.of(Code.CONTROLLER_RAISED, detail=_described(error))
+            return Speeds()
+        if all(map(math.isfinite, speeds)):
+            return speeds
+        self.failure = Reason.of(Code.CONTROLLER_NOT_FINITE, speeds=str(speeds[:]))
         return Speeds()
 
-    def speeds(self, estimate: Estimate, goal: Vec3, applied: Speeds, *, reserve: bool) -> Speeds:
-        if not (reserve or self.failure) and self._is_running_away(estimate, applied):
-            self.failure = "the controller drove the crane away from the target"
-        if not (reserve or self.failure) and self._is_pumping(estimate, applied):
-            self.failure = "the controller made the swing grow"
-        if not (reserve or self.failure):
-            try:
-                speeds = Speeds._make(map(float, self._run(self._given, estimate, goal, applied)))
-            except (Exception, SystemExit) as error:
-                self.failure = f"the controller failed: {_described(error)}"
-            else:
-                if all(map(math.isfinite, speeds)):
-                    return speeds
-                self.failure = f"the controller asked for speeds that are not finite: {speeds[:]}"
-        return self._run(self._reserve, estimate, goal, applied)
-
-    def _is_running_away(self, estimate: Estimate, applied: Speeds) -> bool:
+    def _runaway(self, crane: CraneSpec, estimate: Estimate, applied: Speeds) -> Reason | None:
         """Judged by where the drives would come to rest, if they were stopped now."""
-        axes = self._spec.axes
-        x_m, y_m = (
-            estimate.error[i] - estimate.sway[i] + applied[i] * abs(applied[i]) / (2 * accel_mps2)
-            for i, accel_mps2 in enumerate((axes.trolley.max_accel, axes.gantry.max_accel))
+        axes = crane.axes.horizontal
+        rests_m = (
+            estimate.error[i]
+            - estimate.sway[i]
+            + applied[i] * abs(applied[i]) / (2 * axes[i].max_accel)
+            for i in self._judged
         )
-        away_m = math.hypot(x_m * self._commanded[0], y_m * self._commanded[1])
+        away_m = math.hypot(*rests_m)
         self._nearest_m = min(self._nearest_m, away_m)
-        return away_m > self._nearest_m + RUNAWAY_M
+        if away_m > self._nearest_m + self._params.runaway_m:
+            return Reason.of(Code.CONTROLLER_RUNAWAY, distance_m=away_m - self._nearest_m)
+        return None
 
-    def _is_pumping(self, estimate: Estimate, applied: Speeds) -> bool:
+    def _pumping(self, estimate: Estimate, applied: Speeds) -> Reason | None:
         """Only the drives' part counts: d(swing²)/dt = −2·sway·speed, whatever the wind adds."""
         swing_m2 = work_m2ps = 0.0
-        for i in compress(range(2), self._commanded):
+        for i in self._judged:
             sway_m = estimate.sway[i]
             swing_m2 += sway_m**2 + (estimate.error_rate[i] / estimate.frequency_radps[i]) ** 2
             work_m2ps -= sway_m * applied[i]
         if swing_m := math.sqrt(swing_m2):
-            pumped_m = self._pumped_m + work_m2ps / swing_m * self._tick_s
+            pumped_m = self._pumped_m + work_m2ps / swing_m * TICK_S
             self._pumped_m = min(max(pumped_m, 0.0), swing_m)
-        return self._pumped_m > PUMPED_M
+        if self._pumped_m > self._params.pumped_m:
+            return Reason.of(Code.CONTROLLER_PUMPING, swing_m=self._pumped_m)
+        return None
 
-    def _run(self, law: Controller, estimate: Estimate, goal: Vec3, applied: Speeds) -> Speeds:
-        if law is not self._in_control:
-            law.reset(self._spec)
-            self._in_control = law
-        return law.step(estimate, goal, applied, self._tick_s)
+    def _run(
+        self,
+        controller: Controller,
+        crane: CraneSpec,
+        estimate: Estimate,
+        goal: Vec3,
+        applied: Speeds,
+    ) -> Speeds:
+        if controller is not self._in_control:
+            if self._guard:  # so that it plans with the speeds that the guard will let through
+                x_mps, y_mps, *_ = axis_speeds(crane.axes, self._guard.full_mps)
+                crane = replace(crane, axes=crane.axes.capped(x_mps, y_mps))
+            controller.reset(crane)
+            self._in_control = controller
+        return controller.step(estimate, goal, applied, TICK_S)
 
 
 def _described(error: BaseException) -> str:

@@ -13,13 +13,9 @@ from typing import NamedTuple
 
 from cranelab.control.params import ExtrinsicsParams
 from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Vec2
-
-OUT_OF_LINE = (
-    "a camera is out of line: the target's heading or diagonal seems to change;"
-    " check the cameras' mountings and the skew encoder"
-)
 
 
 @dataclass(slots=True)
@@ -55,7 +51,7 @@ class ExtrinsicsMonitor:
         self._means: deque[_Span] = deque(maxlen=params.memory_samples)
         self._scatter_sigmas = params.scatter_sigmas
         self._due_s = -math.inf
-        self.trouble = ""
+        self.trouble: Reason | None = None
 
     def note_hit(self, camera: str, captured_s: float, holes_m: Sequence[complex]) -> None:
         """Record a frame that showed the target. `holes_m` are measured from the target's."""
@@ -82,7 +78,8 @@ class ExtrinsicsMonitor:
             if not stayed and abs(jump_m) < self._params.max_jump_m:
                 last.jump_m, last.frames = jump_m, 1
         if last.frames >= self._params.jump_frames:
-            self.trouble = f"{camera} is out of line: its picture has jumped"
+            jump_mm = 1000 * abs(last.jump_m)
+            self.trouble = Reason.of(Code.CAMERA_JUMPED, camera=camera, jump_mm=jump_mm)
 
     def is_due(self, now_s: float) -> bool:
         return now_s >= self._due_s
@@ -95,8 +92,10 @@ class ExtrinsicsMonitor:
         self._samples.append(_Span(span_m, sigma_m, self._range_m(telemetry), *deflections_m))
         if len(self._samples) == self._params.mean_samples:
             new = _mean(self._samples)
-            if any(abs(new.span_m - old.span_m) > self._allowed_m(old, new) for old in self._means):
-                self.trouble = self.trouble or OUT_OF_LINE
+            for old in self._means:
+                change_m = abs(new.span_m - old.span_m)
+                if change_m > self._allowed_m(old, new) and self.trouble is None:
+                    self.trouble = Reason.of(Code.CAMERA_DRIFTED, change_mm=1000 * change_m)
             self._means.append(new)
 
     def _allowed_m(self, old: _Span, new: _Span) -> float:

@@ -11,14 +11,11 @@ from cranelab.control.estimation.kalman import Forecast, KalmanFilter
 from cranelab.control.estimation.landmarks import Landmarks
 from cranelab.control.estimation.rocking import Rocking
 from cranelab.control.estimation.wind import WindMonitor
-from cranelab.control.limits import MAX_FRAME_AGE_S, STALE_AFTER_S
 from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
 from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Landing
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2
-
-ROW_IN_DOUBT = "in this wind, on this rope, the next row could pass for the target"
-NO_NEIGHBOUR = "no neighbour's holes are in sight, and the load would hide the target's"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,23 +25,20 @@ class Sight:
     silent_s: float = math.inf  # since its hole was last reported; infinite without a track
     unseen_s: float = math.inf  # the same, from when that frame was taken
     missed: bool = False  # its hole was not in the newest frame
-    trouble: str = ""  # empty when every camera delivers fresh, usable frames
+    is_fresh: bool = False  # it is recent enough to steer by
+    trouble: tuple[Reason, ...] = ()  # empty when every camera delivers fresh, usable frames
     any_holes: bool = False  # both cameras see some, whoever's they are
     alone: bool = False  # the target has been found, with no neighbour to set a load down by
-
-    @property
-    def is_fresh(self) -> bool:
-        return self.silent_s <= STALE_AFTER_S
 
     @property
     def latency_s(self) -> float:
         return self.unseen_s - self.silent_s
 
     @property
-    def why_blind(self) -> str:
-        unfit = "the lock holes in sight do not fit the job's container and slot"
-        lost = unfit if self.any_holes else "the lock holes are not in sight"
-        return f"blind: {self.trouble or NO_NEIGHBOUR * self.alone or lost}"
+    def why_blind(self) -> Reason:
+        lost = Code.HOLES_DO_NOT_FIT if self.any_holes else Code.NO_HOLES
+        causes = self.trouble or (Reason(Code.NO_NEIGHBOUR if self.alone else lost),)
+        return Reason.of(Code.BLIND, *causes)
 
 
 @dataclass(slots=True)
@@ -74,10 +68,11 @@ class Track:
             if landing.carrying
         }
         self._rocking = Rocking(spec, landing, params.tracking) if landing.carrying else None
-        self._alignment = ExtrinsicsMonitor(spec, landing, params.extrinsics)
+        self._extrinsics = ExtrinsicsMonitor(spec, landing, params.extrinsics)
         self._estimator: KalmanFilter | None = None
         self._confirmed = False
-        self._row_in_doubt = self._alone = False
+        self._row_ambiguity: Reason | None = None
+        self._alone = False
         self.gusts, self.wind = Gusts(params.gusts), WindMonitor(spec, landing, params.wind)
 
     @property
@@ -110,16 +105,16 @@ class Track:
         if self._rocking:
             observations = self._past_the_load(self._rocking, telemetry, observations)
         views = [view for view in observations if self._receive(now_s, view)]
-        if self._alignment.trouble:
+        if self._extrinsics.trouble:
             views = []  # as when a camera fails: the sight goes stale, and the track is dropped
-        timeout_s = self._params.tracking.drop_after_s if self._confirmed else STALE_AFTER_S
+        stale_s = self._params.sight.stale_after_s
+        timeout_s = self._params.tracking.drop_after_s if self._confirmed else stale_s
         if any(now_s - camera.hit_arrived_s > timeout_s for camera in self._cameras.values()):
             self._estimator, self._confirmed = None, False
         self.wind.update(telemetry)
-        self._row_in_doubt = not self._confirmed and self.wind.hides_the_row(
-            telemetry.rope_length_m
-        )
-        if self._row_in_doubt:
+        rope_m = telemetry.rope_length_m
+        self._row_ambiguity = None if self._confirmed else self.wind.row_ambiguity(rope_m)
+        if self._row_ambiguity:
             self._estimator = None
         elif self._estimator is None and views:
             views = self._acquire(now_s, telemetry)
@@ -136,31 +131,32 @@ class Track:
                     camera.hit_arrived_s, camera.hit_captured_s = now_s, view.captured_s
         if hits and not self._confirmed:
             self._confirm(self._estimator)
-        elif hits and self._alignment.is_due(telemetry.measured_s):
-            rope_m = telemetry.rope_length_m
+        elif hits and self._extrinsics.is_due(telemetry.measured_s):
             deflections_m = self.wind.deflection_m(rope_m), self.wind.peak_deflection_m(rope_m)
-            self._alignment.note_span(telemetry, *self._estimator.span_m, deflections_m)
+            self._extrinsics.note_span(telemetry, *self._estimator.span_m, deflections_m)
         return hits if self._confirmed else {}
 
     def sight(self, now_s: float) -> Sight:
-        troubles = list(filter(None, (self._alignment.trouble, ROW_IN_DOUBT * self._row_in_doubt)))
+        troubles = [one for one in (self._extrinsics.trouble, self._row_ambiguity) if one]
+        stale_s = self._params.sight.stale_after_s
         arrived_s = captured_s = now_s if self._confirmed else -math.inf
         missed, any_holes = False, True
         for name, camera in self._cameras.items():
             arrived_s = min(arrived_s, camera.hit_arrived_s)
             captured_s = min(captured_s, camera.hit_captured_s)
-            if camera.view is None or now_s - camera.view_arrived_s > STALE_AFTER_S:
-                troubles.append(f"{name} gives no fresh frames")
+            if camera.view is None or now_s - camera.view_arrived_s > stale_s:
+                troubles.append(Reason.of(Code.CAMERA_SILENT, camera=name))
                 continue
-            if camera.view.health is not Health.OK:
-                troubles.append(f"{name} is {camera.view.health}")
+            if trouble := camera.view.trouble:
+                troubles.append(trouble)
             missed = missed or camera.view.captured_s > camera.hit_captured_s
             any_holes = any_holes and bool(camera.view.holes)
         return Sight(
             silent_s=now_s - arrived_s,
             unseen_s=now_s - captured_s,
             missed=missed,
-            trouble=", ".join(troubles),
+            is_fresh=now_s - arrived_s <= stale_s,
+            trouble=tuple(troubles),
             any_holes=any_holes and self._estimator is None,
             alone=self._alone,
         )
@@ -187,15 +183,15 @@ class Track:
             from_m = hit.position_m if hit else estimator.expected_m(view.captured_s, twistlock_m)
             holes_m = [complex(*hole.position_m) - complex(*from_m) for hole in view.holes]
             if hit:
-                self._alignment.note_hit(view.camera, view.captured_s, holes_m)
+                self._extrinsics.note_hit(view.camera, view.captured_s, holes_m)
             else:
-                self._alignment.note_miss(view.camera, view.captured_s, holes_m, telemetry)
+                self._extrinsics.note_miss(view.camera, view.captured_s, holes_m, telemetry)
         return hit
 
     def _receive(self, now_s: float, view: Observation) -> bool:
         """Whether a frame is usable: from a known camera, not too old, and not a repeat."""
         camera = self._cameras.get(view.camera)
-        if camera is None or not 0 <= now_s - view.captured_s <= MAX_FRAME_AGE_S:
+        if camera is None or not 0 <= now_s - view.captured_s <= self._params.sight.max_frame_age_s:
             return False
         if camera.view is None or view.captured_s > camera.view.captured_s:
             camera.view, camera.view_arrived_s = view, now_s

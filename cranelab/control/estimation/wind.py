@@ -5,6 +5,7 @@ import math
 from cranelab.control.params import WindParams
 from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.crane_model import pendulum_radps, wind_disturbance_mps2
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import SHELTERED_SHARE
 
@@ -58,19 +59,21 @@ class WindMonitor:
         response = 1 - math.cos(omega_radps * (ahead_s + params.response_s / 2))
         return params.unseen_share * change_mps2 / omega_radps**2 * response
 
-    def hides_the_row(self, rope_length_m: float) -> bool:
-        """Whether the deflection could make the next row pass for the target's."""
-        return self.peak_deflection_m(rope_length_m) > self._params.max_deflection_m
+    def row_ambiguity(self, rope_length_m: float) -> Reason | None:
+        """Given if the deflection could make the next row pass for the target's."""
+        if self.peak_deflection_m(rope_length_m) <= self._params.max_deflection_m:
+            return None
+        return Reason.of(Code.ROW_AMBIGUOUS, wind_mps=self._peak_mps, rope_m=rope_length_m)
 
-    def forbids_the_lift(self) -> bool:
-        """Whether the lifted box could swing into its neighbour.
+    def lift_swing_m(self) -> float:
+        """How far the lifted box could swing toward its neighbour.
 
         The trolley stands where it held the bare spreader against the wind. Once the box is off
         the stack, it swings out to twice the change in deflection.
         """
         landing, params = self._landing, self._params
         if landing.carrying:
-            return False
+            return 0.0
         rope_m = self._spec.feet_height_m(0, 0) - landing.top_m
         exposed = SHELTERED_SHARE + params.risen_share if landing.sheltered else 1.0
         side_m2 = exposed * landing.container.side_m2
@@ -79,4 +82,4 @@ class WindMonitor:
         change_m = params.next_gust_ratio**2 * abs(laden_m - bare_m)
         if landing.sheltered:
             change_m += params.unsteady_share * min(laden_m, bare_m)
-        return 2 * change_m > landing.clearance_m
+        return 2 * change_m

@@ -13,6 +13,8 @@ from cranelab.core.units import Vec2, Vec3
 # Copies of the move, half a swing apart. Three also forgive a frequency that is 8% off.
 _WEIGHTS = {"zv": (0.5, 0.5), "zvd": (0.25, 0.5, 0.25)}
 
+Shaper = Literal["zv", "zvd"]
+
 
 class ShapedMove:
     """A move of trolley and gantry through a ZV or ZVD input shaper: v(t) = Σ wₖ v₀(t − kπ/ω)."""
@@ -22,7 +24,7 @@ class ShapedMove:
         by_m: Vec2,
         axes: Axes,
         omega_radps: Vec3,
-        shaper: Literal["zv", "zvd"],
+        shaper: Shaper,
         params: ShapingParams = DEFAULT_PARAMS.shaping,
     ) -> None:
         asked, drives = InputParameter(2), (axes.trolley, axes.gantry)

@@ -1,106 +1,202 @@
-"""The last word on every command. Its rules do not trust the sequence or the controller."""
+"""The safety filter: the only maker of a `Command`. It trusts no source. A stop always passes."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from cranelab.control.safety.guard import SafetyLimits
-from cranelab.core.crane import AxisSpec, CraneSpec
-from cranelab.core.signals import Command, Lock, LockRequest, Telemetry
-from cranelab.core.units import GRAVITY_MPS2, clamp
+from cranelab.control.params import AutopilotParams
+from cranelab.control.safety import rules
+from cranelab.control.safety.guard import Guard
+from cranelab.control.safety.interlock import ControlAuthority, Interlock
+from cranelab.control.safety.limits import SafetyLimits
+from cranelab.control.safety.rules import HOIST, Cap, Guidance, Rule
+from cranelab.control.state import State
+from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.nominal import NominalConfig
+from cranelab.core.reasons import Code, Reason
+from cranelab.core.signals import (
+    COMMAND_LIFE_S,
+    Alarm,
+    Command,
+    GuardState,
+    GuardStatus,
+    LockRequest,
+    MotionRequest,
+    Observation,
+    RigState,
+)
 
-_SLACK_SHARE = 0.5  # of the spreader's weight: under this the ropes are not carrying it
+_ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
+_IN_THE_HOLES_M = TWISTLOCK_REACH_M + 0.02
 _ROUNDING = 1e-9
-_UNGUARDED = SafetyLimits()
 
 
-def is_finite(command: Command) -> bool:
-    return all(map(math.isfinite, command.all_speeds))
+class Filtered(NamedTuple):
+    command: Command
+    overrides: tuple[str, ...] = ()  # the rules that changed the request
+    refusal: Reason | None = None  # why an axis or the locks are held back
 
 
-def may_lock(telemetry: Telemetry) -> bool:
-    return all(telemetry.landed_pins)
+class SafetyFilter:
+    """At each tick, `assess` comes first, and then `apply` for whichever source has control."""
 
+    def __init__(
+        self, nominal: NominalConfig, authority: ControlAuthority, params: AutopilotParams
+    ) -> None:
+        self._crane, self._authority, self._params = nominal.crane, authority, params
+        guard, landing = nominal.guard, nominal.first_landing
+        self._guard = Guard(guard, nominal.crane, landing, params.safety) if guard else None
+        self._interlock = Interlock(authority)
+        self._now_s, self._limits = 0.0, SafetyLimits(stop=Reason(Code.NO_TELEMETRY))
+        self._state: State | None = None
+        self._guidance = Guidance.NOTHING
+        self._is_aligned = self._has_ended = False
+        self._deferred: Reason | None = None  # a camera's trouble in a landing, yet to latch
+        self.guard_status: GuardStatus | None = None
+        self.last = Command(until_s=0.0)
 
-def may_unlock(telemetry: Telemetry, spec: CraneSpec) -> bool:
-    # The pins stay pressed under a hanging load, so only slack ropes show that it is set down.
-    slack_n = _SLACK_SHARE * spec.spreader_mass_kg * GRAVITY_MPS2
-    return all(telemetry.landed_pins) and telemetry.rope_load_n < slack_n
-
-
-def may_hoist(telemetry: Telemetry) -> bool:
-    return telemetry.all_locks(Lock.OPEN) or telemetry.all_locks(Lock.LOCKED)
-
-
-def may_travel(telemetry: Telemetry) -> bool:
-    """Not with open twistlocks standing in a container's castings."""
-    return not any(telemetry.landed_pins) or telemetry.all_locks(Lock.LOCKED)
-
-
-def supervise(
-    wanted: Command,
-    *,
-    last: Command,
-    telemetry: Telemetry,
-    spec: CraneSpec,
-    may_move: bool,
-    may_lower: bool,
-    dt_s: float,
-    permit: SafetyLimits = _UNGUARDED,
-) -> tuple[Command, tuple[str, ...]]:
-    """The command to send, and the rules that changed it. A stop always passes.
-
-    `may_move` and `may_lower` say whether the cameras allow sideways and downward motion.
-    """
-    if not is_finite(wanted):
-        return Command(until_s=wanted.until_s), ("not a number",)
-    if permit.stops:
-        stop = Command(until_s=wanted.until_s)
-        return stop, () if wanted == stop else ("guard stop",)
-    overrides = []
-    if wanted.lock is LockRequest.LOCK and not may_lock(telemetry):
-        wanted = replace(wanted, lock=LockRequest.KEEP)
-        overrides.append("lock without four pins")
-    if wanted.lock is LockRequest.UNLOCK and not may_unlock(telemetry, spec):
-        wanted = replace(wanted, lock=LockRequest.KEEP)
-        overrides.append("unlock in the air")
-    if wanted.payout_mps < 0 and not (may_hoist(telemetry) and wanted.lock is LockRequest.KEEP):
-        wanted = replace(wanted, payout_mps=0.0)
-        overrides.append("hoist while the locks disagree")
-    if wanted.payout_mps > 0 and not may_lower:
-        wanted = replace(wanted, payout_mps=0.0)
-        overrides.append("lower while blind")
-    if any(wanted.speeds) and not (may_move and may_travel(telemetry)):
-        wanted = replace(wanted, x_mps=0.0, y_mps=0.0, skew_radps=0.0)
-        overrides.append("travel while landed" if may_move else "travel while blind")
-
-    hoist = spec.axes.hoist
-    if wanted.payout_mps and not telemetry.all_locks(Lock.OPEN):
-        hoist = replace(hoist, max_speed=spec.laden_hoist_speed_mps)
-    asked = list(map(clamp, wanted.all_speeds, permit.speeds))
-    if math.dist(asked, wanted.all_speeds) > _ROUNDING:
-        wanted = wanted.with_speeds(asked)
-        overrides.append("guard's speed limit")
-    allowed = [
-        _within_limits(axis, speed, before, position, dt_s)
-        for axis, speed, before, position in zip(
-            (*spec.axes.horizontal, hoist),
-            asked,
-            last.all_speeds,
-            telemetry.positions,
-            strict=True,
+    def assess(
+        self,
+        now_s: float,
+        state: State | None,
+        observations: Sequence[Observation],
+        rig: RigState,
+        *,
+        by_hand: bool,
+    ) -> SafetyLimits:
+        """`state` is None without usable telemetry. `by_hand` is the operator's choice of mode."""
+        limits, self._now_s, self._state = SafetyLimits(), now_s, state
+        if self._guard is not None:
+            # It watches on through a fault, so that nobody comes or goes unnoticed.
+            telemetry = state.telemetry if state else None
+            limits, self.guard_status = self._guard.step(
+                now_s, telemetry, observations, self.last, acknowledged=rig.acknowledged
+            )
+        trouble: Reason | None = Reason(Code.NO_TELEMETRY) if state is None else None
+        waiting = None
+        if state:
+            self._guidance = self._guided_by(state, by_hand)
+        if state and not by_hand:
+            trouble, waiting = self._camera_trouble(state), self._awaited_sight(state)
+        if rig.stalled:
+            trouble = Reason.of(Code.PERCEPTION_STALLED, detail=rig.stalled)
+        guard = self.guard_status
+        is_danger = guard is not None and guard.state is GuardState.DANGER
+        stop = self._interlock.stop(
+            rig, limits.stop or trouble, is_danger=is_danger, waiting=waiting
         )
-    ]
-    if math.dist(asked, allowed) <= _ROUNDING:
-        return wanted, tuple(overrides)
-    return wanted.with_speeds(allowed), (*overrides, "speed, acceleration or travel limit")
+        self._has_ended = bool(rig.fault or rig.ending)
+        if self._has_ended:
+            code = Code.RIG_FAULT if rig.fault else Code.RUN_ENDING
+            stop = Reason.of(code, detail=rig.fault or rig.ending)
+        self._limits = limits._replace(stop=stop)
+        return self._limits
+
+    def apply(self, request: MotionRequest) -> Filtered:
+        now, asked, guard = self._state, [*request.speeds, request.payout_mps], self.guard_status
+        if not all(map(math.isfinite, asked)):
+            return self._filtered(request, refused=Rule.NOT_A_NUMBER)
+        if now is None or self._limits.stop:
+            is_idle = not any(asked) and request.lock is LockRequest.KEEP
+            rule = Rule.GUARD_STOP if guard and guard.state.stops else Rule.INTERLOCK_STOP
+            return self._filtered(request, refused=None if is_idle else rule)
+        if refused := rules.refused_lock(request, now):
+            request = request._replace(lock=LockRequest.KEEP)
+        if not any(asked):
+            return self._filtered(request, asked, request.lock, refused)
+        by_hand, params = self._guidance is Guidance.OPERATOR, self._params
+        guarded = (
+            [Cap(Rule.GUARD_SPEED, *one) for one in enumerate(self._limits.speeds)] if guard else []
+        )
+        caps = [
+            *rules.contact_caps(request, now, params),
+            *rules.clearance_caps(request, now, self._guidance, params),
+            *guarded,
+            *rules.drive_caps(asked, now, self._crane),
+        ]
+        if by_hand:
+            caps += (Cap(Rule.DRIVE_LIMITS, axis, params.safety.jog_mps) for axis in range(4))
+        speeds, binding = _capped(asked, caps)
+        if not (self._authority.enforces or by_hand):
+            speeds[:HOIST] = _capped(asked, guarded)[0][:HOIST]
+        return self._filtered(request, speeds, request.lock, refused, binding)
+
+    def _filtered(
+        self,
+        request: MotionRequest,
+        speeds: Sequence[float] = (0.0, 0.0, 0.0, 0.0),
+        lock: LockRequest = LockRequest.KEEP,
+        refused: Rule | None = None,
+        binding: Sequence[Cap] = (),
+    ) -> Filtered:
+        guard, (x_mps, y_mps, skew_radps, payout_mps) = self.guard_status, speeds
+        self.last = Command(
+            until_s=self._now_s + COMMAND_LIFE_S,
+            x_mps=x_mps,
+            y_mps=y_mps,
+            skew_radps=skew_radps,
+            payout_mps=payout_mps,
+            lock=lock,
+            alarm=_ALARMS.get(guard.state, Alarm.OFF) if guard else Alarm.OFF,
+            power=request.power and self._interlock.power and not self._has_ended,
+        )
+        if not (refused or binding):
+            return Filtered(self.last)
+        stopping = [refused] if refused else [cap.rule for cap in binding if cap.speed == 0]
+        refusal = next((cap.why for cap in binding if cap.why), None)
+        if refusal is None and stopping:
+            refusal = Reason.of(Code.RULE, rule=stopping[0].value)
+        names = [rule.value for rule in (refused, *(cap.rule for cap in binding)) if rule]
+        return Filtered(self.last, tuple(dict.fromkeys(names)), refusal)
+
+    def _guided_by(self, now: State, by_hand: bool) -> Guidance:
+        params, sight, forecast = self._params, now.sight, now.at_contact
+        if by_hand:
+            self._is_aligned = False
+            return Guidance.OPERATOR
+        # Once the hoist can no longer stop above the castings, that is not decided again.
+        spare_m = now.height_m - now.braking_m - TWISTLOCK_REACH_M - params.landing.stop_clearance_m
+        self._is_aligned = (self._is_aligned and spare_m < 0) or (
+            forecast is not None
+            and forecast.expected_m <= params.safety.max_contact_error_m
+            and rules.is_in_corridor(now, params)
+        )
+        is_low = now.height_m <= params.landing.decision_height_m
+        is_recent = sight.unseen_s <= params.landing.max_unseen_s or now.height_m <= _IN_THE_HOLES_M
+        if self._is_aligned and is_low and (sight.is_fresh or is_recent):
+            return Guidance.FINAL_DESCENT
+        if sight.is_fresh:
+            return Guidance.CAMERAS
+        is_planned = now.site.is_surveyed and now.is_looking and not sight.trouble
+        return Guidance.PLAN if is_planned else Guidance.NOTHING
+
+    def _camera_trouble(self, now: State) -> Reason | None:
+        """Twistlocks at the castings' rims are the worst place to stop, so it first gets clear."""
+        params, deferred = self._params, self._deferred
+        trouble = deferred or (now.sight.why_blind if now.sight.trouble else None)
+        is_moving = abs(now.applied_payout_mps) > params.hoist.max_correction_mps
+        is_low = now.height_m < params.safety.lowest_stop_m or (
+            now.height_m <= params.landing.decision_height_m and bool(is_moving or deferred)
+        )
+        # On the way out from a pick, the cameras see only walls.
+        is_leaving = not now.has_found and now.height_m <= params.landing.decision_height_m
+        self._deferred = trouble if is_low and now.has_found and now.is_looking else None
+        return None if is_low or is_leaving else trouble
+
+    def _awaited_sight(self, now: State) -> Reason | None:
+        """Where the stacks are not surveyed, it waits for the target and does not search."""
+        if now.site.is_surveyed or not now.is_looking or now.sight.is_fresh:
+            return None
+        is_aloft = now.height_m - now.braking_m >= now.safe_m - self._params.approach.arrived_m
+        is_lost = not now.has_found or (is_aloft and now.estimate is None)
+        return now.sight.why_blind if is_lost else None
 
 
-def _within_limits(
-    axis: AxisSpec, speed: float, last: float, position: float, dt_s: float
-) -> float:
-    if speed == 0:
-        return 0.0  # the drive brakes on its own ramp
-    room = axis.travel[1] - position if speed > 0 else position - axis.travel[0]
-    # Slowing down is never held back; only gaining speed is ramped.
-    reachable = max(math.copysign(1, speed) * last, 0.0) + axis.max_accel * dt_s
-    return clamp(speed, min(axis.max_speed, axis.stopping_speed(room), reachable))
+def _capped(asked: Sequence[float], caps: Iterable[Cap]) -> tuple[list[float], list[Cap]]:
+    """The speeds that are left, and the caps that cut them."""
+    speeds, binding = list(asked), []
+    for cap in caps:
+        if abs(speed := speeds[cap.axis]) > cap.speed + _ROUNDING or (speed and not cap.speed):
+            speeds[cap.axis] = math.copysign(cap.speed, speed) + 0.0
+            binding.append(cap)
+    return speeds, binding

@@ -2,56 +2,33 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from cranelab.control.params import SafetyParams
+from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.safety.people import Followed, People
 from cranelab.control.safety.slowdown import ShapedLimit
 from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.crane_model import frequencies_radps
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import (
-    Alarm,
     Command,
     GuardState,
     GuardStatus,
-    Health,
     Observation,
     Telemetry,
     Tracked,
 )
 from cranelab.core.units import Vec2, Vec3
-from cranelab.core.zones import AxisSpeeds, GuardSpec, axis_speeds, from_load_m
-
-IN_DANGER = "guard: a person is in the danger zone"
-VANISHED = "guard: a person vanished in the danger zone, and has not been seen to leave"
-STARTING = "guard: waiting to see the zones clear"
-_LANDING_S = 2.5  # a stop in the middle of a landing would leave the twistlocks at the holes' rims
-_VANISHED_AFTER_S = 2.0
-_TROUBLES = {
-    Health.UNPROVEN: "shows no sign of life",
-    Health.MOVED: "is off its calibrated view",
-}
-_ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SafetyLimits:
-    status: GuardStatus | None = None  # None without a guard
-    speeds: AxisSpeeds = (math.inf,) * 4
-    hoist_goal_mps: float = math.inf  # where the hoist's limit is heading
-    may_commit: bool = True
-    halt: str = ""  # why a real rig's interlock keeps the crane still
-
-    @property
-    def stops(self) -> bool:
-        return bool(self.halt) or (self.status is not None and self.status.state.stops)
-
-    @property
-    def alarm(self) -> Alarm:
-        return _ALARMS.get(self.status.state, Alarm.OFF) if self.status else Alarm.OFF
+from cranelab.core.zones import GuardSpec, axis_speeds, from_load_m
 
 
 class Guard:
-    def __init__(self, spec: GuardSpec, crane: CraneSpec, landing: Landing) -> None:
+    """The part of the safety filter that keeps the crane from people."""
+
+    def __init__(
+        self, spec: GuardSpec, crane: CraneSpec, landing: Landing, params: SafetyParams
+    ) -> None:
+        self._params = params
         self._spec, self._crane, self._half_m = spec, crane, landing.container.half_extent_m
         axes = crane.axes
         self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
@@ -61,7 +38,8 @@ class Guard:
         self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
         self._load: Vec3 = (*landing.slot_m, 0.0)
         self._danger_m, self._rope_m = self._warning_m, axes.hoist.travel[1]
-        self._stop = (GuardState.STARTING, STARTING)
+        self._stop = (GuardState.STARTING, Reason(Code.GUARD_STARTING))
+        self._warning: Reason | None = None
         self._started_s: float | None = None
         self._unclear_s = self._warned_s = -math.inf
         self._slowed = False
@@ -74,10 +52,10 @@ class Guard:
         last: Command,
         *,
         acknowledged: bool = False,
-    ) -> SafetyLimits:
+    ) -> tuple[SafetyLimits, GuardStatus]:
         """`telemetry` is None unless it is fresh. `last` is what the drives were last sent."""
         if acknowledged:  # the operator has looked, and vouches that whoever vanished is gone
-            self._people.forget_unseen_since(now_s - _VANISHED_AFTER_S)
+            self._people.forget_unseen_since(now_s - self._params.vanished_after_s)
         if telemetry is not None:
             self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
             x, y, skew, hoist = map(abs, telemetry.speeds)
@@ -87,20 +65,22 @@ class Guard:
             self._receive(now_s, view)
         tracks, coast_s = self._people.believed, self._spec.reaction_s
         people = tuple(self._locate(track, now_s) for track in tracks)
-        state, reason = self._judge(now_s, people)
+        state, cause = self._judge(now_s, people)
         self._shape(now_s, now_s - self._warned_s < self._spec.clear_s, last)
         x_mps, y_mps, skew_radps, hoist_mps = (limit.at(now_s) for limit in self._limits)
+        ahead_s = self._params.landing_lookahead_s
         coming = any(
-            self._is_dangerous(track.place_m(now_s + _LANDING_S, _LANDING_S + coast_s))
+            self._is_dangerous(track.place_m(now_s + ahead_s, ahead_s + coast_s))
             for track in tracks
             if now_s - track.seen_s <= coast_s
         )
-        return SafetyLimits(
-            status=GuardStatus(state=state, reason=reason, danger_m=self._danger_m, people=people),
+        limits = SafetyLimits(
+            stop=cause if state.stops else None,
             speeds=(0, 0, 0, 0) if state.stops else (x_mps, y_mps, skew_radps, hoist_mps),
             hoist_goal_mps=min(self._limits[3].to_mps, hoist_mps),
-            may_commit=not coming,
+            against_landing=Reason(Code.PERSON_APPROACHING) if coming else None,
         )
+        return limits, GuardStatus(state=state, cause=cause, danger_m=self._danger_m, people=people)
 
     def _locate(self, track: Followed, now_s: float) -> Tracked:
         """Where it seems to be, unless it was last surely seen somewhere worse."""
@@ -118,35 +98,45 @@ class Guard:
             self._views[view.camera] = view
             self._people.update(view, self._depth_m)
 
-    def _judge(self, now_s: float, people: Sequence[Tracked]) -> tuple[GuardState, str]:
+    def _judge(self, now_s: float, people: Sequence[Tracked]) -> tuple[GuardState, Reason | None]:
         if self._started_s is None:
             self._started_s = self._unclear_s = now_s
-        if any(self._depth_m(one.position_m) >= 0 for one in people):
-            self._warned_s = now_s
-        trouble = ", ".join(filter(None, (self._trouble(name, now_s) for name in self._views)))
-        if trouble:
+        if near := [one for one in people if self._depth_m(one.position_m) >= 0]:
+            self._warned_s, self._warning = now_s, self._about(Code.PERSON_NEAR, near[0], "warning")
+        troubles = [trouble for name in self._views if (trouble := self._trouble(name, now_s))]
+        if troubles:
             self._people.excuse(now_s)
         if endangered := [one for one in people if self._is_dangerous(one.position_m)]:
-            vanished = all(one.unseen_s > _VANISHED_AFTER_S for one in endangered)
+            seen = [one for one in endangered if one.unseen_s <= self._params.vanished_after_s]
+            code = Code.PERSON_IN_DANGER if seen else Code.PERSON_VANISHED
             self._unclear_s = now_s
-            self._stop = GuardState.DANGER, VANISHED if vanished else IN_DANGER
-        elif trouble:
+            self._stop = GuardState.DANGER, self._about(code, (seen or endangered)[0], "danger")
+        elif troubles:
             self._unclear_s = now_s
             if now_s - self._started_s > self._spec.reaction_s:  # no camera is there at once
-                self._stop = GuardState.BLIND, f"guard: blind: {trouble}"
+                self._stop = GuardState.BLIND, Reason.of(Code.GUARD_BLIND, *troubles)
         if now_s - self._unclear_s < self._spec.clear_s:
             return self._stop
         if now_s - self._warned_s < self._spec.clear_s:
-            return GuardState.WARNING, "guard: a person is in the warning zone"
-        return GuardState.CLEAR, ""
+            return GuardState.WARNING, self._warning
+        return GuardState.CLEAR, None
 
-    def _trouble(self, name: str, now_s: float) -> str:
+    def _about(self, code: Code, person: Tracked, kind: str) -> Reason:
+        """It names the scenario's zone of this kind that the person is in, or else the load's."""
+        at_m = person.position_m
+        inside = (
+            f"zones.{index}"
+            for index, zone in enumerate(self._spec.zones)
+            if zone.kind == kind and zone.distance_m(at_m) <= 0
+        )
+        distance_m = from_load_m(self._half_m, self._load, at_m)
+        return Reason.of(code, zone=next(inside, "of the load"), distance_m=distance_m)
+
+    def _trouble(self, name: str, now_s: float) -> Reason | None:
         view = self._views[name]
         if view is None or now_s - view.captured_s > self._spec.max_frame_age_s:
-            return f"{name} gives no fresh frames"
-        if view.health is Health.OK:
-            return ""
-        return f"{name} {_TROUBLES.get(view.health, f'is {view.health}')}"
+            return Reason.of(Code.CAMERA_SILENT, camera=name)
+        return view.trouble
 
     def _shape(self, now_s: float, slowed: bool, last: Command) -> None:
         if slowed == self._slowed:

@@ -147,7 +147,7 @@ def _twistlocks_mm(
         if round(touch.time_s, 6) == landed_s
     )
     offsets_m = corner_offsets_m(
-        build.job(result.scenario).container, touch.spreader, truth.approach[1]
+        build.first_landing(result.scenario).container, touch.spreader, truth.approach[1]
     )
     return {
         signs: (1000 * x_m, 1000 * y_m)

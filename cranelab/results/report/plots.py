@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cranelab.control.limits import safe_height_m
 from cranelab.core.crane import PICK_TOLERANCE_M, Landing
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S, Vec2, Vec3
@@ -59,9 +58,9 @@ def plots(
     result: Result, recording: Iterable[tuple[Tick, Truth | None]], aborts: Sequence[Abort] = ()
 ) -> list[Plot]:
     landing = (
-        nominal_config(result.scenario, result.rig.mission).job
+        nominal_config(result.scenario, result.rig.mission).first_landing
         if result.rig
-        else build.job(result.scenario)
+        else build.first_landing(result.scenario)
     )
     scored = not (
         result.rig and result.rig.estimated
@@ -112,7 +111,7 @@ def plots(
             "m",
             true_and_estimated("", "height", "z"),
             note="of the spreader, or of its load, above the stack",
-            levels={"safe height": safe_height_m(landing)},
+            levels={"safe height": landing.safe_height_m},
         ),
         *for_each_landing(
             Plot(

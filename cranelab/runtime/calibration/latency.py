@@ -32,7 +32,7 @@ def calibrate_latency(take: Take) -> Timed:
         for camera, config in take.cameras:
             with blaming(camera.name):
                 fit = fit_latency(
-                    camera, jog, holes[camera.name], take.nominal.spec.skew_frequency_ratio
+                    camera, jog, holes[camera.name], take.nominal.crane.skew_frequency_ratio
                 )
                 latency_ms = round((config.latency_ms or 0.0) + 1000 * fit.shift_s)
                 if not 0 <= latency_ms <= MAX_LATENCY_MS:

@@ -25,12 +25,15 @@ def calibrate_mounting(take: Take) -> Mounted:
     """Raises `InputError`."""
     with blaming(take.recording.path):
         motion, holes = take.as_recorded()
-        lift = find_lift(motion, take.nominal.spec, take.nominal.job)
+        lift = find_lift(motion, take.nominal.crane, take.nominal.first_landing)
         take.check_is_calm(lift.motion)
         fits, not_searched = _best_fits(take, lift, holes)
         changes = _zeros(take, lift)
         for fit in fits:
-            twistlock_m = (*take.nominal.job.container.corner_hole_m(fit.camera.corner), 0.0)
+            twistlock_m = (
+                *take.nominal.first_landing.container.corner_hole_m(fit.camera.corner),
+                0.0,
+            )
             changes |= aim_changes(fit.camera, np.subtract(fit.camera.position_m, twistlock_m))
         if not changes:
             raise InputError(
@@ -45,21 +48,23 @@ def _best_fits(
     """Under a wrong zero or mounting, perception loses holes, or misplaces their rims."""
     if not take.cameras:
         return [], ""
-    spec, job, _ = take.nominal
-    nominal = take.nominal._replace(job=replace(job, top_m=job.top_m - lift.errors["hoist"]))
+    spec = take.nominal.crane
+    # A hoist that reads wrongly is as a trolley at another height.
+    crane = replace(spec, trolley_height_m=spec.trolley_height_m + lift.errors["hoist"])
+    nominal = replace(take.nominal, crane=crane)
     try:
         holes = take.searched_again(nominal).holes
     except InputError as error:
         return _fits(take, lift, recorded), str(error)
     fitted = {fit.camera.name: fit.camera for fit in _fits(take, lift, holes)}
-    spec = replace(spec, cameras=tuple(fitted.get(one.name, one) for one in spec.cameras))
-    return _fits(take, lift, take.searched_again(nominal._replace(spec=spec)).holes), ""
+    crane = replace(crane, cameras=tuple(fitted.get(one.name, one) for one in crane.cameras))
+    return _fits(take, lift, take.searched_again(replace(nominal, crane=crane)).holes), ""
 
 
 def _fits(take: Take, lift: Lift, holes: dict[str, Sightings]) -> list[MountingFit]:
     def fit(rough: SpreaderCamera) -> MountingFit:
-        twistlock_m = take.nominal.job.container.corner_hole_m(rough.corner)
-        ratio = take.nominal.spec.skew_frequency_ratio
+        twistlock_m = take.nominal.first_landing.container.corner_hole_m(rough.corner)
+        ratio = take.nominal.crane.skew_frequency_ratio
         with blaming(rough.name):
             return fit_mounting(rough, twistlock_m, lift.motion, holes[rough.name], ratio)
 

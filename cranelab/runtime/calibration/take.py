@@ -11,6 +11,7 @@ import numpy as np
 
 from cranelab.core.camera import CAMERA_ROLES, Role, SpreaderCamera
 from cranelab.core.errors import InputError
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.signals import Lock, Observation, Telemetry, Tick
 from cranelab.hil.calibration.motion import Motion, Sightings
 from cranelab.hil.camera_config import CameraConfig
@@ -19,7 +20,6 @@ from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived
 from cranelab.scenarios.mission import nominal_config
-from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.truth import Truth
 
 MAX_WIND_MPS = 3.0  # it holds the usual spreader 5 mm aside, on 12 m of rope
@@ -55,7 +55,7 @@ class Take:
         if self.recording.mission is None:
             raise InputError(f"{path}: a simulated run; record one with `cranelab run --rig`")
         self.mission = self.recording.mission
-        self.nominal = nominal_config(self.recording.scenario, self.mission)._replace(guard=None)
+        self.nominal = replace(nominal_config(self.recording.scenario, self.mission), guard=None)
 
     @property
     def cameras(self) -> list[tuple[SpreaderCamera, CameraConfig]]:
@@ -63,7 +63,7 @@ class Take:
         if self.recording.scenario.perception.holes == "ideal":
             return []
         real = {name: one for name, one in self.mission.rig.by_camera.items() if one.lens}
-        return [(one, real[one.name]) for one in self.nominal.spec.cameras if one.name in real]
+        return [(one, real[one.name]) for one in self.nominal.crane.cameras if one.name in real]
 
     def as_recorded(self) -> Seen:
         return _gather(((tick, tick.observations) for tick, _ in self.recording), self.nominal)
@@ -90,7 +90,7 @@ def blaming(place: object) -> Iterator[None]:
 
 
 def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], nominal: NominalConfig) -> Seen:
-    mounts = {mount.name: mount for mount in nominal.spec.cameras}
+    mounts = {mount.name: mount for mount in nominal.crane.cameras}
     recent: deque[Telemetry] = deque()
     readings: list[tuple[float, ...]] = []
     rows: dict[str, list[tuple[float, ...]]] = defaultdict(list)
@@ -105,7 +105,7 @@ def _gather(ticks: Iterable[tuple[Tick, tuple[Observation, ...]]], nominal: Nomi
             hoist = (
                 one.rope_length_m,
                 one.payout_mps,
-                height_m(nominal.spec, nominal.job, one, one.measured_s),
+                height_m(nominal.crane, nominal.first_landing, one, one.measured_s),
             )
             readings.append((one.measured_s, *one.position, *hoist, *flags, one.wind_mps))
         for view in observations:
@@ -133,7 +133,9 @@ def _in_pixels(
     """Back through the roof that perception used, which undoes whatever it wrongly believed."""
     reading = min(recent, key=lambda one: abs(one.measured_s - view.captured_s))
     roof = PlaneProjection(
-        mount, height_m(nominal.spec, nominal.job, reading, view.captured_s), reading.tilt_rad
+        mount,
+        height_m(nominal.crane, nominal.first_landing, reading, view.captured_s),
+        reading.tilt_rad,
     )
     pixels = roof.to_pixels(np.array([hole.position_m for hole in view.holes]))
     return [(view.captured_s, *pixel, *reading.tilt_rad) for pixel in pixels.tolist()]

@@ -1,23 +1,25 @@
 """The simulated crane behind its PLC and drives, scored from the truth, on any clock."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
-from cranelab.core.signals import Observation, Tick
-from cranelab.core.units import GRAVITY_MPS2, TICK_S
+from cranelab.core.signals import Command, Observation, RigState, Status, Telemetry, Tick
+from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.links import protocol_of
 from cranelab.hil.servers.drive import TORQUE_LOST, WatchdogKind
 from cranelab.hil.servers.plc import Plc
 from cranelab.hil.servers.twistlocks import UNLOCK_UNDER_LOAD
 from cranelab.results.result import Result, equals, judge
 from cranelab.runtime.emulator.phase_inference import PhaseInference
-from cranelab.runtime.simulation import new_plant, new_scorer
-from cranelab.runtime.timeline import Timeline, fault_entries, worker_entries
+from cranelab.runtime.episode import Episode
+from cranelab.runtime.rigs.assembled import AssembledRig
+from cranelab.runtime.world import World, new_scorer
 from cranelab.scenarios import Scenario, build, site
-from cranelab.scenarios.directing import refuse_changes
+from cranelab.scenarios.mission import refuse_changes
 from cranelab.scenarios.rig import Rig
-from cranelab.sim.rig import SimRig
+from cranelab.sim.truth import Truth
 
 # The PLC's events that fail any commander: each check's name, its value then, and its sound one.
 _NEVER = {
@@ -27,6 +29,8 @@ _NEVER = {
 
 
 class ServedCrane:
+    """The `Sensor` and the `Commander` of its own episode, on behalf of one that is outside."""
+
     def __init__(
         self,
         scenario: Scenario,
@@ -37,21 +41,22 @@ class ServedCrane:
         """The PLC's and the drives' timers run on `clock`, or else on the simulated one."""
         refuse_changes(scenario)
         self._scenario, self._rig = scenario, rig
-        self._plant, walks, job = new_plant(scenario), site.walks(scenario), build.job(scenario)
-        self.sim = SimRig(self._plant, TICK_S, scenario.seed, walks)
+        world, legs = World(scenario), build.legs(scenario)
+        self._plant, self.sim, self.shutters = world.plant, world.sim, site.shutters(scenario)
         weight_n = self._plant.spec.spreader_mass_kg * GRAVITY_MPS2
-        self.plc = Plc(rig, job, weight_n, self._note, clock or (lambda: self.sim.now_s), watchdog)
-        self.shutters = site.shutters(scenario)
-        entries = [
-            *fault_entries(scenario, self.shutters, self._plant),
-            *worker_entries(scenario, walks),
-        ]
-        self._timeline = Timeline(entries)
+        clock = clock or (lambda: self.sim.now_s)
+        self.plc = Plc(rig, legs[0].landing, weight_n, self._note, clock, watchdog)
         danger_m = site.unwatched_spec(scenario).danger_m(self._plant.spec.axes)
-        watched = scenario.is_guarded or walks
-        self.inference = PhaseInference(
-            job, new_scorer(scenario, walks), danger_m if watched else None
-        )
+        is_watched = scenario.is_guarded or scenario.workers
+        self.inference = PhaseInference(legs, weight_n / 2, danger_m if is_watched else None)
+        self.scorer, self._timeline = new_scorer(scenario), world.timeline(self.shutters)
+        self._timeline.hold()
+        self.observations: tuple[
+            Observation, ...
+        ] = ()  # that the commander was given for this tick
+        self.on_scored: Callable[[Tick, Truth], None] = lambda tick, truth: None
+        crane = AssembledRig(self.sim, self.sim, self)
+        self.episode = Episode(crane, self, self._timeline, [self._score])
         self._began_s = math.inf
         self._noted: set[str] = set()
         self._freewheeling: set[str] = set()
@@ -62,7 +67,7 @@ class ServedCrane:
 
     @property
     def move_is_over(self) -> bool:
-        scorer = self.inference.scorer
+        scorer = self.scorer
         return scorer.ended or (self._timed_out and not scorer.move_ended)
 
     def server(self, host: str, *, any_port: bool = False) -> AbstractAsyncContextManager[int]:
@@ -78,27 +83,31 @@ class ServedCrane:
         """Its workers, faults and timeout count from the first call."""
         if math.isinf(self._began_s):
             self._began_s = self.sim.now_s
-            self._timeline.delay(self._began_s)
-
-    def begin_due(self) -> None:
-        if math.isfinite(self._began_s):
-            self._timeline.begin_due(self.sim.now_s, self.inference.phase)
+            self._timeline.release(self._began_s)
 
     def show(self) -> None:
         self.plc.show(self.sim.read())
 
-    def obey(self, observations: tuple[Observation, ...] = ()) -> Tick | None:
-        """Give the crane what stands in the registers. Returns the tick, until the move ends."""
-        sim = self.sim
-        command = self.plc.command(sim.read())
-        sim.write(command)
+    def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
+        return list(self.observations)
+
+    def step(
+        self,
+        now_s: float,
+        telemetry: Telemetry | None,
+        observations: Sequence[Observation],
+        rig: RigState | None = None,
+    ) -> tuple[Command, Status]:
+        """What stands in the registers, and the phase that the crane's motion shows."""
+        assert telemetry is not None
+        command = self.plc.command(telemetry)
         for name, drive in self.plc.drives.items():
             if drive.freewheeling is not None or name in self._freewheeling:
                 getattr(self._plant, name).force(drive.freewheeling)
         self._freewheeling = {
             name for name, drive in self.plc.drives.items() if drive.freewheeling is not None
         }
-        return self.inference.observe(self.move_s, sim.truth, sim.read(), command, observations)
+        return command, self.inference.status(self.sim.truth, telemetry, command)
 
     def judged(self, *, realtime_factor: float, renderer: str | None) -> Result:
         began = [
@@ -107,12 +116,13 @@ class ServedCrane:
         ]
         result = judge(
             self._scenario,
-            self.inference.scorer,
+            self.scorer,
             injected=began,
             realtime_factor=realtime_factor,
             renderer=renderer,
             model_hashes={},
             finished=self.move_is_over,
+            params=None,
         )
         if result.outcome == "timeout" and not self._timed_out:
             result.reason = f"it was ended after {self.move_s:.1f} s, before a touchdown"
@@ -132,6 +142,17 @@ class ServedCrane:
     def _timed_out(self) -> bool:
         return self.move_s >= self._scenario.timeout_s - 1e-9
 
+    def _score(self, tick: Tick) -> None:
+        """On the move's own clock, until the move has ended."""
+        if self.scorer.ended:
+            return
+        truth, tick = self.sim.truth, replace(tick, now_s=self.move_s)
+        earlier_s = truth.time_s - tick.now_s
+        touches = tuple(replace(one, time_s=one.time_s - earlier_s) for one in truth.touches)
+        self.scorer.observe(tick, replace(truth, touches=touches))
+        self.scorer.moments.untold |= {"hold", "fault", "slow"}  # only the commander knows
+        self.on_scored(tick, truth)
+
     def _note(self, part: str, what: str) -> None:
         self._noted.add(what)
-        self.inference.scorer.log(self.move_s, "rig", part, what)
+        self.scorer.log(self.move_s, "rig", part, what)

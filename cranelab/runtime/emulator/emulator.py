@@ -53,7 +53,7 @@ class Emulator(ServedCrane):
                 cameras = held.enter_context(child("cranelab.runtime.emulator.streamer", 10.0))
                 rate_kbps, first = self._equipment.bit_rate_kbps, self.sim.truth
                 cameras.send(Setup(self._scenario, renderer, host, rtsp_port, first, rate_kbps))
-            self.step()  # it compiles
+            self.serve_a_tick()  # it compiles
             await held.enter_async_context(self.server(host))
             ideal, sensors = IdealServer(), self._ideal_sensors(held.enter_context(ExitStack()))
             if keys := self._rig.emulator:
@@ -67,14 +67,14 @@ class Emulator(ServedCrane):
             start_s = time.monotonic() - self.sim.now_s
             while not (self.ending or self._is_over()):
                 await asyncio.sleep(max(start_s + self.sim.now_s + TICK_S - time.monotonic(), 0))
-                self.step()
+                self.serve_a_tick()
                 ideal.publish(self.sim.now_s, lambda: sensors.poll(self.sim.now_s, None))
                 if cameras:
                     _from_streamer(cameras)
                     faults = {name: one.faults.schedule for name, one in self.shutters.items()}
                     cameras.send(Snapshot(self.sim.truth, start_s, faults))
 
-    def step(self) -> None:
+    def serve_a_tick(self) -> None:
         sim, memory = self.sim, self.plc.memory
         is_unattended = sim.now_s - self._written_s > _UNATTENDED_S
         if memory.requests > self._requests:
@@ -86,9 +86,9 @@ class Emulator(ServedCrane):
             for drive in self.plc.drives.values():
                 if drive.timed_out_at_rest:
                     drive.reset()
-        self.begin_due()
+        # The time that has just passed was spent under the last command, and not the new one.
         sim.advance()
-        self.obey()
+        self.episode.act()
         self.show()
 
     def result(self) -> Result:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class IdealSensors(Sensors):
         nominal, keys = site.nominal_config(scenario), scenario.perception
         super().__init__(
             scenario,
-            nominal if keys.people == "ideal" else nominal._replace(guard=None),
+            nominal if keys.people == "ideal" else replace(nominal, guard=None),
             crane.sim.truth_at,
             crane.shutters,
             renderer,

@@ -1,4 +1,4 @@
-"""A team's own stack flies a scenario. The clock moves only when the stack has finished a tick."""
+"""A team's own stack runs a scenario. The clock moves only when the stack has finished a tick."""
 
 import asyncio
 import itertools
@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Tick
 from cranelab.hil.protocols.registry import DEFAULT_SERVED, ServedProtocol
 from cranelab.results import folder as folders
@@ -51,8 +50,6 @@ def fly_with_command(
 
     `recording` and `log`, which takes the stack's output, are written for a failed stack too.
     """
-    if scenario.task != "pick":
-        raise InputError(f"task: the emulator serves a pick, not a {scenario.task}")
     rig = Rig.model_validate(lockstep_rig_keys(scenario, protocol, LOOPBACK, _UNUSED_PORT))
     with ExitStack() as held:
         crane = ServedCrane(scenario, rig)
@@ -94,11 +91,12 @@ async def _move(
 ) -> Result:
     sim, started_s = crane.sim, time.perf_counter()
     left, left_s = None, math.inf
+    crane.on_scored = record
     crane.begin_move()
     for number in itertools.count():
-        crane.begin_due()
-        settling = crane.inference.scorer.move_ended
-        news, observations = ([], ()) if left else feeds.arrivals(sim.now_s)
+        crane.episode.begin_due()
+        settling = crane.scorer.move_ended
+        news, crane.observations = ([], ()) if left else feeds.arrivals(sim.now_s)
         try:
             if not left:
                 await link.tick(number, sim.now_s, news)
@@ -107,8 +105,7 @@ async def _move(
             if crane.inference.phase is not Phase.LIFT and not settling:
                 raise
             left, left_s = leaving, sim.now_s
-        if tick := crane.obey(observations):
-            record(tick, sim.truth)
+        crane.episode.act()
         on_progress()
         if crane.move_is_over:
             break

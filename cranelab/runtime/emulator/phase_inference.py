@@ -1,84 +1,69 @@
-"""Scores any commander's move from the truth. Its phases are told from what the crane does."""
+"""Tells any commander's phase from what the crane truly does, so that its move can be scored."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 
-from cranelab.control.limits import safe_height_m
-from cranelab.control.sequence import GATE_HEIGHT_M, LIFT_HEIGHT_M
-from cranelab.core.crane import Landing
-from cranelab.core.signals import (
-    Alarm,
-    Command,
-    GuardState,
-    GuardStatus,
-    Lock,
-    Observation,
-    Phase,
-    Status,
-    Telemetry,
-    Tick,
-)
+from cranelab.control.params import DEFAULT_PARAMS
+from cranelab.control.state import lead_m, locks_after
+from cranelab.core.crane import LIFT_HEIGHT_M
+from cranelab.core.job import Leg
+from cranelab.core.reasons import Code, Reason
+from cranelab.core.signals import Alarm, Command, GuardState, GuardStatus, Phase, Status, Telemetry
 from cranelab.results.guard_scorer import MOVING_MPS
-from cranelab.results.scorer import Scorer
 from cranelab.sim.truth import Truth
 
 _WITHIN_M = 0.05
+_AT_PLACE_M = 2.0  # further from its base, a load is on its way
 
 
 class PhaseInference:
-    def __init__(self, job: Landing, scorer: Scorer, danger_m: float | None) -> None:
+    def __init__(self, legs: Sequence[Leg], slack_n: float, danger_m: float | None) -> None:
         """`danger_m` is the reach of the load's danger zone, if there are people to score."""
-        self._job, self.scorer, self._danger_m = job, scorer, danger_m
+        self._landings = [leg.landing for leg in legs]
+        self._slack_n, self._danger_m = slack_n, danger_m
         self.phase = Phase.SEARCH
         self.max_speed_mps = self.speed_mps = 0.0
 
-    def observe(
-        self,
-        now_s: float,
-        truth: Truth,
-        telemetry: Telemetry,
-        command: Command,
-        observations: tuple[Observation, ...],
-    ) -> Tick | None:
-        """The tick as it was scored, until the move has ended. `now_s` counts from its start."""
+    def status(self, truth: Truth, telemetry: Telemetry, command: Command) -> Status:
         self.speed_mps = max(map(abs, (*telemetry.speed[:2], telemetry.payout_mps)))
         self.max_speed_mps = max(self.max_speed_mps, self.speed_mps)
-        if self.scorer.ended:
-            return None
-        height_m = truth.spreader.position_m[2] - self._job.top_m
-        self.phase, guard = self._phase(height_m, telemetry, command), None
+        self.phase, guard, cause = self._phase(truth, telemetry, command), None, None
         if self._danger_m is not None:
             # Without an alarm, it still counts as a stop that nothing is asked for.
             state = GuardState.CLEAR if any(command.all_speeds) else GuardState.STARTING
             state = GuardState.DANGER if command.alarm is Alarm.DANGER else state
-            guard = GuardStatus(state=state, reason="", danger_m=self._danger_m, people=())
-        aloft = self.phase in (Phase.SEARCH, Phase.ALIGN)
-        reason = "its commander keeps it at a safe height" * aloft
-        reason = "its commander's alarm is on" if command.alarm is Alarm.DANGER else reason
-        status = Status(phase=self.phase, reason=reason, guard=guard)
-        touches = tuple(
-            replace(it, time_s=it.time_s - (truth.time_s - now_s)) for it in truth.touches
-        )
-        tick = Tick(
-            now_s=now_s,
-            telemetry=telemetry,
-            observations=observations,
-            command=command,
-            status=status,
-        )
-        self.scorer.observe(tick, replace(truth, touches=touches))
-        self.scorer.moments.untold |= {"hold", "fault", "slow"}  # only the commander knows
-        return tick
+            guard = GuardStatus(state=state, cause=None, danger_m=self._danger_m, people=())
+        if command.alarm is Alarm.DANGER:
+            cause = Reason(Code.COMMANDER_ALARM)
+        elif self.phase in (Phase.SEARCH, Phase.ALIGN):
+            cause = Reason(Code.COMMANDER_WAITS)
+        return Status(phase=self.phase, cause=cause, guard=guard)
 
-    def _phase(self, height_m: float, drives: Telemetry, command: Command) -> Phase:
-        if drives.all_locks(Lock.LOCKED):
-            lifted = height_m >= LIFT_HEIGHT_M - _WITHIN_M and all(drives.landed_pins)
-            return Phase.DONE if lifted and self.speed_mps < MOVING_MPS else Phase.LIFT
-        if all(drives.landed_pins):
+    def _phase(self, truth: Truth, drives: Telemetry, command: Command) -> Phase:
+        landing, pins = self._landings[0], drives.landed_pins
+        if drives.all_locks(locks_after(landing)):
+            under_m = landing.top_m + (landing.container.height_m if landing.carrying else 0.0)
+            has_risen = truth.spreader.position_m[2] - under_m >= LIFT_HEIGHT_M - _WITHIN_M
+            if not (has_risen and (landing.carrying or all(pins))):
+                return Phase.LIFT
+            if len(self._landings) == 1:
+                return Phase.DONE if self.speed_mps < MOVING_MPS else Phase.LIFT
+            del self._landings[0]
+            return Phase.LIFT
+        if all(pins) and not landing.carrying:
             return Phase.LOCK
-        if height_m < GATE_HEIGHT_M - _WITHIN_M:
+        if all(pins) and drives.rope_load_n < self._slack_n:
+            return Phase.UNLOCK
+        landed, target = truth.approach if landing.carrying else (truth.spreader, truth.target)
+        height_m = landed.position_m[2] - landing.top_m
+        if (
+            landing.carrying
+            and math.dist(landed.position_m[:2], target.position_m[:2]) > _AT_PLACE_M
+        ):
+            return Phase.TRAVEL if height_m > 0 else Phase.LIFT
+        if height_m + lead_m(landing) < DEFAULT_PARAMS.approach.hover_height_m - _WITHIN_M:
             return Phase.LAND
-        if height_m < safe_height_m(self._job) - 2 * _WITHIN_M:
+        if height_m < landing.safe_height_m - 2 * _WITHIN_M:
             return Phase.DESCEND
-        return (
-            Phase.ALIGN if any(command.all_speeds) or self.phase is not Phase.SEARCH else self.phase
-        )
+        has_begun = any(command.all_speeds) or self.phase is not Phase.SEARCH
+        return Phase.ALIGN if has_begun else Phase.SEARCH

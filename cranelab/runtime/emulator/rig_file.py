@@ -51,6 +51,7 @@ def with_cameras(
         "name": f"emulator of {scenario.name}"[:200],
         "bench": len(served) < len(cameras),
         "guarded_by": _NOBODY,
+        "stacks_surveyed": scenario.task != "pick",
         **layout,
         "cameras": cameras,
         "crane": crane,

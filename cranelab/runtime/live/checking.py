@@ -82,7 +82,7 @@ def first_motion(
             unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge or Event())
     if session.interrupted:
         raise KeyboardInterrupt("the crane was stopped")
-    findings = judge_step(ticks, axis, keys, getattr(session.nominal.spec.axes, axis))
+    findings = judge_step(ticks, axis, keys, getattr(session.nominal.crane.axes, axis))
     if session.failure:
         findings.append(Finding("control", session.failure, "look at the drives, and try again"))
     if keys.is_driven:

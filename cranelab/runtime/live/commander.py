@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from cranelab.core.errors import InputError, MachineError
-from cranelab.core.protocols import Pilot
+from cranelab.core.protocols import Commander
 from cranelab.core.signals import Observation, Phase, RigState, Telemetry, Tick
 from cranelab.core.units import TICK_S
 from cranelab.core.zones import SEARCHING_S
@@ -23,7 +23,9 @@ from cranelab.hil.inspection import inspect
 from cranelab.hil.signals import number
 from cranelab.hil.tags import Value
 from cranelab.hil.watchdog_proof import WatchdogProof
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.runtime.child import Channel, to_parent
+from cranelab.runtime.episode import Episode
 from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import (
     WallClock,
@@ -42,9 +44,9 @@ from cranelab.runtime.live.messages import (
     Survey,
 )
 from cranelab.runtime.live.twin import Twin
-from cranelab.runtime.loop import Loop
+from cranelab.runtime.rigs.assembled import AssembledRig
 from cranelab.runtime.timeline import Timeline, worker_entries
-from cranelab.scenarios.mission import needs_twin, nominal_config, pilot
+from cranelab.scenarios.mission import needs_twin, nominal_config
 
 TIME_UP = "time ran out"
 STALLED = f"perception has stalled for over {1000 * SEARCHING_S:g} ms"
@@ -103,13 +105,13 @@ def command(channel: Channel, inbox: Inbox) -> None:
         channel.send(survey)
         go: Go = channel.receive()
         twin = Twin(go.scenario, connect.rig) if needs_twin(go.scenario, connect.rig) else None
-        autopilot = pilot(*go)
+        autopilot = autopilot_for(*go)
         spare_the_loop_from_collection()
         favour_this_process()
         # Afresh: getting ready stalls the links' threads, and the rig may have changed meanwhile.
         bus = held.enter_context(_open_bus(connect))
         refuse(_survey(connect, bus).findings, connect.armed, MachineError)
-        _fly(go, autopilot, twin, bus, channel, inbox)
+        _run_episode(go, autopilot, twin, bus, channel, inbox)
 
 
 def _open_bus(connect: Connect) -> Bus:
@@ -133,12 +135,12 @@ def _survey(connect: Connect, bus: Bus) -> Survey:
     )
 
 
-def _fly(
-    go: Go, autopilot: Pilot, twin: Twin | None, bus: Bus, channel: Channel, inbox: Inbox
+def _run_episode(
+    go: Go, autopilot: Commander, twin: Twin | None, bus: Bus, channel: Channel, inbox: Inbox
 ) -> None:
     scenario, mission = go
-    timeline = Timeline(worker_entries(scenario, twin.walks) if twin else ())
-    axes = nominal_config(scenario, mission).spec.axes
+    timeline = Timeline(worker_entries(scenario, twin.sim.walks) if twin else ())
+    axes = nominal_config(scenario, mission).crane.axes
     clock = WallClock()
     drives = RigDrives(
         mission.rig,
@@ -162,15 +164,8 @@ def _fly(
         if twin:
             twin.catch_up(clock.due_s + TICK_S, tick.telemetry)
 
-    loop = Loop(
-        clock=clock,
-        sensor=inbox,
-        drives=drives,
-        autopilot=autopilot,
-        timeline=timeline,
-        listeners=[report],
-        rig_state=lambda: inbox.state(drives.state),
-    )
+    rig = AssembledRig(clock, drives, inbox, lambda: inbox.state(drives.state))
+    episode = Episode(rig, autopilot, timeline, [report])
 
     def wait() -> None:
         channel.send(Alive())
@@ -185,7 +180,7 @@ def _fly(
         ):
             if clock.now_s >= scenario.timeout_s and math.isinf(over_s):
                 inbox.end(TIME_UP)
-            tick = loop.step()
+            tick = episode.step()
             if axis and tick.status.phase is Phase.DONE:
                 if mission.rig.by_axis[axis].is_driven and tick.command.power:
                     watchdog = WatchdogProof(axis, mission.rig, bus, drives, wait).run()

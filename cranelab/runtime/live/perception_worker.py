@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from cranelab.core.camera import Mount
+from cranelab.core.nominal import NominalConfig
 from cranelab.core.protocols import Camera, Sensor
 from cranelab.core.signals import Frame
 from cranelab.core.units import TICK_S, Pixels
@@ -25,7 +26,6 @@ from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries
 from cranelab.scenarios import Scenario, build
 from cranelab.scenarios.mission import Mission, is_ideal, is_wholly_emulated
-from cranelab.scenarios.site import NominalConfig
 from cranelab.sim.camera_faults import ActiveFaults, CameraFaults
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice

@@ -15,9 +15,8 @@ from cranelab.runtime.monitor import STOPPED, Monitor
 from cranelab.runtime.progress import Progress
 from cranelab.scenarios import Scenario, load_scenario
 from cranelab.scenarios.arming import objections
-from cranelab.scenarios.directing import refuse_changes
 from cranelab.scenarios.jobs import job_findings, with_job
-from cranelab.scenarios.mission import Mission, on_rig
+from cranelab.scenarios.mission import Mission, on_rig, refuse_changes
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.safeguards import stated_safeguards
 from cranelab.scenarios.sources import Source
@@ -73,7 +72,7 @@ def fly_on_rig(
     with Session(scenario, mission) as session:
         scenario, mission = connect(session, scenario, mission, on_progress)
         eyes = session.load(scenario, mission, renderer, monitor.show)
-        tally = Tally(scenario, mission, session.nominal.job)
+        tally = Tally(scenario, mission, session.nominal.legs)
         flight = monitor.begin(scenario, session.nominal, mission)
 
         def on_beat(beat: Beat) -> str:

@@ -1,8 +1,10 @@
 """The result of a run on a rig, gathered tick by tick."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from cranelab.core.crane import TWISTLOCK_REACH_M, Landing
+from cranelab.core.crane import TWISTLOCK_REACH_M
+from cranelab.core.job import Leg
 from cranelab.core.signals import Phase
 from cranelab.results.estimates import ESTIMATED, Estimates
 from cranelab.results.result import Result, judge
@@ -10,19 +12,17 @@ from cranelab.results.rig_run import CameraUse, Histogram, RigRun
 from cranelab.runtime.live.messages import Beat
 from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.runtime.live.session import Session
-from cranelab.runtime.simulation import new_scorer
-from cranelab.scenarios import Scenario, site
+from cranelab.runtime.world import new_scorer
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.expect import Outcome
 from cranelab.scenarios.mission import Mission, sees_a_twin
 
 
 class Tally:
-    def __init__(self, scenario: Scenario, mission: Mission, job: Landing) -> None:
+    def __init__(self, scenario: Scenario, mission: Mission, legs: Sequence[Leg]) -> None:
         self._scenario, self._mission = scenario, mission
         self._scorer = (
-            new_scorer(scenario, site.walks(scenario))
-            if sees_a_twin(scenario, mission.rig)
-            else Estimates(job)
+            new_scorer(scenario) if sees_a_twin(scenario, mission.rig) else Estimates(legs)
         )
         self._lateness = Histogram()
         self._ages: dict[str, Histogram] = defaultdict(Histogram)
@@ -38,7 +38,7 @@ class Tally:
             self._ages[view.camera].add(tick.now_s - view.captured_s)
         self._failure = self._failure or tick.rig.fault
         if tick.rig.ending:
-            self.interrupted = tick.rig.ending * tick.rig.ending.startswith("stopped by")
+            self.interrupted = tick.rig.ending if tick.rig.ending.startswith("stopped by") else ""
         elif isinstance(scorer, Estimates):
             scorer.observe(tick)
         elif beat.truth is not None:

@@ -2,19 +2,18 @@
 
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import TICK_S, clamp
-from cranelab.runtime.simulation import new_plant
-from cranelab.scenarios import Scenario, site
+from cranelab.runtime.world import World
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
-from cranelab.sim.rig import SimRig
 
 _CATCH_UP_PER_S, _MAX_CATCH_UP = 2.0, 0.1
 
 
 class Twin:
     def __init__(self, scenario: Scenario, rig: Rig) -> None:
-        self._plant, self.walks = new_plant(scenario), site.walks(scenario)
+        world = World(scenario)
+        self._plant, self.sim = world.plant, world.sim
         self._is_real = [axis.profile != "sim" for axis in rig.by_axis.values()]
-        self.sim = SimRig(self._plant, TICK_S, scenario.seed, self.walks)
 
     def catch_up(self, now_s: float, real: Telemetry | None) -> None:
         """Until the simulated clock is at `now_s`."""

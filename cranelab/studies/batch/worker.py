@@ -67,13 +67,8 @@ def _run(job: BatchJob, case: Case, out: Path | None, watchdog: Watchdog) -> dic
         )
     else:
         with Simulation(scenario, renderer=job.renderer) as simulation, ExitStack() as held:
-            recorder = recording and held.enter_context(Recorder(recording, scenario))
-            while not simulation.finished:
-                truth, tick = simulation.truth, simulation.step()
-                watchdog.feed()
-                if recorder:
-                    recorder.record(tick, truth)
-            result = simulation.result()
+            sinks = [held.enter_context(Recorder(recording, scenario)).record] if recording else []
+            result = simulation.run(lambda *_: watchdog.feed(), *sinks)
     if out:
         _report(job, result, out, watchdog.feed)
     kept = {name: getattr(result, name) for name in FROM_RESULT}

@@ -31,12 +31,12 @@ def delayed_axes(scenario: Scenario) -> list[AxisModel]:
 
 
 def analyse(scenario: Scenario) -> Analysis:
-    told, axes, found = site.nominal_config(scenario), delayed_axes(scenario), {}
-    arms_m = (1.0, 1.0, told.job.container.hole_spacing_along_m / 2)
+    nominal, axes, found = site.nominal_config(scenario), delayed_axes(scenario), {}
+    arms_m = (1.0, 1.0, nominal.first_landing.container.hole_spacing_along_m / 2)
     for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
         bench = Bench(
             new_controller=partial(build.controller, scenario),
-            spec=told.spec,
+            spec=nominal.crane,
             axes=axes,
             rope_m=linear.landing_rope_m(scenario),
             index=index,

@@ -63,9 +63,7 @@ class Tally(NamedTuple):
 
 def score(scenario: Scenario) -> ScoredRun:
     with imported_afresh(), Simulation(scenario, renderer="mesa") as simulation:
-        while not simulation.finished:
-            simulation.step()
-        result = simulation.result()
+        result = simulation.run()
     time_s, error_mm = result.metrics["time_s"], result.metrics["corner_error_mm"]
     outcome: str = result.outcome
     if outcome != "collision" and any(

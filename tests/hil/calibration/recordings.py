@@ -13,8 +13,9 @@ from cranelab.core.units import TICK_S
 from cranelab.perception.holes.plane_projection import PlaneProjection
 from cranelab.results.footage import record_frame
 from cranelab.results.recording import Recorder
+from cranelab.runtime.assembly import autopilot_for
 from cranelab.runtime.sensors import PixelSensors
-from cranelab.runtime.simulation import new_plant
+from cranelab.runtime.world import new_plant
 from cranelab.scenarios import build, load_scenario, site
 from cranelab.scenarios.mission import Mission, nominal_config
 from cranelab.scenarios.rig_loading import load_rig
@@ -103,7 +104,7 @@ def rig_text(scenario, wrong):
         )
     text += "cameras:\n"
     for camera in build.cameras(scenario):
-        twistlock_m = (*build.job(scenario).container.corner_hole_m(camera.corner), 0)
+        twistlock_m = (*build.first_landing(scenario).container.corner_hole_m(camera.corner), 0)
         turn = Rotation.from_rotvec(wrong.turn_deg, degrees=True).as_matrix() @ camera.rotation
         text += _CAMERA.format(
             name=camera.name,
@@ -122,7 +123,7 @@ def record(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False
     """Writes rig.yaml and run.mcap. Without a `driver`, the autopilot runs on true readings."""
     (folder / "rig.yaml").write_text(rig_text(scenario, wrong))
     mission = Mission(rig=load_rig(folder / "rig.yaml"), job_from=job_from, slot_m=SLOT_M)
-    nominal, autopilot = nominal_config(scenario, mission), site.autopilot(scenario)
+    nominal, autopilot = nominal_config(scenario, mission), autopilot_for(scenario)
     rig = SimRig(new_plant(scenario), TICK_S, scenario.seed)
     with ExitStack() as resources:
         resources.callback(rig.close)
@@ -156,11 +157,11 @@ def record(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False
 
 def hole_errors_m(scenario, rig, heights_m=(0.3, 1.0, 2.0)):
     """How far from its twistlock each camera of `rig` would put a hole that is right under it."""
-    believed = nominal_config(scenario, Mission(rig=rig)).spec.cameras
+    believed = nominal_config(scenario, Mission(rig=rig)).crane.cameras
     sunk_m = SIGNS["hoist"] * (rig.axes.hoist.zero - TRUE_ZEROS["hoist"])
     errors_m = []
     for true, camera in zip(build.cameras(scenario), believed, strict=True):
-        hole_m = np.array([build.job(scenario).container.corner_hole_m(true.corner)])
+        hole_m = np.array([build.first_landing(scenario).container.corner_hole_m(true.corner)])
         for height_m in heights_m:
             pixels = PlaneProjection(true, height_m, (0, 0)).to_pixels(hole_m)
             seen_m = PlaneProjection(camera, height_m + sunk_m, (0, 0)).to_metres(pixels)
@@ -191,8 +192,8 @@ class _Pinholes:
         yard = build.yard(scenario)
         level = [top for top in yard.stack_tops if top.tier == yard.tier]
         self._holes_m = np.reshape(yard.holes_m(level), (-1, 3))
-        self._cameras = list(zip(build.cameras(scenario), nominal.spec.cameras, strict=True))
-        self._told, self._rig, self._late_s = nominal, rig, late_s
+        self._cameras = list(zip(build.cameras(scenario), nominal.crane.cameras, strict=True))
+        self._nominal, self._rig, self._late_s = nominal, rig, late_s
         self._rng, self._readings = np.random.default_rng(scenario.seed), []
 
     def poll(self, now_s, reading):
@@ -209,7 +210,10 @@ class _Pinholes:
         stamp_s, holes = taken_s + self._late_s, []
         then = min(self._readings, key=lambda one: abs(one.measured_s - stamp_s))
         rope_m = then.rope_length_m + then.payout_mps * (stamp_s - then.measured_s)
-        height_m = self._told.spec.feet_height_m(rope_m, then.rope_load_n) - self._told.job.top_m
+        height_m = (
+            self._nominal.crane.feet_height_m(rope_m, then.rope_load_n)
+            - self._nominal.first_landing.top_m
+        )
         if len(pixels) and height_m > 0:
             roof = PlaneProjection(believed, height_m, then.tilt_rad)
             holes = [

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import Lens, as_rows
 from cranelab.perception.people.view import ViewCheck, view_checks
-from cranelab.runtime.simulation import new_plant
+from cranelab.runtime.world import new_plant
 from cranelab.scenarios import build, load_scenario, site
 from cranelab.scenarios.cameras import Pole
 from cranelab.sim.camera import SimCamera

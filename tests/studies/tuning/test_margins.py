@@ -6,7 +6,7 @@ import pytest
 
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S
-from cranelab.runtime.simulation import new_plant
+from cranelab.runtime.world import new_plant
 from cranelab.scenarios import build, load_scenario
 from cranelab.studies import linear
 from cranelab.studies.tuning.margins import Bench, OpenLoop

@@ -1,0 +1,63 @@
+"""How far the load may go, sideways and down, before it comes too near a stack of the plan."""
+
+import math
+from typing import NamedTuple
+
+from cranelab.control.state import State
+from cranelab.core.crane import TWISTLOCK_REACH_M, AxisSpec
+from cranelab.core.signals import Lock
+from cranelab.core.units import TICK_S, Vec2
+
+
+class Envelope(NamedTuple):
+    """The box around all that hangs, in the plan's frame."""
+
+    centre_m: Vec2
+    half_extent_m: Vec2
+    underside_m: float
+
+    @classmethod
+    def of(cls, now: State) -> "Envelope":
+        drives, size = now.telemetry, now.landing.container
+        (x_m, y_m, skew_rad), (half_x_m, half_y_m) = drives.position, size.half_extent_m
+        turn = abs(math.sin(skew_rad - (now.block.heading_rad if now.block else 0.0)))
+        feet_m = now.crane.feet_height_m(drives.rope_length_m, drives.rope_load_n)
+        return cls(
+            now.block.to_plan((x_m, y_m)) if now.block else (x_m, y_m),
+            (half_x_m + turn * half_y_m, half_y_m + turn * half_x_m),
+            feet_m - (TWISTLOCK_REACH_M if drives.all_locks(Lock.OPEN) else size.height_m),
+        )
+
+    def grown(self, by_m: float) -> Vec2:
+        return self.half_extent_m[0] + by_m, self.half_extent_m[1] + by_m
+
+
+def sideways_room_m(
+    now: State, load: Envelope, speeds: Vec2, beside_m: float, under_m: float, *, past_target: bool
+) -> Vec2:
+    """In x and y, in the direction of `speeds`, up to `beside_m` from a stack that is in the way.
+
+    A stack is in the way if it reaches within `under_m` of the underside, as low as that may get.
+    """
+    rooms_m, lowest_m = [math.inf, math.inf], load.underside_m - now.braking_m - under_m
+    axes, moving = now.crane.axes.horizontal, now.telemetry.speed
+    for stack in now.site.stacks:
+        if stack.top_m <= lowest_m or (past_target and stack.place == now.landing.slot_m):
+            continue
+        gaps_m = stack.gaps_m(load.centre_m, load.grown(beside_m))
+        for own, other in ((0, 1), (1, 0)):
+            toward_m = stack.place[own] - load.centre_m[own]
+            is_alongside = gaps_m[own] + beside_m < 0
+            # The other axis may still be running, and so bring the stack into line.
+            is_in_line = gaps_m[other] < axes[other].stopping_distance(moving[other])
+            if is_in_line and (is_alongside or toward_m * speeds[own] > 0):
+                rooms_m[own] = min(rooms_m[own], max(gaps_m[own], 0.0))
+    return rooms_m[0], rooms_m[1]
+
+
+def max_lowering_mps(hoist: AxisSpec, room_m: float) -> float:
+    """The speed whose braking distance, v·τ + v²/2a, is `room_m`."""
+    delay_s = TICK_S + hoist.behind_s + hoist.max_accel / hoist.max_jerk / 2
+    return hoist.max_accel * (
+        math.sqrt(delay_s**2 + 2 * max(room_m, 0.0) / hoist.max_accel) - delay_s
+    )

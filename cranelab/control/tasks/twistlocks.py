@@ -1,0 +1,59 @@
+"""The skills after a landing: turn the twistlocks, and lift clear."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from cranelab.control.state import State, locks_after, locks_before
+from cranelab.control.tasks.skill import Context, Exit, Setpoints, wrong_locks
+from cranelab.core.crane import LIFT_HEIGHT_M
+from cranelab.core.reasons import Code, Reason
+from cranelab.core.signals import LockRequest, Phase
+
+_RISEN_WITHIN_M = 0.01
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnLocks:
+    phase: Phase  # LOCK or UNLOCK
+    cause: Reason | None = None
+
+    def advance(self, now: State, context: Context) -> Self | Exit | Reason:
+        params, drives, wanted = context.params.landing, now.telemetry, locks_after(now.landing)
+        if context.failure and context.for_s > params.settle_s:
+            return context.failure
+        if drives.all_locks(wanted):
+            return Exit.DONE
+        has_left = not now.is_slack if now.landing.carrying else not any(drives.landed_pins)
+        if "hoist" in context.manual and has_left and drives.all_locks(locks_before(now.landing)):
+            return Exit.LOST
+        turned, state = drives.locks.count(wanted), wanted.value
+        if context.for_s > params.lock_timeout_s and "locks" not in context.manual:
+            return Reason.of(
+                Code.LOCKS_TIMED_OUT, waited_s=context.for_s, turned=turned, state=state
+            )
+        return replace(self, cause=Reason.of(Code.AWAITING_LOCKS, turned=turned, state=state))
+
+    def setpoints(self, now: State, context: Context) -> Setpoints:
+        if not (now.is_seated and context.for_s > context.params.landing.settle_s):
+            return Setpoints()
+        return Setpoints(lock=LockRequest.UNLOCK if now.landing.carrying else LockRequest.LOCK)
+
+
+@dataclass(frozen=True, slots=True)
+class Lift:
+    """With the box after a pick, and away from it after a set-down."""
+
+    phase: ClassVar[Phase] = Phase.LIFT
+    cause: ClassVar[None] = None
+
+    def advance(self, now: State, context: Context) -> Self | Exit | Reason:
+        by_driver = "hoist" in context.manual
+        if wrong := wrong_locks(now, locks_after(now.landing)):
+            return Exit.LOST if by_driver else wrong
+        has_risen = now.height_m >= now.lead_m + LIFT_HEIGHT_M - _RISEN_WITHIN_M
+        is_still = abs(now.telemetry.payout_mps) < context.params.hoist.standstill_mps
+        return Exit.DONE if has_risen and (is_still or by_driver) else self
+
+    def setpoints(self, now: State, context: Context) -> Setpoints:
+        hoist_mps = context.params.landing.lift_mps
+        return Setpoints(height_m=now.lead_m + LIFT_HEIGHT_M, hoist_mps=hoist_mps)

@@ -1,0 +1,1 @@
+"""What an episode runs on: a simulated crane, real hardware, or a recording."""
