@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cranelab.control.params import SafetyParams
 from cranelab.control.safety.limits import SafetyLimits
-from cranelab.control.safety.people import Followed, People
+from cranelab.control.safety.people import PersonTrack, PersonTracker
 from cranelab.control.safety.slowdown import ShapedLimit
 from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.crane_model import frequencies_radps
@@ -34,7 +34,7 @@ class Guard:
         self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
         self._least_danger_m, self._warning_m = spec.danger_m(axes), spec.warning_m(axes)
         self._limits = [ShapedLimit(axis, mps) for axis, mps in zip(axes, self._full, strict=True)]
-        self._people = People(spec.reaction_s)
+        self._people = PersonTracker(spec.reaction_s)
         self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
         self._load: Vec3 = (*landing.slot_m, 0.0)
         self._danger_m, self._rope_m = self._warning_m, axes.hoist.travel[1]
@@ -82,11 +82,12 @@ class Guard:
         )
         return limits, GuardStatus(state=state, cause=cause, danger_m=self._danger_m, people=people)
 
-    def _locate(self, track: Followed, now_s: float) -> Tracked:
+    def _locate(self, track: PersonTrack, now_s: float) -> Tracked:
         """Where it seems to be, unless it was last surely seen somewhere worse."""
         at_m = track.place_m(now_s, self._spec.reaction_s)
         worst_m = max(
-            (at_m, track.sure_m), key=lambda one: (self._is_dangerous(one), self._depth_m(one) >= 0)
+            (at_m, track.confirmed_m),
+            key=lambda one: (self._is_dangerous(one), self._depth_m(one) >= 0),
         )
         return Tracked(position_m=worst_m, unseen_s=now_s - track.seen_s)
 
@@ -105,7 +106,7 @@ class Guard:
             self._warned_s, self._warning = now_s, self._about(Code.PERSON_NEAR, near[0], "warning")
         troubles = [trouble for name in self._views if (trouble := self._trouble(name, now_s))]
         if troubles:
-            self._people.excuse(now_s)
+            self._people.note_blindness(now_s)
         if endangered := [one for one in people if self._is_dangerous(one.position_m)]:
             seen = [one for one in endangered if one.unseen_s <= self._params.vanished_after_s]
             code = Code.PERSON_IN_DANGER if seen else Code.PERSON_VANISHED

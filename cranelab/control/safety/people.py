@@ -1,4 +1,4 @@
-"""Follows people over the ground from every zone camera, and forgets no one lightly."""
+"""Tracks people over the ground from every zone camera. One who vanishes in a zone is kept."""
 
 import itertools
 import math
@@ -30,17 +30,19 @@ _GATED_OUT = 1e6
 
 
 @dataclass(slots=True, eq=False)
-class Followed:
+class PersonTrack:
     at_m: Floats
     seen_s: float
     born_m: Vec2
     born_s: float
-    sure_m: Vec2  # where it last gave evidence: the weakest sightings cannot lead it out of a zone
+    confirmed_m: (
+        Vec2  # where it last gave evidence: the weakest sightings cannot lead it out of a zone
+    )
     evidence: float
     blind_until_s: float = -math.inf  # until when the cameras' blindness explained its absence
     velocity_mps: Floats = field(default_factory=lambda: np.zeros(2))
     # Those that may be the same person: one began beside the other, and they have not parted since.
-    duplicates: set["Followed"] = field(default_factory=set)
+    duplicates: set["PersonTrack"] = field(default_factory=set)
 
     @property
     def believed(self) -> bool:
@@ -55,17 +57,17 @@ class Followed:
         return x_m, y_m
 
 
-class People:
+class PersonTracker:
     def __init__(self, reaction_s: float) -> None:
         """`reaction_s` is how long a first sighting waits for a second."""
         self._reaction_s = reaction_s
-        self._tracks: list[Followed] = []
+        self._tracks: list[PersonTrack] = []
 
     @property
-    def believed(self) -> list[Followed]:
+    def believed(self) -> list[PersonTrack]:
         return [track for track in self._tracks if track.believed]
 
-    def excuse(self, now_s: float) -> None:
+    def note_blindness(self, now_s: float) -> None:
         """A camera is blind. Whoever was in sight until then has not gone missing."""
         for track in self.believed:
             if track.missing_s(now_s) <= 2 * self._reaction_s:
@@ -78,15 +80,15 @@ class People:
         """`depth_m` is how far inside the zones a place is, and negative outside them."""
         now_s = view.captured_s
 
-        def is_kept(track: Followed) -> bool:
-            places_m = (track.sure_m, track.place_m(now_s, self._reaction_s))
+        def is_kept(track: PersonTrack) -> bool:
+            places_m = (track.confirmed_m, track.place_m(now_s, self._reaction_s))
             if track.evidence >= _PROVEN and max(map(depth_m, places_m)) >= 0:
                 return True
             return track.missing_s(now_s) <= (_BRIEF_S if track.believed else self._reaction_s)
 
         self._tracks = list(filter(is_kept, self._tracks))
         sightings = [one for one in view.people if math.isfinite(sum(one.position_m) + one.sigma_m)]
-        seen: list[Followed] = []
+        seen: list[PersonTrack] = []
         # Those already believed choose first, so that a stray first sighting cannot rob them.
         for believed in (True, False):
             tracks = [
@@ -121,9 +123,9 @@ class People:
         for track in self._tracks:
             track.duplicates &= alive
 
-    def _begin(self, sighting: Person, now_s: float, seen: Sequence[Followed]) -> Followed:
+    def _begin(self, sighting: Person, now_s: float, seen: Sequence[PersonTrack]) -> PersonTrack:
         at_m = sighting.position_m[:2]
-        new = Followed(np.array(at_m), now_s, at_m, now_s, at_m, _evidence(sighting))
+        new = PersonTrack(np.array(at_m), now_s, at_m, now_s, at_m, _evidence(sighting))
         for track in self._tracks:
             gone_s = now_s - track.seen_s
             near = math.dist(track.at_m, at_m) <= _RETURN_M + _MAX_SPEED_MPS * max(gone_s, 0)
@@ -135,7 +137,7 @@ class People:
         self._tracks.append(new)
         return new
 
-    def _is_superseded(self, track: Followed, now_s: float) -> bool:
+    def _is_superseded(self, track: PersonTrack, now_s: float) -> bool:
         """Whether it is lost only because its duplicate has been getting the sightings."""
         successors = [
             duplicate
@@ -151,7 +153,7 @@ class People:
             successor.duplicates.add(duplicate)
         return True
 
-    def _reidentify(self, new: Followed, began_inside: bool) -> None:
+    def _reidentify(self, new: PersonTrack, began_inside: bool) -> None:
         """A new track is a lost person if it begins where, or soon after, they went missing."""
         if any(
             duplicate.evidence >= _PROVEN and duplicate.born_s < new.born_s
@@ -159,7 +161,7 @@ class People:
         ):
             return  # it is more likely that one's double
 
-        def could_be(lost: Followed) -> bool:
+        def could_be(lost: PersonTrack) -> bool:
             away_m, gone_s = math.dist(lost.at_m, new.born_m), new.born_s - lost.seen_s
             if gone_s <= self._reaction_s or lost.missing_s(new.born_s) > _BRIEF_S:
                 return gone_s > self._reaction_s and away_m <= _RETURN_M
@@ -177,8 +179,8 @@ def _evidence(sighting: Person) -> float:
 
 
 def _associate(
-    tracks: Sequence[Followed], sightings: Sequence[Person], now_s: float
-) -> list[tuple[Followed, Person]]:
+    tracks: Sequence[PersonTrack], sightings: Sequence[Person], now_s: float
+) -> list[tuple[PersonTrack, Person]]:
     costs = np.full((len(tracks), len(sightings)), _GATED_OUT)
     for (row, track), (column, one) in itertools.product(enumerate(tracks), enumerate(sightings)):
         away_m = math.dist(track.place_m(now_s, _FOLLOW_S), one.position_m[:2])
@@ -193,7 +195,7 @@ def _associate(
     ]
 
 
-def _correct(track: Followed, sighting: Person, now_s: float) -> None:
+def _correct(track: PersonTrack, sighting: Person, now_s: float) -> None:
     """An alpha-beta filter. Frames of two cameras may arrive out of order."""
     elapsed_s = max(now_s - track.seen_s, 0.0)
     expected_m = track.at_m + track.velocity_mps * elapsed_s
@@ -203,4 +205,4 @@ def _correct(track: Followed, sighting: Person, now_s: float) -> None:
     track.velocity_mps = velocity_mps / max(math.hypot(*velocity_mps) / _MAX_SPEED_MPS, 1)
     if evidence := _evidence(sighting):
         track.evidence += evidence
-        track.sure_m = track.place_m(now_s, 0.0)
+        track.confirmed_m = track.place_m(now_s, 0.0)
