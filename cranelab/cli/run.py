@@ -24,6 +24,7 @@ from cranelab.cli.options import (
 from cranelab.cli.stages import terminal_bars
 from cranelab.cli.summary import summarise
 from cranelab.cli.terminal import say
+from cranelab.core.text import printable
 
 if TYPE_CHECKING:
     from cranelab import runtime
@@ -87,14 +88,16 @@ def _progress_bar() -> Iterator[Callable[["runtime.Progress"], None]]:
         BarColumn(),
         TextColumn("{task.fields[clock]}"),
         TimeElapsedColumn(),
+        TextColumn("{task.fields[reason]}", markup=False),
     ) as bar:
-        task = bar.add_task("Starting", total=None, clock="")
+        task = bar.add_task("Starting", total=None, clock="", reason="")
 
         def show(now: "runtime.Progress") -> None:
             simulating = now.stage == "simulate"
             bar.update(
                 task,
                 description=f"Simulating: {now.phase}" if simulating else "Drawing the report",
+                reason=printable(now.reason.partition("\n")[0]),
                 completed=now.time_s,
                 total=now.total_s + 1e-6,  # rich stops its clock for good at the total
                 clock=f"{now.time_s:.1f} of {'at most ' if simulating else ''}{now.total_s:g} s",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cranelab.hil.findings import Finding
     from cranelab.results.result import Result
 
+_NOTABLE_S = 1.0  # every run waits a moment for its first frames
 _STYLES = {"PASSED": "bold green", "FAILED": "bold red", "NO VERDICT": "bold yellow"}
 
 
@@ -41,6 +42,8 @@ def summarise(result: "Result", folder: Path) -> None:
         if name not in checked and value is not None:
             table.add_row(named(name), figure(value))
     console.print("", table, "", sep="")
+    if (delays := _delays(result)).rows:
+        console.print(delays, "", sep="")
     if rig and rig.lateness:
         late = f"{rig.lateness.p99_ms:g} ms late at p99, and {rig.lateness.most_ms:g} ms at worst"
         console.print(f"Ran {result.duration_s:.1f} s. The command cycle was {late}.")
@@ -50,6 +53,22 @@ def summarise(result: "Result", folder: Path) -> None:
         )
     for path in sorted(folder.iterdir(), reverse=True):
         console.print(printable(str(path)), soft_wrap=True)
+
+
+def _delays(result: "Result") -> Table:
+    """Every abort, stop and fault, and the waits that lasted."""
+    from cranelab.core.reasons import Severity
+    from cranelab.results.delays import delays
+
+    table = Table("", "times", "for", "reason, as it last began", box=None, header_style="dim")
+    for delay in delays(result):
+        severity = delay.code.severity
+        if delay.total_s >= _NOTABLE_S or severity not in (Severity.INFO, Severity.WAIT):
+            text = Text(printable(delay.last.partition("\n")[0]))
+            table.add_row(severity, str(delay.count), f"{delay.total_s:.1f} s", text)
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    return table
 
 
 def tabulate(findings: Sequence["Finding"]) -> None:

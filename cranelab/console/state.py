@@ -94,6 +94,7 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
         "drives_age_s": drives and age_s + tick.now_s - drives.measured_s,
         "phase": status.phase,
         "reason": status.reason,
+        "severity": status.cause and status.cause.code.severity,
         "by_hand": status.by_hand,
         "guard": status.guard and {"state": status.guard.state, "reason": status.guard.reason},
         "height_m": status.height_m,

@@ -42,7 +42,7 @@ class Event:
 def stored_figures(reason: Reason | None) -> Figures:
     """JSON has no infinity, so such a figure is null."""
     return {
-        name: value if isinstance(value, str) or math.isfinite(value) else None
+        name: value if isinstance(value, str) else float(value) if math.isfinite(value) else None
         for name, value in (reason.all_figures if reason else {}).items()
     }
 

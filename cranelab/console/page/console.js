@@ -64,6 +64,7 @@ function showReadings(state) {
   write(find("#guard strong"), guard ? `Guard: ${guard.state}` : "No guard");
   const reasons = [...new Set([state.reason, guard?.reason].filter(Boolean))].join(" · ");
   write(find("#reason"), result?.text ?? reasons);
+  find("#reason").dataset.severity = result ? "" : state.severity;
   find("#reason").classList.toggle("live", !result); // a verdict does not grow old
   if (result) find("#reason").classList.remove("stale");
   find("#reason").classList.toggle("passed", result?.passed === true);

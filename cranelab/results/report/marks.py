@@ -1,11 +1,13 @@
 """What the report marks along its time axis: phases, landings, aborts and changes."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cranelab.core.signals import GuardState, Phase, Status, Tick
+from cranelab.core.reasons import Code, Reason
+from cranelab.core.signals import GuardState, Phase, Tick
 from cranelab.results.result import Result
 from cranelab.scenarios.changes import Change
 
@@ -30,6 +32,7 @@ class ChangeMark:
 class Crossing(NamedTuple):
     """A figure that is beyond its limit."""
 
+    code: Code
     figure: str  # its name, which ends in the unit
     value: float
     limit: float
@@ -76,11 +79,21 @@ def aborts(ticks: Iterable[Tick]) -> Iterator[Abort]:
     """Each descent that was broken off."""
     for before, tick in itertools.pairwise(ticks):
         if (before.status.phase, tick.status.phase) in _BROKEN_OFF:
-            text = tick.status.reason or "no reason was recorded"
-            yield Abort(tick.now_s, text, _crossing(tick.status))
+            cause, text = tick.status.cause, tick.status.reason or "no reason was recorded"
+            yield Abort(tick.now_s, text, _crossing(cause) if cause else None)
 
 
-def _crossing(status: Status) -> Crossing | None:
+def _crossing(reason: Reason) -> Crossing | None:
+    """A reason's `limit_mm`, for one, is the limit of its other figure in millimetres."""
+    numbers = {
+        name: value
+        for name, value in reason.all_figures.items()
+        if not isinstance(value, str) and math.isfinite(value)
+    }
+    for name, value in numbers.items():
+        limit_name = f"limit_{name.rpartition('_')[2]}"
+        if name != limit_name and limit_name in numbers:
+            return Crossing(reason.code, name, value, numbers[limit_name])
     return None
 
 

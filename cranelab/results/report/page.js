@@ -65,7 +65,7 @@ function backdrop(plot) {
   ];
 }
 
-// The vertical range that shows what is inside a span of time, with room for the phases' names.
+// The vertical range that shows what is inside a span of time, with room for the labels.
 function fit(plot, [from_s, to_s]) {
   const inside = plot.lines.flatMap(({ points: [times_s, values] }) =>
     values.filter((value, i) => value !== null && times_s[i] >= from_s && times_s[i] <= to_s));
@@ -74,7 +74,7 @@ function fit(plot, [from_s, to_s]) {
   if (!values.length) return [-1, 1];
   const low = Math.min(...values), high = Math.max(...values);
   const span = Math.max(high - low, 0.01);
-  return [low - 0.06 * span, low + 1.22 * span];
+  return [low - (data.aborts.length ? 0.22 : 0.06) * span, low + 1.22 * span];
 }
 
 function draw(panel, plot) {

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cranelab.core.crane import PICK_TOLERANCE_M, Landing
+from cranelab.core.reasons import Code
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S, Vec2, Vec3
 from cranelab.core.zones import from_load_m
@@ -19,7 +20,6 @@ from cranelab.scenarios.mission import nominal_config
 from cranelab.sim.truth import Truth
 
 MAX_POINTS = 2000  # in one line
-_CONTACT_ERROR = "error_mm"  # as the reasons name it
 _UNKNOWN = (math.nan, math.nan, math.nan)
 
 Colour = Literal["x", "y", "skew", "z", "ink", "warm", "bad"]  # named in page.css
@@ -171,25 +171,24 @@ def _during(plot: Plot, span: Span) -> Plot:
 
 
 def _abort_plots(aborts: Sequence[Abort], contact_bound: Points) -> Iterator[Plot]:
-    """One for each figure that broke off a descent, with its value and its limit at those times."""
-    crossings = [(abort.time_s, abort.crossing) for abort in aborts if abort.crossing]
-    for name in dict.fromkeys(crossing.figure for _, crossing in crossings):
-        own = [(time_s, crossing) for time_s, crossing in crossings if crossing.figure == name]
-        times_s, (quantity, _, unit) = [time_s for time_s, _ in own], name.rpartition("_")
-        lines = [
-            Line("limit", (times_s, [one.limit for _, one in own]), "ink", marker="line-ew"),
-            Line("at an abort", (times_s, [one.value for _, one in own]), "bad", marker="circle"),
-        ]
-        plot = Plot(f"Aborts: {quantity}", unit, lines, note="and its limit")
-        if name == _CONTACT_ERROR:
-            plot = Plot(
-                "Aborts: error predicted at contact",
-                unit,
-                [Line("bound at contact", contact_bound, "warm"), *lines[1:]],
-                levels={"limit": own[0][1].limit},
-                ceiling=1.5 * max(one.value for _, one in own),
+    """One for each cause, with the figure behind it and its limit at each abort."""
+    by_cause: dict[tuple[Code, str], list[tuple[float, float, float]]] = {}
+    for abort in aborts:
+        if one := abort.crossing:
+            by_cause.setdefault((one.code, one.figure), []).append(
+                (abort.time_s, one.value, one.limit)
             )
-        yield plot
+    for (code, figure), crossings in by_cause.items():
+        times_s, values, limits = (list(column) for column in zip(*crossings, strict=True))
+        quantity, _, unit = figure.rpartition("_")
+        title = f"Aborts: {code.replace('_', ' ')}"
+        at_aborts = Line(f"{quantity} at an abort", (times_s, [*values]), "bad", marker="circle")
+        if code is Code.CONTACT_ERROR:  # the one such figure that every tick has
+            lines = [Line("bound at contact", contact_bound, "warm"), at_aborts]
+            yield Plot(title, unit, lines, levels={"limit": limits[0]}, ceiling=1.5 * max(values))
+        else:
+            limit = Line("limit", (times_s, [*limits]), "ink", marker="line-ew")
+            yield Plot(title, unit, [limit, at_aborts])
 
 
 def thinned(samples: Iterable[tuple[float, dict[str, float]]], count: int) -> dict[str, Points]:
