@@ -11,9 +11,10 @@ from scipy.optimize import least_squares
 
 from benchmarks.common import FIRST_SEED, resumed
 from benchmarks.hole_accuracy import measure
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
 from cranelab.sim.fog import transmission
 from cranelab.sim.ideal import IdealErrors
+from cranelab.sim.realise.cameras import ideal_errors
 
 VISIBILITIES_M = (10_000, 15, 6, 3)
 HEIGHTS_M = (0.4, 1.0, 2.5, 4.0)
@@ -57,7 +58,7 @@ def main() -> None:
             [(5 * (ours[0] - real[0]), np.log(ours[1] / real[1])) for ours, real in pairs]
         ).ravel()
 
-    shipped = build.ideal_errors(Scenario())
+    shipped = ideal_errors(Scenario())
     start = [getattr(shipped, name) for name in IdealErrors.__slots__]
     best = least_squares(misfit, start, bounds=(0, 1), x_scale=np.add(start, 1e-4))
     print(dict(zip(IdealErrors.__slots__, best.x.round(5).tolist(), strict=True)))

@@ -31,6 +31,7 @@ from cranelab.perception.people.hog_detector import HogDetector
 from cranelab.perception.people.linear import Linear, outputs
 from cranelab.perception.people.pyramid import Level, Octaves
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.survey import surveys
 
 DATA = Path(os.environ.get("CRANELAB_DATA", ".")) / "data"
@@ -86,7 +87,9 @@ def mean_ms(work: Callable, inputs: Sequence, threads: int = 1) -> float:
 
 
 def against_opencv(detector: HogDetector, frames: list[Pixels]) -> None:
-    camera, survey = next(iter(surveys(load_scenario("pick", ["perception.people=hog"])).items()))
+    camera, survey = next(
+        iter(surveys(nominal_config(load_scenario("pick", ["perception.people=hog"]))).items())
+    )
     times_ms: dict[str, list[float]] = {}
     for threads in (1, 2):
         ours = replace(detector, threads=threads)

@@ -27,11 +27,14 @@ from cranelab.hil.pictures import as_pixels
 from cranelab.perception.people.sensor import ZoneChannel, ZoneSensor
 from cranelab.perception.people.view import ViewCheck
 from cranelab.runtime.emulator.streams import beacon_px
-from cranelab.runtime.world import new_plant
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.overlays import draw_beacon, with_clock
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.crane import new_plant
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.render.renderer import Renderer
 from tests.hil.coded import Codec
 
@@ -70,8 +73,11 @@ class Site:
         traffic = "{}" if is_still else "{trucks: 4, cones: 8, poles: 5, dust: 2}"
         keys = ["perception.people=hog", f"weather.{weather}", f"traffic={traffic}"]
         self.scenario: Scenario = random_start(seed, keys)
-        self.surveys, self.truth = surveys(self.scenario), new_plant(self.scenario).truth
-        self.renderer = Renderer(site.scene(self.scenario), "mesa")
+        self.surveys, self.truth = (
+            surveys(nominal_config(self.scenario)),
+            new_plant(self.scenario).truth,
+        )
+        self.renderer = Renderer(scene_with_masts(self.scenario), "mesa")
         self.references = {
             mount: [self.camera(mount).reference_picture(self.truth)] for mount in self.surveys
         }
@@ -79,7 +85,7 @@ class Site:
         self.mount, self.other = mounts if seed // len(CONDITIONS) // 2 % 2 else mounts[::-1]
 
     def camera(self, mount: ZoneCamera) -> SimCamera:
-        spec = build.sensor_spec(self.scenario, mount.role)
+        spec = sensor_spec(self.scenario, mount.role)
         return SimCamera(mount, spec, self.renderer, self.scenario.seed)
 
     def picture(self, camera: SimCamera, time_s: float) -> Pixels:

@@ -13,9 +13,9 @@ from cranelab.core.units import Vec2
 from cranelab.runtime import draft
 from cranelab.runtime.monitor import Monitor, WatchedRun
 from cranelab.runtime.playground import Playground
-from cranelab.runtime.world import WEATHER
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.changes import Change
+from cranelab.sim.world import WEATHER
 
 _Coordinate = Annotated[Number, Field(ge=-1e5, le=1e5)]
 _SLID = (*WEATHER, "params")

@@ -19,7 +19,7 @@ from cranelab.perception.frames import halved
 from cranelab.runtime import draft
 from cranelab.runtime.monitor import Moment, Monitor, Picture, WatchedRun
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
-from cranelab.sim.walks import along_m
+from cranelab.scenarios.paths import along_m
 
 _MIN_WIDTH_PX = 320
 _UNUSED_PHASES = {"pick": ("travel", "unlock"), "stack": ("lock", "travel"), "cycle": ()}

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
+from cranelab.core import gantry
 from cranelab.core.crane import SHEAVE_HEIGHT_M
+from cranelab.core.pose import Pose
 from cranelab.core.zones import around_load_m
 from cranelab.runtime.monitor import Moment, WatchedRun
-from cranelab.scenarios import build
 from cranelab.scenarios.mission import sees_a_twin
-from cranelab.sim import gantry, spreader
-from cranelab.sim.truth import Pose
+from cranelab.sim import spreader
+from cranelab.sim.realise.yard import true_scene
 
 
 def is_estimated(run: WatchedRun) -> bool:
@@ -19,7 +20,7 @@ def is_estimated(run: WatchedRun) -> bool:
 
 def standing(run: WatchedRun) -> dict[str, Any]:
     """What stays the same through a run. Of a real yard, only the target is known."""
-    scene, size = build.scene(run.scenario), run.nominal.first_landing.container
+    scene, size = true_scene(run.scenario), run.nominal.first_landing.container
     yard, simulated = scene.yard, not is_estimated(run)
     others = (slot for slot in yard.slots if slot != yard.target)
     members = gantry.members(yard, scene.trolley_height_m)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import cv2
 import numba
@@ -15,6 +15,8 @@ from cranelab.core.units import Floats, Vec2, Vec3
 
 SMALLEST_APERTURE_PX = 11.0  # in length: a lock hole any smaller is not looked for
 SMALLEST_PERSON_PX = 48.0  # in height: nor is a person
+
+CameraFault = Literal["camera_cover", "camera_freeze", "camera_drop", "camera_late", "camera_knock"]
 
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 _RAY_TOLERANCE_PX = 1e-3
@@ -201,3 +203,10 @@ def _project(
             pixels[i, 0] = bent_x * focal_px[0] + centre_px[0]
             pixels[i, 1] = bent_y * focal_px[1] + centre_px[1]
     return pixels
+
+
+def looking_at(aim_m: Floats, eye_m: Floats) -> Floats:
+    """The rotation from the frame of a camera that is held level, to the points' own."""
+    ahead = (aim_m - eye_m) / np.linalg.norm(aim_m - eye_m)
+    right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
+    return np.column_stack((right, np.cross(ahead, right), ahead))

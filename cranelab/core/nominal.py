@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from cranelab.core.block import BlockLayout
 from cranelab.core.camera import Mount
 from cranelab.core.crane import CraneSpec, Landing
 from cranelab.core.job import Job, Leg, legs
@@ -15,7 +16,8 @@ class NominalConfig:
     """It holds no seed and no error. The simulator derives its truth from it."""
 
     crane: CraneSpec
-    site: SitePlan
+    block: BlockLayout  # for sight lines
+    site: SitePlan  # for clearance
     job: Job
     guard: GuardSpec | None
 

@@ -8,6 +8,7 @@ field needs a line here and, unless it is optional, a value for older files in `
 from dataclasses import dataclass
 
 from cranelab.core import signals
+from cranelab.core.pose import Pose
 from cranelab.core.reasons import Code, Reason
 from cranelab.results.codec import (
     FLAG,
@@ -153,7 +154,7 @@ _TICK = record(
     rig=optional(_RIG),
 )
 
-_POSE = record(truth.Pose, position_m=_TRIPLE, quaternion=array(NUMBER, 4))
+_POSE = record(Pose, position_m=_TRIPLE, quaternion=array(NUMBER, 4))
 _TOUCH = record(
     truth.Touch,
     time_s=NUMBER,

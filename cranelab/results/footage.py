@@ -21,7 +21,7 @@ from cranelab.core.signals import Frame, Observation, Tick
 from cranelab.core.units import Pixels
 from cranelab.hil.pictures import as_pixels
 from cranelab.results.recording import Other, Recorder, Recording
-from cranelab.scenarios.mission import nominal_config
+from cranelab.scenarios.nominal import nominal_config
 
 Picture = Callable[[], Pixels]  # decoded only if it is wanted
 

@@ -8,9 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.nominal import NominalConfig
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Tick
 from cranelab.results.codec import Json
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 
 def parseable(schema: Json) -> Json:

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 
 from cranelab.core.crane import Axes, Landing
+from cranelab.core.pose import Pose
 from cranelab.core.signals import GuardState, Tick
 from cranelab.core.units import Vec2
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, from_load_m
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 MOVING_MPS = 0.005
 _COUNTED = ("guard_stops", "blind_stops", "false_stops", "missed_intrusions")

@@ -16,8 +16,9 @@ from cranelab.results.channels import TICK, TRUTH
 from cranelab.results.codec import Codec, Json
 from cranelab.results.mcap_file import Damage
 from cranelab.results.migration import FORMAT, migration_from
-from cranelab.scenarios import Scenario, site
-from cranelab.scenarios.mission import Mission, nominal_config
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.truth import Truth
 
 _METADATA = "cranelab"
@@ -33,9 +34,7 @@ class Recorder:
         self, path: Path, scenario: Scenario, mission: Mission | None = None, epoch_ns: int = 0
     ) -> None:
         """`epoch_ns` is the log time of the run's time 0."""
-        nominal = (
-            site.nominal_config(scenario) if mission is None else nominal_config(scenario, mission)
-        )
+        nominal = nominal_config(scenario, mission)
         self._transforms = foxglove.Transforms(nominal)
         self._file, self._epoch_ns = path.open("xb"), epoch_ns
         self._writer = mcap_file.new_writer(self._file)

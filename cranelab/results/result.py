@@ -17,9 +17,9 @@ from cranelab.results.migration import FORMAT, migrated_result
 from cranelab.results.moments import Moments
 from cranelab.results.rig_run import RigRun
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.drawn import drawn_values
 from cranelab.scenarios.expect import MISHAPS, Bounds, Expect, Happening, Outcome
 from cranelab.scenarios.faults import Fault
+from cranelab.sim.realise.drawn import drawn_values
 
 PICKED, SET_DOWN = "lock and lift", "unlock and leave"  # the checks that a landing was finished
 NOT_EVALUATED, NEVER_STARTED = "not evaluated", "never started"

@@ -14,12 +14,13 @@ from cranelab.core.crane import (
     TWISTLOCK_REACH_M,
 )
 from cranelab.core.job import Leg
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Phase, Tick
 from cranelab.results.event_log import TOUCHDOWN, EventLog
 from cranelab.results.guard_scorer import MOVING_MPS, GuardScorer
 from cranelab.results.settling import CLEAR_M, Settling
 from cranelab.scenarios.expect import Outcome
-from cranelab.sim.truth import Pose, Touch, Truth
+from cranelab.sim.truth import Touch, Truth
 
 _STOPPED_MPS = 0.005
 _MIN_LIFT_M = LIFT_HEIGHT_M / 2  # the rest is left to errors in the height

@@ -8,7 +8,8 @@ from cranelab.core.protocols import Controller
 from cranelab.core.signals import Phase
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.controller import law
-from cranelab.scenarios.mission import Mission, nominal_config
+from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.nominal import nominal_config
 
 _NEXT_PHASE = {"align": Phase.DESCEND, "land": Phase.LOCK, "lock": Phase.LIFT}
 

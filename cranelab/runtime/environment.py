@@ -12,8 +12,9 @@ from cranelab.core.plugins import extra
 from cranelab.core.signals import Estimate, Phase, Speeds, Tick
 from cranelab.core.units import TICK_S, Floats, Vec3
 from cranelab.runtime.simulation import Simulation
-from cranelab.scenarios import build, fmu
+from cranelab.scenarios import fmu
 from cranelab.scenarios.case import Case
+from cranelab.scenarios.nominal_crane import crane_spec
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 
@@ -65,7 +66,7 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         self._episode = ExitStack()
         self._simulation: Simulation | None = None
         self._seeded = False
-        most = np.array([one.max_speed for one in build.crane_spec(self.scenario).axes.horizontal])
+        most = np.array([one.max_speed for one in crane_spec(self.scenario).axes.horizontal])
         self.action_space = gymnasium.spaces.Box(-most, most, dtype=np.float64)
         self.observation_space = gymnasium.spaces.Box(
             -_LARGEST, _LARGEST, (len(OBSERVATION),), np.float64

@@ -10,20 +10,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cranelab.core.errors import InputError
+from cranelab.core.pose import transform
 from cranelab.core.signals import Health, Observation
 from cranelab.core.units import TICK_S, Floats, Vec2
 from cranelab.runtime.monitor import Monitor, Picture
 from cranelab.runtime.simulation import Simulation
 from cranelab.runtime.viewfinder import Viewfinder
-from cranelab.runtime.world import WEATHER
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.case import Case
 from cranelab.scenarios.changes import Change
 from cranelab.scenarios.controller import gain_ranges
 from cranelab.scenarios.document import as_value
 from cranelab.scenarios.faults import Fault
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.sim.realise.yard import true_yard
 from cranelab.sim.scene import RendererChoice
-from cranelab.sim.truth import transform
+from cranelab.sim.world import WEATHER
 
 T = TypeVar("T")
 
@@ -74,7 +76,7 @@ class Playground:
         """That of the next worker who is sent, in the world. At first, across the open end."""
         if self._route_m:
             return self._route_m
-        yard, (beyond_m, aside_m) = build.yard(self.scenario), _CROSSING_M
+        yard, (beyond_m, aside_m) = true_yard(self.scenario), _CROSSING_M
         y_m = yard.size.half_extent_m[1] + beyond_m
         return _moved_m(np.linalg.inv(yard.from_world), [(-aside_m, y_m), (aside_m, y_m)])
 
@@ -129,7 +131,7 @@ class Playground:
                 self._resources = resources.pop_all()
             self.case, self._simulation = case, simulation
             self._slid, self._for_next_start = {}, []
-            self._run = monitor.begin(scenario, site.nominal_config(scenario))
+            self._run = monitor.begin(scenario, nominal_config(scenario))
             mode = "paused" if paused else "running"
         finally:
             monitor.mode = mode
@@ -174,7 +176,7 @@ class Playground:
         return self.change(self._worker_on(self.route_m))
 
     def _worker_on(self, route_m: Sequence[Vec2]) -> dict[str, Any]:
-        path_m = _moved_m(build.yard(self.scenario).from_world, route_m)
+        path_m = _moved_m(true_yard(self.scenario).from_world, route_m)
         return {"worker": {"path_m": np.round(path_m, 2).tolist()}}
 
     @property

@@ -23,7 +23,8 @@ from cranelab.runtime.timeline import Timeline
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.consent import require_named, without_same_kind
 from cranelab.scenarios.loading import changed_scenario
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig
+from cranelab.scenarios.mission import Mission, on_rig
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.rig_loading import load_rig
 
 _CHANGEABLE = ("controller", "perception", "guard")

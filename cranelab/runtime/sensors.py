@@ -18,11 +18,14 @@ from cranelab.perception.model_files import Task
 from cranelab.perception.people.detector import PersonDetector
 from cranelab.perception.registry import load_detector
 from cranelab.runtime.own_detectors import OwnDetector, OwnPersonDetector
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import CameraFeed, SimCamera
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.ideal_people import IdealPeople
+from cranelab.sim.realise.cameras import ideal_errors, sensor_spec, true_camera, true_mount
+from cranelab.sim.realise.weather import true_visibility_m
+from cranelab.sim.realise.yard import true_scene, true_yard
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
@@ -97,7 +100,7 @@ class PixelSensors:
                 scan=GroundScan(detector, mount, survey.places_m, motion=not is_own),
                 probes_m=survey.probes_m,
             )
-            for mount, survey in surveys(self._scenario, self._nominal.guard).items()
+            for mount, survey in surveys(self._nominal).items()
         ]
         return ZoneSensor(channels, lambda: {one.mount: references(one.mount) for one in channels})
 
@@ -133,6 +136,7 @@ class Sensors:
         self._scenario, self._truth_at, self._shutters = scenario, truth_at, shutters
         self._choice, self._resources = choice, resources
         self._references = references or {}
+        self._scene = true_scene(scenario, nominal.guard.cameras if nominal.guard else ())
         self._simulated: dict[str, SimCamera] = {}
         self.renderer_name: str | None = None
         pixels = PixelSensors(scenario, nominal, lambda one: camera(one, lambda: self._feed(one)))
@@ -146,8 +150,7 @@ class Sensors:
         if nominal.guard and config.people != "ideal":
             self.parts.append(pixels.for_people(self._reference_pictures))
         elif nominal.guard and not ideal:
-            by_camera = surveys(scenario, nominal.guard)
-            self.parts.append(IdealPeople(truth_at, site.scene(scenario), by_camera, shutters))
+            self.parts.append(IdealPeople(truth_at, self._scene, surveys(nominal), shutters))
 
     def poll(self, now_s: float, telemetry: Telemetry | None) -> list[Observation]:
         return [view for sensor in self.parts for view in sensor.poll(now_s, telemetry)]
@@ -156,20 +159,20 @@ class Sensors:
         scenario, cameras = self._scenario, nominal.crane.cameras
         return IdealSensor(
             self._truth_at,
-            build.yard(scenario),
-            [scenario.errors.true_camera(one, scenario.seed) for one in cameras],
+            true_yard(scenario),
+            [true_camera(scenario, one) for one in cameras],
             {mount.name: self._shutters[mount.name] for mount in cameras},
-            errors=build.ideal_errors(scenario),
-            visibility_m=build.visibility_m(scenario),
+            errors=ideal_errors(scenario),
+            visibility_m=true_visibility_m(scenario),
             seed=scenario.seed,
             believed=cameras,
             height_error_m=scenario.errors.of("height_mm", scenario.seed) / 1000,
         )
 
     def _feed(self, mount: Mount) -> Camera:
-        spec = build.sensor_spec(self._scenario, mount.role)
+        spec = sensor_spec(self._scenario, mount.role)
         camera = self._simulated[mount.name] = SimCamera(
-            build.true_mount(self._scenario, mount), spec, self._renderer, self._scenario.seed
+            true_mount(self._scenario, mount), spec, self._renderer, self._scenario.seed
         )
         return CameraFeed(camera, self._shutters[mount.name], self._truth_at)
 
@@ -180,6 +183,6 @@ class Sensors:
 
     @cached_property
     def _renderer(self) -> Renderer:
-        renderer = self._resources.enter_context(Renderer(site.scene(self._scenario), self._choice))
+        renderer = self._resources.enter_context(Renderer(self._scene, self._choice))
         self.renderer_name = renderer.name
         return renderer

@@ -19,20 +19,23 @@ from cranelab.runtime.assembly import autopilot_for
 from cranelab.runtime.episode import Episode
 from cranelab.runtime.own_detectors import Watched
 from cranelab.runtime.rigs.assembled import AssembledRig
+from cranelab.runtime.scorers import new_guard_scorer, new_scorer
 from cranelab.runtime.scripted_operator import ScriptedOperator
 from cranelab.runtime.sensors import Sensors, Tapped
-from cranelab.runtime.timeline import fault_entries
-from cranelab.runtime.world import World, new_guard_scorer, new_scorer
-from cranelab.scenarios import Scenario, site
+from cranelab.runtime.timeline import fault_entries, timeline_of
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.changes import Change
 from cranelab.scenarios.controller import OwnController, law, with_params
 from cranelab.scenarios.document import Document
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.feasibility import change_conflict, fault_conflicts
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.problems import Model, validated
 from cranelab.scenarios.schema import MAX_WORKERS
+from cranelab.sim.realise.cameras import new_shutters
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
+from cranelab.sim.world import World
 
 MAX_LIVE = 1000  # so that the scenario still fits in a file
 
@@ -55,14 +58,14 @@ class Simulation:
         self._busy_s = self._stepped_s = 0.0
         self._sequel: deque[tuple[Tick, Truth]] = deque()  # from the move's end to a collision
         _seed_their_code(scenario)
-        self._scorer, self._shutters = new_scorer(scenario), site.shutters(scenario)
+        self._scorer, self._shutters = new_scorer(scenario), new_shutters(scenario)
         with ExitStack() as resources:
             self._world = World(scenario)
             self._rig = resources.enter_context(closing(self._world.sim))
-            self._timeline = self._world.timeline(self._shutters)
+            self._timeline = timeline_of(scenario, self._world, self._shutters)
             self._sensors = Sensors(
                 scenario,
-                site.nominal_config(scenario),
+                nominal_config(scenario),
                 self._rig.truth_at,
                 self._shutters,
                 renderer,

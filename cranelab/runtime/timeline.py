@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from cranelab.core.signals import Phase
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.faults import Fault
 from cranelab.sim.drive import Drive
 from cranelab.sim.plant import Plant
+from cranelab.sim.realise.cameras import inject_fault
+from cranelab.sim.realise.yard import true_yard
 from cranelab.sim.shutter import Shutter
 from cranelab.sim.walks import Walk
+from cranelab.sim.world import World
 
 
 @dataclass(kw_only=True)
@@ -78,6 +81,12 @@ class Timeline:
             entry.begin(now_s)
 
 
+def timeline_of(scenario: Scenario, world: World, shutters: Mapping[str, Shutter]) -> Timeline:
+    """Of the scenario's faults and workers."""
+    faults = fault_entries(scenario, shutters, world.plant)
+    return Timeline([*faults, *worker_entries(scenario, world.sim.walks)])
+
+
 def fault_entries(
     scenario: Scenario, shutters: Mapping[str, Shutter], plant: Plant | None = None
 ) -> Iterator[Entry]:
@@ -85,7 +94,7 @@ def fault_entries(
         entry = _entry(
             f"faults.{index}",
             fault.label,
-            partial(build.inject, fault, shutters),
+            partial(inject_fault, fault, shutters),
             fault.at_s,
             fault.at_phase,
         )
@@ -95,7 +104,7 @@ def fault_entries(
             )
         elif plant and fault.axis:
             arm_m = (
-                math.hypot(*build.yard(scenario).size.corner_hole_m((1, 1)))
+                math.hypot(*true_yard(scenario).size.corner_hole_m((1, 1)))
                 if fault.axis == "skew"
                 else 1.0
             )

@@ -8,8 +8,11 @@ from cranelab.core.camera import SpreaderCamera
 from cranelab.core.errors import MachineError
 from cranelab.core.signals import Frame, Health, Observation
 from cranelab.core.units import Pixels
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec, true_mount
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
@@ -25,7 +28,7 @@ class Viewfinder:
     ) -> None:
         """With `previews`, it can also draw every camera's view before its first frame."""
         config, self._cameras = scenario.perception, dict[str, SimCamera]()
-        every = site.nominal_config(scenario).mounts.values()
+        every = nominal_config(scenario).mounts.values()
         self._ideal = {
             mount.name
             for mount in every
@@ -35,14 +38,14 @@ class Viewfinder:
         if not mounts:
             return
         try:
-            renderer = resources.enter_context(Renderer(site.scene(scenario), choice))
+            renderer = resources.enter_context(Renderer(scene_with_masts(scenario), choice))
         except MachineError:
             return
         for mount in mounts:
             small = replace(mount, lens=mount.lens.scaled(min(_WIDTH_PX / mount.lens.width_px, 1)))
-            spec = build.sensor_spec(scenario, mount.role)
+            spec = sensor_spec(scenario, mount.role)
             self._cameras[mount.name] = SimCamera(
-                build.true_mount(scenario, small), spec, renderer, scenario.seed
+                true_mount(scenario, small), spec, renderer, scenario.seed
             )
 
     def preview(self, name: str, truth: Truth) -> Pixels | None:

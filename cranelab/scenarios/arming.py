@@ -9,17 +9,12 @@ from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.core.crane import Axes, CraneSpec
 from cranelab.core.nominal import NominalConfig
 from cranelab.hil.findings import Finding
-from cranelab.scenarios import site
-from cranelab.scenarios.mission import (
-    GUARD_FLOORS,
-    Mission,
-    drawn_cameras,
-    nominal_config,
-    uses_camera,
-)
+from cranelab.scenarios.mission import Mission, drawn_cameras, uses_camera
+from cranelab.scenarios.nominal import GUARD_FLOORS, nominal_config
 from cranelab.scenarios.rig import SPREADER_CAMERAS, Rig
 from cranelab.scenarios.safeguards import safeguards
 from cranelab.scenarios.schema import Scenario
+from cranelab.scenarios.zone_coverage import watched, zones_m
 
 
 def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
@@ -124,20 +119,15 @@ def _zone_cameras(
     for key, least in GUARD_FLOORS.items():
         if (asked := getattr(scenario.guard, key)) < least:
             yield Finding("zones", f"its {key} of {asked:g} counts as {least:g}, a rig's least")
-    # The plan of the yard: where the block truly stands is not known.
-    planned = scenario.model_copy(
-        update={
-            "start": scenario.start.model_copy(update={"offset_m": (0.0, 0.0), "skew_deg": 0.0})
-        }
-    )
-    grid, zones_m = site.watched(planned, guard), site.zones_m(planned, guard)
-    ways_in_m = [way_m for polygon_m in zones_m if (way_m := grid.way_in_m(polygon_m))]
+    grid = watched(scenario, guard, nominal.block)
+    polygons_m = zones_m(scenario, guard, nominal.block)
+    ways_in_m = [way_m for polygon_m in polygons_m if (way_m := grid.way_in_m(polygon_m))]
     if ways_in_m:
         x_m, y_m = np.add(ways_in_m[0], mission.slot_m)
         found = f"a person could reach [{x_m:z.1f}, {y_m:z.1f}] unseen"
         found += f", in zones that reach {guard.warning_m(spec.axes):.1f} m"
         yield Finding("zones", found, "move or add a zone camera, or correct the scenario's yard")
-    elif not all((grid.inside(polygon_m) & grid.seen).any() for polygon_m in zones_m):
+    elif not all((grid.inside(polygon_m) & grid.seen).any() for polygon_m in polygons_m):
         yield Finding("zones", "the cameras see no open ground in a zone", "aim one at it")
     else:
         reach_m = guard.warning_m(spec.axes)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from cranelab.core.camera import Role
 from cranelab.core.fields import Number, Pair, Place, Section, Whole
 
 
@@ -59,3 +60,11 @@ class ZoneCameras(SpreaderCameras):
 class Cameras(Section):
     spreader: SpreaderCameras = SpreaderCameras()
     zone: ZoneCameras | None = None
+
+    @property
+    def of_zone(self) -> ZoneCameras:
+        """The zone cameras' keys, or their defaults."""
+        return self.zone or ZoneCameras()
+
+    def of(self, role: Role) -> SpreaderCameras:
+        return self.of_zone if role is Role.ZONE else self.spreader

@@ -1,15 +1,11 @@
 """The `errors` section: how the true crane differs from what its controller is told."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.spatial.transform import Rotation
 
-from cranelab.core.camera import SpreaderCamera, as_rows
 from cranelab.core.fields import Number, Pair, Section, Switch, lower_case
 from cranelab.core.seeds import stream
 
@@ -24,7 +20,7 @@ _SIGMAS = {
     "centre_px": (0.5, 0.5),
 }
 _USUAL = {"dead_band_mps": 0.002, "backlash_mm": 1.0, "delay_ms": 20.0}
-_OF_EACH_CAMERA = ("camera_offset_mm", "camera_turn_deg", "focal_percent", "centre_px")
+OF_EACH_CAMERA = ("camera_offset_mm", "camera_turn_deg", "focal_percent", "centre_px")
 _MAX_SIGMAS = 3.0
 
 Offset = Annotated[Number, Field(ge=-100, le=100)]
@@ -74,24 +70,8 @@ class Errors(Section):
         """The value of each key that is left out. A camera's error is given for each camera."""
         return {
             key: {camera: self.of(key, seed, camera) for camera in cameras}
-            if key in _OF_EACH_CAMERA
+            if key in OF_EACH_CAMERA
             else self.of(key, seed)
             for key, given in self
             if given is None and self.drawn
         }
-
-    def true_camera(self, believed: SpreaderCamera, seed: int) -> SpreaderCamera:
-        offset_mm, turn_deg, focal_percent, centre_px = (
-            self.of(key, seed, believed.name) for key in _OF_EACH_CAMERA
-        )
-        lens, turn = believed.lens, Rotation.from_rotvec(list(map(math.radians, turn_deg)))
-        return replace(
-            believed,
-            position_m=tuple(np.add(believed.position_m, np.divide(offset_mm, 1000)).tolist()),
-            rotation=as_rows(turn.as_matrix() @ believed.rotation),
-            lens=replace(
-                lens,
-                focal_px=tuple(np.multiply(lens.focal_px, 1 + focal_percent / 100).tolist()),
-                centre_px=tuple(np.add(lens.centre_px, centre_px).tolist()),
-            ),
-        )

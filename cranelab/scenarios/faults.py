@@ -4,10 +4,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from cranelab.core.camera import CAMERA_ROLES, Role
+from cranelab.core.camera import CAMERA_ROLES, CameraFault, Role
 from cranelab.core.crane import AxisName
 from cranelab.core.fields import Number, PhaseName, Section, Word, require_keys
-from cranelab.sim.camera_faults import CameraFault
 
 CameraName = Literal[
     "spreader", "spreader-a", "spreader-b", "zone", "zone-a", "zone-b", "zone-c", "zone-d"

@@ -7,20 +7,23 @@ import cv2
 import numpy as np
 from pydantic import ValidationError
 
-from cranelab.core.containers import CORNER_SIGNS
+from cranelab.core.containers import CORNER_SIGNS, SIZES
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.fields import KeyPath, dotted
+from cranelab.core.pose import Pose
+from cranelab.core.spreader import gyration_radii_m
 from cranelab.core.units import Floats
-from cranelab.scenarios import build, site
 from cranelab.scenarios.changes import Change
 from cranelab.scenarios.controller import with_params
 from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.faults import Fault
+from cranelab.scenarios.layout import drawn_block, placed_block
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.scenarios.nominal_crane import shortest_rope_m, spreader_cameras, spreader_lens
 from cranelab.scenarios.schema import MAX_WORKERS, Scenario
 from cranelab.scenarios.site_checks import obstruction, site_conflicts
+from cranelab.scenarios.start import start_pose
 from cranelab.scenarios.wind_file import wind_conflicts
-from cranelab.sim.spreader import gyration_radii_m
-from cranelab.sim.truth import Pose
 
 _START_CLEARANCE_M = 0.02
 _LAST_SIGHT_M = 0.3
@@ -38,7 +41,7 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
         if needed_hz > MAX_PHYSICS_HZ:
             cure = "lower crane.rope_damping_ms or crane.rope_stiffness_mn"
         yield ("crane", "physics_hz"), f"these ropes are too stiff for the time step; {cure}"
-    if not build.lens(scenario).covers_frame:
+    if not spreader_lens(scenario).covers_frame:
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause
     elif flown and not _sees_the_hole_when_low(scenario):
@@ -59,14 +62,14 @@ def _event_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
 def _task_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     if scenario.task != "cycle":
         return
-    yard, to = build.yard(scenario), scenario.destination
+    yard, to = drawn_block(scenario), scenario.destination
     if yard.base not in yard.stack_tops or abs(to.row) + 2 * abs(to.bay) < 2:
         cause = "a stack of the block, as high as the target's, and not it or the one beside it"
         yield ("destination",), f"row {to.row}, bay {to.bay} must be {cause}"
 
 
 def _timeline_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    cameras = list(site.shutters(scenario))
+    cameras = list(nominal_config(scenario).mounts)
     for index, fault in enumerate(scenario.faults):
         for key, cause in fault_conflicts(scenario, fault, cameras):
             yield ("faults", index, key), cause
@@ -84,7 +87,7 @@ def fault_conflicts(
 ) -> Iterator[tuple[str, str]]:
     if not fault.of_a_camera:
         return
-    frame_s = 1 / build.timing(scenario, fault.camera_role).rate_hz
+    frame_s = 1 / scenario.cameras.of(fault.camera_role).rate_hz
     if not any(map(fault.affects, cameras)):
         yield "camera", f"there is no camera {fault.camera}; the cameras are {', '.join(cameras)}"
     elif fault.for_s is not None and fault.for_s < frame_s:
@@ -103,7 +106,7 @@ def change_conflict(scenario: Scenario, change: Change) -> str:
 
 
 def _sees_the_hole_when_low(scenario: Scenario) -> bool:
-    camera, size = build.cameras(scenario)[0], build.yard(scenario).size
+    camera, size = spreader_cameras(scenario)[0], SIZES[scenario.yard.container]
     hole_m = np.array((*size.corner_hole_m(camera.corner), -_LAST_SIGHT_M))
     casting_m = hole_m + np.array([(0.08 * x, 0.08 * y, 0) for x, y in CORNER_SIGNS])
     pixels = camera.lens.project((casting_m - camera.position_m) @ camera.rotation)
@@ -111,7 +114,7 @@ def _sees_the_hole_when_low(scenario: Scenario) -> bool:
 
 
 def _start_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    yard, start = build.yard(scenario), build.start_pose(scenario)
+    yard, start = placed_block(scenario), start_pose(scenario)
     under_m = yard.size.height_m if yard.starts_carried else TWISTLOCK_REACH_M
     points_m = start.position_m[2] - under_m - _START_CLEARANCE_M
 
@@ -135,10 +138,10 @@ def _start_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
 def _physics_hz_needed(scenario: Scenario) -> int:
     """Rope forces are applied explicitly, so the step must resolve the spreader's bounce."""
     crane = scenario.crane
-    radii_m = gyration_radii_m(build.yard(scenario).size)
+    radii_m = gyration_radii_m(SIZES[scenario.yard.container])
     x_m, y_m = crane.sheave_spacing_m
     lever = max(1.0, y_m / 2 / radii_m[0], x_m / 2 / radii_m[1])
-    shortest_m = build.shortest_rope_m(scenario)
+    shortest_m = shortest_rope_m(scenario)
     squared_per_s2 = 4e6 * crane.rope_stiffness_mn / shortest_m / crane.spreader_mass_kg * lever**2
     needed_hz = max(math.sqrt(squared_per_s2), squared_per_s2 * crane.rope_damping_ms / 1000)
     return 50 * math.ceil(needed_hz / 50)

@@ -9,8 +9,9 @@ from cranelab.core.errors import MachineError
 from cranelab.core.nominal import NominalConfig
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.findings import Finding
-from cranelab.scenarios import build
-from cranelab.scenarios.mission import Mission, needs_twin, nominal_config
+from cranelab.scenarios.layout import stated_block
+from cranelab.scenarios.mission import Mission, needs_twin
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.schema import Scenario
 
 _NEAR_THE_SLOT_M = 2.0
@@ -93,17 +94,20 @@ def _with_the_plcs_container(scenario: Scenario, tags: Mapping[str, float]) -> S
 
 def _with_the_plcs_neighbours(scenario: Scenario, top_m: float) -> Scenario:
     """They hide ground from the zone cameras. Open ground in the plan stays open, and watched."""
-    yard = build.yard(scenario)
+    yard, own_tiers = (
+        stated_block(scenario),
+        scenario.yard.neighbour_tiers or (scenario.yard.tier,) * 2,
+    )
     tiers = min(math.ceil(top_m / yard.size.height_m - _TIER_TOLERANCE), 6)  # a part hides as much
     planned = round(yard.neighbours_top_m / yard.size.height_m)
     if tiers == planned:
         return scenario
-    if tiers > planned and not any(yard.neighbour_tiers):
+    if tiers > planned and not any(own_tiers):
         raise MachineError(
             f"the PLC has a stack of {top_m:g} m beside the job, and the scenario's yard has none;"
             " correct yard.neighbour_tiers"
         )
-    sides = (tiers if own and tiers > planned else min(own, tiers) for own in yard.neighbour_tiers)
+    sides = (tiers if own and tiers > planned else min(own, tiers) for own in own_tiers)
     beside = {"neighbour_tiers": tuple(sides)}
     return scenario.model_copy(update={"yard": scenario.yard.model_copy(update=beside)})
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from cranelab.core.fields import KeyPath, dotted
-from cranelab.scenarios import build, site
+from cranelab.scenarios.layout import drawn_block, placed_block
+from cranelab.scenarios.nominal_crane import drive_axes
+from cranelab.scenarios.nominal_guard import guard_spec, unwatched_spec, zone_lens
+from cranelab.scenarios.paths import along_m, stack_under_m
 from cranelab.scenarios.people import Worker
 from cranelab.scenarios.schema import Scenario
-from cranelab.sim.walks import along_m
+from cranelab.scenarios.zone_coverage import watched, zones_m
 
 _SQUEEZE_M = 0.15  # sideways, a person fits any gap between stacks
 _WIDEST_ZONE_M = 60.0
@@ -27,9 +30,9 @@ def site_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
 def obstruction(scenario: Scenario, worker: Worker) -> str:
     if worker.path_m is None:
         return ""
-    steps_m, yard = along_m(worker.path_m), build.yard(scenario)
+    steps_m, yard = along_m(worker.path_m), drawn_block(scenario)
     if worker.on_roof:
-        stack_m = site.stack_under_m(scenario, worker.path_m[0])
+        stack_m = stack_under_m(yard, worker.path_m[0])
         if stack_m is None:
             return "this path is on_roof, but there is no container under its first point"
         off = ((steps_m < stack_m[0, :2]) | (steps_m > stack_m[1, :2])).any(axis=1)
@@ -44,7 +47,7 @@ def obstruction(scenario: Scenario, worker: Worker) -> str:
 
 
 def _camera_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    keys, folded = site.keys(scenario), not site.lens(scenario).covers_frame
+    keys, folded = scenario.cameras.of_zone, not zone_lens(scenario).covers_frame
     if folded:
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "zone", "distortion"), cause
@@ -56,7 +59,7 @@ def _camera_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
     for index in steep:
         cause = "people cannot be told from so far above; aim at least the pole's height away"
         yield ("cameras", "zone", "poles", index, "aim_m"), cause
-    reach_m = site.unwatched_spec(scenario).warning_m(build.plant_spec(scenario).axes)
+    reach_m = unwatched_spec(scenario).warning_m(drive_axes(scenario))
     if reach_m > _WIDEST_ZONE_M:
         cause = f"the load's zone would reach {reach_m:.0f} m, and the limit is {_WIDEST_ZONE_M:g}"
         yield ("guard", "speed_mps"), f"{cause}; lower guard.speed_mps"
@@ -65,9 +68,9 @@ def _camera_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _blind_spots(scenario: Scenario, reach_m: float) -> Iterator[tuple[KeyPath, str]]:
-    spec = site.guard_spec(scenario)
-    grid, cure = site.watched(scenario, spec), "place cameras with cameras.zone.poles"
-    for index, polygon_m in enumerate(site.zones_m(scenario, spec), -2):
+    spec, block = guard_spec(scenario), placed_block(scenario)
+    grid, cure = watched(scenario, spec, block), "place cameras with cameras.zone.poles"
+    for index, polygon_m in enumerate(zones_m(scenario, spec, block), -2):
         way_in_m = grid.way_in_m(polygon_m)
         if index < 0 and way_in_m:
             cause = f"the load's zone, which reaches {reach_m:.1f} m, can be entered unseen"
@@ -90,7 +93,7 @@ def _changed_keys(scenario: Scenario) -> list[KeyPath]:
     """Those off their defaults that bear on the zones' size or on what is seen of them."""
     bearing = {
         ("guard",): (scenario.guard, ("approach_mps", "clearance_m", "sway_m", "speed_mps")),
-        ("cameras", "zone"): (site.keys(scenario), ("poles", "size_px", "fov_deg", "rate_hz")),
+        ("cameras", "zone"): (scenario.cameras.of_zone, ("poles", "size_px", "fov_deg", "rate_hz")),
         ("yard",): (scenario.yard, ("row_gap_m", "bay_gap_m", "neighbour_tiers")),
         ("crane",): (scenario.crane, ("trolley", "gantry", "hoist", "skew")),
     }

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cranelab.core import containers as iso
+from cranelab.core.block import Slot
 from cranelab.core.containers import ContainerSize
+from cranelab.core.pose import Pose
+from cranelab.core.spreader import gyration_radii_m
 from cranelab.core.units import GRAVITY_MPS2, Vec2, Vec3
 from cranelab.sim import spreader
 from cranelab.sim.bullet import bullet
-from cranelab.sim.truth import Pose
-from cranelab.sim.yard import Slot, Yard
+from cranelab.sim.yard import Yard
 
 STEEL_FRICTION = 0.3
 _AT_REST_MPS, _AT_REST_RADPS = 0.01, 0.001
@@ -230,7 +232,7 @@ class Bodies:
         )
         for link in _SPREADER_LINKS:
             self._make_steel(body, link)
-        inertia_kgm2 = [mass_kg * radius_m**2 for radius_m in spreader.gyration_radii_m(size)]
+        inertia_kgm2 = [mass_kg * radius_m**2 for radius_m in gyration_radii_m(size)]
         bullet.changeDynamics(
             body, -1, localInertiaDiagonal=inertia_kgm2, physicsClientId=self.client
         )

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from cranelab.core.camera import SpreaderCamera, ZoneCamera, mounting
+from cranelab.core.pose import Pose
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Frame
 from cranelab.core.units import Floats, Pixels
@@ -16,7 +17,7 @@ from cranelab.sim.rain import add_drops
 from cranelab.sim.render.lighting import Lighting
 from cranelab.sim.render.renderer import Light, Renderer
 from cranelab.sim.shutter import Shutter
-from cranelab.sim.truth import Air, Pose, Truth
+from cranelab.sim.truth import Air, Truth
 
 _COVER_LEAKS = 0.002  # of the sky's light: a rag over the lens is not quite black
 _FIXED_NEAR_M = 0.5
@@ -141,10 +142,3 @@ class CameraFeed:
         if active.frozen:  # it is needed only if there is no earlier picture to repeat
             return partial(self._camera.picture, truth, active.covered, active.knock_rad)
         return self._camera.expose(truth, active.covered, active.knock_rad)
-
-
-def looking_at(aim_m: Floats, eye_m: Floats) -> Floats:
-    """The rotation from the frame of a camera that is held level, to the points' own."""
-    ahead = (aim_m - eye_m) / np.linalg.norm(aim_m - eye_m)
-    right = np.array((ahead[1], -ahead[0], 0.0)) / math.hypot(*ahead[:2])
-    return np.column_stack((right, np.cross(ahead, right), ahead))

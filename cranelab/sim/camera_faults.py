@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from cranelab.core.camera import CameraFault
 from cranelab.core.signals import Frame, Health, Observation
-
-CameraFault = Literal["camera_cover", "camera_freeze", "camera_drop", "camera_late", "camera_knock"]
 
 
 class ScheduledFault(NamedTuple):

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.coverage import CELL_M, STATURE_M, sees
+from cranelab.core.gantry import standing_obstacles
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Box, Health, Observation, Person, Telemetry
 from cranelab.core.units import Floats
@@ -38,7 +39,7 @@ class IdealPeople:
         """A survey is where its camera looks, and the places that it must be able to make out."""
         self._places = {camera: KDTree(places_m) for camera, (places_m, _) in surveys.items()}
         self._truth_at, self._scene, self._shutters = truth_at, scene, shutters
-        self._standing = obstacles.standing(scene.yard, scene.trolley_height_m)
+        self._standing = standing_obstacles(scene.yard, scene.trolley_height_m)
         self._reaches_m = {
             camera: float(np.linalg.norm(own_m - camera.position_m, axis=1).max(initial=0))
             for camera, (_, own_m) in surveys.items()

@@ -1,21 +1,11 @@
-"""What can hide a person from a zone camera."""
+"""What can hide a person from a zone camera, beside the stacks and the gantry."""
 
 import numpy as np
 
 from cranelab.core.sightlines import Obstacles, boxes_around
-from cranelab.sim import gantry, spreader
+from cranelab.sim import spreader
 from cranelab.sim.scene import Scene
 from cranelab.sim.truth import Truth
-from cranelab.sim.yard import Yard
-
-
-def standing(yard: Yard, trolley_height_m: float) -> list[Obstacles]:
-    """The stacks, and the gantry where it starts."""
-    members = gantry.members(yard, trolley_height_m)
-    return [
-        Obstacles(yard.from_world, yard.stacks_m),
-        Obstacles(np.eye(4), boxes_around(member[:2] for member in members)),
-    ]
 
 
 def passing(scene: Scene, truth: Truth) -> list[Obstacles]:

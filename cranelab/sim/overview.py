@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from cranelab.core.camera import Lens
+from cranelab.core.camera import Lens, looking_at
 from cranelab.core.seeds import stream
 from cranelab.core.units import Pixels
-from cranelab.sim.camera import looking_at
 from cranelab.sim.optics import Flow, Optics, SensorSpec
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import Scene

@@ -2,15 +2,17 @@
 
 import math
 
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Command
+from cranelab.core.spreader import gyration_radii_m
 from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, Vec2, Vec3
 from cranelab.sim.bodies import Bodies, Contact
 from cranelab.sim.bullet import bullet
 from cranelab.sim.drive import Drive
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Ropes
-from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M, gyration_radii_m
-from cranelab.sim.truth import Pose, Touch, Truth
+from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M
+from cranelab.sim.truth import Touch, Truth
 from cranelab.sim.twistlocks import Twistlocks
 from cranelab.sim.wind import Wind
 from cranelab.sim.yard import Yard

@@ -7,11 +7,11 @@ import numpy as np
 
 from cranelab.core import containers as iso
 from cranelab.core.camera import SpreaderCamera, mounting
+from cranelab.core.pose import Pose
 from cranelab.core.sightlines import blocked, boxes_around
 from cranelab.core.signals import Box
 from cranelab.core.units import Floats, Vec2
 from cranelab.sim import spreader
-from cranelab.sim.truth import Pose
 from cranelab.sim.yard import Yard
 
 # The aperture's four extremes, and two points of the plate beyond its ends.

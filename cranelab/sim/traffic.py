@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cranelab.core.pose import Pose
 from cranelab.core.seeds import stream
 from cranelab.core.sightlines import boxes_around
 from cranelab.core.units import Floats, Vec2, Vec3
-from cranelab.sim.truth import Pose
 from cranelab.sim.yard import Yard
 
 LANES_M = (3.0, 6.8)  # their middles, beyond the end of the block

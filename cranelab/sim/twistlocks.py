@@ -3,9 +3,9 @@
 import math
 
 from cranelab.core import containers as iso
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Lock, LockRequest
 from cranelab.core.units import Vec2
-from cranelab.sim.truth import Pose
 
 PIN_STROKE_M = 0.005  # a pin is pressed when its foot is this close to the casting
 TURN_S = 1.5

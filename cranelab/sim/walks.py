@@ -1,20 +1,21 @@
 """Where each worker is, from the path that it was given. Paths are in the block's frame."""
 
 import bisect
-import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from cranelab.core.coverage import CELL_M, STATURE_M, is_open
+from cranelab.core.coverage import STATURE_M, is_open
 from cranelab.core.crane import SHEAVE_HEIGHT_M
+from cranelab.core.pose import Pose, transform
 from cranelab.core.seeds import stream
 from cranelab.core.sightlines import Obstacles
-from cranelab.core.units import Floats, Vec2
+from cranelab.core.units import Vec2
 from cranelab.core.zones import from_load_m
+from cranelab.scenarios.paths import along_m
 from cranelab.sim.figure import build_of, stride_m
-from cranelab.sim.truth import Pose, Touch, Truth, Worker, transform
+from cranelab.sim.truth import Touch, Truth, Worker
 from cranelab.sim.yard import Yard
 
 _EASE_S = 0.3  # of the limbs, into a walk and out of it
@@ -90,15 +91,6 @@ class Walk:
             descent_mps=-truth.velocity_mps[2],
             swing_m=0.0,
         )
-
-
-def along_m(path_m: Sequence[Vec2]) -> Floats:
-    """Points of the path, no more than a cell apart."""
-    legs_m = [
-        np.linspace(start_m, end_m, math.ceil(math.dist(start_m, end_m) / CELL_M) + 1)
-        for start_m, end_m in itertools.pairwise(path_m)
-    ]
-    return np.vstack(legs_m or path_m)
 
 
 def random_path_m(yard: Yard, index: int, obstacles: Sequence[Obstacles]) -> list[Vec2]:

@@ -12,7 +12,8 @@ from cranelab.core.errors import InputError
 from cranelab.core.plugins import extra
 from cranelab.core.units import TICK_S, Floats
 from cranelab.results import folder as folders
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import crane_spec
 
 
 class Model(NamedTuple):
@@ -36,7 +37,7 @@ def axes(scenario: Scenario, rope_m: float | None = None) -> list[AxisModel]:
     rope_m = landing_rope_m(scenario) if rope_m is None else rope_m
     if not 1 <= rope_m <= 100:
         raise InputError(f"the rope should be from 1 to 100 m long, not {rope_m:g}")
-    return axis_models(build.crane_spec(scenario), rope_m, scenario.crane.sway_damping_ratio)
+    return axis_models(crane_spec(scenario), rope_m, scenario.crane.sway_damping_ratio)
 
 
 def matrices(scenario: Scenario, rope_m: float | None = None, *, delay: bool = True) -> Model:

@@ -9,9 +9,10 @@ from cranelab.control.estimation.kalman import Forecast
 from cranelab.control.estimation.track import Sight
 from cranelab.control.state import State
 from cranelab.core.signals import Estimate, Health, Hole, Lock, Observation, Speeds, Telemetry
-from cranelab.scenarios import Scenario, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal import nominal_config
 
-NOMINAL = site.nominal_config(Scenario())
+NOMINAL = nominal_config(Scenario())
 SPEC, JOB = NOMINAL.crane, NOMINAL.first_landing
 TICK_S = 0.02
 WEIGHT_N = SPEC.spreader_mass_kg * 9.80665

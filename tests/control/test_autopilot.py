@@ -10,7 +10,8 @@ from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Command, Phase, Speeds
 from cranelab.runtime import Simulation
 from cranelab.runtime.assembly import autopilot_for
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
 from cranelab.sim.ideal import IdealSensor
 from cranelab.sim.rig import SimRig
 from examples.broken.flipped_sign import FlippedSign
@@ -227,7 +228,7 @@ class Breaks:
     """The usual controller, until its time is up."""
 
     def __init__(self, after_s, answer):
-        self._inner, self._left_s, self._answer = build.controller(scenario()), after_s, answer
+        self._inner, self._left_s, self._answer = law(scenario().controller), after_s, answer
 
     def reset(self, spec):
         self._inner.reset(spec)

@@ -24,7 +24,8 @@ from cranelab.core.signals import (
     Speeds,
 )
 from cranelab.core.zones import axis_speeds
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_guard import guard_spec
 from tests.control.bench import (
     ALL_WELL,
     JOB,
@@ -39,7 +40,7 @@ from tests.control.bench import (
     telemetry,
 )
 
-GUARD = site.guard_spec(load_scenario("pick", ["perception.people=ideal"]))
+GUARD = guard_spec(load_scenario("pick", ["perception.people=ideal"]))
 READY = RigState(enabled=True, ready=True)
 LOCK, UNLOCK = MotionRequest(lock=LockRequest.LOCK), MotionRequest(lock=LockRequest.UNLOCK)
 UP, DOWN, ACROSS = (

@@ -10,10 +10,11 @@ from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.control.safety.guard import Guard
 from cranelab.core.signals import Command, GuardState, Health, Observation, Person
 from cranelab.core.zones import Zone
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_guard import guard_spec
 from tests.control.bench import JOB, SPEC, TICK_S, telemetry
 
-GUARD = site.guard_spec(load_scenario("pick", ["perception.people=ideal"]))
+GUARD = guard_spec(load_scenario("pick", ["perception.people=ideal"]))
 END_M = JOB.container.half_extent_m[1]
 DANGER_Y_M, WARNING_Y_M = END_M + GUARD.danger_m(SPEC.axes), END_M + GUARD.warning_m(SPEC.axes)
 CLEAR, WARNING, DANGER, BLIND, STARTING = GuardState

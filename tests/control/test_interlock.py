@@ -13,7 +13,9 @@ from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Alarm, Lock, Phase, RigState
 from cranelab.runtime import Simulation
 from cranelab.runtime.assembly import autopilot_for
-from cranelab.scenarios import build, load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
+from cranelab.scenarios.nominal import nominal_config
 
 READY = RigState(enabled=True, ready=True)
 ARMED = ControlAuthority(armed=True, has_enable=False)
@@ -24,9 +26,9 @@ class OnARig:
     """A `Commander` that is told `state(now_s)` by its rig, and may be overruled by a `driver`."""
 
     def __init__(self, scenario, authority, state, controller, driver, surveyed):
-        nominal = site.nominal_config(scenario)
+        nominal = nominal_config(scenario)
         plan = replace(nominal.site, is_surveyed=surveyed, gives_shelter=False)
-        controller = controller or build.controller(scenario)
+        controller = controller or law(scenario.controller)
         self._autopilot = build_autopilot(replace(nominal, site=plan), controller, authority)
         self._state, self._driver, self.answers = state, driver, []
 

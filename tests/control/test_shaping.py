@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from cranelab.control.planning.shaping import ShapedMove
 from cranelab.core.crane_model import frequencies_radps
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import crane_spec
 from tests.control.bench import SPEC, TICK_S
 from tests.sim.plants import FRICTIONLESS, period_s, plant_of, run, sway_m
 
@@ -43,7 +44,7 @@ def test_the_model_has_the_period_of_splayed_ropes(axis):
     crane = {"sheave_spacing_m": (0.8, 5.4), "trolley_sheave_spacing_m": (1.3, 5.6), **FRICTIONLESS}
     with plant_of(crane=crane, start={"sway_deg": np.eye(2)[axis].tolist()}) as plant:
         trace = run(plant, 25)
-    believed = frequencies_radps(build.crane_spec(Scenario(crane=crane)), 12.0)
+    believed = frequencies_radps(crane_spec(Scenario(crane=crane)), 12.0)
     assert 2 * math.pi / believed[axis] == pytest.approx(
         period_s(trace, sway_m(trace, axis)), rel=0.01
     )

@@ -5,7 +5,7 @@ from cranelab.core.camera import Lens
 from cranelab.core.coverage import coverage, is_open, sees
 from cranelab.core.sightlines import Obstacles, boxes_around
 from cranelab.scenarios.cameras import Pole
-from cranelab.scenarios.site import camera_on
+from cranelab.scenarios.nominal_guard import camera_on
 
 CAMERA = camera_on(Pole(at_m=(0, 0), height_m=7, aim_m=(0, 20)), "a", Lens.centred(1280, 720, 70))
 SQUARE_M = np.array([(-3, 15), (3, 15), (3, 21), (-3, 21)], float)

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from cranelab.core.crane import Axes
 from cranelab.core.zones import Zone, around_load_m, axis_speeds, from_load_m
-from cranelab.scenarios import Scenario, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_guard import unwatched_spec
 from cranelab.sim.drive import Drive
 from tests.control.bench import SPEC
 
-GUARD = site.unwatched_spec(Scenario())
+GUARD = unwatched_spec(Scenario())
 
 
 @pytest.mark.parametrize(("speed_mps", "separation_m"), [(1.17, 11.4), (0.2, 3.4)])

@@ -20,7 +20,8 @@ from cranelab.runtime.emulator.equipment import Equipment
 from cranelab.runtime.emulator.feeds import IdealSensors
 from cranelab.runtime.emulator.streams import rig_keys
 from cranelab.scenarios import load_scenario
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig
+from cranelab.scenarios.mission import Mission, on_rig
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.rig import Rig
 
 RESTING = 0.005

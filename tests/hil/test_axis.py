@@ -3,7 +3,8 @@
 from cranelab.hil.axis import DrivenAxis
 from cranelab.hil.profiles import Abb
 from cranelab.runtime.emulator.streams import rig_keys
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_crane import crane_spec
 from cranelab.scenarios.rig import Rig
 
 PICK = load_scenario("pick")
@@ -15,7 +16,7 @@ TICK_S = 0.02
 
 class Bench:
     def __init__(self):
-        self.axis = DrivenAxis(CONFIG, build.crane_spec(PICK).axes.trolley, 0.0)
+        self.axis = DrivenAxis(CONFIG, crane_spec(PICK).axes.trolley, 0.0)
         self.now_s = self.position_m = 0.0
 
     def run(self, for_s, status, speed_mps=0.0, *, power):
@@ -59,7 +60,7 @@ def test_an_emergency_stop_at_rest_is_seen_once_the_drive_has_heard_us():
 
 def test_a_cia402_drive_that_disobeys_gets_a_quick_stop():
     config = RIG.by_axis["skew"]
-    axis, runaway_degps = DrivenAxis(config, build.crane_spec(PICK).axes.skew, 0.0), 0.9
+    axis, runaway_degps = DrivenAxis(config, crane_spec(PICK).axes.skew, 0.0), 0.9
     for tick in range(1, 6):
         values = {
             config.status.address: 0x0237,

@@ -8,15 +8,17 @@ from cranelab.perception.health import Parallax, health
 from cranelab.perception.holes.measurer import RimFitMeasurer
 from cranelab.perception.holes.sensor import CameraSensor
 from cranelab.perception.registry import load_detector
-from cranelab.scenarios import build
+from cranelab.scenarios.layout import first_landing
+from cranelab.scenarios.nominal_crane import crane_spec
 from cranelab.sim.overlays import with_clock
+from cranelab.sim.realise.yard import true_scene
 from tests.control.bench import telemetry
 from tests.sim.yards import hovering, picture, scenario
 
 
 def grey(*overrides, covered=False):
     case = scenario(*overrides)
-    return as_grey(picture(case, hovering(build.scene(case), 3), covered=covered))
+    return as_grey(picture(case, hovering(true_scene(case), 3), covered=covered))
 
 
 @pytest.mark.parametrize("weather", ["light=day", "light=night", "visibility_m=12"])
@@ -66,8 +68,8 @@ def test_a_drawn_clock_does_not_hide_a_picture_that_stands_as_the_crane_moves(ra
 @pytest.mark.parametrize(("visibility_m", "state"), [(1, Health.BLIND), (5000, Health.FROZEN)])
 def test_a_picture_that_stands_is_called_frozen_only_if_it_showed_the_roofs(visibility_m, state):
     case = scenario(f"weather.visibility_m={visibility_m}")
-    spec, job = build.crane_spec(case), build.first_landing(case)
-    image = picture(case, hovering(build.scene(case), 3))
+    spec, job = crane_spec(case), first_landing(case)
+    image = picture(case, hovering(true_scene(case), 3))
 
     class Standing:
         def latest(self, now_s):

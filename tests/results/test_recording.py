@@ -19,7 +19,8 @@ from cranelab.results import recording
 from cranelab.results.recording import Recorder, Recording
 from cranelab.runtime import Simulation
 from cranelab.runtime.assembly import autopilot_for
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal import nominal_config
 
 SCENARIO = load_scenario("demo", ["perception={holes: ideal, people: ideal}"])
 
@@ -131,7 +132,7 @@ def test_each_camera_is_where_it_saw_the_holes_from(pick):
     with pick[0].open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])
         messages = [one.decoded_message for one in reader.iter_decoded_messages(["/tf"])]
-    nominal = site.nominal_config(SCENARIO)
+    nominal = nominal_config(SCENARIO)
     tick = next(tick for tick, _ in pick[1] if tick.now_s > 5 and tick.status.target_boxes_px)
     [(name, box_px), *_] = tick.status.target_boxes_px.items()
     seen_s = next(view.captured_s for view in tick.observations if view.camera == name)

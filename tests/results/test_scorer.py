@@ -6,11 +6,12 @@ import pytest
 from cranelab.core.containers import SIZES
 from cranelab.core.crane import Landing
 from cranelab.core.job import Leg
+from cranelab.core.pose import Pose
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick
 from cranelab.results.event_log import MAX_EVENTS
 from cranelab.results.scorer import Scorer
-from cranelab.sim.truth import Pose, Touch, Truth
+from cranelab.sim.truth import Touch, Truth
 
 JOB = Landing(
     container=SIZES["40ft"],

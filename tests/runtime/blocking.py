@@ -4,12 +4,13 @@ import ctypes
 import os
 import time
 
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.controller import law
 
 
 class Blocking:
     def __init__(self, trigger: str, holds_the_gil: bool = False) -> None:
-        self._usual = build.controller(Scenario())
+        self._usual = law(Scenario().controller)
         self._trigger = trigger
         self._sleep = ctypes.PyDLL(None).sleep if holds_the_gil else time.sleep
 

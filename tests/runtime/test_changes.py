@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from cranelab.core.errors import InputError
 from cranelab.runtime import Simulation, draft, run
 from cranelab.runtime.replay import replay
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import load_scenario
 from cranelab.scenarios.case import Case
+from cranelab.scenarios.nominal_guard import guard_spec
 
 IDEAL = ["perception.holes=ideal"]
 WORKER = {"worker": {"path_m": [[-6, 9], [14, 16]], "speed_mps": 2}}
@@ -128,7 +129,7 @@ def test_a_bad_change_is_refused_live_and_in_a_file(config, cause):
 
 def test_a_clicked_zone_lies_where_the_camera_shows_it():
     case = Case.load("pick", [*IDEAL, "perception.people=ideal"])
-    camera = site.guard_spec(case.scenario()).cameras[0]
+    camera = guard_spec(case.scenario()).cameras[0]
     corners_m = np.array([(-2, 8, 0), (2, 8, 0), (2, 11, 0)], float)
     clicked_m = draft.on_the_ground_m(camera, camera.to_pixels(corners_m).tolist())
     zoned = draft.with_zone(case, clicked_m, "warning")

@@ -7,7 +7,10 @@ import pytest
 from cranelab.core.errors import InputError
 from cranelab.core.signals import Phase, Speeds
 from cranelab.runtime import Simulation
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_crane import crane_spec
+from cranelab.sim.realise.crane import true_plant_spec
+from cranelab.sim.realise.yard import true_yard
 
 
 def fly(name, *overrides, controller=None):
@@ -23,7 +26,7 @@ def fly(name, *overrides, controller=None):
 
 def test_a_stack_is_landed_by_the_neighbours_while_the_load_hides_the_target():
     result, steps = fly("stack")
-    yard, last = build.yard(result.scenario), steps[-1][1]
+    yard, last = true_yard(result.scenario), steps[-1][1]
     assert result.passed, result.reason
     assert last.target.position_m == pytest.approx(
         yard.pose(yard.base).point_m(0, 0, 2.591), abs=0.03
@@ -70,7 +73,7 @@ def test_a_cycle_travels_20_m_on_changing_ropes_and_leaves_no_swing():
     result, steps = fly("cycle")
     travel = [(tick.telemetry, truth) for tick, truth in steps if tick.status.phase is Phase.TRAVEL]
     ropes_m = [drives.rope_length_m for drives, _ in travel]
-    highest_m = build.yard(result.scenario).stacks_m[:, 1, 2].max()
+    highest_m = true_yard(result.scenario).stacks_m[:, 1, 2].max()
     assert result.passed, result.reason
     assert travel[-1][0].position[0] - travel[0][0].position[0] == pytest.approx(19.85, abs=0.05)
     assert max(ropes_m) - min(ropes_m) > 1.2
@@ -92,8 +95,8 @@ def test_a_camera_offset_that_it_is_not_told_of_is_just_how_far_off_it_lands():
 
 def test_the_controller_is_told_none_of_the_errors():
     wrong = load_scenario("pick", ["errors={rope_length_m: 2, mass_percent: 30, delay_ms: 200}"])
-    assert build.crane_spec(wrong) == build.crane_spec(load_scenario("pick", ["errors=none"]))
-    true = build.true_plant_spec(wrong)
+    assert crane_spec(wrong) == crane_spec(load_scenario("pick", ["errors=none"]))
+    true = true_plant_spec(wrong)
     assert (true.spreader_mass_kg, true.axes.gantry.delay_s) == pytest.approx((15_600, 0.2))
 
 

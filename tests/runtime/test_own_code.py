@@ -9,7 +9,8 @@ from cranelab.results.recording import Recording
 from cranelab.results.result import Result
 from cranelab.runtime import Simulation, run
 from cranelab.runtime.replay import replay
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
 
 IDEAL = "perception.holes=ideal"
 LAW = """
@@ -96,9 +97,9 @@ def test_the_example_lands():
 
 def test_params_keep_the_constructors_spelling_and_can_be_set(file):
     scenario = load_scenario(file, ["controller.params.KP=0.3", "perception.people=ideal"])
-    law = build.controller(scenario)
-    assert (type(law).__name__, law.Kp, law.table) == ("PID", 0.3, [{"at": 1}])
-    law.table.clear()
+    controller = law(scenario.controller)
+    assert (type(controller).__name__, controller.Kp, controller.table) == ("PID", 0.3, [{"at": 1}])
+    controller.table.clear()
     assert scenario.controller.params["table"] == [{"at": 1}]
 
 

@@ -5,7 +5,9 @@ import math
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.start import start_pose
+from cranelab.sim.realise.crane import plant_spec
 from tests.sim.plants import G, plant_of, run, touches
 
 
@@ -29,8 +31,8 @@ def test_the_strongest_wind_on_the_lightest_spreader_still_has_a_start():
         "start.sway_deg=[10, 10]",
     ]
     scenario = load_scenario("pick", overrides)
-    sheaves_m = (0, 0, build.plant_spec(scenario).trolley_height_m - 1.3)
-    assert math.dist(build.start_pose(scenario).position_m, sheaves_m) == pytest.approx(12)
+    sheaves_m = (0, 0, plant_spec(scenario).trolley_height_m - 1.3)
+    assert math.dist(start_pose(scenario).position_m, sheaves_m) == pytest.approx(12)
 
 
 @pytest.mark.parametrize(

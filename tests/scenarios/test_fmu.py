@@ -12,8 +12,10 @@ import pytest
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.runtime import Simulation
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
 from cranelab.scenarios.fmu import INPUTS, OUTPUTS
+from cranelab.scenarios.nominal_crane import crane_spec
 
 fmpy = pytest.importorskip("fmpy", reason="needs the bench extra")
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc compiles the FMU")
@@ -89,7 +91,7 @@ def edited(folder, tmp_path, version, edits):
     ):
         fmu.writestr("modelDescription.xml", text)
         fmu.writestr(binary := source.namelist()[1], source.read(binary))
-    return build.controller(scenario(tmp_path, version=version))
+    return law(scenario(tmp_path, version=version).controller)
 
 
 def result_of(keys):
@@ -102,21 +104,23 @@ def result_of(keys):
 @pytest.mark.parametrize("version", [2, 3])
 def test_it_gets_its_signals_and_keeps_its_params_after_a_reset(folder, version):
     keys = scenario(folder, version=version)
-    law = build.controller(keys)
+    controller = law(keys.controller)
     estimate = estimate_of(1)
     for _ in range(2):
-        law.reset(build.crane_spec(keys))
-        assert law.step(estimate, (0, 0, 1), Speeds(), 0.02) == pytest.approx((7.75, 15.5, 23.5))
+        controller.reset(crane_spec(keys))
+        assert controller.step(estimate, (0, 0, 1), Speeds(), 0.02) == pytest.approx(
+            (7.75, 15.5, 23.5)
+        )
 
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_it_initialises_with_the_inputs_of_its_first_step(folder, version):
     keys = scenario(folder, "controller.params={K: [0, 0], keeps: 1}", version=version)
-    law = build.controller(keys)
+    controller = law(keys.controller)
     for first_m in (0.4, -0.7):
-        law.reset(build.crane_spec(keys))
+        controller.reset(crane_spec(keys))
         for error_m in (first_m, 5):
-            assert law.step(estimate_of(error_m), (0, 0, 0), Speeds(), 0.02)[0] == first_m
+            assert controller.step(estimate_of(error_m), (0, 0, 0), Speeds(), 0.02)[0] == first_m
 
 
 def test_the_units_that_it_states_are_converted(folder, tmp_path):
@@ -174,10 +178,10 @@ def test_an_error_in_a_step_is_a_fault(folder, version):
 )
 def test_a_mistake_is_bad_input(folder, override, message):
     with pytest.raises(InputError, match=message):
-        build.controller(scenario(folder, override))
+        law(scenario(folder, override).controller)
 
 
 def test_without_fmpy_it_says_what_to_install(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "fmpy", None)
     with pytest.raises(MachineError, match=re.escape("pip install -e '.[bench]'")):
-        build.controller(scenario(folder))
+        law(scenario(folder).controller)

@@ -10,12 +10,13 @@ from cranelab.core.errors import InputError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
 from cranelab.runtime.emulator.streams import rig_keys
-from cranelab.scenarios import load_scenario, site
+from cranelab.scenarios import load_scenario
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
 from cranelab.scenarios.jobs import with_job
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig
+from cranelab.scenarios.mission import Mission, on_rig
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
 from cranelab.scenarios.safeguards import stated_safeguards
@@ -180,7 +181,7 @@ def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(
     rig = load_rig(path)
     nominal, simulated = (
         nominal_config(on_rig(PICK, rig), Mission.of(rig)),
-        site.nominal_config(scenario),
+        nominal_config(scenario),
     )
     assert fixes(path) == ""
     assert nominal.crane.trolley_height_m == pytest.approx(simulated.crane.trolley_height_m)
@@ -339,7 +340,7 @@ def with_neighbours(path, top_m, *overrides):
 def test_the_plcs_stack_heights_hide_roofs_from_the_zone_cameras(write):
     def roofs_in_sight(top_m):
         scenario, mission = with_neighbours(write({}, scenario=GUARDED), top_m)
-        looked = surveys(scenario, nominal_config(scenario, mission).guard).values()
+        looked = surveys(nominal_config(scenario, mission)).values()
         return sum(np.count_nonzero(survey.places_m[:, 2] > 5) for survey in looked)
 
     assert roofs_in_sight(12.955) < roofs_in_sight(5.182) / 2

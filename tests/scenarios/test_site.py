@@ -6,8 +6,13 @@ import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.results.repeat import as_overrides
-from cranelab.scenarios import build, load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.scenarios.nominal_crane import crane_spec
+from cranelab.scenarios.nominal_guard import guard_spec
 from cranelab.scenarios.survey import surveys
+from cranelab.scenarios.zone_coverage import ways_in_m
+from cranelab.sim.realise.yard import true_yard
 
 WORKER = "workers=[{path_m: [[-25, 9], [25, 9]]}]"
 ZONE = "zones=[{polygon_m: [[-3, 8], [3, 8], [0, 14]]}]"
@@ -44,7 +49,7 @@ def test_the_guard_is_on_unasked_wherever_there_may_be_people(overrides, people)
 )
 def test_the_default_cameras_see_every_way_into_the_default_zones(overrides):
     scenario = load_scenario("pick", [*overrides, "cameras.zone={}"])
-    assert site.ways_in_m(scenario, site.guard_spec(scenario)) == [None, None]
+    assert ways_in_m(scenario, guard_spec(scenario), true_yard(scenario)) == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +78,7 @@ def test_what_cannot_be_walked_or_watched_is_refused_with_its_place(override, me
 
 def test_perception_is_not_told_where_the_block_truly_is():
     first, second = (
-        surveys(load_scenario("pick", [WORKER, f"start={start}"]))
+        surveys(nominal_config(load_scenario("pick", [WORKER, f"start={start}"])))
         for start in ("{offset_m: [0.5, -0.5], skew_deg: 3}", "{}")
     )
     assert first.keys() == second.keys()
@@ -86,7 +91,7 @@ def test_the_manuals_example_loads_and_its_figures_are_the_true_ones(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "guard.md").read_text("utf-8")
     (path := tmp_path / "example.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     scenario = load_scenario(path)
-    spec, axes = site.guard_spec(scenario), build.crane_spec(scenario).axes
+    spec, axes = guard_spec(scenario), crane_spec(scenario).axes
     assert f"reaches {spec.danger_m(axes):.1f} m" in page
     assert f"reaches {spec.warning_m(axes):.1f} m" in page
     assert f"| Reaction | {spec.reaction_s:g} s" in page
@@ -95,4 +100,6 @@ def test_the_manuals_example_loads_and_its_figures_are_the_true_ones(tmp_path):
 def test_a_camera_that_is_nowhere_the_nearest_still_has_places_to_make_out():
     poles = [f"{{at_m: [{x}, 19.6], aim_m: [{-0.118 * x}, 1.36]}}" for x in (11, -11, 11)]
     scenario = load_scenario("pick", [f"cameras.zone.poles=[{', '.join(poles)}]"])
-    assert [len(survey.probes_m) > 10 for survey in surveys(scenario).values()] == [True] * 3
+    assert [len(survey.probes_m) > 10 for survey in surveys(nominal_config(scenario)).values()] == [
+        True
+    ] * 3

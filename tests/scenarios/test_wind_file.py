@@ -3,14 +3,15 @@
 import pytest
 
 from cranelab.core.errors import InputError
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.sim.realise.weather import true_wind
 
 
 def wind(tmp_path, headings, cells, *overrides, times_s=range(30)):
     rows = "".join(f"{time_s},{cells}\n" for time_s in times_s)
     (path := tmp_path / "mast.csv").write_text(f"time_s,{headings}\n{rows}", "utf-8")
     scenario = load_scenario("pick", [f"weather.wind_file={path}", "timeout_s=20", *overrides])
-    return build.wind(scenario).velocity_mps(1.0)
+    return true_wind(scenario).velocity_mps(1.0)
 
 
 def test_a_wind_in_other_units_blows_the_same(tmp_path):

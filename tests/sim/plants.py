@@ -7,8 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from cranelab.core.signals import Command
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.start import start_pose
 from cranelab.sim.plant import Plant
+from cranelab.sim.realise.crane import plant_spec
+from cranelab.sim.realise.weather import true_wind
+from cranelab.sim.realise.yard import true_yard
 
 G = 9.80665
 TICK_S = 0.02
@@ -19,11 +23,11 @@ FRICTIONLESS = {"sway_damping_ratio": 0, "wind_area_m2": (0, 0)}
 def plant_of(*, spec=None, pose=None, **sections):
     """`sections` are a scenario's. `spec` changes the `PlantSpec`, and `pose` the start pose."""
     scenario = Scenario.model_validate(sections)
-    start = build.start_pose(scenario)
+    start = start_pose(scenario)
     plant = Plant(
-        replace(build.plant_spec(scenario), **(spec or {})),
-        build.yard(scenario),
-        build.wind(scenario),
+        replace(plant_spec(scenario), **(spec or {})),
+        true_yard(scenario),
+        true_wind(scenario),
         rope_length_m=scenario.crane.rope_length_m,
         start=pose(start) if pose else start,
     )

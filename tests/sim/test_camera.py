@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from cranelab.scenarios import build
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim.camera import CameraFeed, SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import true_scene
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.shutter import Shutter, Timing
 from tests.sim.yards import hovering, picture, scenario
@@ -13,7 +15,7 @@ SMALL = "cameras.spreader.size_px=[160, 160]"
 def frames(fault=None, latency_s=0.08):
     case = scenario(SMALL)
     scene, shutter = (
-        build.scene(case),
+        true_scene(case),
         Shutter("a", Timing(rate_hz=15, latency_s=latency_s, jitter_s=0.01), 1),
     )
     if fault:
@@ -25,7 +27,7 @@ def frames(fault=None, latency_s=0.08):
         return hovering(scene, 2.0, (0.5 * time_s, 0))
 
     with Renderer(scene, "mesa") as renderer:
-        camera = SimCamera(build.cameras(case)[0], build.sensor_spec(case), renderer, 1)
+        camera = SimCamera(spreader_cameras(case)[0], sensor_spec(case), renderer, 1)
         feed = CameraFeed(camera, shutter, truth_at)
         for tick in range(51):
             now_s = 0.02 * tick
@@ -53,7 +55,7 @@ def test_a_frozen_camera_repeats_its_last_picture_under_new_stamps():
 
 def test_a_covered_camera_shows_nothing_of_the_yard():
     case = scenario(SMALL)
-    scene = build.scene(case)
+    scene = true_scene(case)
     here, there = (picture(case, hovering(scene, height_m), covered=True) for height_m in (0.5, 3))
     assert np.array_equal(here, there)
 
@@ -61,7 +63,7 @@ def test_a_covered_camera_shows_nothing_of_the_yard():
 def test_a_swinging_camera_blurs_at_night_but_not_by_day():
     def sharpness_kept(light):
         case = scenario(f"weather.light={light}", "cameras.spreader.read_noise_e=0")
-        scene = build.scene(case)
+        scene = true_scene(case)
         still, moving = (
             np.abs(
                 np.diff(

@@ -8,14 +8,15 @@ from scipy.integrate import quad
 
 from cranelab.core.camera import Lens
 from cranelab.perception.holes.plane_projection import PlaneProjection
-from cranelab.scenarios import build
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim import rain
+from cranelab.sim.realise.yard import true_scene
 from tests.sim.yards import hovering, picture, scenario
 
 
 def grey(*overrides):
     case = scenario("cameras.spreader.size_px=[320, 240]", *overrides, seed=2)
-    return picture(case, hovering(build.scene(case), 0.6)).mean(axis=2)
+    return picture(case, hovering(true_scene(case), 0.6)).mean(axis=2)
 
 
 def marshall_palmer_per_m4(diameter_m, rain_mmph):
@@ -51,7 +52,7 @@ def test_drops_hide_the_share_of_the_view_that_their_cross_section_gives(exposur
 @pytest.mark.parametrize("filling", ["water", "debris"])
 def test_a_filling_changes_the_inside_of_the_holes_and_nothing_else(filling):
     change = np.abs(grey(f"yard.{filling}_in_holes=1") - grey())
-    camera = build.cameras(scenario("cameras.spreader.size_px=[320, 240]"))[0]
+    camera = spreader_cameras(scenario("cameras.spreader.size_px=[320, 240]"))[0]
     x, y = (
         PlaneProjection(camera, 0.6, (0, 0))
         .to_pixels(np.array([(2.259 / 2, 11.985 / 2)]))[0]

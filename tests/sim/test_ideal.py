@@ -3,11 +3,15 @@ import math
 import numpy as np
 import pytest
 
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Health
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim.ideal import IdealSensor
+from cranelab.sim.realise.cameras import frame_timing, ideal_errors
+from cranelab.sim.realise.yard import true_yard
 from cranelab.sim.shutter import Shutter
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 TOP_M = 2 * 2.591
 HOLE_M = np.array([2.259 / 2, 11.985 / 2])  # the one that spreader-a watches
@@ -17,8 +21,8 @@ EXACT = {"ideal": {"noise_mm": 0, "noise_mm_per_m": 0, "dropout": 0}}
 def observe(pose_at, duration_s=0.3, *, fault=None, perception=EXACT, **sections):
     """(arrival time, observation) for each frame of spreader-a."""
     scenario = Scenario.model_validate({"perception": perception, **sections})
-    camera = build.cameras(scenario)[0]
-    shutter = Shutter(camera.name, build.timing(scenario), scenario.seed)
+    camera = spreader_cameras(scenario)[0]
+    shutter = Shutter(camera.name, frame_timing(scenario), scenario.seed)
     if fault:
         shutter.faults.inject(*fault)
 
@@ -28,10 +32,10 @@ def observe(pose_at, duration_s=0.3, *, fault=None, perception=EXACT, **sections
 
     sensor = IdealSensor(
         truth_at,
-        build.yard(scenario),
+        true_yard(scenario),
         [camera],
         {camera.name: shutter},
-        errors=build.ideal_errors(scenario),
+        errors=ideal_errors(scenario),
         visibility_m=scenario.weather.visibility_m,
         seed=scenario.seed,
     )

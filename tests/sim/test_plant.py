@@ -7,8 +7,8 @@ import pytest
 from scipy.signal import find_peaks
 from scipy.special import ellipk
 
+from cranelab.core.pose import Pose
 from cranelab.core.signals import Command
-from cranelab.sim.truth import Pose
 from tests.sim.plants import FRICTIONLESS, G, period_s, plant_of, run, sway_m, times_s
 
 MASS_KG = 12_000

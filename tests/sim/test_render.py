@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cranelab.core.camera import Lens
-from cranelab.scenarios import build
+from cranelab.sim.realise.yard import true_scene
 from cranelab.sim.render.lighting import lighting as lighting_in
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.truth import Air
@@ -41,7 +41,7 @@ def opencv_pixels(points_m, eye_m, pinhole=PINHOLE):
 
 def overcast():
     """Fog so deep overhead that no beam is left, and so thin here that it hides nothing."""
-    return build.scene(scenario("weather.light=dusk", "weather.visibility_m=150"))
+    return true_scene(scenario("weather.light=dusk", "weather.visibility_m=150"))
 
 
 def hollow(light, around_px):
@@ -79,7 +79,7 @@ def test_a_hole_has_depth_so_its_wall_narrows_it_from_the_side():
 @pytest.mark.parametrize("pixel", [(160, 120), (20, 225)])
 def test_fog_follows_koschmieder_along_the_ray(pixel):
     # Under 20 m no beam gets through, so both scenes are lit alike and only the air differs.
-    thin, thick = (build.scene(scenario(f"weather.visibility_m={metres}")) for metres in (20, 10))
+    thin, thick = (true_scene(scenario(f"weather.visibility_m={metres}")) for metres in (20, 10))
     eye_m, pinhole = np.array((0.0, 0.0, HOLE_M[2] + 1.5)), PINHOLE
     airlight = lighting(thin).airlight_lux
     contrasts = [
@@ -93,7 +93,7 @@ def test_fog_follows_koschmieder_along_the_ray(pixel):
 
 
 def test_the_spreader_casts_its_shadow_away_from_the_sun():
-    scene = build.scene(scenario(seed=4))
+    scene = true_scene(scenario(seed=4))
     light = lighting(scene)
     away_m = -light.toward_source[:2] / light.toward_source[2]
     # Put the middle of its body, 2.5 m up, where its shadow falls on the middle of the roof.
@@ -113,12 +113,12 @@ def test_the_spreader_casts_its_shadow_away_from_the_sun():
 )
 def test_level_ground_gets_a_usual_illuminance(light, least, most):
     for seed in range(20):
-        lit = lighting(replace(build.scene(scenario(f"weather.light={light}")), seed=seed))
+        lit = lighting(replace(true_scene(scenario(f"weather.light={light}")), seed=seed))
         assert least < (lit.sky_lux + lit.source_lux * lit.toward_source[2])[1] < most
 
 
 def test_views_are_the_same_in_whatever_order_they_are_collected():
-    scene = build.scene(scenario())
+    scene = true_scene(scenario())
     truth, eyes_m = hovering(scene, 3), [HOLE_M + (0, 0, height_m) for height_m in (0.5, 1, 2)]
     with Renderer(scene, "mesa") as renderer:
         one_by_one = [renderer.order(truth, PINHOLE, looking_down(eye_m))() for eye_m in eyes_m]
@@ -129,7 +129,7 @@ def test_views_are_the_same_in_whatever_order_they_are_collected():
 
 
 def test_a_slanting_edge_is_smoothed_to_a_fraction_of_a_pixel():
-    scene = build.scene(scenario("start.skew_deg=3", "yard.rows=1", "weather.visibility_m=0.5"))
+    scene = true_scene(scenario("start.skew_deg=3", "yard.rows=1", "weather.visibility_m=0.5"))
     # In fog this thick all beyond the container is plain airlight, which leaves one clean edge.
     side_m = scene.yard.pose(scene.yard.target).to_world(np.array([(1.2145, 0.0, 0.0)]))[0]
     light = lux(scene, hovering(scene, 8), side_m + (-0.01, 0, 0.12), Lens.centred(320, 240, 90))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from cranelab.core.signals import Command
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import crane_spec
 from cranelab.sim.rig import SimRig
 from tests.sim.plants import TICK_S, G, plant_of, run
 
@@ -31,7 +32,7 @@ def test_telemetry_is_quantised_noisy_and_gives_the_true_height():
     assert np.std(loads_n) == pytest.approx(200, rel=0.15)
     tilts_rad = [reading.tilt_rad for reading in readings]
     assert np.std(tilts_rad) == pytest.approx(math.radians(0.01), rel=0.15)
-    believed_m = build.crane_spec(Scenario()).feet_height_m(last.rope_length_m, last.rope_load_n)
+    believed_m = crane_spec(Scenario()).feet_height_m(last.rope_length_m, last.rope_load_n)
     assert believed_m == pytest.approx(feet_m, abs=0.001)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from cranelab.sim.truth import Pose
+from cranelab.core.pose import Pose
 
 
 def test_poses_turn_points_as_scipy_does():

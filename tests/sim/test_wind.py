@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
-from cranelab.sim.wind import DragModel, Wind
+from cranelab.core.drag import DragModel
+from cranelab.sim.wind import Wind
 
 MEAN_MPS, SIGMA_MPS, LENGTH_M = 8.0, 0.19 * 8.0, 1.7 * 63
 

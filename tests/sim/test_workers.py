@@ -5,12 +5,17 @@ import numpy as np
 import pytest
 
 from cranelab.core.coverage import sees
-from cranelab.scenarios import build, site
+from cranelab.core.pose import Pose
+from cranelab.scenarios.nominal_crane import spreader_cameras
+from cranelab.scenarios.nominal_guard import guard_spec
+from cranelab.scenarios.zone_coverage import obstacles_of
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.figure import Bone, bones, build_of, stride_m
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import first_walks, scene_with_masts, true_yard
 from cranelab.sim.render.figure_mesh import surface_m
 from cranelab.sim.render.renderer import Renderer
-from cranelab.sim.truth import Pose, Worker
+from cranelab.sim.truth import Worker
 from tests.sim.yards import hovering, scenario
 
 HERE, AWAY = Pose((0.0, 0.0, 0.0)), Worker(pose=Pose((0.0, 900.0, 0.0)))
@@ -42,7 +47,7 @@ def test_the_foot_on_the_ground_hardly_slides_and_the_arms_swing_against_the_leg
 
 def test_a_walk_waits_for_its_start_keeps_its_speed_and_stays_at_its_end():
     keys = "{path_m: [[0, 9], [6, 9], [6, 17]], speed_mps: 2, waits_s: [1, 4], crouches: true}"
-    (walk,) = site.walks(scenario(f"workers=[{keys}]", "start.offset_m=[0.5, 0]"))
+    (walk,) = first_walks(scenario(f"workers=[{keys}]", "start.offset_m=[0.5, 0]"))
     assert walk.at(50).pose.position_m == pytest.approx((0.5, 9, 0))
     walk.begin(100)
     places_m = [walk.at(100 + time_s).pose.position_m[:2] for time_s in (1, 2.5, 6, 10, 999)]
@@ -55,7 +60,7 @@ def test_a_walk_waits_for_its_start_keeps_its_speed_and_stays_at_its_end():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_walk_never_enters_the_block(seed):
-    (walk,) = site.walks(scenario("workers=[{}]", seed=seed))
+    (walk,) = first_walks(scenario("workers=[{}]", seed=seed))
     walk.begin(0)
     places_m = np.array([walk.at(time_s).pose.position_m for time_s in np.arange(0, 200, 0.2)])
     assert np.ptp(places_m[:, 0]) > 15
@@ -65,7 +70,7 @@ def test_a_random_walk_never_enters_the_block(seed):
 def changed(renderer, case, mount, truth, worker):
     """The pixels that the worker changes."""
     with_, without = (
-        SimCamera(mount, build.sensor_spec(case, mount.role), renderer, 1)
+        SimCamera(mount, sensor_spec(case, mount.role), renderer, 1)
         .picture(replace(truth, workers=(one,)))
         .astype(int)
         for one in (worker, AWAY)
@@ -75,9 +80,14 @@ def changed(renderer, case, mount, truth, worker):
 
 def test_the_renderer_shows_a_worker_where_coverage_says_that_a_camera_would():
     case = scenario(ONE, "weather.light=day")
-    scene, mount = site.scene(case), site.guard_spec(case).cameras[0]
+    scene, mount = scene_with_masts(case), guard_spec(case).cameras[0]
     feet_m = np.array([(0, 8, 0), (8.5, -6, 0), (-7.6, -2, 0), (3, -3, 5.182)], float)
-    assert sees(mount, feet_m, site.standing(case)).tolist() == [True, True, False, True]
+    assert sees(mount, feet_m, obstacles_of(case, true_yard(case))).tolist() == [
+        True,
+        True,
+        False,
+        True,
+    ]
     with Renderer(scene, "mesa") as renderer:
         for at_m, shown in zip(feet_m, (True, True, False, True), strict=True):
             worker = Worker(pose=Pose(tuple(at_m)))
@@ -89,8 +99,8 @@ def test_the_renderer_shows_a_worker_where_coverage_says_that_a_camera_would():
 
 def test_a_worker_on_the_roof_shows_in_the_spreaders_camera():
     case = scenario(ONE)
-    scene = site.scene(case)
+    scene = scene_with_masts(case)
     worker = Worker(pose=Pose((0.8, 5.2, scene.yard.top_m)))
     with Renderer(scene, "mesa") as renderer:
-        pixels = changed(renderer, case, build.cameras(case)[0], hovering(scene, 4), worker)
+        pixels = changed(renderer, case, spreader_cameras(case)[0], hovering(scene, 4), worker)
     assert len(pixels) > 2000

@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from cranelab.scenarios import build, load_scenario
+from cranelab.core.pose import Pose
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import true_scene
 from cranelab.sim.render.renderer import Renderer
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 SQUARE = ("start.offset_m=[0, 0]", "start.skew_deg=0")
 
@@ -27,8 +31,6 @@ def hovering(scene, height_m, off_m=(0.0, 0.0), heading_rad=0.0, **motion):
 
 
 def picture(case, truth, camera=0, covered=False):
-    with Renderer(build.scene(case), "mesa") as renderer:
-        mount = build.cameras(case)[camera]
-        return SimCamera(mount, build.sensor_spec(case), renderer, case.seed).picture(
-            truth, covered
-        )
+    with Renderer(true_scene(case), "mesa") as renderer:
+        mount = spreader_cameras(case)[camera]
+        return SimCamera(mount, sensor_spec(case), renderer, case.seed).picture(truth, covered)

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from cranelab.cli.main import app
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S
-from cranelab.runtime.world import new_plant
 from cranelab.scenarios import load_scenario
+from cranelab.sim.realise.crane import new_plant
 from cranelab.studies import linear
 
 control = pytest.importorskip("control", reason="needs the bench extra")

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from cranelab.core.pose import Pose
 from cranelab.scenarios import Scenario, load_scenario
 from cranelab.scenarios.cameras import SpreaderCameras
 from cranelab.scenarios.schema import Weather
 from cranelab.sim.scene import Scene
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 # Training scenes have seeds from here up, so none is a scene that a user is likely to run.
 _FIRST_SCENE_SEED = 2**62

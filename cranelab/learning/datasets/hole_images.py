@@ -6,8 +6,11 @@ from typing import Any
 from cranelab.core.seeds import stream
 from cranelab.learning.datasets import hole_scenes
 from cranelab.learning.datasets.coco import Shot, annotation
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import true_scene
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.sight import Outline, Sight
@@ -24,16 +27,14 @@ _SHARES = (0.62, 0.28, 0.1)
 
 
 def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Shot]:
-    scene, mounts = build.scene(scenario), build.cameras(scenario)
+    scene, mounts = true_scene(scenario), spreader_cameras(scenario)
     rng, holes_m = stream(scenario.seed, "views"), scene.yard.holes_m(scene.yard.stack_tops)
     with Renderer(scene, choice) as renderer:
         exposures = []
         for number in range(count):
             viewpoint = str(rng.choice(list(_VIEWPOINTS), p=_SHARES))
             mount, truth = _VIEWPOINTS[viewpoint](scene, mounts[number % 2], rng)
-            camera = SimCamera(
-                mount, build.sensor_spec(scenario), renderer, int(rng.integers(2**62))
-            )
+            camera = SimCamera(mount, sensor_spec(scenario), renderer, int(rng.integers(2**62)))
             exposures.append((viewpoint, mount, truth, camera.expose(truth, covered=False)))
         for viewpoint, mount, truth, develop in exposures:
             outlines = Sight(scene.yard, mount, holes_m).outlines(truth.spreader)

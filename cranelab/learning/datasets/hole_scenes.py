@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from cranelab.core.camera import SpreaderCamera, as_rows
+from cranelab.core.camera import SpreaderCamera, as_rows, looking_at
 from cranelab.core.containers import SIZES
+from cranelab.core.pose import Pose
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats
 from cranelab.learning.datasets.conditions import (
@@ -20,9 +21,8 @@ from cranelab.learning.datasets.conditions import (
     sometimes,
 )
 from cranelab.scenarios import Scenario
-from cranelab.sim.camera import looking_at
 from cranelab.sim.scene import Scene
-from cranelab.sim.truth import Pose, Truth
+from cranelab.sim.truth import Truth
 
 _PARKED_M = 14.0  # above the target: the spreader, when the camera is not on it
 

@@ -11,6 +11,7 @@ import numpy as np
 from cranelab.core.camera import SMALLEST_PERSON_PX, Role, ZoneCamera
 from cranelab.core.containers import SIZES
 from cranelab.core.coverage import is_open
+from cranelab.core.pose import Pose, transform
 from cranelab.core.seeds import stream
 from cranelab.core.sightlines import Obstacles, boxes_around, hidden
 from cranelab.core.signals import Box
@@ -23,14 +24,18 @@ from cranelab.learning.datasets.conditions import (
     random_truth,
     sometimes,
 )
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.cameras import Pole
+from cranelab.scenarios.nominal_guard import camera_on, zone_lens
+from cranelab.scenarios.zone_coverage import obstacles_of
 from cranelab.sim import obstacles
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import true_scene, true_yard
 from cranelab.sim.render.figure_mesh import surface_m
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice, Scene
-from cranelab.sim.truth import Pose, Truth, Worker, transform
+from cranelab.sim.truth import Truth, Worker
 
 MIN_VISIBLE = 0.65  # a person who shows less, or is too small, is marked `iscrowd`
 _MAX_WORKERS = 16  # looks in a scene, of which a few are in each image
@@ -74,20 +79,20 @@ def random_conditions(seed: int, part: str, overrides: Sequence[str] = ()) -> Sc
 
 def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Shot]:
     scene, rng = (
-        replace(build.scene(scenario), workers=_MAX_WORKERS),
+        replace(true_scene(scenario), workers=_MAX_WORKERS),
         stream(scenario.seed, "views"),
     )
-    standing = site.standing(scenario)
+    standing = obstacles_of(scenario, true_yard(scenario))
     with Renderer(scene, choice) as renderer:
         exposures = []
         for _ in range(count):
-            mount = site.camera_on(_pole(scenario, rng), "a", site.lens(scenario))
+            mount = camera_on(_pole(scenario, rng), "a", zone_lens(scenario))
             truth = replace(random_truth(scene, rng.uniform(2, 4), rng), time_s=rng.uniform(0, 600))
             if scene.yard.neighbours_top_m == scene.yard.top_m and rng.random() < 0.5:
                 truth = replace(random_truth(scene, rng.uniform(0.2, 2), rng), time_s=truth.time_s)
             solid = standing + obstacles.passing(scene, truth)
             truth = replace(truth, workers=_workers(scene, mount, solid, rng))
-            spec = build.sensor_spec(scenario, Role.ZONE)
+            spec = sensor_spec(scenario, Role.ZONE)
             camera = SimCamera(mount, spec, renderer, int(rng.integers(2**62)))
             exposures.append((mount, truth, solid, camera.expose(truth, covered=False)))
         for mount, truth, solid, develop in exposures:
@@ -102,9 +107,9 @@ def shots(scenario: Scenario, count: int, choice: RendererChoice) -> Iterator[Sh
 
 def _pole(scenario: Scenario, rng: np.random.Generator) -> Pole:
     """One of the scenario's own, or else anywhere about where the usual ones stand."""
-    if given := site.keys(scenario).poles:
+    if given := scenario.cameras.of_zone.poles:
         return given[rng.integers(len(given))]
-    end_m, side = build.yard(scenario).size.half_extent_m[1], rng.choice((-1, 1))
+    end_m, side = true_yard(scenario).size.half_extent_m[1], rng.choice((-1, 1))
     at_m = np.array((side * rng.uniform(8, 15), end_m + rng.uniform(11, 17)))
     height_m, inward_rad = rng.uniform(4, 7.5), side * math.radians(rng.uniform(25, 55))
     range_m = height_m / math.tan(math.radians(rng.uniform(13, 20)))
@@ -178,4 +183,6 @@ def _core_m(body_m: Floats) -> tuple[Floats, Floats]:
 
 def _tags(scenario: Scenario) -> list[str]:
     traffic = scenario.traffic
-    return present(scenario.weather, site.keys(scenario), trucks=traffic.trucks, dust=traffic.dust)
+    return present(
+        scenario.weather, scenario.cameras.of_zone, trucks=traffic.trucks, dust=traffic.dust
+    )

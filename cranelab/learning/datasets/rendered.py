@@ -10,7 +10,8 @@ from cranelab.core.errors import InputError
 from cranelab.learning.datasets import hole_images, hole_scenes, people_scenes
 from cranelab.learning.datasets.coco import FORMAT, Shot, write_image, write_labels
 from cranelab.learning.labels import Subject
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.sim.realise.weather import true_visibility_m
 from cranelab.sim.scene import RendererChoice
 
 VIEWS_PER_SCENE = 12
@@ -96,7 +97,7 @@ def _write_scene(
                 **write_image(out, number, shot.image),
                 "scene": str(scenario.seed),
                 "conditions": shot.conditions,
-                "visibility_m": round(build.visibility_m(scenario), 1),
+                "visibility_m": round(true_visibility_m(scenario), 1),
                 "rain_mmph": round(scenario.weather.rain_mmph, 1),
                 **shot.extras,
             }

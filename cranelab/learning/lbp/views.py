@@ -8,8 +8,11 @@ from cranelab.core.containers import SIZES
 from cranelab.core.seeds import stream
 from cranelab.core.units import Pixels
 from cranelab.learning.datasets.conditions import log_uniform, random_truth, scene_seed
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import true_scene
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.sight import HoleInView, Sight
@@ -55,13 +58,13 @@ def views(
     heights_m: tuple[float, float] = (0.2, 4.5),
 ) -> Iterator[HoleView]:
     """From random places of a swinging spreader, with its two cameras in turn."""
-    scene, mounts = build.scene(scenario), build.cameras(scenario)
+    scene, mounts = true_scene(scenario), spreader_cameras(scenario)
     holes_m = scene.yard.holes_m(scene.yard.stack_tops)
     sights = [Sight(scene.yard, mount, holes_m) for mount in mounts]
     rng = stream(scenario.seed, "views")
     with Renderer(scene, renderer) as drawing:
         for index in range(count):
             truth, mount = random_truth(scene, log_uniform(rng, *heights_m), rng), mounts[index % 2]
-            camera = SimCamera(mount, build.sensor_spec(scenario), drawing, scenario.seed + index)
+            camera = SimCamera(mount, sensor_spec(scenario), drawing, scenario.seed + index)
             holes = sights[index % 2].holes(truth.spreader)
             yield HoleView(image=camera.picture(truth), holes=holes, camera=mount, truth=truth)

@@ -23,8 +23,9 @@ from cranelab.results.report.video import Video, film
 from cranelab.results.result import Result, figure
 from cranelab.results.scorer import corner_offsets_m
 from cranelab.results.templates import page_template
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.layout import first_landing
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 
@@ -147,7 +148,7 @@ def _twistlocks_mm(
         if round(touch.time_s, 6) == landed_s
     )
     offsets_m = corner_offsets_m(
-        build.first_landing(result.scenario).container, touch.spreader, truth.approach[1]
+        first_landing(result.scenario).container, touch.spreader, truth.approach[1]
     )
     return {
         signs: (1000 * x_m, 1000 * y_m)

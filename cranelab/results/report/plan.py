@@ -7,12 +7,17 @@ import numpy as np
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.coverage import CELL_M
+from cranelab.core.pose import Pose, transform
 from cranelab.core.signals import GuardState, Tick
 from cranelab.core.units import Floats, Pixels, Vec2
 from cranelab.core.zones import around_load_m
 from cranelab.results.report.montage import Rgb
-from cranelab.scenarios import Scenario, build, site
-from cranelab.sim.truth import Pose, Truth, transform
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal_crane import drive_axes
+from cranelab.scenarios.nominal_guard import guard_spec
+from cranelab.scenarios.zone_coverage import obstacles_of, watched
+from cranelab.sim.realise.yard import true_scene
+from cranelab.sim.truth import Truth
 
 # The same as in page.css.
 _UNSEEN, _SEEN_BY = (226, 229, 233), ((205, 234, 214), (160, 214, 180))
@@ -25,11 +30,11 @@ _TRAIL_TICKS = 10
 
 class Plan:
     def __init__(self, scenario: Scenario, size_px: tuple[int, int]) -> None:
-        spec, self._scene = site.guard_spec(scenario), build.scene(scenario)
-        axes, yard = build.plant_spec(scenario).axes, self._scene.yard
+        spec, self._scene = guard_spec(scenario), true_scene(scenario)
+        axes, yard = drive_axes(scenario), self._scene.yard
         self._half_m = yard.size.half_extent_m
         self._danger_m, self._warning_m = spec.danger_m(axes), spec.warning_m(axes)
-        grid = site.watched(scenario, spec)
+        grid = watched(scenario, spec, yard)
         shown_m = np.vstack(
             (grid.places_m[[0, -1], [0, -1]], [one.position_m for one in spec.cameras])
         )
@@ -42,7 +47,7 @@ class Plan:
         self._ground: Pixels = np.asarray(
             cv2.warpAffine(colours, placing, size_px, borderValue=_UNSEEN)
         )
-        for from_world, boxes_m in site.standing(scenario):
+        for from_world, boxes_m in obstacles_of(scenario, yard):
             for box_m in boxes_m[boxes_m[:, 0, 2] < 2]:
                 self._fill(self._ground, _corners_m(np.linalg.inv(from_world), box_m), _STACK)
         for zone in spec.zones:

@@ -15,8 +15,8 @@ from cranelab.core.zones import from_load_m
 from cranelab.results.report.marks import Abort, Span, landings
 from cranelab.results.result import Result
 from cranelab.results.scorer import corner_error_m
-from cranelab.scenarios import build
-from cranelab.scenarios.mission import nominal_config
+from cranelab.scenarios.layout import first_landing
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.truth import Truth
 
 MAX_POINTS = 2000  # in one line
@@ -60,7 +60,7 @@ def plots(
     landing = (
         nominal_config(result.scenario, result.rig.mission).first_landing
         if result.rig
-        else build.first_landing(result.scenario)
+        else first_landing(result.scenario)
     )
     scored = not (
         result.rig and result.rig.estimated

@@ -11,7 +11,8 @@ from cranelab.core.units import Pixels
 from cranelab.results.footage import Picture, with_pictures
 from cranelab.results.recording import Recording
 from cranelab.results.report import montage
-from cranelab.scenarios.mission import nominal_config, uses_camera
+from cranelab.scenarios.mission import uses_camera
+from cranelab.scenarios.nominal import nominal_config
 
 _TILES_PX = {Role.SPREADER: (640, 480), Role.ZONE: (640, 360)}
 

@@ -21,7 +21,10 @@ from cranelab.results.report.plan import Plan
 from cranelab.results.report.reel import recorded_frames
 from cranelab.results.report.views import View, with_views
 from cranelab.results.result import Result
-from cranelab.scenarios import build, site
+from cranelab.scenarios.nominal_crane import spreader_cameras
+from cranelab.scenarios.nominal_guard import guard_spec
+from cranelab.sim.realise.cameras import sensor_spec, true_mount
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.truth import Truth
 
@@ -82,21 +85,21 @@ def _frames(
     from cranelab.sim.render.renderer import Renderer
 
     scenario = result.scenario
-    scene = site.scene(scenario)
+    scene = scene_with_masts(scenario)
     ticks_per_frame = round(speedup / RATE_HZ / TICK_S)
     last_tick = round(result.duration_s / TICK_S)
     with Renderer(scene, choice) as renderer:
         overview = OverviewCamera(scene, renderer, montage.YARD_PX)
-        mounts = build.cameras(scenario)
-        zone = site.guard_spec(scenario).cameras[:2] if scenario.is_guarded else ()
+        mounts = spreader_cameras(scenario)
+        zone = guard_spec(scenario).cameras[:2] if scenario.is_guarded else ()
         plan = Plan(scenario, montage.PLAN_PX) if zone else None
         # A zone camera's tile is small, so drawing all of its pixels would only cost time.
         drawn: list[SpreaderCamera | ZoneCamera] = [*mounts]
         drawn += [replace(mount, lens=mount.lens.scaled(0.5)) for mount in zone]
         cameras = {
             mount.name: SimCamera(
-                build.true_mount(scenario, mount),
-                build.sensor_spec(scenario, mount.role),
+                true_mount(scenario, mount),
+                sensor_spec(scenario, mount.role),
                 renderer,
                 scenario.seed,
             )

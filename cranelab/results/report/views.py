@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from cranelab.core.signals import Observation, Tick
 from cranelab.core.units import TICK_S
 from cranelab.results.result import Result
-from cranelab.scenarios import build, site
+from cranelab.sim.realise.cameras import inject_fault, new_shutters
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.truth import Truth, between_ticks
 
@@ -26,9 +26,9 @@ def with_views(
     result: Result, recording: Iterable[tuple[Tick, Truth]]
 ) -> Iterator[tuple[Tick, Truth, dict[str, View]]]:
     """Adds the views by camera. One that has sent no frame yet is missing."""
-    shutters = site.shutters(result.scenario)
+    shutters = new_shutters(result.scenario)
     for fault, began_s in result.faults_began():
-        build.inject(fault, shutters, began_s)
+        inject_fault(fault, shutters, began_s)
     history: deque[Truth] = deque(maxlen=round(HISTORY_S / TICK_S))
     views: dict[str, View] = {}
     for tick, truth in recording:

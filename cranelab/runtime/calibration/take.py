@@ -19,7 +19,7 @@ from cranelab.perception.holes.plane_projection import PlaneProjection, height_m
 from cranelab.results.folder import recording_at
 from cranelab.results.recording import Other, Recording
 from cranelab.runtime.replay import perceived
-from cranelab.scenarios.mission import nominal_config
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.truth import Truth
 
 MAX_WIND_MPS = 3.0  # it holds the usual spreader 5 mm aside, on 12 m of rope

@@ -15,11 +15,16 @@ from cranelab.results.result import Result, equals, judge
 from cranelab.runtime.emulator.phase_inference import PhaseInference
 from cranelab.runtime.episode import Episode
 from cranelab.runtime.rigs.assembled import AssembledRig
-from cranelab.runtime.world import World, new_scorer
-from cranelab.scenarios import Scenario, build, site
+from cranelab.runtime.scorers import new_scorer
+from cranelab.runtime.timeline import timeline_of
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.layout import legs_of
 from cranelab.scenarios.mission import refuse_changes
+from cranelab.scenarios.nominal_guard import unwatched_spec
 from cranelab.scenarios.rig import Rig
+from cranelab.sim.realise.cameras import new_shutters
 from cranelab.sim.truth import Truth
+from cranelab.sim.world import World
 
 # The PLC's events that fail any commander: each check's name, its value then, and its sound one.
 _NEVER = {
@@ -41,15 +46,18 @@ class ServedCrane:
         """The PLC's and the drives' timers run on `clock`, or else on the simulated one."""
         refuse_changes(scenario)
         self._scenario, self._rig = scenario, rig
-        world, legs = World(scenario), build.legs(scenario)
-        self._plant, self.sim, self.shutters = world.plant, world.sim, site.shutters(scenario)
+        world, legs = World(scenario), legs_of(scenario)
+        self._plant, self.sim, self.shutters = world.plant, world.sim, new_shutters(scenario)
         weight_n = self._plant.spec.spreader_mass_kg * GRAVITY_MPS2
         clock = clock or (lambda: self.sim.now_s)
         self.plc = Plc(rig, legs[0].landing, weight_n, self._note, clock, watchdog)
-        danger_m = site.unwatched_spec(scenario).danger_m(self._plant.spec.axes)
+        danger_m = unwatched_spec(scenario).danger_m(self._plant.spec.axes)
         is_watched = scenario.is_guarded or scenario.workers
         self.inference = PhaseInference(legs, weight_n / 2, danger_m if is_watched else None)
-        self.scorer, self._timeline = new_scorer(scenario), world.timeline(self.shutters)
+        self.scorer, self._timeline = (
+            new_scorer(scenario),
+            timeline_of(scenario, world, self.shutters),
+        )
         self._timeline.hold()
         self.observations: tuple[
             Observation, ...

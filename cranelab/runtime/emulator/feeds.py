@@ -15,7 +15,9 @@ from cranelab.results import folder as folders
 from cranelab.runtime.emulator.crane import ServedCrane
 from cranelab.runtime.emulator.rig_file import camera_keys, pictured, with_cameras
 from cranelab.runtime.sensors import Sensors
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.sim.realise.cameras import frame_timing
 from cranelab.sim.scene import RendererChoice
 
 
@@ -25,7 +27,7 @@ def lockstep_rig_keys(
     """Each camera's source is a file beside the rig file."""
     cameras = {
         name: camera_keys(
-            scenario, mount, _frame_file(name), build.timing(scenario, mount.role).latency_s
+            scenario, mount, _frame_file(name), frame_timing(scenario, mount.role).latency_s
         )
         for name, mount in pictured(scenario).items()
     }
@@ -38,7 +40,7 @@ class IdealSensors(Sensors):
     def __init__(
         self, scenario: Scenario, crane: ServedCrane, renderer: RendererChoice, resources: ExitStack
     ) -> None:
-        nominal, keys = site.nominal_config(scenario), scenario.perception
+        nominal, keys = nominal_config(scenario), scenario.perception
         super().__init__(
             scenario,
             nominal if keys.people == "ideal" else replace(nominal, guard=None),

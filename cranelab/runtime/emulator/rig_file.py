@@ -9,7 +9,11 @@ from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.hil.camera_config import LensConfig
 from cranelab.hil.protocols.registry import PROTOCOLS, ServedProtocol
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.scenarios.nominal_crane import crane_spec
+from cranelab.sim.realise.cameras import frame_timing
+from cranelab.sim.realise.yard import true_yard
 
 RIG = "rig.yaml"
 LOOPBACK = "127.0.0.1"
@@ -22,7 +26,7 @@ def pictured(scenario: Scenario) -> dict[str, Mount]:
     keys = scenario.perception
     return {
         name: mount
-        for name, mount in site.nominal_config(scenario).mounts.items()
+        for name, mount in nominal_config(scenario).mounts.items()
         if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) != "ideal"
     }
 
@@ -36,13 +40,13 @@ def with_cameras(
     equipment: Equipment = USUAL,
 ) -> dict[str, Any]:
     """A whole rig file's keys. A camera that is not among the `served` is `sim`."""
-    plant = build.crane_spec(scenario)
+    plant = crane_spec(scenario)
     crane = scenario.crane.model_dump(mode="json", exclude={"rope_length_m"})
     crane |= {
         "trolley_height_m": round(plant.trolley_height_m, 6),
         "sheave_height_m": SHEAVE_HEIGHT_M,
     }
-    cameras = dict.fromkeys(site.nominal_config(scenario).mounts, "sim") | served
+    cameras = dict.fromkeys(nominal_config(scenario).mounts, "sim") | served
     layout = (
         PROTOCOLS[protocol].module("layout").layout(host, port, plant.axes, equipment.cia402_mode)
     )
@@ -59,9 +63,9 @@ def with_cameras(
 
 
 def camera_keys(scenario: Scenario, mount: Mount, source: str, latency_s: float) -> dict[str, Any]:
-    at_m, rate_hz = np.array(mount.position_m), build.timing(scenario, mount.role).rate_hz
+    at_m, rate_hz = np.array(mount.position_m), frame_timing(scenario, mount.role).rate_hz
     if isinstance(mount, SpreaderCamera):
-        at_m[:2] -= build.yard(scenario).size.corner_hole_m(mount.corner)
+        at_m[:2] -= true_yard(scenario).size.corner_hole_m(mount.corner)
     right, _, forward = (np.array(mount.rotation).T.round(6) + 0.0).tolist()
     return {
         "source": source,

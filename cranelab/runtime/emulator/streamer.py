@@ -15,10 +15,12 @@ from cranelab.hil.servers.rtsp import Publisher, rtsp_server
 from cranelab.runtime.child import Channel, to_parent
 from cranelab.runtime.emulator.streams import Ready, beacon_px, mounts, sending_delay_s
 from cranelab.runtime.interrupts import on_signals
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.camera_faults import ActiveFaults, CameraFaults, ScheduledFault
 from cranelab.sim.overlays import draw_beacon, with_clock
+from cranelab.sim.realise.cameras import frame_timing, sensor_spec, true_mount
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
@@ -46,17 +48,17 @@ def stream(channel: Channel) -> None:
     with contextlib.ExitStack() as held:
         held.enter_context(rtsp_server(setup.host, setup.port, list(streamed)))
         os.nice(6)  # on one computer, the perception that is being tested comes first
-        renderer = held.enter_context(Renderer(site.scene(scenario), setup.renderer))
+        renderer = held.enter_context(Renderer(scene_with_masts(scenario), setup.renderer))
         cameras, publishers, periods_s = {}, {}, {}
         for name, mount in streamed.items():
             cameras[name] = SimCamera(
-                build.true_mount(scenario, mount),
-                build.sensor_spec(scenario, mount.role),
+                true_mount(scenario, mount),
+                sensor_spec(scenario, mount.role),
                 renderer,
                 scenario.seed,
             )
             cameras[name].picture(setup.first)  # it compiles
-            periods_s[name] = 1 / build.timing(scenario, mount.role).rate_hz
+            periods_s[name] = 1 / frame_timing(scenario, mount.role).rate_hz
         for name, mount in streamed.items():
             url = f"rtsp://{setup.host}:{setup.port}/{name}"
             size_px = mount.lens.width_px, mount.lens.height_px

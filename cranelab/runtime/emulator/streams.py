@@ -11,7 +11,8 @@ from cranelab.core.units import Pixels
 from cranelab.hil.protocols.registry import ServedProtocol
 from cranelab.runtime.emulator.equipment import USUAL, Equipment
 from cranelab.runtime.emulator.rig_file import camera_keys, pictured, with_cameras
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.sim.realise.cameras import frame_timing
 
 _MIN_LATENCY_S_PER_PX = 0.04 / (640 * 480)  # to draw and encode a picture
 _TRANSPORT_S = 0.002
@@ -34,7 +35,7 @@ def mounts(scenario: Scenario) -> dict[str, Mount]:
 
 
 def sending_delay_s(scenario: Scenario, role: Role) -> float:
-    keys = site.keys(scenario) if role is Role.ZONE else scenario.cameras.spreader
+    keys = scenario.cameras.of_zone if role is Role.ZONE else scenario.cameras.spreader
     return max(keys.latency_ms / 1000, _MIN_LATENCY_S_PER_PX * math.prod(keys.size_px))
 
 
@@ -59,7 +60,7 @@ def rig_keys(
     cameras = {}
     for name, mount in mounts(scenario).items():
         # FFmpeg knows that a frame has ended only once the next begins.
-        interval_s = 1 / build.timing(scenario, mount.role).rate_hz
+        interval_s = 1 / frame_timing(scenario, mount.role).rate_hz
         latency_s = sending_delay_s(scenario, mount.role) + interval_s + _TRANSPORT_S
         cameras[name] = camera_keys(scenario, mount, f"rtsp://{host}:{rtsp_port}/{name}", latency_s)
         if isinstance(mount, ZoneCamera):

@@ -46,7 +46,8 @@ from cranelab.runtime.live.messages import (
 from cranelab.runtime.live.twin import Twin
 from cranelab.runtime.rigs.assembled import AssembledRig
 from cranelab.runtime.timeline import Timeline, worker_entries
-from cranelab.scenarios.mission import needs_twin, nominal_config
+from cranelab.scenarios.mission import needs_twin
+from cranelab.scenarios.nominal import nominal_config
 
 TIME_UP = "time ran out"
 STALLED = f"perception has stalled for over {1000 * SEARCHING_S:g} ms"

@@ -24,9 +24,10 @@ from cranelab.runtime.live.clock import give_way
 from cranelab.runtime.live.messages import Beat, News
 from cranelab.runtime.sensors import Sensors
 from cranelab.runtime.timeline import Timeline, fault_entries
-from cranelab.scenarios import Scenario, build
+from cranelab.scenarios import Scenario
 from cranelab.scenarios.mission import Mission, is_ideal, is_wholly_emulated
 from cranelab.sim.camera_faults import ActiveFaults, CameraFaults
+from cranelab.sim.realise.cameras import frame_timing
 from cranelab.sim.rig import HISTORY_S
 from cranelab.sim.scene import RendererChoice
 from cranelab.sim.shutter import Shutter
@@ -51,7 +52,7 @@ class PerceptionWorker:
         self._scribe, self._send, self._told = scribe, send, nominal
         self._on_frame, self._references = on_frame, references
         self._shutters = {
-            name: Shutter(name, build.timing(scenario, mount.role), scenario.seed)
+            name: Shutter(name, frame_timing(scenario, mount.role), scenario.seed)
             for name, mount in self._told.mounts.items()
         }
         self.faults = Timeline(fault_entries(scenario, self._shutters))

@@ -23,7 +23,8 @@ from cranelab.runtime.live.clock import without_long_collections
 from cranelab.runtime.live.messages import Alive, Beat, Began, Connect, Ended, Go, News, Survey
 from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.scenarios import Scenario
-from cranelab.scenarios.mission import Mission, nominal_config, rate_hz, uses_camera
+from cranelab.scenarios.mission import Mission, rate_hz, uses_camera
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.scene import RendererChoice
 
 _TO_STOP_S = 20.0

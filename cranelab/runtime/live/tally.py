@@ -12,7 +12,7 @@ from cranelab.results.rig_run import CameraUse, Histogram, RigRun
 from cranelab.runtime.live.messages import Beat
 from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.runtime.live.session import Session
-from cranelab.runtime.world import new_scorer
+from cranelab.runtime.scorers import new_scorer
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.expect import Outcome
 from cranelab.scenarios.mission import Mission, sees_a_twin

@@ -2,9 +2,9 @@
 
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import TICK_S, clamp
-from cranelab.runtime.world import World
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.rig import Rig
+from cranelab.sim.world import World
 
 _CATCH_UP_PER_S, _MAX_CATCH_UP = 2.0, 0.1
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cranelab.core import containers as iso
+from cranelab.core.block import Slot
 from cranelab.core.containers import ContainerSize
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec2, Vec3
@@ -12,7 +13,6 @@ from cranelab.sim.render import textures
 from cranelab.sim.render.door_mesh import GALVANISED, LOCKING_BARS_M, add_door_fittings
 from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
 from cranelab.sim.scene import Scene
-from cranelab.sim.yard import Slot
 
 # Shipping lines' colours in sRGB, the common ones twice.
 _PAINTS = (

@@ -6,8 +6,8 @@ import numpy as np
 
 from cranelab.core.containers import CORNER_SIGNS
 from cranelab.core.crane import SHEAVE_HEIGHT_M
+from cranelab.core.gantry import WHEELBASE_M, members
 from cranelab.sim import spreader as shape
-from cranelab.sim.gantry import WHEELBASE_M, members
 from cranelab.sim.render.mesh import Finish, Material, Mesh
 from cranelab.sim.scene import Scene
 

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from cranelab.core.pose import transform
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec3
 from cranelab.sim.figure import ANKLE, FOREARM, SHIN, THIGH, TRUNK, UPPER_ARM, Bone, bones, build_of
 from cranelab.sim.render.mesh import columns, rounded
-from cranelab.sim.truth import Worker, transform
+from cranelab.sim.truth import Worker
 
 # In sRGB, the common ones twice.
 _HI_VIS = ((215, 230, 30), (250, 105, 20)) * 2 + ((120, 215, 50), (210, 40, 35))

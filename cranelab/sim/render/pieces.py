@@ -6,7 +6,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from cranelab.core.block import Slot
 from cranelab.core.crane import SHEAVE_HEIGHT_M
+from cranelab.core.pose import Pose, transform
 from cranelab.core.seeds import stream
 from cranelab.core.units import Floats, Vec3
 from cranelab.sim.render import crane_mesh, traffic_mesh
@@ -14,8 +16,8 @@ from cranelab.sim.render.container_mesh import Canyons, container
 from cranelab.sim.render.figure_mesh import figure
 from cranelab.sim.render.mesh import OPEN_SKY, Finish, Material, Mesh, face
 from cranelab.sim.scene import Scene
-from cranelab.sim.truth import Pose, Truth, transform
-from cranelab.sim.yard import Slot, Yard
+from cranelab.sim.truth import Truth
+from cranelab.sim.yard import Yard
 
 _TILE_M = 7.0
 _HORIZON_M = 400.0

@@ -5,7 +5,9 @@ from functools import partial
 
 from cranelab.core.crane_model import HORIZONTAL_AXES, AxisModel
 from cranelab.core.units import Floats
-from cranelab.scenarios import Scenario, build, site
+from cranelab.scenarios import Scenario
+from cranelab.scenarios.controller import law
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.studies import linear
 from cranelab.studies.tuning.margins import Bench, Margins, OpenLoop
 
@@ -31,11 +33,11 @@ def delayed_axes(scenario: Scenario) -> list[AxisModel]:
 
 
 def analyse(scenario: Scenario) -> Analysis:
-    nominal, axes, found = site.nominal_config(scenario), delayed_axes(scenario), {}
+    nominal, axes, found = nominal_config(scenario), delayed_axes(scenario), {}
     arms_m = (1.0, 1.0, nominal.first_landing.container.hole_spacing_along_m / 2)
     for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
         bench = Bench(
-            new_controller=partial(build.controller, scenario),
+            new_controller=partial(law, scenario.controller),
             spec=nominal.crane,
             axes=axes,
             rope_m=linear.landing_rope_m(scenario),

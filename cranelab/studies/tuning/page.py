@@ -10,8 +10,8 @@ from plotly.subplots import make_subplots
 from cranelab.core.crane_model import HORIZONTAL_AXES
 from cranelab.core.units import TICK_S, Floats
 from cranelab.results.templates import page_template
-from cranelab.scenarios import build
 from cranelab.scenarios.document import as_yaml
+from cranelab.sim.realise.cameras import frame_timing
 from cranelab.studies import linear
 from cranelab.studies.tuning.analysis import OFFSETS_MM, STEP_M, Analysis, delayed_axes
 from cranelab.studies.tuning.runs import COST_S_PER_MM
@@ -26,7 +26,7 @@ _SHOWN_RADPS = (0.02, 100.0)
 def page_html(tuning: "Tuning") -> str:
     sides = dict(zip(_COLOURS, tuning.analyses, strict=True))
     analyses = {side: one for side, one in sides.items() if not isinstance(one, str)}
-    scenario, timing = tuning.before, build.timing(tuning.before)
+    scenario, timing = tuning.before, frame_timing(tuning.before)
     template = page_template(__package__, number=_number)
     return template.render(
         tuning=tuning,

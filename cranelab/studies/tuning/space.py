@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cranelab.core.errors import InputError
-from cranelab.scenarios import Scenario, build, document
+from cranelab.scenarios import Scenario, document
+from cranelab.scenarios.controller import law
 from cranelab.scenarios.loading import changed_scenario
 
 Gains = Mapping[str, float]
@@ -59,7 +60,7 @@ def ranges(scenario: Scenario, vary: Sequence[str]) -> dict[str, Range]:
         for end in (span.low, span.high):
             others = {name: other.middle for name, other in found.items()}
             try:
-                build.controller(with_gains(scenario, others | {key: end}))
+                law(with_gains(scenario, others | {key: end}).controller)
             except InputError as error:
                 raise InputError(str(error).replace(f"--set {_PREFIX}", "--vary ")) from None
     return found

@@ -12,8 +12,8 @@ import numpy as np
 from cranelab.core.crane import SHEAVE_HEIGHT_M
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S, Floats
-from cranelab.runtime.world import new_plant
 from cranelab.scenarios import Scenario, load_scenario
+from cranelab.sim.realise.crane import new_plant
 
 FRICTIONLESS: dict[str, Any] = {"sway_damping_ratio": 0, "wind_area_m2": (0, 0)}
 

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from cranelab.core.camera import Lens
-from cranelab.sim.camera import looking_at
+from cranelab.core.camera import Lens, looking_at
 
 LENS = Lens(
     width_px=640,

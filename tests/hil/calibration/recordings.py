@@ -15,11 +15,16 @@ from cranelab.results.footage import record_frame
 from cranelab.results.recording import Recorder
 from cranelab.runtime.assembly import autopilot_for
 from cranelab.runtime.sensors import PixelSensors
-from cranelab.runtime.world import new_plant
-from cranelab.scenarios import build, load_scenario, site
-from cranelab.scenarios.mission import Mission, nominal_config
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.layout import first_landing
+from cranelab.scenarios.mission import Mission
+from cranelab.scenarios.nominal import nominal_config
+from cranelab.scenarios.nominal_crane import spreader_cameras
 from cranelab.scenarios.rig_loading import load_rig
 from cranelab.sim.camera import CameraFeed, SimCamera
+from cranelab.sim.realise.cameras import new_shutters, sensor_spec
+from cranelab.sim.realise.crane import new_plant, plant_spec
+from cranelab.sim.realise.yard import scene_with_masts, true_yard
 from cranelab.sim.render.renderer import Renderer
 from cranelab.sim.rig import SimRig
 
@@ -92,7 +97,7 @@ def scenario_at(height_m, *overrides, seed=1):
 
 
 def rig_text(scenario, wrong):
-    text = _RIG.format(height_m=build.plant_spec(scenario).trolley_height_m)
+    text = _RIG.format(height_m=plant_spec(scenario).trolley_height_m)
     for index, (name, zero) in enumerate(TRUE_ZEROS.items()):
         text += _AXIS.format(
             name=name,
@@ -103,8 +108,8 @@ def rig_text(scenario, wrong):
             at=2 * index,
         )
     text += "cameras:\n"
-    for camera in build.cameras(scenario):
-        twistlock_m = (*build.first_landing(scenario).container.corner_hole_m(camera.corner), 0)
+    for camera in spreader_cameras(scenario):
+        twistlock_m = (*first_landing(scenario).container.corner_hole_m(camera.corner), 0)
         turn = Rotation.from_rotvec(wrong.turn_deg, degrees=True).as_matrix() @ camera.rotation
         text += _CAMERA.format(
             name=camera.name,
@@ -134,7 +139,7 @@ def record(folder, scenario, wrong, driver, for_s, *, land=False, rendered=False
         sensor = _Pinholes(scenario, nominal, rig, late_s)
         if rendered:
             sensor = _filmed(scenario, nominal, rig, late_s, recorder, resources)
-        steering = None if driver else _Pinholes(scenario, site.nominal_config(scenario), rig, 0.0)
+        steering = None if driver else _Pinholes(scenario, nominal_config(scenario), rig, 0.0)
         while rig.now_s < start_s + for_s:
             reading = _misread(rig.read(), wrong)
             if driver:
@@ -160,8 +165,8 @@ def hole_errors_m(scenario, rig, heights_m=(0.3, 1.0, 2.0)):
     believed = nominal_config(scenario, Mission(rig=rig)).crane.cameras
     sunk_m = SIGNS["hoist"] * (rig.axes.hoist.zero - TRUE_ZEROS["hoist"])
     errors_m = []
-    for true, camera in zip(build.cameras(scenario), believed, strict=True):
-        hole_m = np.array([build.first_landing(scenario).container.corner_hole_m(true.corner)])
+    for true, camera in zip(spreader_cameras(scenario), believed, strict=True):
+        hole_m = np.array([first_landing(scenario).container.corner_hole_m(true.corner)])
         for height_m in heights_m:
             pixels = PlaneProjection(true, height_m, (0, 0)).to_pixels(hole_m)
             seen_m = PlaneProjection(camera, height_m + sunk_m, (0, 0)).to_metres(pixels)
@@ -189,10 +194,10 @@ class _Pinholes:
     """The true cameras' pixels, 0.2 px off, put into metres by what the rig file says."""
 
     def __init__(self, scenario, nominal, rig, late_s):
-        yard = build.yard(scenario)
+        yard = true_yard(scenario)
         level = [top for top in yard.stack_tops if top.tier == yard.tier]
         self._holes_m = np.reshape(yard.holes_m(level), (-1, 3))
-        self._cameras = list(zip(build.cameras(scenario), nominal.crane.cameras, strict=True))
+        self._cameras = list(zip(spreader_cameras(scenario), nominal.crane.cameras, strict=True))
         self._nominal, self._rig, self._late_s = nominal, rig, late_s
         self._rng, self._readings = np.random.default_rng(scenario.seed), []
 
@@ -237,10 +242,10 @@ class _Stamped:
 
 
 def _filmed(scenario, nominal, rig, late_s, recorder, resources):
-    renderer = resources.enter_context(Renderer(site.scene(scenario), "mesa"))
-    shutters, cameras = site.shutters(scenario), {}
-    for true in build.cameras(scenario):
-        camera = SimCamera(true, build.sensor_spec(scenario), renderer, scenario.seed)
+    renderer = resources.enter_context(Renderer(scene_with_masts(scenario), "mesa"))
+    shutters, cameras = new_shutters(scenario), {}
+    for true in spreader_cameras(scenario):
+        camera = SimCamera(true, sensor_spec(scenario), renderer, scenario.seed)
         feed = CameraFeed(camera, shutters[true.name], rig.truth_at)
         cameras[true.name] = _Stamped(true.name, feed, late_s, recorder)
     return PixelSensors(scenario, nominal, lambda mount: cameras[mount.name]).for_holes()

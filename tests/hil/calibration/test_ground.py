@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from cranelab.core.camera import looking_at
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.ground import fit_ground
-from cranelab.sim.camera import looking_at
 from tests.hil.calibration import drawn
 
 PIXELS, POINTS_M = drawn.marks()

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 from cranelab.core.camera import Lens
 from cranelab.core.containers import SIZES
 from cranelab.core.signals import Box
+from cranelab.core.spreader import usual_cameras
 from cranelab.perception.holes.aperture import fit_aperture
 from cranelab.perception.holes.plane_projection import PlaneProjection
-from cranelab.sim.spreader import cameras
 
-CAMERA = cameras(SIZES["40ft"], Lens.centred(640, 480, 70, (-0.12, 0.02)))[0]
+CAMERA = usual_cameras(SIZES["40ft"], Lens.centred(640, 480, 70, (-0.12, 0.02)))[0]
 HOLE_M = np.array((1.15, 6.02))
 
 

@@ -7,7 +7,8 @@ from cranelab.perception.holes.lbp_model import LbpModel
 from cranelab.perception.holes.measurer import RESCAN_FRAMES, RimFitMeasurer
 from cranelab.perception.holes.plane_projection import PlaneProjection
 from cranelab.perception.registry import DETECTORS
-from cranelab.scenarios import build
+from cranelab.scenarios.nominal_crane import spreader_cameras
+from cranelab.sim.realise.yard import true_scene
 from tests.sim.yards import hovering, picture, scenario
 
 DETECTOR = LbpDetector(LbpModel.load(DETECTORS["lbp"].shipped_model), -np.inf)
@@ -30,8 +31,8 @@ class Watched:
 
 def view(height_m, off_m=(0.0, 0.0), *overrides, seed=1):
     case = scenario(*overrides, seed=seed)
-    image = picture(case, hovering(build.scene(case), height_m, off_m))
-    return as_grey(image), PlaneProjection(build.cameras(case)[0], height_m, (0, 0))
+    image = picture(case, hovering(true_scene(case), height_m, off_m))
+    return as_grey(image), PlaneProjection(spreader_cameras(case)[0], height_m, (0, 0))
 
 
 @pytest.mark.parametrize(

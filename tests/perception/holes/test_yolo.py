@@ -9,18 +9,20 @@ from cranelab.perception.holes.measurer import region_around
 from cranelab.perception.holes.plane_projection import PlaneProjection
 from cranelab.perception.holes.yolo_heads import suppress
 from cranelab.perception.registry import DETECTORS, load_detector
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_crane import spreader_cameras
+from cranelab.sim.realise.yard import true_scene
 from tests.sim.yards import hovering, picture, scenario
 
 
 def view(height_m, *overrides):
     case = scenario(*overrides, seed=31)
     plane, corner_m = (
-        PlaneProjection(build.cameras(case)[0], height_m, (0, 0)),
+        PlaneProjection(spreader_cameras(case)[0], height_m, (0, 0)),
         np.array([(2.259 / 2, 11.985 / 2)]),
     )
     length_px = plane.aperture_lengths_px(corner_m)[0]
-    return picture(case, hovering(build.scene(case), height_m)), Box.around(
+    return picture(case, hovering(true_scene(case), height_m)), Box.around(
         plane.to_pixels(corner_m)[0], length_px / 2, length_px
     )
 

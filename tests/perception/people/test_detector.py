@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.core.camera import Lens, ZoneCamera
+from cranelab.core.camera import Lens, ZoneCamera, looking_at
 from cranelab.core.signals import Box, Region
 from cranelab.learning.datasets.rendered import make_dataset
 from cranelab.learning.evaluation import figures_of, match_image
@@ -22,7 +22,6 @@ from cranelab.perception.people.detector import load_people_detector
 from cranelab.perception.people.ground import GroundScan
 from cranelab.perception.people.motion import Background
 from cranelab.perception.people.pyramid import Octaves, levels, whole_frame
-from cranelab.sim.camera import looking_at
 
 DETECTOR = load_people_detector(threads=1)
 quick = settings(max_examples=25, deadline=None, derandomize=True)

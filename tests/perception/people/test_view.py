@@ -10,11 +10,14 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.camera import Lens, as_rows
 from cranelab.perception.people.view import ViewCheck, view_checks
-from cranelab.runtime.world import new_plant
-from cranelab.scenarios import build, load_scenario, site
+from cranelab.scenarios import load_scenario
 from cranelab.scenarios.cameras import Pole
+from cranelab.scenarios.nominal_guard import camera_on, zone_lens
 from cranelab.sim.camera import SimCamera
 from cranelab.sim.overlays import with_clock
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.crane import new_plant
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.render.renderer import Renderer
 
 # Across the diagonal of a block that looks the same from both ends.
@@ -26,14 +29,14 @@ NIGHT_FOG = ("weather.light=night", "weather.visibility_m=70", "traffic.trucks=3
 def yard():
     scenario = load_scenario("pick", [BLOCK, "start={}", *NIGHT_FOG], seed=5)
     poles = (Pole(at_m=(11.0 * by, 19.6 * by), aim_m=(-1.3 * by, 1.4 * by)) for by in (1, -1))
-    mounts = [site.camera_on(*pair, site.lens(scenario)) for pair in zip(poles, "ab", strict=True)]
+    mounts = [camera_on(*pair, zone_lens(scenario)) for pair in zip(poles, "ab", strict=True)]
     truth = new_plant(scenario).truth
-    with Renderer(site.scene(scenario), "mesa") as renderer:
+    with Renderer(scene_with_masts(scenario), "mesa") as renderer:
 
         def camera(mount, turn_deg=(0, 0, 0)):
             turned = mount.rotation @ Rotation.from_rotvec(turn_deg, degrees=True).as_matrix()
             mount = replace(mount, rotation=as_rows(turned))
-            return SimCamera(mount, build.sensor_spec(scenario, mount.role), renderer, 5)
+            return SimCamera(mount, sensor_spec(scenario, mount.role), renderer, 5)
 
         references = {one: [with_clock(camera(one).reference_picture(truth), 0)] for one in mounts}
 

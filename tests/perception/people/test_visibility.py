@@ -5,18 +5,24 @@ from cranelab.core.signals import Health
 from cranelab.perception.health import health
 from cranelab.perception.people.visibility import Visibility
 from cranelab.runtime import Simulation
-from cranelab.scenarios import build, load_scenario, site
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.survey import surveys
 from cranelab.sim.camera import SimCamera
+from cranelab.sim.realise.cameras import sensor_spec
+from cranelab.sim.realise.yard import scene_with_masts
 from cranelab.sim.render.renderer import Renderer
 from tests.sim.yards import hovering, scenario
 
 
 def view(*overrides):
     case = scenario("cameras.zone={}", *overrides, seed=4)
-    scene, (mount, survey) = site.scene(case), next(iter(surveys(case).items()))
+    scene, (mount, survey) = (
+        scene_with_masts(case),
+        next(iter(surveys(nominal_config(case)).items())),
+    )
     with Renderer(scene, "mesa") as renderer:
-        camera = SimCamera(mount, build.sensor_spec(case, mount.role), renderer, 1)
+        camera = SimCamera(mount, sensor_spec(case, mount.role), renderer, 1)
         return camera.picture(hovering(scene, 3)), Visibility(mount, survey.probes_m)
 
 

@@ -6,8 +6,10 @@ import pytest
 
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S
-from cranelab.runtime.world import new_plant
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
+from cranelab.scenarios.nominal_crane import crane_spec
+from cranelab.sim.realise.crane import new_plant
 from cranelab.studies import linear
 from cranelab.studies.tuning.margins import Bench, OpenLoop
 
@@ -29,7 +31,7 @@ class StateFeedback:
 
 
 def bench(new_controller, axis=AXES[0]):
-    spec = build.crane_spec(SCENARIO)
+    spec = crane_spec(SCENARIO)
     return Bench(
         new_controller=new_controller, spec=spec, axes=[axis, *AXES[1:]], rope_m=12, index=0
     )
@@ -82,7 +84,7 @@ def test_the_simulated_crane_loses_stability_at_the_delay_margin(share, grows):
 @pytest.mark.parametrize(("share", "grows"), [(0.9, False), (1.1, True)])
 def test_the_built_in_controller_with_its_integral_and_inner_loop_does_too(share, grows):
     def new_controller():
-        return build.controller(SCENARIO)
+        return law(SCENARIO.controller)
 
     late = replace(AXES[0], delay_s=AXES[0].delay_s + share * margins(new_controller).delay_s)
     step = bench(new_controller, late).step_response(1e-5)

@@ -7,7 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from cranelab.cli.main import app
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.controller import law
 from cranelab.studies.tuning import study
 from cranelab.studies.tuning.analysis import analyse
 from cranelab.studies.tuning.runs import RunExecutor, ScoredRun, score
@@ -53,7 +54,7 @@ def mine(tmp_path):
 
 def written_gain(folder, name="controller.yaml"):
     (user := folder / "user.yaml").write_text(f"controller: out/{name}")
-    return build.controller(load_scenario(user)).approach_per_s
+    return law(load_scenario(user).controller).approach_per_s
 
 
 @pytest.mark.parametrize(("best", "kept"), [(0.25, 0.25), (0.05, 0.05)], ids=["agree", "disagree"])

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from cranelab.cli.main import app
-from cranelab.scenarios import build
+from cranelab.sim.realise import crane
 from cranelab.studies.validation import closed_forms, moves, study
 from cranelab.studies.validation.rows import Group, compared
 
@@ -26,9 +26,9 @@ def test_every_row_passes(tmp_path):
 
 def test_a_plant_with_too_much_damping_fails(monkeypatch):
     pytest.importorskip("cranebench")
-    true_spec = build.plant_spec
+    true_spec = crane.plant_spec
     monkeypatch.setattr(
-        build, "plant_spec", lambda keys: replace(true_spec(keys), sway_damping_ratio=0.05)
+        crane, "plant_spec", lambda keys: replace(true_spec(keys), sway_damping_ratio=0.05)
     )
     assert not moves.against_peer(moves.MOVES[:1]).rows[0].passed
     assert not closed_forms.decay(0.02).passed
