@@ -12,7 +12,7 @@ from cranelab.core.block import BlockLayout
 from cranelab.core.camera import Lens, ZoneCamera, as_rows, looking_at
 from cranelab.core.zones import POSITION_ERROR_M, GuardSpec, Zone
 from cranelab.scenarios.cameras import Pole
-from cranelab.scenarios.layout import placed_block
+from cranelab.scenarios.layout import placed_block, stated_block
 from cranelab.scenarios.schema import Scenario
 from cranelab.scenarios.zone_coverage import route_zone_m, ways_in_m
 
@@ -23,6 +23,18 @@ _AIM_AT_M = 22.0  # from a pole of the usual height, which keeps the horizon jus
 def guard_spec(scenario: Scenario) -> GuardSpec:
     """Of a simulated site, whose poles were put up around the block as it stands."""
     return spec_on_poles(scenario, poles_for(scenario, placed_block(scenario)))
+
+
+def with_a_rigs_poles(scenario: Scenario) -> Scenario:
+    """With the poles that a rig takes its `sim` zone cameras to stand on, from the keys alone."""
+    if not scenario.is_guarded:
+        return scenario
+    poles = poles_for(scenario, stated_block(scenario))
+    if poles == poles_for(scenario, placed_block(scenario)):
+        return scenario
+    zone = scenario.cameras.of_zone.model_copy(update={"poles": poles})
+    cameras = scenario.cameras.model_copy(update={"zone": zone})
+    return scenario.model_copy(update={"cameras": cameras})
 
 
 def spec_on_poles(scenario: Scenario, poles: Sequence[Pole]) -> GuardSpec:

@@ -1,5 +1,6 @@
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,11 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.arming import objections
 from cranelab.scenarios.crane import Crane
 from cranelab.scenarios.document import as_yaml
-from cranelab.scenarios.jobs import with_job
+from cranelab.scenarios.jobs import job_findings, with_job
+from cranelab.scenarios.layout import drawn_block
 from cranelab.scenarios.mission import Mission, on_rig
 from cranelab.scenarios.nominal import nominal_config
+from cranelab.scenarios.nominal_guard import with_a_rigs_poles
 from cranelab.scenarios.rig import Rig
 from cranelab.scenarios.rig_loading import load_rig
 from cranelab.scenarios.safeguards import stated_safeguards
@@ -308,8 +311,7 @@ def test_arming_shows_both_keys_on_one_line(write):
 
 
 def danger_m(path, scenario=GUARDED):
-    rig = load_rig(path)
-    nominal = nominal_config(on_rig(scenario, rig), Mission.of(rig))
+    nominal = on_its_rig(path, scenario)
     spec, guard = nominal.crane, nominal.guard
     return guard.danger_m(spec.axes)
 
@@ -344,6 +346,69 @@ def test_the_plcs_stack_heights_hide_roofs_from_the_zone_cameras(write):
         return sum(np.count_nonzero(survey.places_m[:, 2] > 5) for survey in looked)
 
     assert roofs_in_sight(12.955) < roofs_in_sight(5.182) / 2
+
+
+def on_its_rig(path, scenario):
+    rig = load_rig(path)
+    return nominal_config(on_rig(scenario, rig), Mission.of(rig))
+
+
+@pytest.mark.parametrize("people", ["hog", "ideal"])
+def test_what_a_rig_is_given_owes_nothing_to_the_seed_the_errors_or_the_true_start(write, people):
+    guarded = [f"perception.people={people}", "yard.tier=1"]  # low, so that roofs are in sight
+    one = load_scenario("pick", guarded, seed=1)
+    changes = [
+        "errors={rope_length_m: 1, height_mm: 200}",
+        "start={offset_m: [-1, 1], skew_deg: 0}",
+    ]
+    other = load_scenario("pick", [*guarded, *changes], seed=2)
+    assert nominal_config(one).site != nominal_config(other).site  # as simulated, they do differ
+
+    rig = load_rig(write({}, scenario=one))
+    mission, pair = Mission.of(rig, armed=True), (on_rig(one, rig), on_rig(other, rig))
+    first, second = (nominal_config(scenario, mission) for scenario in pair)
+    assert first == second
+    np.testing.assert_equal(surveys(first), surveys(second))
+    findings = [[*objections(it, mission), *job_findings(it, mission, {})] for it in pair]
+    assert findings[0] == findings[1]
+
+
+def test_a_rig_takes_the_safe_side_of_every_height_that_a_stack_may_have(write):
+    scenario = load_scenario("pick", ["perception.people=hog", "yard.tier=1"])
+    nominal = on_its_rig(write({}, scenario=scenario), scenario)
+    outer_m = {stack.top_m for stack in nominal.site.stacks if abs(stack.place.x_m) > 4}
+    assert outer_m == {2 * 2.591}
+
+    def rows(points_m):
+        return set(map(tuple, points_m.round(6)))
+
+    of_the_rig, heights_m = surveys(nominal), set()
+    for seed in (1, 2):  # two of the yards that it may be
+        block = drawn_block(scenario.model_copy(update={"seed": seed}))
+        for camera, known in surveys(replace(nominal, block=block)).items():
+            assert rows(known.places_m) <= rows(of_the_rig[camera].places_m)
+            heights_m |= set(known.places_m[:, 2])
+    assert heights_m == {0, 2.591, 2 * 2.591}
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides"),
+    [
+        ("worker-in-fog", ["faults=[]", "expect={}"]),  # injected faults are for a bench only
+        ("pick", ["perception.people=ideal"]),
+        ("pick", ["perception.people=ideal", "start.offset_m=[-1, 1]"]),
+    ],
+)
+def test_the_emulators_guarded_rig_arms_and_knows_where_its_cameras_are(tmp_path, name, overrides):
+    scenario = load_scenario(name, overrides)
+    served = with_a_rigs_poles(scenario)
+    keys = rig_keys(served, "modbus", "127.0.0.1", 1502, 8554, 1503)
+    (path := tmp_path / "rig.yaml").write_text(as_yaml(keys))
+    assert fixes(path, scenario) == ""
+    ours, theirs = on_its_rig(path, scenario).guard, nominal_config(served).guard
+    np.testing.assert_allclose(
+        [one.position_m for one in ours.cameras], [one.position_m for one in theirs.cameras]
+    )
 
 
 @pytest.mark.parametrize(("top_m", "tiers"), [(7.77, (0, 3)), (2.59, (0, 1)), (0, (0, 0))])

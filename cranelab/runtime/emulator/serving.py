@@ -22,6 +22,7 @@ from cranelab.runtime.interrupts import on_signals
 from cranelab.runtime.live.clock import spare_the_loop_from_collection
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.document import as_yaml
+from cranelab.scenarios.nominal_guard import with_a_rigs_poles
 from cranelab.scenarios.rig import Rig
 from cranelab.sim.scene import RendererChoice
 
@@ -44,7 +45,7 @@ def serve(
     on_ready: Callable[[Emulator], None] = lambda emulator: None,
 ) -> Result:
     """Writes `rig.yaml` once it is ready, and `result.json` at the end. Port 0 is any free one."""
-    loaded, out = load_scenario(scenario, overrides, seed=seed), Path(out)
+    loaded, out = with_a_rigs_poles(load_scenario(scenario, overrides, seed=seed)), Path(out)
     with folders.writing(out):
         folders.refuse_if_used(out)
     if loaded.task != "pick":
