@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from cranelab.control.estimation.kalman import Forecast
 from cranelab.control.estimation.track import Sight
-from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec, Landing
+from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.signals import Estimate, Lock, Speeds, Telemetry
 from cranelab.core.site_plan import SitePlan
 from cranelab.core.units import Vec2

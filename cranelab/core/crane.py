@@ -1,4 +1,4 @@
-"""What the autopilot believes about its crane, and the job it is given."""
+"""What the autopilot believes about its crane."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from cranelab.core.camera import SpreaderCamera
-from cranelab.core.containers import ContainerSize
+from cranelab.core.job import Landing
 from cranelab.core.units import Vec2
 
 # The spreader's frame has its origin in the middle of the plane of its four feet.
@@ -14,7 +14,6 @@ TWISTLOCK_REACH_M = 0.11  # the points hang this far below the feet
 SHEAVE_HEIGHT_M = 1.3  # the ropes hold the spreader this far above them
 PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still find its hole
 STACK_TOLERANCE_M = (0.025, 0.038)  # across and along, as ISO 1496-1 tests a stack
-SAFE_CLEARANCE_M = 1.0  # above the stacks, where a crane that waits counts as held
 LIFT_HEIGHT_M = 0.3  # the spreader rises this far to finish a pick or a set-down
 SPREADER_DROP_M = 0.7  # of its centre of mass, below its sheaves
 
@@ -104,7 +103,7 @@ class CraneSpec:
         drop_m = self.splay.height_m(stretched_m) if self.splay else stretched_m
         return self.trolley_height_m - drop_m - SHEAVE_HEIGHT_M
 
-    def laden(self, landing: "Landing") -> "CraneSpec":
+    def laden(self, landing: Landing) -> "CraneSpec":
         """With the job's container as a part of the spreader."""
         size, mass_kg, splay = (
             landing.container,
@@ -122,27 +121,3 @@ class CraneSpec:
             wind_area_m2=self.wind_area_m2 + size.side_m2,
             splay=splay,
         )
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Landing:
-    """The geometry of one pick or set-down, from the plan. The target is only roughly there."""
-
-    container: ContainerSize
-    slot_m: Vec2
-    top_m: float  # of the container's castings, above the ground
-    neighbours_top_m: float  # of the highest stack beside it
-    gross_kg: float
-    clearance_m: float  # to a stack that stands beside it; infinite if none does
-    sheltered: bool = False  # the stacks on both its sides are at least as high
-    carrying: bool = False  # it is to be set down, on a container of its size whose top is `top_m`
-
-    @property
-    def stacks_above_m(self) -> float:
-        """How far the stacks beside it rise above the target."""
-        return max(self.neighbours_top_m - self.top_m, 0.0)
-
-    @property
-    def safe_height_m(self) -> float:
-        """Above the target, where the load can swing freely over the stacks beside it too."""
-        return self.stacks_above_m + SAFE_CLEARANCE_M

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cranelab.core.containers import ContainerSize
-from cranelab.core.crane import Landing
 from cranelab.core.site_plan import Place, SitePlan, Stack
+from cranelab.core.units import Vec2
 
+SAFE_CLEARANCE_M = 1.0  # above the stacks, where a crane that waits counts as held
 MAX_SHELTERING_GAP_M = 1.0
 _MAX_NEIGHBOUR_GAP_M = 3.0  # beyond an empty slot between the closest rows, the gap is wider
 _ROUNDING_M = 1e-6
@@ -23,6 +24,30 @@ class Move:
 
 
 Job = tuple[Move, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Landing:
+    """The geometry of one pick or set-down, from the plan. The target is only roughly there."""
+
+    container: ContainerSize
+    slot_m: Vec2
+    top_m: float  # of the container's castings, above the ground
+    neighbours_top_m: float  # of the highest stack beside it
+    gross_kg: float
+    clearance_m: float  # to a stack that stands beside it; infinite if none does
+    sheltered: bool = False  # the stacks on both its sides are at least as high
+    carrying: bool = False  # it is to be set down, on a container of its size whose top is `top_m`
+
+    @property
+    def stacks_above_m(self) -> float:
+        """How far the stacks beside it rise above the target."""
+        return max(self.neighbours_top_m - self.top_m, 0.0)
+
+    @property
+    def safe_height_m(self) -> float:
+        """Above the target, where the load can swing freely over the stacks beside it too."""
+        return self.stacks_above_m + SAFE_CLEARANCE_M
 
 
 class Leg(NamedTuple):

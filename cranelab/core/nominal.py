@@ -5,8 +5,8 @@ from functools import cached_property
 
 from cranelab.core.block import BlockLayout
 from cranelab.core.camera import Mount
-from cranelab.core.crane import CraneSpec, Landing
-from cranelab.core.job import Job, Leg, legs
+from cranelab.core.crane import CraneSpec
+from cranelab.core.job import Job, Landing, Leg, legs
 from cranelab.core.site_plan import SitePlan
 from cranelab.core.zones import GuardSpec
 

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 
-from cranelab.core.crane import Axes, Landing
+from cranelab.core.crane import Axes
+from cranelab.core.job import Landing
 from cranelab.core.pose import Pose
 from cranelab.core.signals import GuardState, Tick
 from cranelab.core.units import Vec2

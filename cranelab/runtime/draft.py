@@ -53,7 +53,7 @@ def without_zone(case: Case, index: int) -> Case:
     if not 0 <= index < len(zones):
         raise InputError(f"there is no zones.{index}")
     if "people" not in (case.document.data.get("perception") or {}):
-        case = case.changed([f"perception.people={case.scenario().perception.people}"])
+        case = case.changed([f"perception.people={case.resolve().perception.people}"])
     return _with_zones(case, [*zones[:index], *zones[index + 1 :]])
 
 

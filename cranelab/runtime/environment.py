@@ -83,7 +83,7 @@ class CraneLanding(gymnasium.Env[Floats, Floats]):
         seed = int(self.np_random.integers(_DRAWN_SEEDS)) if seed is None else seed
         self.close()
         self._relay = _Relay()
-        self.scenario = self._case.scenario(seed)
+        self.scenario = self._case.resolve(seed)
         self._simulation = simulation = self._episode.enter_context(
             Simulation(self.scenario, renderer=self._renderer, controller=self._relay)
         )

@@ -46,7 +46,7 @@ class Playground:
         self._slid: dict[str, Any] = {}  # by key: where the sliders were left
         self._for_next_start: list[Change] = []  # from the sliders, once the move has ended
         self._route_m: Sequence[Vec2] = ()
-        ranges = gain_ranges(case.scenario().controller)  # as it was first loaded
+        ranges = gain_ranges(case.resolve().controller)  # as it was first loaded
         self.gain_ranges = {name: (low, high) for name, (_, low, high) in ranges.items()}
         self._due_s = self._behind_s = 0.0
 
@@ -122,7 +122,7 @@ class Playground:
         paused = mode == "paused"
         monitor.mode = "starting"
         try:
-            scenario = case.scenario()
+            scenario = case.resolve()
             with ExitStack() as resources:
                 simulation = Simulation(scenario, renderer=self._renderer, on_frame=monitor.show)
                 resources.enter_context(simulation)

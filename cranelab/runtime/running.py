@@ -64,7 +64,7 @@ def run(
         folders.refuse_if_used(out)
     interrupted = ""
     if rig is None:
-        result, folder = _simulate(case.scenario(), out, renderer, on_progress)
+        result, folder = _simulate(case.resolve(), out, renderer, on_progress)
     else:
         from cranelab.runtime.live.running import fly_on_rig, scenario_for
         from cranelab.scenarios.rig_loading import load_rig

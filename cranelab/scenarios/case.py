@@ -78,7 +78,7 @@ class Case:
         """A user's controller, FMU, detector or whole stack."""
         return self._names_code("controller") or self.has_own_detectors or bool(self.plan.command)
 
-    def scenario(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
+    def resolve(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
         """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
         seed = self.seeds[0] if seed is None else seed
         keys, values = self._drawn(seed)
@@ -105,7 +105,7 @@ class Case:
         """Its first run's scenario, once its keys are checked."""
         if any(draws_in(self.document.data)):
             self.check_keys()
-        return self.scenario()
+        return self.resolve()
 
     def check_keys(self) -> None:
         """That each value is allowed, as are each draw's ends and choices."""

@@ -7,8 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from cranelab.core.block import BlockLayout, Slot
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import Landing
-from cranelab.core.job import Job, Leg, Move, legs
+from cranelab.core.job import Job, Landing, Leg, Move, legs
 from cranelab.core.pose import Pose
 from cranelab.core.seeds import stream
 from cranelab.core.site_plan import Place, SitePlan, Stack

@@ -21,7 +21,7 @@ def load_scenario(
 
     One that is only to be pictured, and not `flown`, may have a lens too narrow to land by.
     """
-    return Case.load(source, overrides, seed).scenario(flown=flown)
+    return Case.load(source, overrides, seed).resolve(flown=flown)
 
 
 def changed_scenario(scenario: Scenario, overrides: Sequence[str]) -> Scenario:

@@ -55,4 +55,4 @@ def test_a_worker_walks_the_placed_route_and_a_zone_is_refused_added_and_removed
 
 def test_the_guard_stays_on_without_the_zone_that_turned_it_on():
     case = Case.load("pick", [f"zones=[{{polygon_m: {ZONE_M}}}]"])
-    assert draft.without_zone(case, 0).scenario().is_guarded
+    assert draft.without_zone(case, 0).resolve().is_guarded

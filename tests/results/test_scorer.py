@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import Landing
-from cranelab.core.job import Leg
+from cranelab.core.job import Landing, Leg
 from cranelab.core.pose import Pose
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Command, Lock, Phase, Status, Telemetry, Tick

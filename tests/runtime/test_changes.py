@@ -41,8 +41,8 @@ def test_all_that_was_done_to_a_run_is_saved_and_runs_and_replays_the_same(tmp_p
         260: [{"control": "auto"}],
         400: [WORKER],
     }
-    live, ticks, _ = simulate(case.scenario(), actions)
-    assert ticks != simulate(case.scenario())[1]
+    live, ticks, _ = simulate(case.resolve(), actions)
+    assert ticks != simulate(case.resolve())[1]
     path = draft.save(case, live.scenario, "../again", tmp_path)
     assert (path, draft.save(case, live.scenario, "again.YAML", tmp_path).name) == (
         tmp_path / "again.yaml",
@@ -129,11 +129,11 @@ def test_a_bad_change_is_refused_live_and_in_a_file(config, cause):
 
 def test_a_clicked_zone_lies_where_the_camera_shows_it():
     case = Case.load("pick", [*IDEAL, "perception.people=ideal"])
-    camera = guard_spec(case.scenario()).cameras[0]
+    camera = guard_spec(case.resolve()).cameras[0]
     corners_m = np.array([(-2, 8, 0), (2, 8, 0), (2, 11, 0)], float)
     clicked_m = draft.on_the_ground_m(camera, camera.to_pixels(corners_m).tolist())
     zoned = draft.with_zone(case, clicked_m, "warning")
-    assert zoned.scenario().zones[0].polygon_m == pytest.approx(corners_m[:, :2], abs=0.01)
+    assert zoned.resolve().zones[0].polygon_m == pytest.approx(corners_m[:, :2], abs=0.01)
 
 
 def test_a_landing_that_has_begun_is_finished_before_a_jog():

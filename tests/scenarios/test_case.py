@@ -35,7 +35,7 @@ def test_a_file_changes_its_base_key_by_key_and_keeps_the_bases_paths(write, tmp
     )
     text = "extends: shared/base.yaml\nweather: {wind_mps: 6}\nfaults: []\nperception:\n"
     case = Case.load(write("mine.yaml", text + "expect: {time_s: null}"))
-    scenario = case.scenario()
+    scenario = case.resolve()
     assert (scenario.name, case.plan.tags, list(case.seeds)) == ("mine", (), [1, 2, 3, 4, 5])
     assert (scenario.weather.wind_mps, scenario.weather.light, scenario.faults) == (6, "dusk", ())
     assert list(scenario.expect.bounds) == ["attempts"]
@@ -70,8 +70,8 @@ def test_draws_follow_the_seed_and_not_each_other(write):
     wind = "weather: {wind_mps: {uniform: [2, 8]}"
     alone = Case.load(write("a.yaml", wind + "}"))
     beside = Case.load(write("b.yaml", wind + ", light: {choice: [day, night]}}"))
-    winds = [alone.scenario(seed).weather.wind_mps for seed in range(8)]
-    assert winds == [beside.scenario(seed).weather.wind_mps for seed in range(8)]
+    winds = [alone.resolve(seed).weather.wind_mps for seed in range(8)]
+    assert winds == [beside.resolve(seed).weather.wind_mps for seed in range(8)]
     assert len(set(winds)) == 8
     assert load_scenario(write("a.yaml", wind + "}"), seed=5).weather.wind_mps == winds[5]
 

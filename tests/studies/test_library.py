@@ -33,7 +33,7 @@ CAUGHT = {
 
 
 def failed_checks(case):
-    with Simulation(case.scenario(), renderer="mesa") as simulation:
+    with Simulation(case.resolve(), renderer="mesa") as simulation:
         while not simulation.finished:
             simulation.step()
         return {check.name: check.value for check in simulation.result().checks if not check.passed}
@@ -58,7 +58,7 @@ def test_each_loads_and_says_what_it_proves(name):
 
 
 def test_every_kind_of_fault_is_injected():
-    faults = [fault for name in built_in_names() for fault in Case.load(name).scenario().faults]
+    faults = [fault for name in built_in_names() for fault in Case.load(name).resolve().faults]
     kinds = type(faults[0]).model_json_schema()["properties"]["kind"]["enum"]
     assert {fault.kind for fault in faults} == set(kinds)
 

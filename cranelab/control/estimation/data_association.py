@@ -15,7 +15,7 @@ from itertools import product
 
 from cranelab.control.params import DEFAULT_PARAMS, AssociationParams
 from cranelab.core.containers import ContainerSize
-from cranelab.core.crane import Landing
+from cranelab.core.job import Landing
 from cranelab.core.signals import Hole
 from cranelab.core.units import Vec2, Vec3
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cranelab.control.params import ExtrinsicsParams
-from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane import CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Vec2

@@ -8,7 +8,8 @@ import math
 from collections import deque
 
 from cranelab.control.params import TrackingParams
-from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec, Landing
+from cranelab.core.crane import SHEAVE_HEIGHT_M, SPREADER_DROP_M, CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.signals import Telemetry
 
 

@@ -12,7 +12,8 @@ from cranelab.control.estimation.landmarks import Landmarks
 from cranelab.control.estimation.rocking import Rocking
 from cranelab.control.estimation.wind import WindMonitor
 from cranelab.control.params import DEFAULT_PARAMS, AutopilotParams
-from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec, Landing
+from cranelab.core.crane import STACK_TOLERANCE_M, CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Health, Hole, Observation, Telemetry
 from cranelab.core.units import Vec2

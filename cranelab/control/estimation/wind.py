@@ -3,8 +3,9 @@
 import math
 
 from cranelab.control.params import WindParams
-from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane import CraneSpec
 from cranelab.core.crane_model import pendulum_radps, wind_disturbance_mps2
+from cranelab.core.job import Landing
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import SHELTERED_SHARE

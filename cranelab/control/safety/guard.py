@@ -7,8 +7,9 @@ from cranelab.control.params import SafetyParams
 from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.safety.people import PersonTrack, PersonTracker
 from cranelab.control.safety.slowdown import ShapedLimit
-from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane import CraneSpec
 from cranelab.core.crane_model import frequencies_radps
+from cranelab.core.job import Landing
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import (
     Command,

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec, Landing
+from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec
 from cranelab.core.errors import InputError
+from cranelab.core.job import Landing
 from cranelab.hil.calibration.motion import Motion
 
 MIN_RISE_M = 1.5

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from cranelab.core.crane import Landing
+from cranelab.core.job import Landing
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
 from cranelab.hil.protocols.link import next_beat
 from cranelab.hil.servers.drive import TIMEOUT_MS, EmulatedDrive, WatchdogKind

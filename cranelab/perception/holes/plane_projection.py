@@ -6,7 +6,8 @@ import numpy as np
 
 from cranelab.core import containers as iso
 from cranelab.core.camera import SpreaderCamera
-from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane import CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.signals import Telemetry
 from cranelab.core.units import Floats, Vec2
 

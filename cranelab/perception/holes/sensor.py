@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable, Mapping
 
 from cranelab.core.camera import SpreaderCamera
-from cranelab.core.crane import CraneSpec, Landing
+from cranelab.core.crane import CraneSpec
+from cranelab.core.job import Landing
 from cranelab.core.protocols import Camera
 from cranelab.core.signals import Health, Observation, Telemetry
 from cranelab.perception.health import Parallax

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cranelab.core.crane import PICK_TOLERANCE_M, Landing
+from cranelab.core.crane import PICK_TOLERANCE_M
+from cranelab.core.job import Landing
 from cranelab.core.reasons import Code
 from cranelab.core.signals import Tick
 from cranelab.core.units import TICK_S, Vec2, Vec3

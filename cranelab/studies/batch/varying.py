@@ -47,7 +47,7 @@ def ranges(case: Case, vary: Sequence[str]) -> dict[str, Distribution]:
     for key in whole_ends:
         firsts = {name: span.values[0] for name, span in spans.items()}
         try:
-            at(case, firsts | {key: float(firsts[key])}).scenario()
+            at(case, firsts | {key: float(firsts[key])}).resolve()
         except InputError as error:
             if re.search(rf"{re.escape(key)}\S* should be a whole number", str(error)):
                 spans[key] = Distribution("integer", spans[key].values)

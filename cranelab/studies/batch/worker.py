@@ -52,7 +52,7 @@ def work(job: BatchJob, logs: Path, stall_timeout_s: float) -> JobResult:
 
 
 def _run(job: BatchJob, case: Case, out: Path | None, watchdog: Watchdog) -> dict[str, Any]:
-    scenario, recording = case.scenario(job.seed), out and out / folders.RECORDING
+    scenario, recording = case.resolve(job.seed), out and out / folders.RECORDING
     if case.plan.command:
         result = fly_with_command(
             scenario,

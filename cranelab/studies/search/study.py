@@ -122,7 +122,7 @@ def _shrink(runner: Batch, case: Case, failure: Record) -> Record:
                 return record.varied
         return None
 
-    keys = case.scenario(seed).model_dump(mode="json")
+    keys = case.resolve(seed).model_dump(mode="json")
     shrunk(failure.varied, {key: looked_up(keys, key) for key in failure.varied}, first_failing)
     return least
 

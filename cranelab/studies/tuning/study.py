@@ -92,7 +92,7 @@ def tune(
         for path, _ in draws_in(case.document.data)
         if path[0] == "controller"
     )
-    before, drawn = case.check(), cache(case.scenario)
+    before, drawn = case.check(), cache(case.resolve)
     ranges = space.ranges(before, vary)
     folders.refuse_if_used(out)
     with Simulation(_with_cameras(before), renderer="mesa"):
