@@ -75,7 +75,7 @@ class Autopilot:
         limits = self._filter.assess(now_s, state, observations, rig, by_hand=by_hand)
         if state is None or jog or rig.ending:
             task.suspend()
-            request = jog.request(now_s) if jog else MotionRequest(power=False)
+            request = jog.request(state) if jog and state else MotionRequest(power=False)
         else:
             request = task.step(state, limits)
         filtered = self._filter.apply(request)

@@ -10,6 +10,7 @@ from functools import cache
 from types import SimpleNamespace
 from unittest.mock import Mock, patch
 
+from cranelab.core.signals import Tick
 from cranelab.hil.bus import Bus
 from cranelab.hil.drives import RigDrives
 from cranelab.hil.poller import Poller
@@ -65,22 +66,34 @@ class Wire:
             raise LinkError("no reply came")
 
 
+def on_a_stepped_clock(held, now_s, sleep):
+    """The pollers, as they are made. They have no threads, so their owner must step them."""
+    pollers = []
+    clock = SimpleNamespace(monotonic=now_s, sleep=lambda _: sleep())
+    threads = SimpleNamespace(Condition=threading.Condition, Thread=Mock())
+    for module in ("bus", "drives", "poller", "watchdog_proof"):
+        held.enter_context(patch(f"cranelab.hil.{module}.time", clock))
+    held.enter_context(patch("cranelab.hil.poller.threading", threads))
+
+    def poller(*arguments):
+        pollers.append(Poller(*arguments))
+        return pollers[-1]
+
+    held.enter_context(patch("cranelab.hil.bus.Poller", poller))
+    return pollers
+
+
 class SteppedRig:
     def __init__(self, protocol="modbus", *overrides, only=None, scenario="pick", **equipment):
         equipment = Equipment(**equipment)
         self.scenario, self.rig = setup(protocol, equipment, overrides, scenario)
-        self._held, self._pollers = ExitStack(), []
+        self._held = ExitStack()
         self.crane = ServedCrane(self.scenario, self.rig, watchdog=equipment.watchdog)
         self._held.callback(self.crane.sim.close)
         self.plc, self.wire = self.crane.plc, Wire(self.crane.plc.memory)
         self._sensors = IdealSensors(self.scenario, self.crane, "mesa", self._held)
-        clock = SimpleNamespace(monotonic=lambda: self.now_s, sleep=lambda _: self.pass_a_tick())
-        threads = SimpleNamespace(Condition=threading.Condition, Thread=Mock())
-        for module in ("bus", "drives", "poller", "watchdog_proof"):
-            self._held.enter_context(patch(f"cranelab.hil.{module}.time", clock))
-        self._held.enter_context(patch("cranelab.hil.poller.threading", threads))
+        self._pollers = on_a_stepped_clock(self._held, lambda: self.now_s, self.pass_a_tick)
         self._held.enter_context(patch("cranelab.hil.bus.open_link", lambda *_: self.wire))
-        self._held.enter_context(patch("cranelab.hil.bus.Poller", self._poller))
         self.crane.show()
         self.bus = Bus(self.rig, to_command=False)
         mission = Mission.of(self.rig, armed=True, first_motion=only)
@@ -130,6 +143,13 @@ class SteppedRig:
         self.command, self.status = self._autopilot.step(
             self.now_s, telemetry, seen, self.drives.state
         )
+        self.tick = Tick(
+            now_s=self.now_s,
+            telemetry=telemetry,
+            observations=(),
+            command=self.command,
+            status=self.status,
+        )
         self.drives.write(self.command)
         self.pass_a_tick()
 
@@ -143,7 +163,3 @@ class SteppedRig:
         self.plc.desk.enable = False
         self.run(0.1)
         self.plc.desk.enable = True
-
-    def _poller(self, *arguments):
-        self._pollers.append(Poller(*arguments))
-        return self._pollers[-1]

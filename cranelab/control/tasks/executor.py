@@ -11,6 +11,7 @@ from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.state import State, locks_before
 from cranelab.control.tasks.acquire import Acquire
 from cranelab.control.tasks.land import Land
+from cranelab.control.tasks.landing_rule import against_descent
 from cranelab.control.tasks.skill import Context, Exit, Setpoints, Skill, wrong_locks
 from cranelab.control.tasks.travel import Travel
 from cranelab.control.tasks.twistlocks import Lift, TurnLocks
@@ -141,18 +142,21 @@ class JobExecutor:
             return Acquire(cause=wrong) if "hoist" in manual else wrong
         # Only a landing of its own may go on to turn the twistlocks.
         if now.is_seated and {"hoist", "locks"} <= manual and self.is_at_place:
-            return _turn_locks(now)
+            return TurnLocks.of(now)
         is_lost = isinstance(skill, Acquire) and not (now.sight.is_fresh or context.limits.stop)
         return Travel() if is_lost and self._is_displaced else None
 
     def _begin_next_skill(self, now: State) -> None:
         match self._skill:
             case Travel():
-                self._skill = Acquire()
+                self._skill = Acquire(cause=now.sight.why_blind)
             case Acquire():
-                self._skill = Land(bad_seatings=self._bad_seatings, hover_m=now.height_m)
+                cause = against_descent(now, self._params)
+                self._skill = Land(
+                    cause=cause, bad_seatings=self._bad_seatings, hover_m=now.height_m
+                )
             case Land():
-                self._skill = _turn_locks(now)
+                self._skill = TurnLocks.of(now)
             case TurnLocks():
                 self._skill = Lift()
             case _ if self._later_legs:
@@ -189,7 +193,3 @@ class JobExecutor:
             now.height_m, now.telemetry.payout_mps, setpoints.height_m, max_mps
         )
         return payout_mps if setpoints.may_lower else min(payout_mps, 0.0)
-
-
-def _turn_locks(now: State) -> TurnLocks:
-    return TurnLocks(phase=Phase.UNLOCK if now.landing.carrying else Phase.LOCK)

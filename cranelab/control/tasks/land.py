@@ -159,7 +159,8 @@ class Land:
         if cause and self.bad_seatings >= params.landing.max_bad_seatings:
             return Reason.of(Code.TRIES_USED, cause, tries=self.bad_seatings)
         if sight.is_fresh:
-            return self._enter(Phase.ALIGN, cause if _is_for_sway(cause) else None, now)
+            cause = cause if _is_for_sway(cause) else rule.against_descent(now, params)
+            return self._enter(Phase.ALIGN, cause, now)
         return Exit.LOST if math.isinf(sight.silent_s) else replace(self, cause=cause)
 
     def _enter(self, phase: Phase, cause: Reason | None, now: State, **more: Any) -> Self:

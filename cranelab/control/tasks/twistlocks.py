@@ -1,6 +1,6 @@
 """The skills after a landing: turn the twistlocks, and lift clear."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from cranelab.control.state import State, locks_after, locks_before
@@ -15,7 +15,14 @@ _RISEN_WITHIN_M = 0.01
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TurnLocks:
     phase: Phase  # LOCK or UNLOCK
-    cause: Reason | None = None
+    cause: Reason
+
+    @classmethod
+    def of(cls, now: State) -> Self:
+        wanted = locks_after(now.landing)
+        turned = now.telemetry.locks.count(wanted)
+        cause = Reason.of(Code.AWAITING_LOCKS, turned=turned, state=wanted.value)
+        return cls(phase=Phase.UNLOCK if now.landing.carrying else Phase.LOCK, cause=cause)
 
     def advance(self, now: State, context: Context) -> Self | Exit | Reason:
         params, drives, wanted = context.params.landing, now.telemetry, locks_after(now.landing)
@@ -26,12 +33,12 @@ class TurnLocks:
         has_left = not now.is_slack if now.landing.carrying else not any(drives.landed_pins)
         if "hoist" in context.manual and has_left and drives.all_locks(locks_before(now.landing)):
             return Exit.LOST
-        turned, state = drives.locks.count(wanted), wanted.value
+        waiting = self.of(now)
         if context.for_s > params.lock_timeout_s and "locks" not in context.manual:
-            return Reason.of(
-                Code.LOCKS_TIMED_OUT, waited_s=context.for_s, turned=turned, state=state
+            return Reason(
+                Code.LOCKS_TIMED_OUT, {**waiting.cause.figures, "waited_s": context.for_s}
             )
-        return replace(self, cause=Reason.of(Code.AWAITING_LOCKS, turned=turned, state=state))
+        return waiting
 
     def setpoints(self, now: State, context: Context) -> Setpoints:
         if not (now.is_seated and context.for_s > context.params.landing.settle_s):

@@ -48,8 +48,6 @@ def serve(
     loaded, out = with_a_rigs_poles(load_scenario(scenario, overrides, seed=seed)), Path(out)
     with folders.writing(out):
         folders.refuse_if_used(out)
-    if loaded.task != "pick":
-        raise InputError(f"{scenario}: the emulator serves a pick, not a {loaded.task}")
     try:
         named = socket.gethostname() if ipaddress.IPv4Address(host).is_unspecified else host
     except ValueError:
