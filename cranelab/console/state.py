@@ -16,6 +16,7 @@ from cranelab.core.camera import ZoneCamera
 from cranelab.core.signals import Tick
 from cranelab.core.units import Vec2
 from cranelab.perception.frames import halved
+from cranelab.results.scorer import corner_error_m
 from cranelab.runtime import draft
 from cranelab.runtime.monitor import Moment, Monitor, Picture, WatchedRun
 from cranelab.scenarios.changes import JOG_DEGPS, JOG_MPS
@@ -99,6 +100,7 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
         "guard": status.guard and {"state": status.guard.state, "reason": status.guard.reason},
         "height_m": status.height_m,
         "error_mm": status.corner_error_m and 1000 * status.corner_error_m,
+        "true_error_mm": _true_error_mm(run, now),
         "wind_mps": drives and drives.wind_mps,
         "load_kn": drives and drives.rope_load_n / 1000,
         "locks": drives and sorted(set(drives.locks)),
@@ -106,6 +108,13 @@ def _readings(run: WatchedRun, now: Moment, age_s: float) -> dict[str, Any]:
         "links": {name: link._asdict() for name, link in now.links.items()},
         "result": result and {"passed": result.passed, "text": result.in_a_line},
     }
+
+
+def _true_error_mm(run: WatchedRun, now: Moment) -> float | None:
+    """For when the cameras give no estimate, as under a jog that goes too low for them."""
+    if now.truth is None or yard.is_estimated(run):
+        return None
+    return 1000 * corner_error_m(run.nominal.first_landing.container, *now.truth.approach)
 
 
 def _samples(run: WatchedRun, after_s: float, now: Moment) -> list[list[float | None]]:

@@ -49,6 +49,7 @@ def test_a_simulation_is_stepped_disturbed_zoned_saved_and_greyed(tmp_path):
         expect(page.locator("[data-camera=zone-a] span")).to_have_text("preview")
         page.click("#step")
         expect(page.locator("#clock")).to_have_text("0.02 s")
+        expect(page.locator("#readings")).to_contain_text(re.compile(r"True error\d+ mm"))
 
         yard = page.locator("#yard canvas")
         before = yard.evaluate("canvas => canvas.toDataURL()")

@@ -13,7 +13,7 @@ const REDRAW_S = { usual: [0, 0.2], behind: [0.3, 0.6] };
 const PHASES = ["search", "align", "descend", "land", "lock", "lift", "travel", "unlock", "done", "hold", "fault"];
 const READINGS = [
   ["Height", (state) => fixed(state.height_m, 2, "m")],
-  ["Error", (state) => fixed(state.error_mm, 0, "mm")],
+  ["Error", (state) => fixed(state.error_mm ?? state.true_error_mm, 0, "mm")],
   ["Wind", (state) => fixed(state.wind_mps, 1, "m/s")],
   ["Rope load", (state) => fixed(state.load_kn, 0, "kN")],
   ["Locks", (state) => state.locks?.join(", ") ?? "–"],
@@ -22,7 +22,7 @@ const READINGS = [
 const sketch = new Sketch();
 const onClick = (view, point) => find("#sketch").hidden || sketch.add(view, point);
 const [yard, plots, cameras] = [new Yard(find("#yard canvas"), onClick), new Plots(find("#plots")), new Cameras(onClick)];
-const fixed = (value, decimals, unit) => (value === null ? "–" : `${value.toFixed(decimals)} ${unit}`);
+const fixed = (value, decimals, unit) => (value === null ? "–" : `${value.toFixed(decimals).replace(/^-(?=[0.]+$)/, "")} ${unit}`);
 const since = { answer: clock(), tick: -Infinity, drives: -Infinity, yard: -Infinity, plots: -Infinity };
 let [stage, time, message, unshown] = [null, -1, "", new Set()];
 
@@ -70,6 +70,8 @@ function showReadings(state) {
   find("#reason").classList.toggle("passed", result?.passed === true);
   find("#reason").classList.toggle("failed", result?.passed === false);
   READINGS.forEach(([, read], index) => write(find("#readings").children[index].lastChild, read(state)));
+  const isTrue = state.error_mm === null && state.true_error_mm !== null;
+  write(find("#readings").children[1].firstChild, isTrue ? "True error" : "Error");
   find("#auto").disabled = !state.by_hand;
   if (!state.rig) return;
   const links = Object.entries(state.links).map(([name, link]) => [name, link.trouble, `${(1000 * link.round_trip_s).toFixed(1)} ms`]);
