@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from cranelab.cli.main import app
 from cranelab.core.errors import InputError
+from cranelab.core.reasons import Code, Reason
 from cranelab.results.export import export
 from cranelab.results.recording import Recorder
 from cranelab.runtime.simulation import Simulation
@@ -59,7 +60,8 @@ def test_each_tick_is_a_row_in_the_units_of_its_headings(tmp_path, simulated):
 
 def test_a_rig_has_no_truth_and_a_reason_is_no_formula(tmp_path, simulated):
     tick = simulated[1][0][0]
-    tick = replace(tick, telemetry=None, status=replace(tick.status, reason="\t=1+1\nmore"))
+    cause = Reason.of(Code.RECORDED, text="\t=1+1\nmore")
+    tick = replace(tick, telemetry=None, status=replace(tick.status, cause=cause))
     record(tmp_path, simulated[0], [(tick, None)])
     export(tmp_path, tmp_path / "run.csv")
     (row,) = rows(tmp_path / "run.csv")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from cranelab.core.reasons import Code
 from cranelab.results.channels import TICK, TRUTH
 from cranelab.results.migration import FORMAT
 from cranelab.results.result import Result
@@ -36,6 +37,7 @@ def schema_lines() -> list[str]:
         {
             *_lines("/tick", TICK.described, {}),
             *_lines("/truth", TRUTH.described, {}),
+            *(f"reason code = {code}" for code in Code),
             *_lines("result", result, result["$defs"]),
         }
     )

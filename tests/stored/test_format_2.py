@@ -64,3 +64,13 @@ def test_a_renamed_field_keeps_its_stored_name():
     channel = codec.Codec("renamed", kind)
     assert channel.encode(renamed(-math.inf)) == b'{"x_mps":"-Infinity"}'
     assert channel.decode({"x_mps": "-Infinity"}) == renamed(-math.inf)
+
+
+def test_a_reason_keeps_its_text_its_causes_and_an_endless_figure():
+    damping = Reason.of(Code.DAMPING, swing_mm=math.inf, limit_mm=100.0)
+    cause = Reason.of(Code.BLIND, Reason.of(Code.CAMERA_SILENT, camera="NaN"), damping)
+    tick = filled(Tick, count(1), 0)
+    tick = dataclasses.replace(tick, status=dataclasses.replace(tick.status, cause=cause))
+    stored = from_json(TICK.encode(tick))
+    assert (stored["status"]["reason"], stored["status"]["cause"]["code"]) == (str(cause), "blind")
+    assert TICK.decode(stored).status.cause == cause
