@@ -3,7 +3,6 @@
 The lens needs the photographs in the folder that CRANELAB_DATA names.
 """
 
-import os
 import sys
 import tempfile
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from benchmarks.common import DATA
 from cranelab.core.errors import InputError
 from cranelab.hil.calibration.boards import chessboard
 from cranelab.hil.calibration.lens import calibrate_lens
@@ -23,7 +23,7 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.calibration import recordings
 
-SERIES = Path(os.environ.get("CRANELAB_DATA", ".")) / "data" / "calibration" / "chessboard"
+SERIES = DATA / "calibration" / "chessboard"
 SEEDS = range(1_000_000, 1_000_003)
 RATE = "cameras.spreader.rate_hz=5"
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import multiprocessing
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +22,7 @@ FIRST_SEED = 1_000_000  # tuning and tests keep below this, and training far abo
 WIND_AND_FOG = ("weather.wind_mps=8", "weather.visibility_m=30")
 RAIN = ("weather.rain_mmph=25", "cameras.spreader.lens_drops=5", "yard.water_in_holes=0.5")
 OUT = Path(__file__).parent / "out"
+DATA = Path(os.environ.get("CRANELAB_DATA", ".")) / "data"  # real photographs and videos
 
 
 def random_start(seed: int, overrides: Sequence[str] = ()) -> Scenario:

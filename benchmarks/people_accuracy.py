@@ -16,8 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import opencv_peer
-from benchmarks.common import unseen_images
-from benchmarks.people_speed import DATA
+from benchmarks.common import DATA, unseen_images
 from cranelab.core.signals import Box, Detection
 from cranelab.core.units import Pixels
 from cranelab.learning.evaluation import Figures, Trial, evaluate_people, figures_of, match_image

@@ -5,18 +5,17 @@ It needs the real photographs in the folder that CRANELAB_DATA names, and an idl
 
 import itertools
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numba
 import numpy as np
 
 from benchmarks import opencv_peer
+from benchmarks.common import DATA
 from cranelab.core.signals import Box, Region
 from cranelab.core.units import Floats, Pixels
 from cranelab.learning.images import image_paths, read_image
@@ -34,7 +33,6 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.survey import surveys
 
-DATA = Path(os.environ.get("CRANELAB_DATA", ".")) / "data"
 # OpenCV's smallest person is the window's own.
 AS_OPENCV = Region(box=Box(0, 0, 1280, 720), length_px=(BODY_PX, math.inf))
 PEER_SCRIPT = """

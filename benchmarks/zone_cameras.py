@@ -4,12 +4,10 @@ A frame takes a real camera's way from the decoder on, on the simulated clock, w
 """
 
 import math
-import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -17,7 +15,7 @@ import av
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from benchmarks.common import FIRST_SEED, random_start, resumed
+from benchmarks.common import DATA, FIRST_SEED, random_start, resumed
 from cranelab.core.camera import Lens, ZoneCamera, as_rows
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Frame, Health
@@ -219,7 +217,7 @@ def broken() -> None:
 
 def real() -> None:
     """PETS 2009's fixed camera against its own first frame, as it is and turned by 3°."""
-    path = Path(os.environ.get("CRANELAB_DATA", "."), "data/pets2009-s2l1/video/vtest.avi")
+    path = DATA / "pets2009-s2l1" / "video" / "vtest.avi"
     if not path.exists():
         print("real: skipped, as CRANELAB_DATA has no data/pets2009-s2l1")
         return
