@@ -14,7 +14,7 @@ from cranelab.control.tasks.axis_test import AxisTest
 from cranelab.control.tasks.executor import JobExecutor
 from cranelab.control.tasks.manual_jog import ManualJog
 from cranelab.control.tasks.source import Task
-from cranelab.core.crane import AxisName
+from cranelab.core.axes import MainAxisName
 from cranelab.core.nominal import NominalConfig
 from cranelab.core.protocols import Controller
 from cranelab.core.reasons import Code, Reason
@@ -126,7 +126,7 @@ def build_autopilot(
     authority: ControlAuthority = SIMULATED_OPERATOR,
     params: AutopilotParams = DEFAULT_PARAMS,
     *,
-    axis_test: AxisName | None = None,
+    axis_test: MainAxisName | None = None,
 ) -> Autopilot:
     """For the nominal config's job or, in its place, for the test of one axis."""
     steering = Steering(controller, nominal.guard, authority, params)

@@ -426,6 +426,16 @@ class SafetyParams:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class AllocationParams:
+    """How a main axis takes back the stroke of an auxiliary one, such as the side shift."""
+
+    # The time constant. Chosen: ten times the trolley's own response, and a third of a swing.
+    centring_s: float = 2.0
+    # How far that may run ahead of the auxiliary axis. Derived: enough to show a stall.
+    creep_mps: float = 0.025
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AutopilotParams:
     """Every parameter of the autopilot, in groups."""
 
@@ -445,6 +455,7 @@ class AutopilotParams:
     landing: LandingParams = LandingParams()
     travel: TravelParams = TravelParams()
     steering: SteeringParams = SteeringParams()
+    allocation: AllocationParams = AllocationParams()
     safety: SafetyParams = SafetyParams()
 
 

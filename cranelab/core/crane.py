@@ -1,10 +1,9 @@
 """What the autopilot believes about its crane."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
+from cranelab.core.axes import Axes
 from cranelab.core.camera import SpreaderCamera
 from cranelab.core.job import Landing
 from cranelab.core.units import Vec2
@@ -16,58 +15,6 @@ PICK_TOLERANCE_M = 0.025  # how far off a twistlock's point can be and still fin
 STACK_TOLERANCE_M = (0.025, 0.038)  # across and along, as ISO 1496-1 tests a stack
 LIFT_HEIGHT_M = 0.3  # the spreader rises this far to finish a pick or a set-down
 SPREADER_DROP_M = 0.7  # of its centre of mass, below its sheaves
-
-AxisName = Literal["trolley", "gantry", "skew", "hoist"]
-AXIS_NAMES: tuple[AxisName, ...] = get_args(AxisName)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AxisSpec:
-    """One drive, in metres and seconds; the skew drive has radians for metres."""
-
-    max_speed: float
-    max_accel: float
-    max_jerk: float
-    lag_s: float
-    encoder_step: float
-    travel: Vec2  # least and greatest position
-    delay_s: float = 0.0  # before it hears a command
-
-    @property
-    def behind_s(self) -> float:
-        return self.lag_s + self.delay_s
-
-    def stopping_distance(self, speed: float) -> float:
-        delay_s = self.behind_s + self.max_accel / self.max_jerk
-        return abs(speed) * delay_s + speed**2 / (2 * self.max_accel)
-
-    def stopping_speed(self, room: float) -> float:
-        """The speed from which the axis just stops within `room`, lag and jerk included."""
-        slowing = self.max_accel * (self.behind_s + self.max_accel / self.max_jerk)
-        return math.sqrt(slowing**2 + 2 * self.max_accel * max(room, 0.0)) - slowing
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Axes:
-    trolley: AxisSpec  # x
-    gantry: AxisSpec  # y
-    skew: AxisSpec  # anticlockwise from above
-    hoist: AxisSpec  # rope length, so positive lowers
-
-    def __iter__(self) -> Iterator[AxisSpec]:
-        return iter((*self.horizontal, self.hoist))
-
-    @property
-    def horizontal(self) -> tuple[AxisSpec, AxisSpec, AxisSpec]:
-        return self.trolley, self.gantry, self.skew
-
-    def capped(self, x_mps: float, y_mps: float) -> "Axes":
-        """With the trolley and the gantry no faster than this."""
-        return replace(
-            self,
-            trolley=replace(self.trolley, max_speed=min(self.trolley.max_speed, x_mps)),
-            gantry=replace(self.gantry, max_speed=min(self.gantry.max_speed, y_mps)),
-        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -116,7 +63,7 @@ class CraneSpec:
         hoist = replace(self.axes.hoist, max_speed=self.laden_hoist_speed_mps)
         return replace(
             self,
-            axes=replace(self.axes, hoist=hoist),
+            axes=self.axes.replaced(hoist=hoist),
             spreader_mass_kg=mass_kg,
             wind_area_m2=self.wind_area_m2 + size.side_m2,
             splay=splay,

@@ -1,11 +1,12 @@
 """What travels around the loop. A reading carries its time, and a command its expiry."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
+from cranelab.core.axes import DOF_OF, HOIST, MAIN_AXES, SKEW, X, Y
 from cranelab.core.probability import LOG_ODDS_PER_MARGIN, to_log_odds
 from cranelab.core.reasons import Code, Reason, is_same, text
 from cranelab.core.units import Pixels, Vec2, Vec3
@@ -38,10 +39,48 @@ class Alarm(StrEnum):
     DANGER = "danger"
 
 
+@dataclass(frozen=True, slots=True)
+class AxisReading:
+    position: float  # in metres, or radians for an axis that turns
+    speed: float
+
+
+class Motion(TypedDict):
+    """The fields of `Telemetry` that the axes give."""
+
+    position: Vec3
+    speed: Vec3
+    rope_length_m: float
+    payout_mps: float
+    axes: Mapping[str, AxisReading]
+
+
+def summed(readings: Iterable[tuple[str, float, float]]) -> Motion:
+    """From each axis's name, position and speed. A degree of freedom with no axis stands at 0."""
+    positions, speeds = [0.0] * 4, [0.0] * 4
+    shared: dict[str, AxisReading] = {}
+    for name, position, speed in readings:
+        dof = DOF_OF[name]
+        if name != (main := MAIN_AXES[dof]):  # which came before it
+            shared.setdefault(main, AxisReading(positions[dof], speeds[dof]))
+            shared[name] = AxisReading(position, speed)
+        positions[dof] += position
+        speeds[dof] += speed
+    return {
+        "position": (positions[X], positions[Y], positions[SKEW]),
+        "speed": (speeds[X], speeds[Y], speeds[SKEW]),
+        "rope_length_m": positions[HOIST],
+        "payout_mps": speeds[HOIST],
+        "axes": shared,
+    }
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Telemetry:
+    """The motion of each degree of freedom is the sum over the axes that move it."""
+
     measured_s: float  # on the rig's clock, when sampled rather than when received
-    position: Vec3  # trolley m, gantry m, skew drive rad
+    position: Vec3  # x m, y m, skew rad
     speed: Vec3  # the same, per second
     rope_length_m: float  # unstretched
     payout_mps: float  # positive lowers the spreader
@@ -50,6 +89,15 @@ class Telemetry:
     wind_mps: float  # from the anemometer
     landed_pins: tuple[bool, bool, bool, bool]
     locks: tuple[Lock, Lock, Lock, Lock]
+    axes: Mapping[str, AxisReading] = field(default_factory=dict)  # those that share a sum
+
+    def of_axis(self, name: str) -> AxisReading:
+        """Any axis's own reading. It is NaN for an auxiliary one that gave none."""
+        if name in self.axes:
+            return self.axes[name]
+        if name not in MAIN_AXES:
+            return AxisReading(math.nan, math.nan)
+        return AxisReading(self.positions[DOF_OF[name]], self.speeds[DOF_OF[name]])
 
     def is_fresh(self, now_s: float, max_age_s: float) -> bool:
         # A stamp from the future, or NaN anywhere, also counts as stale.
@@ -62,7 +110,7 @@ class Telemetry:
 
     @property
     def positions(self) -> tuple[float, float, float, float]:
-        """Of trolley, gantry, skew and hoist."""
+        """By degree of freedom."""
         return *self.position, self.rope_length_m
 
     @property
@@ -84,6 +132,8 @@ class MotionRequest(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Command:
+    """A speed for each degree of freedom. Its main axis takes it all, unless `axes` shares it."""
+
     until_s: float  # the drives brake after this, unless a newer command has come
     x_mps: float = 0.0
     y_mps: float = 0.0
@@ -92,6 +142,13 @@ class Command:
     lock: LockRequest = LockRequest.KEEP
     alarm: Alarm = Alarm.OFF
     power: bool = False  # whether real drives are to run, or to ramp down and close their brakes
+    axes: Mapping[str, float] = field(default_factory=dict)  # setpoints, by the axes' names
+
+    def for_axis(self, name: str) -> float:
+        """Any axis's own setpoint."""
+        if name in self.axes:
+            return self.axes[name]
+        return self.all_speeds[DOF_OF[name]] if name in MAIN_AXES else 0.0
 
     @property
     def speeds(self) -> Speeds:
@@ -99,12 +156,14 @@ class Command:
 
     @property
     def all_speeds(self) -> tuple[float, float, float, float]:
-        """Of trolley, gantry, skew and hoist."""
+        """By degree of freedom."""
         return self.x_mps, self.y_mps, self.skew_radps, self.payout_mps
 
     def with_speeds(self, speeds: Iterable[float]) -> "Command":
         x_mps, y_mps, skew_radps, payout_mps = speeds
-        return replace(self, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps)
+        return replace(
+            self, x_mps=x_mps, y_mps=y_mps, skew_radps=skew_radps, payout_mps=payout_mps, axes={}
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

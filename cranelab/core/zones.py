@@ -8,12 +8,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from cranelab.core.axes import Axes, AxisSpec
 from cranelab.core.camera import ZoneCamera
 from cranelab.core.containers import CORNER_SIGNS
-from cranelab.core.crane import Axes, AxisSpec
 from cranelab.core.units import Floats, Vec2, Vec3
 
-AxisSpeeds = tuple[float, float, float, float]  # trolley, gantry, skew and hoist, without signs
+AxisSpeeds = tuple[float, float, float, float]  # by degree of freedom, without signs
 
 POSITION_ERROR_M = 0.4  # of a person, as the cameras place them
 MAX_CAMERA_TURN_RAD = math.radians(1)  # which moves a person that far sideways at 23 m
@@ -59,7 +59,7 @@ class GuardSpec:
 
     def separation_m(self, axes: Axes, speeds: AxisSpeeds) -> float:
         """ISO 13855's S = K·T + C, and what the crane itself travels in T."""
-        stops_s = [_stop_s(*pair) for pair in zip(axes, speeds, strict=True)]
+        stops_s = [_stop_s(*pair) for pair in zip(axes.main, speeds, strict=True)]
         waits_s = [self.reaction_s + delay_s for delay_s in self.delays_s]
         x_m, y_m = (speeds[axis] * (waits_s[axis] + stops_s[axis] / 2) for axis in (0, 1))
         walked_m = self.approach_mps * max(map(operator.add, waits_s, stops_s))
@@ -83,7 +83,7 @@ def axis_speeds(axes: Axes, speed_mps: float) -> AxisSpeeds:
     """The gantry brakes more gently, so it gets the speed that it sheds in the trolley's time."""
     gantry_mps = speed_mps * min(axes.gantry.max_accel / axes.trolley.max_accel, 1)
     wanted = (speed_mps, gantry_mps, math.inf, speed_mps)
-    x, y, skew, hoist = map(min, wanted, (axis.max_speed for axis in axes))
+    x, y, skew, hoist = map(min, wanted, (axis.max_speed for axis in axes.main))
     return x, y, skew, hoist
 
 

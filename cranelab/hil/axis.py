@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.following import Following
 from cranelab.hil.profiles import Abb, State, profile_of

@@ -139,7 +139,11 @@ class AxesConfig(Section):
     """The axis along x, or `sim`."""
     gantry: AxisConfig
     """The axis along y, or `sim`."""
-    skew: SkewConfig
-    """The spreader's turn, anticlockwise from above, or `sim`."""
+    skew: SkewConfig | None = None
+    """The spreader's turn, anticlockwise from above, or `sim`. With `crane.skew: none`, omit it."""
     hoist: AxisConfig
     """The ropes' length, or `sim`."""
+
+    @property
+    def by_name(self) -> dict[str, AxisConfig]:
+        return {name: config for name, config in self if config is not None}

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from cranelab.core.crane import Axes
+from cranelab.core.axes import DOF_OF, Axes
 from cranelab.core.errors import InputError
 from cranelab.core.fields import dotted
 from cranelab.core.protocols import Clock, Drives
-from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, Telemetry
+from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, Telemetry, summed
 from cranelab.core.units import TICK_S, Vec2
 from cranelab.hil.axis import DrivenAxis, read_axis
 from cranelab.hil.bus import Bus
@@ -59,10 +59,12 @@ class RigDrives:
         With `only`, no other axis is written to.
         """
         self._wiring, self._bus, self._clock, self._twin = wiring, bus, clock, twin
-        self._armed, self._start_s, self._origins = armed, start_s, (*slot_m, 0.0, 0.0)
+        self._armed, self._start_s, self._axes = armed, start_s, axes
+        self._origins = {name: (*slot_m, 0.0, 0.0)[DOF_OF[name]] for name in axes}
+        self._real = {name: it for name, it in wiring.axes.by_name.items() if it.profile != "sim"}
         self._driven = {
-            index: (name, DrivenAxis(config, spec, self._origins[index]))
-            for index, ((name, config), spec) in enumerate(zip(wiring.axes, axes, strict=True))
+            name: DrivenAxis(config, axes[name], self._origins[name])
+            for name, config in self._real.items()
             if armed and config.is_driven and only in (None, name)
         }
         self._names = {w.tag.address: dotted(w.path) for w in wiring.wires() if w.tag.fixed is None}
@@ -94,7 +96,7 @@ class RigDrives:
         if sound and operator and self._armed and _is_on(operator.emergency_stop, values):
             faults.append("the emergency stop is pressed")
         enabled = sound and (operator is None or is_set(operator.enable, values))
-        for name, axis in self._driven.values():
+        for name, axis in self._driven.items():
             if not enabled:
                 axis.let_go()  # a PLC may stop the drives itself, as the enable is released
             if fault := axis.observe(now_s, measured_s, values):
@@ -106,14 +108,14 @@ class RigDrives:
         self.state = RigState(
             enabled=enabled,
             acknowledged=pressed and not self._pressed,
-            ready=all(axis.ready for _, axis in self._driven.values()),
+            ready=all(axis.ready for axis in self._driven.values()),
             fault=self.state.fault or "; ".join(faults),
         )
         self._pressed, self._has_status = pressed, self._has_status or sound
         return telemetry
 
     def write(self, command: Command) -> None:
-        if not all(map(math.isfinite, command.all_speeds)):
+        if not all(map(math.isfinite, (*command.all_speeds, *command.axes.values()))):
             self.state = replace(self.state, fault=self.state.fault or "a command is not a number")
         if self.state.fault or not (self._armed and self.state.enabled and command.power):
             command = Command(until_s=command.until_s, alarm=command.alarm)
@@ -123,12 +125,12 @@ class RigDrives:
             self._bus.send(None)
             return
         now_s = time.monotonic()
-        if command.power or any(axis.stopping for _, axis in self._driven.values()):
+        if command.power or any(axis.stopping for axis in self._driven.values()):
             self._busy_s = now_s
         outputs = self._signals(command)
         stop = self._signals(replace(command, lock=LockRequest.KEEP))
-        for index, (_, axis) in self._driven.items():
-            outputs += axis.command(now_s, command.all_speeds[index], power=command.power)
+        for name, axis in self._driven.items():
+            outputs += axis.command(now_s, command.for_axis(name), power=command.power)
             stop += axis.stop()
         self._beat = next_beat(self._beat)
         beats = [config.heartbeat.out for config in self._wiring.links.values() if config.heartbeat]
@@ -156,20 +158,19 @@ class RigDrives:
 
     def _telemetry(self, measured_s: float, values: Values) -> Telemetry:
         base = (self._twin and self._twin.read()) or _UNKNOWN
-        positions, speeds = list(base.positions), list(base.speeds)
-        for index, (_, config) in enumerate(self._wiring.axes):
-            if config.profile != "sim":
-                reading = read_axis(config, values)
-                positions[index] = reading.position - self._origins[index]
-                speeds[index] = reading.speed
+        readings = []
+        for name in self._axes:
+            if config := self._real.get(name):
+                real = read_axis(config, values)
+                readings.append((name, real.position - self._origins[name], real.speed))
+            else:
+                simulated = base.of_axis(name)
+                readings.append((name, simulated.position, simulated.speed))
         telemetry = replace(
             base,
             # A reading may come in just after the tick has begun.
             measured_s=min(measured_s - self._start_s, self._clock.now_s),
-            position=(positions[0], positions[1], positions[2]),
-            speed=(speeds[0], speeds[1], speeds[2]),
-            rope_length_m=positions[3],
-            payout_mps=speeds[3],
+            **summed(readings),
         )
         spreader = self._wiring.spreader
         return _with_spreader(telemetry, spreader, values) if spreader else telemetry

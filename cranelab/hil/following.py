@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.core.units import TICK_S, clamp
 
 _CREEP_S = 0.8  # a small departure trips once it has made up this long at the tolerance

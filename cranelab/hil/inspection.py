@@ -41,7 +41,7 @@ def inspect(
             if wire.tag.link not in lost:
                 fix = f"check its sensor, {wiring.links[wire.tag.address.link].DECODING}"
                 findings.append(Finding(dotted(wire.path), "not a number", fix, "running"))
-    for name, config in wiring.axes:
+    for name, config in wiring.axes.by_name.items():
         if config.profile != "sim" and ("axes", name) not in unread:
             findings.append(_position(name, config, wiring, values))
             if config.is_driven:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cranelab.core.crane import AXIS_NAMES, AxisName, AxisSpec
+from cranelab.core.axes import AxisSpec, MainAxisName
 from cranelab.core.signals import Phase, Tick
 from cranelab.core.units import Floats, clamp
 from cranelab.hil.axis_config import AxisConfig
@@ -20,20 +20,20 @@ _WAYS = {
 
 
 def judge_step(
-    ticks: Sequence[Tick], axis: AxisName, config: AxisConfig, spec: AxisSpec
+    ticks: Sequence[Tick], axis: MainAxisName, config: AxisConfig, spec: AxisSpec
 ) -> list[Finding]:
     """`ticks` run from the first that asked for motion."""
-    index, findings = AXIS_NAMES.index(axis), []
+    findings = []
     if not ticks or ticks[-1].status.phase is not Phase.DONE:
         reason = ticks[-1].status.reason if ticks else "it was never allowed to begin"
         findings.append(Finding("step", f"not finished: {reason}", "mend that, and try again"))
     rows = [
         (
             tick.now_s,
-            tick.command.all_speeds[index],
+            tick.command.for_axis(axis),
             it.measured_s,
-            it.positions[index],
-            it.speeds[index],
+            it.of_axis(axis).position,
+            it.of_axis(axis).speed,
         )
         for tick in ticks
         if (it := tick.telemetry)

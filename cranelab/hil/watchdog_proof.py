@@ -7,7 +7,6 @@ from collections.abc import Callable
 from cranelab.core.signals import Command
 from cranelab.core.units import TICK_S
 from cranelab.hil.axis import is_running, read_axis
-from cranelab.hil.axis_config import AxisConfig
 from cranelab.hil.bus import Bus
 from cranelab.hil.drive_settings import MAX_TIMEOUT_MS
 from cranelab.hil.drives import RigDrives
@@ -25,7 +24,7 @@ class WatchdogProof:
         self, axis: str, wiring: Wiring, bus: Bus, drives: RigDrives, wait: Callable[[], None]
     ) -> None:
         """`drives` commands only `axis`, which runs and is at rest. `wait` lets a tick pass."""
-        self._config: AxisConfig = getattr(wiring.axes, axis)
+        self._config = wiring.axes.by_name[axis]
         self._wiring, self._bus, self._drives, self._wait = wiring, bus, drives, wait
 
     def run(self) -> Finding:

@@ -69,6 +69,7 @@ _TELEMETRY = record(
     wind_mps=NUMBER,
     landed_pins=array(FLAG, 4),
     locks=array(word("open turning locked", signals.Lock), 4),
+    axes=by_name(record(signals.AxisReading, position=NUMBER, speed=NUMBER)),
 )
 _HOLE = record(
     signals.Hole,
@@ -103,6 +104,7 @@ _COMMAND = record(
     lock=word("keep lock unlock", signals.LockRequest),
     alarm=word("off warning danger", signals.Alarm),
     power=FLAG,
+    axes=by_name(NUMBER),
 )
 _ESTIMATE = record(
     signals.Estimate,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from cranelab.core.crane import AXIS_NAMES
+from cranelab.core.axes import DOF_OF, SKEW
 from cranelab.core.signals import Observation, Tick
 
 MAX_SPANS = 50
@@ -56,9 +56,9 @@ def _signals(then: Tick, now: Tick) -> Iterator[tuple[str, str, object, object]]
     yield "phase", "", then.status.phase, now.status.phase
     if then.status.guard and now.status.guard:
         yield "guard", "", then.status.guard.state, now.status.guard.state
-    names = zip(AXIS_NAMES, then.command.all_speeds, now.command.all_speeds, strict=True)
-    for axis, before, after in names:
-        yield f"{axis} command", "rad/s" if axis == "skew" else "m/s", float(before), float(after)
+    for axis, dof in DOF_OF.items():
+        before, after = float(then.command.for_axis(axis)), float(now.command.for_axis(axis))
+        yield f"{axis} command", "rad/s" if dof == SKEW else "m/s", before, after
     for name in ("lock", "alarm", "power") if then.rig else ("lock", "alarm"):  # for real drives
         yield f"{name} command", "", getattr(then.command, name), getattr(now.command, name)
 

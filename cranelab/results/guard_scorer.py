@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from cranelab.core.crane import Axes
+from cranelab.core.axes import Axes
 from cranelab.core.job import Landing
 from cranelab.core.pose import Pose
 from cranelab.core.signals import GuardState, Tick

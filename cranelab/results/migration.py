@@ -63,7 +63,9 @@ def _mission_1(mission: Json) -> Json:
 
 
 def _tick_1(tick: Json) -> Json:
-    tick["command"] = {"alarm": "off", "power": False} | tick["command"]
+    tick["command"] = {"alarm": "off", "power": False, "axes": {}} | tick["command"]
+    if telemetry := tick.get("telemetry"):
+        telemetry["axes"] = {}
     status = tick["status"] = {"halted": False} | tick["status"]
     status["by_hand"] = status["reason"] == "driven by hand"
     for stated in filter(None, (status, status.get("guard"))):

@@ -108,7 +108,7 @@ def fault_entries(
                 if fault.axis == "skew"
                 else 1.0
             )
-            act = partial(_break_drive, getattr(plant, fault.axis), fault, arm_m)
+            act = partial(_break_drive, plant.drives[fault.axis], fault, arm_m)
             entry.begin, entry.end, entry.for_s = (
                 partial(act, True),
                 partial(act, False),

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cranelab.control.params import DEFAULT_PARAMS
-from cranelab.core.crane import Axes, CraneSpec
+from cranelab.core.axes import Axes
+from cranelab.core.crane import CraneSpec
 from cranelab.core.nominal import NominalConfig
 from cranelab.hil.findings import Finding
 from cranelab.scenarios.mission import Mission, drawn_cameras, uses_camera
@@ -33,6 +34,9 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
         found = f"a {scenario.task} moves its load over stacks that its cameras do not see"
         fix = "check that none is higher than the scenario says, and set stacks_surveyed: true"
         yield Finding("stacks", found, fix)
+    if scenario.crane.side_shift_mm and "side_shift" not in nominal.crane.axes:
+        found = "it is not commanded, so it must stay centred or be counted in the trolley's tags"
+        yield Finding("side shift", found)
     if scenario.zones and not rig.zone_cameras:
         fix = "add zone cameras, or take the zones out"
         yield Finding("guard", "the scenario has zones, and the rig has no camera for them", fix)
@@ -135,9 +139,9 @@ def _zone_cameras(
 
 
 def _ranges(rig: Rig, axes: Axes) -> Iterator[Finding]:
-    for (name, keys), spec in zip(rig.by_axis.items(), axes, strict=True):
+    for name, keys in rig.by_axis.items():
         if keys.command:
-            counts = spec.max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
+            counts = axes[name].max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
             try:
                 keys.command.address.as_stored(counts)
             except ValueError as error:

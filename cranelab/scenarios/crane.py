@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from cranelab.core.fields import Number, Pair, Section, Word, lower_case, merged
+from cranelab.core.fields import Number, Pair, Section, Switch, Word, lower_case, merged
 
 MAX_PHYSICS_HZ = 5000
 
@@ -62,6 +62,8 @@ class Hoist(Trolley):
 
 
 class Skew(Section):
+    fitted: Switch = True
+    """Whether the crane has a skew drive. `skew: none` is short for `false`."""
     speed_degps: Speed = 1.0
     accel_degps2: Accel = 2.0
     jerk_degps3: Jerk = 10.0
@@ -70,6 +72,11 @@ class Skew(Section):
     delay_ms: Delay = 0.0
     range_deg: Number = Field(default=5.0, ge=0.5, le=8)
     """Travel to each side."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_one_word(cls, data: Any) -> Any:
+        return {"fitted": False} if lower_case(data) == "none" else data
 
 
 class Crane(Section):

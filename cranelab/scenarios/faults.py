@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from cranelab.core.axes import AxisName
 from cranelab.core.camera import CAMERA_ROLES, CameraFault, Role
-from cranelab.core.crane import AxisName
 from cranelab.core.fields import Number, PhaseName, Section, Word, require_keys
 
 CameraName = Literal[

@@ -19,7 +19,12 @@ from cranelab.scenarios.crane import MAX_PHYSICS_HZ
 from cranelab.scenarios.faults import Fault
 from cranelab.scenarios.layout import drawn_block, placed_block
 from cranelab.scenarios.nominal import nominal_config
-from cranelab.scenarios.nominal_crane import shortest_rope_m, spreader_cameras, spreader_lens
+from cranelab.scenarios.nominal_crane import (
+    drive_axes,
+    shortest_rope_m,
+    spreader_cameras,
+    spreader_lens,
+)
 from cranelab.scenarios.schema import MAX_WORKERS, Scenario
 from cranelab.scenarios.site_checks import obstruction, site_conflicts
 from cranelab.scenarios.start import start_pose
@@ -85,6 +90,8 @@ def _timeline_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
 def fault_conflicts(
     scenario: Scenario, fault: Fault, cameras: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
+    if fault.axis and fault.axis not in (axes := drive_axes(scenario)):
+        yield "axis", f"the crane has no {fault.axis}; its axes are {', '.join(axes)}"
     if not fault.of_a_camera:
         return
     frame_s = 1 / scenario.cameras.of(fault.camera_role).rate_hz
@@ -97,6 +104,8 @@ def fault_conflicts(
 def change_conflict(scenario: Scenario, change: Change) -> str:
     if change.wind_mps is not None and scenario.weather.wind_file:
         return "the wind comes from wind_file, and cannot be changed"
+    if change.jog and change.jog.skew_degps and not scenario.crane.skew.fitted:
+        return "the crane has no skew drive to jog"
     if change.params is not None:
         try:
             with_params(scenario.controller, change.params)

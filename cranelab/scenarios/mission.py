@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
+from cranelab.core.axes import MainAxisName
 from cranelab.core.camera import CAMERA_ROLES
-from cranelab.core.crane import AxisName
 from cranelab.core.errors import InputError
 from cranelab.core.units import Vec2
 from cranelab.scenarios.cameras import ZoneCameras
@@ -25,7 +25,7 @@ class Mission(BaseModel):
     rig: Rig
     armed: bool = False
     until: Until | None = None
-    first_motion: AxisName | None = None  # one small step of this axis, in place of the move
+    first_motion: MainAxisName | None = None  # one small step of this axis, in place of the move
     job_from: Literal["scenario", "plc", "here"] = "scenario"
     slot_m: Vec2 = (0.0, 0.0)  # in the crane's own coordinates
     heights_m: Vec2 | None = None  # of the target's top and its neighbours', if the PLC gave them

@@ -3,10 +3,11 @@
 import math
 from dataclasses import replace
 
+from cranelab.core.axes import DOF_OF, MAIN_AXES, SKEW, Axes, AxisSpec
 from cranelab.core.block import BlockLayout
 from cranelab.core.camera import SpreaderCamera, ZoneCamera
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec
+from cranelab.core.crane import SHEAVE_HEIGHT_M, CraneSpec
 from cranelab.core.nominal import NominalConfig
 from cranelab.core.site_plan import Place, SitePlan, Stack
 from cranelab.core.zones import GuardSpec, max_unproven_s
@@ -61,20 +62,18 @@ def _spec(scenario: Scenario, mission: Mission) -> CraneSpec:
     rig, spec = mission.rig, crane_spec(scenario)
     origins = (*mission.slot_m, 0.0, 0.0)
 
-    def limited(name: str, axis: AxisSpec, origin: float) -> AxisSpec:
-        config = rig.by_axis[name]
-        if config.travel:
-            low, high = (config.TO_SI * end - origin for end in config.travel)
+    def is_commanded(name: str) -> bool:
+        """A rig file has no tags for an auxiliary axis, so only a simulated one can be used."""
+        return name in MAIN_AXES or rig.by_axis[MAIN_AXES[DOF_OF[name]]].profile == "sim"
+
+    def limited(name: str, axis: AxisSpec) -> AxisSpec:
+        if (config := rig.by_axis.get(name)) and config.travel:
+            low, high = (config.TO_SI * end - origins[DOF_OF[name]] for end in config.travel)
             axis = replace(axis, travel=(low, high))
-        most = math.inf if name == "skew" else rig.speed_mps
+        most = math.inf if DOF_OF[name] == SKEW else rig.speed_mps
         return replace(axis, max_speed=min(axis.max_speed, most))
 
-    axes = Axes(
-        **{
-            name: limited(name, axis, origin)
-            for name, axis, origin in zip(rig.by_axis, spec.axes, origins, strict=True)
-        }
-    )
+    axes = Axes(**{name: limited(name, it) for name, it in spec.axes.items() if is_commanded(name)})
     if rig.axes.hoist.profile != "sim":
         assert rig.crane and rig.crane.trolley_height_m  # noqa: PT018
         taller_m = (rig.crane.sheave_height_m or 0.0) - SHEAVE_HEIGHT_M
@@ -123,7 +122,7 @@ def _guard(scenario: Scenario, mission: Mission, block: BlockLayout) -> GuardSpe
     slowest_hz = min(rate_hz(scenario, rig, name) for name in rig.zone_cameras)
     latency_s = max(config.latency_ms or 0 for config in rig.zone_cameras.values()) / 1000
     is_real = any(config.kind != "sim" for config in rig.zone_cameras.values())
-    x_s, y_s, skew_s, hoist_s = (_delay_s(rig, config) for config in rig.by_axis.values())
+    x_s, y_s, skew_s, hoist_s = (_delay_s(rig, rig.by_axis.get(name)) for name in MAIN_AXES)
     floors = {key: max(getattr(scenario.guard, key), least) for key, least in GUARD_FLOORS.items()}
     floored = scenario.model_copy(update={"guard": scenario.guard.model_copy(update=floors)})
     unwatched = unwatched_spec(floored)
@@ -139,8 +138,8 @@ def _guard(scenario: Scenario, mission: Mission, block: BlockLayout) -> GuardSpe
     )
 
 
-def _delay_s(rig: Rig, config: AxisConfig) -> float:
+def _delay_s(rig: Rig, config: AxisConfig | None) -> float:
     """From a stop command until the drive answers it."""
-    if config.command is None:
+    if config is None or config.command is None:
         return 0.0
     return (config.delay_ms + rig.links[config.command.address.link].timeout_ms) / 1000

@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
+from cranelab.core.axes import Axes, AxisSpec
 from cranelab.core.camera import Lens, SpreaderCamera
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import SHEAVE_HEIGHT_M, Axes, AxisSpec, CraneSpec, Splay
+from cranelab.core.crane import SHEAVE_HEIGHT_M, CraneSpec, Splay
 from cranelab.core.drag import DragModel
 from cranelab.core.spreader import gyration_radii_m, usual_cameras
 from cranelab.core.units import Vec2
@@ -22,16 +23,8 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
     """What the autopilot is told: the crane's keys, and none of the errors."""
     crane, drives, size = scenario.crane, drive_axes(scenario), SIZES[scenario.yard.container]
     gyration_m, offset_m = gyration_radii_m(size)[2], crane.rope_offset_m
-    axes = replace(drives, hoist=with_travel_moved(drives.hoist, -offset_m))
-    if shift := side_shift(scenario):  # the two together answer as quickly as the shift does
-        trolley = replace(
-            axes.trolley,
-            lag_s=min(2 * shift.lag_s, axes.trolley.lag_s),
-            max_jerk=max(shift.max_jerk / 3, axes.trolley.max_jerk),
-        )
-        axes = replace(axes, trolley=trolley)
     return CraneSpec(
-        axes=axes,
+        axes=drives.replaced(hoist=with_travel_moved(drives.hoist, -offset_m)),
         laden_hoist_speed_mps=min(crane.hoist.laden_speed_mps, drives.hoist.max_speed),
         trolley_height_m=trolley_height_m(scenario) - offset_m,
         spreader_mass_kg=crane.spreader_mass_kg,
@@ -45,16 +38,17 @@ def crane_spec(scenario: Scenario) -> CraneSpec:
 
 
 def drive_axes(scenario: Scenario) -> Axes:
-    """Each drive alone, with the hoist's travel in true rope length."""
+    """The drives that it has, with the hoist's travel in true rope length."""
     crane, block, skew = scenario.crane, stated_block(scenario), scenario.crane.skew
     reach_m = max(10.0, block.rows / 2 * block.pitch_m[0] + 1)
-    return Axes(
-        trolley=_axis(crane.trolley, (-reach_m, reach_m)),
-        gantry=_axis(crane.gantry, (-100.0, 100.0)),
-        hoist=_axis(
-            crane.hoist, (shortest_rope_m(scenario), trolley_height_m(scenario) - SHEAVE_HEIGHT_M)
-        ),
-        skew=AxisSpec(
+    ropes_m = (shortest_rope_m(scenario), trolley_height_m(scenario) - SHEAVE_HEIGHT_M)
+    specs = {
+        "trolley": _axis(crane.trolley, (-reach_m, reach_m)),
+        "gantry": _axis(crane.gantry, (-100.0, 100.0)),
+        "hoist": _axis(crane.hoist, ropes_m),
+    }
+    if skew.fitted:
+        specs["skew"] = AxisSpec(
             max_speed=math.radians(skew.speed_degps),
             max_accel=math.radians(skew.accel_degps2),
             max_jerk=math.radians(skew.jerk_degps3),
@@ -62,13 +56,10 @@ def drive_axes(scenario: Scenario) -> Axes:
             delay_s=skew.delay_ms / 1000,
             encoder_step=math.radians(skew.encoder_deg),
             travel=(-math.radians(skew.range_deg), math.radians(skew.range_deg)),
-        ),
-    )
-
-
-def side_shift(scenario: Scenario) -> AxisSpec | None:
-    shift_m = scenario.crane.side_shift_mm / 1000
-    return replace(_SIDE_SHIFT, travel=(-shift_m, shift_m)) if shift_m else None
+        )
+    if shift_m := crane.side_shift_mm / 1000:
+        specs["side_shift"] = replace(_SIDE_SHIFT, travel=(-shift_m, shift_m))
+    return Axes(**specs)
 
 
 def trolley_height_m(scenario: Scenario) -> float:

@@ -75,7 +75,7 @@ class Rig(Wiring):
 
     @property
     def by_axis(self) -> dict[str, AxisConfig]:
-        return dict(self.axes)
+        return self.axes.by_name
 
     @property
     def is_for_the_emulator(self) -> bool:

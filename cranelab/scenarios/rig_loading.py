@@ -80,6 +80,10 @@ def _with_its_files(camera: CameraConfig, folder: Path) -> CameraConfig:
 def _conflicts(rig: Rig) -> Iterator[tuple[KeyPath, str]]:
     yield from rig.conflicts()
     yield from _unstated_limits(rig)
+    if rig.axes.skew is None and (rig.crane is None or rig.crane.skew.fitted):
+        yield ("axes",), "give skew, or set crane.skew to none if there is no skew drive"
+    if rig.axes.skew and rig.crane and not rig.crane.skew.fitted:
+        yield ("axes", "skew"), "leave it out, since crane.skew is none"
     hoist = rig.axes.hoist
     if hoist.travel and hoist.travel[0] < 1:
         yield ("axes", "hoist", "travel_m"), "this is the length of the ropes, so at least 1 m"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numba
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.core.units import Vec2, Vec3, clamp
 
 _REQUESTS_EVERY_S = 0.02

@@ -1,14 +1,15 @@
-"""The crane: four drives carrying a spreader on ropes, in wind, above a yard."""
+"""The crane: its drives, carrying a spreader on ropes, in wind, above a yard."""
 
 import math
 
+from cranelab.core.axes import MAIN_AXES, NO_DRIVE
 from cranelab.core.pose import Pose
 from cranelab.core.signals import Command
 from cranelab.core.spreader import gyration_radii_m
 from cranelab.core.units import GRAVITY_MPS2, SHELTERED_SHARE, Vec2, Vec3
 from cranelab.sim.bodies import Bodies, Contact
 from cranelab.sim.bullet import bullet
-from cranelab.sim.drive import Drive
+from cranelab.sim.drive import Drive, DriveNonidealities
 from cranelab.sim.plant_spec import PlantSpec
 from cranelab.sim.ropes import Ropes
 from cranelab.sim.spreader import CENTRE_OF_MASS_HEIGHT_M
@@ -17,7 +18,6 @@ from cranelab.sim.twistlocks import Twistlocks
 from cranelab.sim.wind import Wind
 from cranelab.sim.yard import Yard
 
-_CENTRING_S = 2.0
 _KICK_S = 0.1
 _CONTACT_ENDS_AFTER_S = 0.5  # so that a rattle counts as one touch
 
@@ -32,16 +32,19 @@ class Plant:
         carried = yard.starts_carried
         self._mass_kg = spec.spreader_mass_kg + spec.target_mass_kg * carried
         strain = self._mass_kg * GRAVITY_MPS2 / (4 * spec.reeving.stiffness_n)
-        self.trolley, self.gantry, self.skew, self.hoist = (
-            Drive(axis, position, spec.step_s, nonidealities)
-            for axis, position, nonidealities in zip(
-                spec.axes,
-                (0.0, 0.0, 0.0, rope_length_m / (1 + strain)),
-                spec.nonidealities,
-                strict=True,
+        self.drives = {
+            name: Drive(
+                axis,
+                rope_length_m / (1 + strain) if name == "hoist" else 0.0,
+                spec.step_s,
+                spec.nonidealities.get(name, DriveNonidealities()),
             )
+            for name, axis in spec.axes.items()
+        }
+        absent = Drive(NO_DRIVE, 0.0, spec.step_s)
+        self.trolley, self.gantry, self.skew, self.hoist, self._shift = (
+            self.drives.get(name, absent) for name in (*MAIN_AXES, "side_shift")
         )
-        self._shift = Drive(spec.side_shift, 0.0, spec.step_s) if spec.side_shift else None
         self.ropes = Ropes(spec.reeving, spec.step_s)
         self.ropes.load_n = self._mass_kg * GRAVITY_MPS2
         self.twistlocks = Twistlocks(yard.size, gripping=carried)
@@ -70,30 +73,12 @@ class Plant:
     def time_s(self) -> float:
         return self._steps * self.spec.step_s
 
-    @property
-    def drives(self) -> tuple[Drive, Drive, Drive, Drive]:
-        return self.trolley, self.gantry, self.skew, self.hoist
-
-    @property
-    def side_shift_m(self) -> float:
-        return self._shift.position if self._shift else 0.0
-
-    @property
-    def side_shift_mps(self) -> float:
-        return self._shift.speed if self._shift else 0.0
-
     def advance(self, command: Command, steps: int) -> Truth:
         """Follow `command` for some physics steps. An expired command brakes every axis."""
         if not self.time_s <= command.until_s:
             command = Command(until_s=self.time_s)
-        drives, speeds = list(self.drives), list(command.all_speeds)
-        if self._shift:
-            # The shift makes up what the trolley lacks, and the trolley takes it back.
-            drives.append(self._shift)
-            speeds.append(speeds[0] - self.trolley.speed)
-            speeds[0] += self._shift.position / _CENTRING_S * bool(speeds[0])
-        for drive, speed in zip(drives, speeds, strict=True):
-            drive.request(speed)
+        for name, drive in self.drives.items():
+            drive.request(command.for_axis(name))
         wind_mps = self.wind.velocity_mps(self.time_s)
         touches: list[Touch] = []
         for _ in range(steps):
@@ -101,7 +86,7 @@ class Plant:
             bullet.stepSimulation(self._bodies.client)
             if contacts := self._bodies.contacts():
                 touches += self._new_touches(contacts, wind_mps)
-            for drive in drives:
+            for drive in self.drives.values():
                 drive.step()
             self._steps += 1
             self._read_state()
@@ -138,7 +123,7 @@ class Plant:
             length_m,
             self._centre_m,
             self._turn,
-            self.side_shift_m,
+            self._shift.position,
         )
         wind_x_n, wind_y_n, wind_nm = self._wind_load(wind_mps)
         if self.time_s < self._kick_until_s:
@@ -177,7 +162,7 @@ class Plant:
         """The amplitude that would be left if the drives stopped now and the wind stayed."""
         squared_s2 = self.hoist.position / GRAVITY_MPS2
         push_n = self._wind_load(wind_mps)
-        hanging_from_m = (self.trolley.position + self.side_shift_m, self.gantry.position)
+        hanging_from_m = (self.trolley.position + self._shift.position, self.gantry.position)
         off_rest_m = (
             self._centre_m[i] - hanging_from_m[i] - push_n[i] / self._mass_kg * squared_s2
             for i in range(2)
@@ -206,7 +191,10 @@ class Plant:
             wind_mps=wind_mps,
             touches=tuple(touches),
             drives_mps=max(
-                *(abs(drive.speed) for drive in (self.trolley, self.gantry, self.hoist)),
+                *(
+                    abs(drive.speed)
+                    for drive in (self.trolley, self.gantry, self.hoist, self._shift)
+                ),
                 abs(self.skew.speed) * self._yard.size.half_extent_m[1],
             ),
         )

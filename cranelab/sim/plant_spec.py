@@ -1,8 +1,9 @@
 """The simulated crane's true values."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from cranelab.core.crane import Axes, AxisSpec
+from cranelab.core.axes import Axes
 from cranelab.core.drag import DragModel
 from cranelab.core.units import Vec2
 from cranelab.sim.drive import DriveNonidealities
@@ -19,6 +20,5 @@ class PlantSpec:
     sway_damping_ratio: float
     drag_model: DragModel
     step_s: float
-    nonidealities: tuple[DriveNonidealities, ...] = (DriveNonidealities(),) * 4  # of each axis
-    side_shift: AxisSpec | None = None
+    nonidealities: Mapping[str, DriveNonidealities] = field(default_factory=dict)  # by axis
     target_centre_m: Vec2 = (0.0, 0.0)  # of its mass, from its middle

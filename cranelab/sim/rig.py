@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cranelab.core.seeds import stream
-from cranelab.core.signals import Command, Telemetry
+from cranelab.core.signals import Command, Telemetry, summed
 from cranelab.sim.plant import Plant
 from cranelab.sim.truth import Air, Truth, between_ticks
 from cranelab.sim.walks import Walk
@@ -77,18 +77,7 @@ class SimRig:
         lock = plant.twistlocks.state
         return Telemetry(
             measured_s=self.now_s,
-            position=(
-                plant.trolley.encoder + plant.side_shift_m,
-                plant.gantry.encoder,
-                plant.skew.encoder,
-            ),
-            speed=(
-                plant.trolley.speed + plant.side_shift_mps,
-                plant.gantry.speed,
-                plant.skew.speed,
-            ),
-            rope_length_m=plant.hoist.encoder,
-            payout_mps=plant.hoist.speed,
+            **summed([(name, it.encoder, it.speed) for name, it in plant.drives.items()]),
             rope_load_n=plant.ropes.load_n + LOAD_CELL_NOISE_N * load_noise,
             tilt_rad=(
                 roll_rad + INCLINOMETER_NOISE_RAD * roll_noise,

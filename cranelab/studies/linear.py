@@ -17,7 +17,7 @@ from cranelab.scenarios.nominal_crane import crane_spec
 
 
 class Model(NamedTuple):
-    """The matrices of all three axes, and the names of their signals."""
+    """The matrices of x, y and, given its drive, skew, and the names of their signals."""
 
     a: Floats
     b: Floats
@@ -40,10 +40,17 @@ def axes(scenario: Scenario, rope_m: float | None = None) -> list[AxisModel]:
     return axis_models(crane_spec(scenario), rope_m, scenario.crane.sway_damping_ratio)
 
 
+def driven(scenario: Scenario, models: list[AxisModel]) -> dict[str, AxisModel]:
+    """Those of the three `models` for which the crane has a drive, by name."""
+    drives = crane_spec(scenario).axes.horizontal
+    named = zip(HORIZONTAL_AXES, models, drives, strict=True)
+    return {name: model for name, model, drive in named if drive.max_speed}
+
+
 def matrices(scenario: Scenario, rope_m: float | None = None, *, delay: bool = True) -> Model:
     """The block-diagonal system. With `delay`, each delayed drive has two Padé states."""
     blocks, states, inputs, outputs = [], [], [], []
-    for name, axis in zip(HORIZONTAL_AXES, axes(scenario, rope_m), strict=True):
+    for name, axis in driven(scenario, axes(scenario, rope_m)).items():
         unit = "rad" if name == "skew" else "m"
         swing = [f"error_{name}_{unit}", f"rate_{name}_{unit}ps", f"sway_{name}_{unit}"]
         speed = f"speed_{name}_{unit}ps"
@@ -74,7 +81,7 @@ def save_mat(scenario: Scenario, path: str | Path, rope_m: float | None = None) 
     variables = {
         **dict(zip("ABCD", model[:4], strict=True)),
         **{key: np.array(value, dtype=object) for key, value in names.items()},
-        "InputDelay": [axis.delay_s for axis in axes(scenario, rope_m)],
+        "InputDelay": [axis.delay_s for axis in driven(scenario, axes(scenario, rope_m)).values()],
         "rope_length_m": float(rope_m or landing_rope_m(scenario)),
         "controller_period_s": TICK_S,
         "cranelab_format": 1,

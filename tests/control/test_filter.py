@@ -142,7 +142,7 @@ def test_a_load_is_hoisted_at_the_laden_speed():
 
 def speeds(scale):
     return st.tuples(
-        *[st.floats(-scale * axis.max_speed, scale * axis.max_speed) for axis in SPEC.axes]
+        *[st.floats(-scale * axis.max_speed, scale * axis.max_speed) for axis in SPEC.axes.main]
     )
 
 
@@ -220,7 +220,7 @@ def test_its_invariants_hold_for_any_source_state_and_request(
     # The drives' limits. `observe` leaves x, y and skew to the drives themselves.
     lasts, filtered = (*now.applied, now.applied_payout_mps), 0 if enforces or by_hand else 3
     for axis, speed, last, at in list(
-        zip(SPEC.axes, sent.all_speeds, lasts, drives.positions, strict=True)
+        zip(SPEC.axes.main, sent.all_speeds, lasts, drives.positions, strict=True)
     )[filtered:]:
         room = axis.travel[1] - at if speed > 0 else at - axis.travel[0]
         same_way = abs(last) if speed * last > 0 else 0.0
@@ -234,7 +234,7 @@ def test_its_invariants_hold_for_any_source_state_and_request(
     is_seen_over_target = not by_hand and now.reach_m < 0.3 and now.sight.silent_s < 9
     stops_m = [
         speed * abs(speed) / (2 * axis.max_accel)
-        for speed, axis in zip(sent.all_speeds, SPEC.axes, strict=True)
+        for speed, axis in zip(sent.all_speeds, SPEC.axes.main, strict=True)
     ]
     x_m, y_m, _ = drives.position
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cranelab.control.autopilot import build_autopilot
 from cranelab.control.safety.interlock import ControlAuthority, Interlock
-from cranelab.core.crane import AXIS_NAMES
+from cranelab.core.axes import MAIN_AXES
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Alarm, Lock, Phase, RigState
 from cranelab.runtime import Simulation
@@ -160,7 +160,7 @@ def test_the_move_can_end_early(stop_at, landed, lock):
 
 
 def test_shadow_mode_follows_a_driver_through_the_whole_move():
-    shadow = ControlAuthority(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
+    shadow = ControlAuthority(armed=False, manual=frozenset((*MAIN_AXES, "locks")))
     result, answers = run(authority=shadow, state=lambda now_s: RigState(), driver=True)
     phases = list(dict.fromkeys(status.phase for _, _, status, _ in answers))
     assert (phases[:2], phases[-3:]) == (["search", "align"], ["lock", "lift", "done"])
@@ -195,7 +195,7 @@ def test_under_a_rigs_authority_it_gives_the_commands_of_the_simulation(task):
 
 
 def test_shadow_mode_follows_a_driver_through_a_cycle():
-    shadow = ControlAuthority(armed=False, manual=frozenset((*AXIS_NAMES, "locks")))
+    shadow = ControlAuthority(armed=False, manual=frozenset((*MAIN_AXES, "locks")))
     keys = ("task=cycle", "timeout_s=150")
     _, answers = run(
         *keys, authority=shadow, state=lambda now_s: RigState(), driver=True, surveyed=True

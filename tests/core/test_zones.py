@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.core.crane import Axes
+from cranelab.core.axes import Axes
 from cranelab.core.zones import Zone, around_load_m, axis_speeds, from_load_m
 from cranelab.scenarios import Scenario
 from cranelab.scenarios.nominal_guard import unwatched_spec
@@ -29,7 +29,7 @@ def test_the_separation_is_iso_13855s_worked_by_hand(speed_mps, separation_m):
 @pytest.mark.parametrize("limit_mps", [0.25, 0.5])
 def test_a_simulated_drive_is_at_rest_before_a_walker_has_used_up_the_separation(axis, limit_mps):
     speeds = axis_speeds(SPEC.axes, limit_mps)
-    drive, dt_s = Drive(list(SPEC.axes)[axis], 4.0, 0.004), 0.004
+    drive, dt_s = Drive(SPEC.axes.main[axis], 4.0, 0.004), 0.004
     drive.request(speeds[axis])
     for _ in range(1000):
         drive.step()
@@ -55,7 +55,7 @@ def test_the_drawn_zone_is_the_one_that_is_measured(x_m, y_m, heading_rad, reach
 
 
 def test_travel_on_two_axes_is_along_the_diagonal():
-    axes = replace(SPEC.axes, gantry=SPEC.axes.trolley)
+    axes = SPEC.axes.replaced(gantry=SPEC.axes.trolley)
     still, along, both = (
         GUARD.separation_m(axes, (x, y, 0, 0.9)) for x, y in ((0, 0), (0.3, 0), (0.3, 0.3))
     )

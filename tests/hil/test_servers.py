@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from cranelab.core.crane import Axes, AxisSpec
+from cranelab.core.axes import Axes, AxisSpec
 from cranelab.core.errors import MachineError
 from cranelab.hil.protocols.link import EMULATOR_URI
 from cranelab.hil.protocols.registry import PROTOCOLS

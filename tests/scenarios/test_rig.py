@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cranelab.core.crane import AXIS_NAMES
+from cranelab.core.axes import MAIN_AXES
 from cranelab.core.errors import InputError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
@@ -188,7 +188,7 @@ def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(
     )
     assert fixes(path) == ""
     assert nominal.crane.trolley_height_m == pytest.approx(simulated.crane.trolley_height_m)
-    assert [axis.max_speed for axis in nominal.crane.axes][::3] == [0.25, 0.25]
+    assert [axis.max_speed for axis in nominal.crane.axes.main][::3] == [0.25, 0.25]
     assert nominal.mounts.keys() == simulated.mounts.keys()
     for name, mount in nominal.mounts.items():
         assert mount.position_m == pytest.approx(simulated.mounts[name].position_m)
@@ -318,7 +318,7 @@ def danger_m(path, scenario=GUARDED):
 
 def test_a_drives_delay_and_its_links_timeout_enlarge_the_zone_by_a_walk_and_the_travel(write):
     def delayed(delay_ms, timeout_ms):
-        delays = {f"axes.{name}.delay_ms": delay_ms for name in AXIS_NAMES}
+        delays = {f"axes.{name}.delay_ms": delay_ms for name in MAIN_AXES}
         return danger_m(write(delays | {"links.crane.timeout_ms": timeout_ms}, scenario=GUARDED))
 
     # A walker at 1.6 m/s, and the trolley's 0.25 m/s with the gantry's two thirds of that.

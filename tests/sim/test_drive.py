@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.sim.drive import Drive, DriveNonidealities
 
 DT_S = 0.004

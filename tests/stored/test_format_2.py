@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from enum import Enum
 from itertools import count
 from types import UnionType
@@ -36,7 +37,7 @@ def filled(kind, numbers, choice):
         return filled(parts[0], numbers, choice)
     if origin is tuple:
         return tuple(filled(part, numbers, choice) for part in parts if part is not ...)
-    if origin is dict:
+    if origin in (dict, Mapping):
         return {"name": filled(parts[1], numbers, choice)}
     if dataclasses.is_dataclass(kind):
         hints = get_type_hints(kind)

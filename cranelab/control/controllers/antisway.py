@@ -10,7 +10,8 @@ from simple_pid import PID
 
 from cranelab.control.controllers.gain_schedule import GainSchedule
 from cranelab.control.params import DEFAULT_PARAMS, AntiswayParams
-from cranelab.core.crane import AxisSpec, CraneSpec
+from cranelab.core.axes import AxisSpec
+from cranelab.core.crane import CraneSpec
 from cranelab.core.crane_model import swing_derivatives
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp
@@ -68,6 +69,8 @@ class _Axis:
 
     def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
         spec, tuning, params, schedule = self._spec, self._tuning, self._params, self._schedule
+        if not spec.max_speed:  # the crane lacks this drive
+            return 0.0
         if (
             schedule is None
             or abs(omega_radps / schedule.omega_radps - 1) > params.reschedule_share

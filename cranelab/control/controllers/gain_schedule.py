@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cranelab.control.params import DEFAULT_PARAMS, GainScheduleParams
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.core.crane_model import AxisModel
 from cranelab.core.units import Floats, Vec3
 

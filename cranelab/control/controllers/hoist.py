@@ -3,7 +3,7 @@
 from ruckig import InputParameter, OutputParameter, Ruckig, RuckigError
 
 from cranelab.control.params import DEFAULT_PARAMS, HoistParams
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 from cranelab.core.units import clamp
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from simple_pid import PID
 
-from cranelab.core.crane import AxisSpec, CraneSpec
+from cranelab.core.axes import AxisSpec
+from cranelab.core.crane import CraneSpec
 from cranelab.core.signals import Estimate, Speeds
 from cranelab.core.units import Vec3, clamp
 

@@ -69,7 +69,8 @@ class Steering:
             self.failure = Reason.of(Code.CONTROLLER_RAISED, detail=_described(error))
             return Speeds()
         if all(map(math.isfinite, speeds)):
-            return speeds
+            # A controller need not know that the crane has no skew drive.
+            return speeds if crane.axes.skew.max_speed else speeds._replace(skew_radps=0.0)
         self.failure = Reason.of(Code.CONTROLLER_NOT_FINITE, speeds=str(speeds[:]))
         return Speeds()
 

@@ -124,10 +124,8 @@ class Estimator:
         return feet_m - self._leg.landing.top_m + self._offset_m
 
     def _skew_excess_rad(self, equilibrium_rad: float) -> float:
-        (low_rad, high_rad), end_rad = (
-            self._crane.axes.skew.travel,
-            self._params.approach.skew_end_rad,
-        )
+        low_rad, high_rad = self._crane.axes.skew.travel
+        end_rad = min(self._params.approach.skew_end_rad, (high_rad - low_rad) / 2)
         return equilibrium_rad - min(max(equilibrium_rad, low_rad + end_rad), high_rad - end_rad)
 
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection
 
 from cranelab.control.params import SafetyParams
-from cranelab.core.crane import AXIS_NAMES, CraneSpec
+from cranelab.core.axes import DOF_OF, SKEW
+from cranelab.core.crane import CraneSpec
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Command, Telemetry
 from cranelab.core.units import TICK_S
@@ -14,20 +15,25 @@ class StallMonitor:
     def __init__(self, crane: CraneSpec, manual: Collection[str], params: SafetyParams) -> None:
         """The `manual` axes are a driver's, and are not expected to follow."""
         arm_m = math.hypot(*crane.cameras[0].position_m[:2])
-        self._min_speeds = [
-            math.inf if name in manual else params.stall_mps / (arm_m if name == "skew" else 1.0)
-            for name in AXIS_NAMES
+        self._axes = [
+            (
+                name,
+                params.stall_mps / (arm_m if DOF_OF[name] == SKEW else 1.0),
+                params.stall_s + axis.behind_s,
+            )
+            for name, axis in crane.axes.items()
+            if name not in manual
         ]
-        self._after_s = [params.stall_s + axis.behind_s for axis in crane.axes]
-        self._stalled_s = [0.0] * len(AXIS_NAMES)
+        self._stalled_s = dict.fromkeys(crane.axes, 0.0)
 
     def step(self, telemetry: Telemetry, sent: Command) -> Reason | None:
-        stall = None
-        for index, (asked, speed) in enumerate(zip(sent.all_speeds, telemetry.speeds, strict=True)):
-            if not asked or abs(speed) > self._min_speeds[index] / 4:
-                self._stalled_s[index] = 0.0
-            elif abs(asked) >= self._min_speeds[index]:
-                self._stalled_s[index] += TICK_S
-            if (stalled_s := self._stalled_s[index]) > self._after_s[index]:
-                stall = Reason.of(Code.AXIS_STALLED, axis=AXIS_NAMES[index], stalled_s=stalled_s)
+        stall, stalled_s = None, self._stalled_s
+        for name, min_speed, after_s in self._axes:
+            asked = sent.for_axis(name)
+            if not asked or abs(telemetry.of_axis(name).speed) > min_speed / 4:
+                stalled_s[name] = 0.0
+            elif abs(asked) >= min_speed:
+                stalled_s[name] += TICK_S
+            if stalled_s[name] > after_s:
+                stall = Reason.of(Code.AXIS_STALLED, axis=name, stalled_s=stalled_s[name])
         return stall

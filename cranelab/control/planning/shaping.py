@@ -6,7 +6,7 @@ from typing import Literal
 from ruckig import InputParameter, Ruckig, Trajectory
 
 from cranelab.control.params import DEFAULT_PARAMS, ShapingParams
-from cranelab.core.crane import Axes
+from cranelab.core.axes import Axes
 from cranelab.core.signals import Speeds
 from cranelab.core.units import Vec2, Vec3
 
@@ -27,7 +27,7 @@ class ShapedMove:
         shaper: Shaper,
         params: ShapingParams = DEFAULT_PARAMS.shaping,
     ) -> None:
-        asked, drives = InputParameter(2), (axes.trolley, axes.gantry)
+        asked, drives = InputParameter(2), axes.horizontal[:2]
         asked.target_position = list(by_m)
         asked.max_velocity = [params.speed_share * drive.max_speed for drive in drives]
         asked.max_acceleration = [params.accel_share * drive.max_accel for drive in drives]

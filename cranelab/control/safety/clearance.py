@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from cranelab.control.state import State
-from cranelab.core.crane import TWISTLOCK_REACH_M, AxisSpec
+from cranelab.core.axes import AxisSpec
+from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Lock
 from cranelab.core.units import TICK_S, Vec2
 
@@ -40,7 +41,7 @@ def sideways_room_m(
     A stack is in the way if it reaches within `under_m` of the underside, as low as that may get.
     """
     rooms_m, lowest_m = [math.inf, math.inf], load.underside_m - now.braking_m - under_m
-    axes, moving = now.crane.axes.horizontal, now.telemetry.speed
+    axes, moving = now.crane.axes.main, now.telemetry.speed
     for stack in now.site.stacks:
         if stack.top_m <= lowest_m or (past_target and stack.place == now.landing.slot_m):
             continue

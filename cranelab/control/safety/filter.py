@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from cranelab.control.allocation import allocate
 from cranelab.control.params import AutopilotParams
 from cranelab.control.safety import rules
 from cranelab.control.safety.guard import Guard
 from cranelab.control.safety.interlock import ControlAuthority, Interlock
 from cranelab.control.safety.limits import SafetyLimits
-from cranelab.control.safety.rules import HOIST, Cap, Guidance, Rule
+from cranelab.control.safety.rules import Cap, Guidance, Rule
 from cranelab.control.state import State
+from cranelab.core.axes import HOIST
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.nominal import NominalConfig
 from cranelab.core.reasons import Code, Reason
@@ -112,14 +114,16 @@ class SafetyFilter:
             *rules.contact_caps(request, now, params),
             *rules.clearance_caps(request, now, self._guidance, params),
             *guarded,
-            *rules.drive_caps(asked, now, self._crane),
         ]
         if by_hand:
-            caps += (Cap(Rule.DRIVE_LIMITS, axis, params.safety.jog_mps) for axis in range(4))
-        speeds, binding = _capped(asked, caps)
+            caps += (Cap(Rule.DRIVE_LIMITS, dof, params.safety.jog_mps) for dof in range(4))
+        speeds, binding = _capped(asked, (*caps, *rules.drive_caps(asked, now, self._crane)))
         if not (self._authority.enforces or by_hand):
-            speeds[:HOIST] = _capped(asked, guarded)[0][:HOIST]
-        return self._filtered(request, speeds, request.lock, refused, binding)
+            speeds[:HOIST], caps = _capped(asked, guarded)[0][:HOIST], guarded
+        axes = self._crane.axes
+        if setpoints := allocate(speeds, now.telemetry, axes, params.allocation):
+            setpoints = rules.bounded(setpoints, caps, now.telemetry, self.last, axes)
+        return self._filtered(request, speeds, request.lock, refused, binding, setpoints)
 
     def _filtered(
         self,
@@ -128,6 +132,7 @@ class SafetyFilter:
         lock: LockRequest = LockRequest.KEEP,
         refused: Rule | None = None,
         binding: Sequence[Cap] = (),
+        setpoints: dict[str, float] | None = None,
     ) -> Filtered:
         guard, (x_mps, y_mps, skew_radps, payout_mps) = self.guard_status, speeds
         self.last = Command(
@@ -136,6 +141,7 @@ class SafetyFilter:
             y_mps=y_mps,
             skew_radps=skew_radps,
             payout_mps=payout_mps,
+            axes=setpoints or {},
             lock=lock,
             alarm=_ALARMS.get(guard.state, Alarm.OFF) if guard else Alarm.OFF,
             power=request.power and self._interlock.power and not self._has_ended,

@@ -7,6 +7,7 @@ from cranelab.control.params import SafetyParams
 from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.safety.people import PersonTrack, PersonTracker
 from cranelab.control.safety.slowdown import ShapedLimit
+from cranelab.core.axes import MAIN_AXES
 from cranelab.core.crane import CraneSpec
 from cranelab.core.crane_model import frequencies_radps
 from cranelab.core.job import Landing
@@ -34,7 +35,9 @@ class Guard:
         axes = crane.axes
         self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
         self._least_danger_m, self._warning_m = spec.danger_m(axes), spec.warning_m(axes)
-        self._limits = [ShapedLimit(axis, mps) for axis, mps in zip(axes, self._full, strict=True)]
+        self._limits = [
+            ShapedLimit(axis, mps) for axis, mps in zip(axes.main, self._full, strict=True)
+        ]
         self._people = PersonTracker(spec.reaction_s)
         self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
         self._load: Vec3 = (*landing.slot_m, 0.0)
@@ -59,7 +62,11 @@ class Guard:
             self._people.forget_unseen_since(now_s - self._params.vanished_after_s)
         if telemetry is not None:
             self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
-            x, y, skew, hoist = map(abs, telemetry.speeds)
+            # An auxiliary axis may be hiding speed that the main one must yet shed.
+            x, y, skew, hoist = (
+                max(abs(speed), abs(telemetry.of_axis(name).speed))
+                for name, speed in zip(MAIN_AXES, telemetry.speeds, strict=True)
+            )
             needed_m = self._spec.separation_m(self._crane.axes, (x, y, skew, hoist))
             self._danger_m = max(needed_m, self._least_danger_m)
         for view in observations:

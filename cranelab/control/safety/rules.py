@@ -1,7 +1,7 @@
 """The safety filter's rules. Each gives the speeds that it lets through, judged from the state."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from typing import NamedTuple
 from cranelab.control.params import AutopilotParams
 from cranelab.control.safety.clearance import Envelope, max_lowering_mps, sideways_room_m
 from cranelab.control.state import State
-from cranelab.core.crane import AXIS_NAMES, AxisSpec, CraneSpec
+from cranelab.core.axes import DOF_OF, HOIST, MAIN_AXES, SKEW, Axes, AxisSpec, X, Y
+from cranelab.core.crane import CraneSpec
 from cranelab.core.reasons import Code, Reason
-from cranelab.core.signals import Lock, LockRequest, MotionRequest
-from cranelab.core.units import TICK_S
+from cranelab.core.signals import Command, Lock, LockRequest, MotionRequest, Telemetry
+from cranelab.core.units import TICK_S, clamp
 
-X, Y, SKEW, HOIST = range(4)
 SIDEWAYS = (X, Y, SKEW)
 _AT_THE_END_SHARE = 0.01  # of the axis's speed
 
@@ -34,6 +34,7 @@ class Rule(StrEnum):
     TRAVEL_BLIND = "travel while blind"
     TRAVEL_LANDED = "travel while landed"
     CLEARANCE = "clearance over the stacks"
+    NO_DRIVE = "move an axis that the crane lacks"
     DRIVE_LIMITS = "speed, acceleration or travel limit"
 
 
@@ -48,7 +49,7 @@ class Guidance(Enum):
 
 
 class Cap(NamedTuple):
-    """The most speed that a rule allows an axis, in the direction that is asked for."""
+    """The most speed that a rule allows a degree of freedom, in the direction that is asked for."""
 
     rule: Rule
     axis: int
@@ -99,7 +100,7 @@ def clearance_caps(
         )
         for axis, room_m in enumerate(rooms_m):
             if math.isfinite(room_m):
-                speed = axes.horizontal[axis].stopping_speed(room_m)
+                speed = axes.main[axis].stopping_speed(room_m)
                 yield _clearance(axis, speed, room_m, margin_m, request.speeds[axis])
         if request.speeds[SKEW] and not is_steered:
             highest_m = now.site.highest_m(load.centre_m, load.grown(beside_m))
@@ -122,10 +123,29 @@ def drive_caps(speeds: Sequence[float], now: State, bare: CraneSpec) -> Iterator
     drives, hoist = now.telemetry, bare.axes.hoist
     if speeds[HOIST] and not drives.all_locks(Lock.OPEN):
         hoist = replace(hoist, max_speed=bare.laden_hoist_speed_mps)
-    lasts = (*now.applied, now.applied_payout_mps)
+    lasts, positions = (*now.applied, now.applied_payout_mps), drives.positions
     for index, axis in enumerate((*bare.axes.horizontal, hoist)):
         if speed := speeds[index]:
-            yield _drive_cap(index, axis, speed, lasts[index], drives.positions[index])
+            yield _drive_cap(index, axis, speed, lasts[index], positions[index])
+
+
+def bounded(
+    setpoints: Mapping[str, float],
+    caps: Sequence[Cap],
+    telemetry: Telemetry,
+    last: Command,
+    axes: Axes,
+) -> dict[str, float]:
+    """Each allocated axis within its own drive's limits, and each and their sum within `caps`."""
+    passed, sums = {}, [0.0] * len(MAIN_AXES)
+    for name, speed in setpoints.items():
+        dof, position = DOF_OF[name], telemetry.axes[name].position
+        own = _drive_cap(dof, axes[name], speed, last.for_axis(name), position)
+        most = min((cap.speed for cap in caps if cap.axis == dof), default=math.inf)
+        speed = clamp(speed, min(own.speed, most))
+        passed[name] = min(max(speed, -most - sums[dof]), most - sums[dof])
+        sums[dof] += passed[name]
+    return passed
 
 
 def is_in_corridor(now: State, params: AutopilotParams) -> bool:
@@ -146,15 +166,17 @@ def _sway_m(now: State, params: AutopilotParams) -> float:
 def _clearance(axis: int, speed: float, room_m: float, margin_m: float, asked: float) -> Cap:
     if abs(asked) <= speed:
         return Cap(Rule.CLEARANCE, axis, speed)
-    why = Reason.of(Code.CLEARANCE, axis=AXIS_NAMES[axis], room_m=room_m, margin_m=margin_m)
+    why = Reason.of(Code.CLEARANCE, axis=MAIN_AXES[axis], room_m=room_m, margin_m=margin_m)
     return Cap(Rule.CLEARANCE, axis, speed, why)
 
 
 def _drive_cap(index: int, axis: AxisSpec, speed: float, last: float, position: float) -> Cap:
+    if not axis.max_speed:
+        return Cap(Rule.NO_DRIVE, index)
     room = axis.travel[1] - position if speed > 0 else position - axis.travel[0]
     # Slowing down is never held back; only gaining speed is ramped.
     reachable = max(math.copysign(1, speed) * last, 0.0) + axis.max_accel * TICK_S
     stopping = axis.stopping_speed(room)
     is_at_the_end = stopping < min(abs(speed), _AT_THE_END_SHARE * axis.max_speed)
-    why = Reason.of(Code.END_OF_TRAVEL, axis=AXIS_NAMES[index]) if is_at_the_end else None
+    why = Reason.of(Code.END_OF_TRAVEL, axis=MAIN_AXES[index]) if is_at_the_end else None
     return Cap(Rule.DRIVE_LIMITS, index, min(axis.max_speed, stopping, reachable), why)

@@ -2,7 +2,7 @@
 
 import math
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 
 _ACCEL_SHARE = 0.8
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.state import State
-from cranelab.core.crane import AXIS_NAMES, AxisName
+from cranelab.core.axes import MAIN_AXES, MainAxisName
 from cranelab.core.job import Leg
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import MotionRequest, Phase, Speeds
@@ -23,7 +23,7 @@ class AxisTest:
 
     by_hand, is_at_place, is_interruptible = True, False, False
 
-    def __init__(self, axis: AxisName, leg: Leg) -> None:
+    def __init__(self, axis: MainAxisName, leg: Leg) -> None:
         # Until the axes are proved, their readings do not place the crane on the stack map.
         self.leg = leg._replace(site=replace(leg.site, stacks=()))
         self.phase: Phase = Phase.ALIGN
@@ -40,7 +40,7 @@ class AxisTest:
         if math.isinf(self._began_s):
             self._began_s, self._speed = now.now_s, self._step_speed(now)
         speed = self._speed if now.now_s - self._began_s < STEP_S else 0.0
-        *speeds, payout_mps = (speed if name == self._axis else 0.0 for name in AXIS_NAMES)
+        *speeds, payout_mps = (speed if name == self._axis else 0.0 for name in MAIN_AXES)
         return MotionRequest(Speeds(*speeds), payout_mps)
 
     def suspend(self) -> None:
@@ -53,6 +53,6 @@ class AxisTest:
     def _step_speed(self, now: State) -> float:
         if self._axis == "hoist":
             return -STEP_MPS
-        middle = sum(getattr(now.crane.axes, self._axis).travel) / 2
-        toward = middle - now.telemetry.positions[AXIS_NAMES.index(self._axis)]
+        middle = sum(now.crane.axes[self._axis].travel) / 2
+        toward = middle - now.telemetry.of_axis(self._axis).position
         return math.copysign(STEP_RADPS if self._axis == "skew" else STEP_MPS, toward)

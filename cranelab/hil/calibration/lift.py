@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cranelab.core.crane import AXIS_NAMES, AxisName, CraneSpec
+from cranelab.core.axes import MAIN_AXES, MainAxisName
+from cranelab.core.crane import CraneSpec
 from cranelab.core.errors import InputError
 from cranelab.core.job import Landing
 from cranelab.hil.calibration.motion import Motion
@@ -18,7 +19,7 @@ MAX_PIN_SPREAD_M = 0.05  # of rise between the first pin's release and the last'
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lift:
     motion: Motion  # from the release on, with its heights and rope lengths put right
-    errors: dict[AxisName, float]  # what each axis read, less what it should have; m or rad
+    errors: dict[MainAxisName, float]  # what each axis read, less what it should have; m or rad
 
 
 def find_lift(motion: Motion, spec: CraneSpec, landing: Landing) -> Lift:
@@ -47,7 +48,7 @@ def find_lift(motion: Motion, spec: CraneSpec, landing: Landing) -> Lift:
         motion=replace(
             motion, height_m=motion.height_m - release_m, rope_m=motion.rope_m + release_m
         ),
-        errors=dict(zip(AXIS_NAMES, errors, strict=True)),
+        errors=dict(zip(MAIN_AXES, errors, strict=True)),
     )
 
 
@@ -68,7 +69,7 @@ def _release_height_m(motion: Motion) -> float:
 def _check_is_straight(motion: Motion, spec: CraneSpec, landing: Landing) -> None:
     arms_m = (1.0, 1.0, landing.container.half_extent_m[1])
     moves = np.ptp(motion.drives, axis=0)
-    for name, axis, arm_m, moved in zip(AXIS_NAMES, spec.axes, arms_m, moves, strict=False):
+    for name, axis, arm_m, moved in zip(MAIN_AXES, spec.axes.main, arms_m, moves, strict=False):
         if moved > max(MAX_DRIFT_M / arm_m, 1.5 * axis.encoder_step):
             cause = f"the {name} moves the twistlocks {1000 * moved * arm_m:.0f} mm"
             raise InputError(f"{cause} after the pins release; move only the hoist")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from cranelab.core.crane import AxisSpec
+from cranelab.core.axes import AxisSpec
 
 Data = dict[str, Any]  # a part of a rig file, before it is validated
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from cranelab.core.axes import DOF_OF, MAIN_AXES
 from cranelab.core.job import Landing
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, Telemetry
 from cranelab.hil.protocols.link import next_beat
@@ -54,7 +55,7 @@ class Plc:
         self._interlock = TwistlockInterlock(spreader_weight_n, partial(on_event, "spreader"))
         self.drives = {
             name: EmulatedDrive(name, config, self.memory, beat, watchdog, partial(on_event, name))
-            for name, config in wiring.axes
+            for name, config in wiring.axes.by_name.items()
         }
         for drive in self.drives.values():
             self._set(drive.settings)
@@ -74,10 +75,12 @@ class Plc:
         """What the commander's tags now ask of the crane."""
         now_s, desk, wiring, values = self._clock(), self.desk, self._wiring, self.memory.values
         enabled, alarm = desk.is_enabled(now_s), wiring.outputs.alarm
-        speeds = [
-            drive.step(now_s, speed, emergency=desk.emergency_stop, enabled=enabled)
-            for drive, speed in zip(self.drives.values(), telemetry.speeds, strict=True)
-        ]
+        speeds = [0.0] * len(MAIN_AXES)  # a drive's tags stand for its whole degree of freedom
+        for name, drive in self.drives.items():
+            dof = DOF_OF[name]
+            speeds[dof] = drive.step(
+                now_s, telemetry.speeds[dof], emergency=desk.emergency_stop, enabled=enabled
+            )
         lock = self._lock_request(now_s, telemetry)
         return Command(
             until_s=math.inf,
@@ -109,10 +112,14 @@ class Plc:
         if desk.frozen:
             return
         self._beat = next_beat(self._beat)
-        axes = zip(self.drives.values(), telemetry.positions, telemetry.speeds, strict=True)
+        motion = list(zip(telemetry.positions, telemetry.speeds, strict=True))
         self._set(
             [
-                *(pair for drive, at, speed in axes for pair in drive.outputs(at, speed)),
+                *(
+                    pair
+                    for name, drive in self.drives.items()
+                    for pair in drive.outputs(*motion[DOF_OF[name]])
+                ),
                 *zip(spreader.landed, telemetry.landed_pins, strict=True),
                 *zip(spreader.locked, (it is Lock.LOCKED for it in telemetry.locks), strict=True),
                 *zip(spreader.open, (it is Lock.OPEN for it in telemetry.locks), strict=True),

@@ -74,10 +74,10 @@ def _fits(take: Take, lift: Lift, holes: dict[str, Sightings]) -> list[MountingF
 def _zeros(take: Take, lift: Lift) -> Changes:
     changes: Changes = {}
     for name, error in lift.errors.items():
-        axis = take.mission.rig.by_axis[name]
+        axis = take.mission.rig.by_axis.get(name)
         # A job that is wherever the crane stands says nothing of where that is.
         unplaced = take.mission.job_from == "here" and name in ("trolley", "gantry")
-        if axis.zero is not None and axis.sign is not None and not unplaced:
+        if axis and axis.zero is not None and axis.sign is not None and not unplaced:
             # position = sign × (raw × scale − zero)
             zero = axis.zero + axis.sign * error / axis.TO_SI
             changes["axes", name, f"zero_{axis.UNIT}"] = round(zero, 4) + 0.0

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
+from cranelab.control.allocation import allocate
+from cranelab.control.params import DEFAULT_PARAMS
 from cranelab.core.signals import Command, Observation, RigState, Status, Telemetry, Tick
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.links import protocol_of
@@ -108,10 +110,13 @@ class ServedCrane:
     ) -> tuple[Command, Status]:
         """What stands in the registers, and the phase that the crane's motion shows."""
         assert telemetry is not None
-        command = self.plc.command(telemetry)
+        command, axes = self.plc.command(telemetry), self._plant.spec.axes
+        # An auxiliary axis has no tags, so the PLC drives it along with the main one.
+        if setpoints := allocate(command.all_speeds, telemetry, axes, DEFAULT_PARAMS.allocation):
+            command = replace(command, axes=setpoints)
         for name, drive in self.plc.drives.items():
             if drive.freewheeling is not None or name in self._freewheeling:
-                getattr(self._plant, name).force(drive.freewheeling)
+                self._plant.drives[name].force(drive.freewheeling)
         self._freewheeling = {
             name for name, drive in self.plc.drives.items() if drive.freewheeling is not None
         }

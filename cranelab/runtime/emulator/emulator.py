@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, ExitStack
 
-from cranelab.core.crane import AXIS_NAMES
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.units import TICK_S, Pixels
 from cranelab.hil.servers.plc import Desk
@@ -110,16 +109,15 @@ class Emulator(ServedCrane):
                 desk.frozen = True
             case ["nan"]:
                 desk.not_a_number = True
-            case ["trip", axis] if axis in AXIS_NAMES:
+            case ["trip", axis] if axis in self.plc.drives:
                 self.plc.drives[axis].faulted = True
-            case ["stall", axis] if axis in AXIS_NAMES:
-                getattr(self._plant, axis).force(0.0)
+            case ["stall", axis] if axis in self._plant.drives:
+                self._plant.drives[axis].force(0.0)
             case ["mend"]:
                 self.plc.desk = Desk(enable=desk.enable)
-                for emulated, drive in zip(
-                    self.plc.drives.values(), self._plant.drives, strict=True
-                ):
+                for emulated in self.plc.drives.values():
                     emulated.reset()
+                for drive in self._plant.drives.values():
                     drive.force(None)
             case _:
                 raise InputError(f"{words[:40]}: a drill is {DRILLS}")

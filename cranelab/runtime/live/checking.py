@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 
-from cranelab.core.crane import AxisName
+from cranelab.core.axes import MainAxisName
 from cranelab.core.errors import InputError, MachineError
 from cranelab.core.signals import Phase, Tick
 from cranelab.hil.findings import Finding
@@ -50,7 +50,7 @@ def check(
 
 def first_motion(
     rig: str | Path,
-    axis: AxisName,
+    axis: MainAxisName,
     scenario: str | Path = "pick",
     overrides: Sequence[str] = (),
     *,
@@ -60,7 +60,9 @@ def first_motion(
 ) -> tuple[list[Finding], Path]:
     """It moves `axis` by 0.1 m or 0.5°, and proves its watchdog. It returns its recording too."""
     mission = Mission.of(load_rig(rig), here=True, armed=True, first_motion=axis)
-    keys, loaded = mission.rig.by_axis[axis], scenario_for(mission.rig, scenario, overrides, None)
+    loaded = scenario_for(mission.rig, scenario, overrides, None)
+    if (keys := mission.rig.by_axis.get(axis)) is None:
+        raise InputError(f"--axis {axis}: the crane has no such drive")
     if keys.profile == "manual":
         raise InputError(f"--axis {axis}: it is manual, so only the driver moves it")
     refuse_before_connecting(loaded, mission)
@@ -82,7 +84,7 @@ def first_motion(
             unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge or Event())
     if session.interrupted:
         raise KeyboardInterrupt("the crane was stopped")
-    findings = judge_step(ticks, axis, keys, getattr(session.nominal.crane.axes, axis))
+    findings = judge_step(ticks, axis, keys, session.nominal.crane.axes[axis])
     if session.failure:
         findings.append(Finding("control", session.failure, "look at the drives, and try again"))
     if keys.is_driven:

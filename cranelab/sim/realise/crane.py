@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from functools import partial
 
+from cranelab.core.axes import Axes
 from cranelab.core.containers import SIZES
-from cranelab.core.crane import AXIS_NAMES, Axes
 from cranelab.scenarios import nominal_crane
 from cranelab.scenarios.layout import job_of
 from cranelab.scenarios.schema import Scenario
@@ -48,13 +48,7 @@ def plant_spec(scenario: Scenario) -> PlantSpec:
         spreader_mass_kg=crane.spreader_mass_kg,
         target_mass_kg=move.gross_kg,
         target_centre_m=(x_m, y_m),
-        side_shift=nominal_crane.side_shift(scenario),
-        nonidealities=(
-            DriveNonidealities(),
-            DriveNonidealities(),
-            DriveNonidealities(),
-            DriveNonidealities(encoder_offset=-crane.rope_offset_m),
-        ),
+        nonidealities={"hoist": DriveNonidealities(encoder_offset=-crane.rope_offset_m)},
         sway_damping_ratio=crane.sway_damping_ratio,
         drag_model=nominal_crane.drag_model(scenario),
         step_s=1 / crane.physics_hz,
@@ -68,21 +62,23 @@ def true_plant_spec(scenario: Scenario) -> PlantSpec:
     dead_band_mps, backlash_m = error("dead_band_mps"), error("backlash_mm") / 1000
     sideways = DriveNonidealities(dead_band=dead_band_mps, backlash=backlash_m)
     skew = DriveNonidealities(dead_band=dead_band_mps / arm_m, backlash=backlash_m / arm_m)
-    offset_m = spec.nonidealities[3].encoder_offset - longer_m + error("height_mm") / 1000
-    late = (replace(axis, delay_s=axis.delay_s + error("delay_ms") / 1000) for axis in spec.axes)
-    axes = Axes(**dict(zip(AXIS_NAMES, late, strict=True)))
+    offset_m = spec.nonidealities["hoist"].encoder_offset - longer_m + error("height_mm") / 1000
+    late_s = error("delay_ms") / 1000
+    axes = Axes(
+        **{name: replace(it, delay_s=it.delay_s + late_s) for name, it in spec.axes.items()}
+    )
     return replace(
         spec,
-        axes=replace(axes, hoist=nominal_crane.with_travel_moved(axes.hoist, longer_m)),
+        axes=axes.replaced(hoist=nominal_crane.with_travel_moved(axes.hoist, longer_m)),
         trolley_height_m=spec.trolley_height_m + longer_m,
         spreader_mass_kg=mass_ratio * spec.spreader_mass_kg,
         target_mass_kg=mass_ratio * spec.target_mass_kg,
-        nonidealities=(
-            sideways,
-            sideways,
-            skew,
-            DriveNonidealities(dead_band=dead_band_mps, encoder_offset=offset_m),
-        ),
+        nonidealities={
+            "trolley": sideways,
+            "gantry": sideways,
+            "skew": skew,
+            "hoist": DriveNonidealities(dead_band=dead_band_mps, encoder_offset=offset_m),
+        },
     )
 
 

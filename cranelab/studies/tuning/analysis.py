@@ -35,7 +35,9 @@ def delayed_axes(scenario: Scenario) -> list[AxisModel]:
 def analyse(scenario: Scenario) -> Analysis:
     nominal, axes, found = nominal_config(scenario), delayed_axes(scenario), {}
     arms_m = (1.0, 1.0, nominal.first_landing.container.hole_spacing_along_m / 2)
-    for index, (axis, arm_m) in enumerate(zip(axes, arms_m, strict=True)):
+    for name, axis in linear.driven(scenario, axes).items():
+        index = HORIZONTAL_AXES.index(name)
+        arm_m = arms_m[index]
         bench = Bench(
             new_controller=partial(law, scenario.controller),
             spec=nominal.crane,
@@ -44,7 +46,7 @@ def analyse(scenario: Scenario) -> Analysis:
             index=index,
         )
         loops = {mm: OpenLoop(axis, bench.impulses(mm / 1000 / arm_m)) for mm in OFFSETS_MM}
-        found[HORIZONTAL_AXES[index]] = AxisAnalysis(
+        found[name] = AxisAnalysis(
             step=bench.step_response(STEP_M / arm_m),
             loops=loops,
             margins={mm: loop.margins() for mm, loop in loops.items()},

@@ -33,7 +33,7 @@ def page_html(tuning: "Tuning") -> str:
         scenario=scenario,
         analyses=analyses,
         failures={side: one for side, one in sides.items() if isinstance(one, str)},
-        axes=dict(zip(HORIZONTAL_AXES, delayed_axes(scenario), strict=True)),
+        axes=linear.driven(scenario, delayed_axes(scenario)),
         offsets_mm=OFFSETS_MM,
         rope_m=linear.landing_rope_m(scenario),
         step_mm=1000 * STEP_M,

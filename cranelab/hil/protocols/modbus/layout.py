@@ -2,7 +2,7 @@
 
 import math
 
-from cranelab.core.crane import AXIS_NAMES, Axes, AxisSpec
+from cranelab.core.axes import MAIN_AXES, Axes, AxisSpec
 from cranelab.hil.servers.layout import JOB, Data, geometry
 
 _PLC_UNIT = 5
@@ -54,10 +54,13 @@ def layout(host: str, port: int, axes: Axes, cia402_mode: str = "pv") -> Data:
 
     link = {"protocol": "modbus-tcp", "host": host, "port": port, "unit": _PLC_UNIT}
     link |= {"address_base": 1, "word_order": "high-first"}
-    named = enumerate(zip(AXIS_NAMES, axes, strict=True), 1)
     return {
         "links": {"crane": link | {"heartbeat": {"out": {"holding": 2}, "back": {"holding": 13}}}},
-        "axes": {name: drive(name, unit, spec) for unit, (name, spec) in named},
+        "axes": {
+            name: drive(name, unit, axes[name])
+            for unit, name in enumerate(MAIN_AXES, 1)
+            if name in axes
+        },
         "spreader": {
             "landed": [bit(11, corner) for corner in range(4)],
             "locked": [bit(11, 4 + corner) for corner in range(4)],

@@ -1,6 +1,6 @@
 """The emulator's nodes, as a rig file has them."""
 
-from cranelab.core.crane import AXIS_NAMES, Axes, AxisSpec
+from cranelab.core.axes import MAIN_AXES, Axes, AxisSpec
 from cranelab.hil.protocols.link import EMULATOR_URI
 from cranelab.hil.servers.layout import JOB, Data, geometry
 
@@ -38,7 +38,7 @@ def layout(host: str, port: int, axes: Axes, cia402_mode: str = "pv") -> Data:
     link["heartbeat"] = {"out": tag("Heartbeat.Commander"), "back": tag("Heartbeat.Crane")}
     return {
         "links": {"crane": link},
-        "axes": {name: drive(name, spec) for name, spec in zip(AXIS_NAMES, axes, strict=True)},
+        "axes": {name: drive(name, axes[name]) for name in MAIN_AXES if name in axes},
         "spreader": {
             **{name.lower(): corners(name) for name in ("Landed", "Locked", "Open")},
             "lock": tag("Spreader.Lock"),
