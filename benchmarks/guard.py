@@ -62,7 +62,7 @@ def clear(seed: int) -> Scenario:
     return random_start(seed, ["perception.people=hog", TRAFFIC, "timeout_s=60", _weather(seed)])
 
 
-def fly(case: str, seed: int) -> dict[str, Any]:
+def simulate(case: str, seed: int) -> dict[str, Any]:
     was_moving, moved_s = None, -math.inf
     with Simulation(CASES[case][1](seed), renderer="mesa") as simulation:
         while not simulation.finished:
@@ -80,7 +80,7 @@ CASES = {"intrusions": (60, intrusion), "clear": (30, clear)}
 def main(cases: list[str]) -> None:
     for case in cases or CASES:
         seeds = range(FIRST_SEED, FIRST_SEED + CASES[case][0])
-        runs = resumed(f"guard-{case}", partial(fly, case), seeds)
+        runs = resumed(f"guard-{case}", partial(simulate, case), seeds)
         print(
             f"\n| {case} | Outcomes | Moving at the stop | Within 1 m while moving | Closest"
             " | Longest reaction | Missed | False stops | Blind stops |\n" + "|---" * 9 + "|"

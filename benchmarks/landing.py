@@ -52,7 +52,7 @@ CASES: dict[str, tuple[int, tuple[str, ...]]] = {
 }
 
 
-def fly(case: str, seed: int) -> dict[str, Any]:
+def simulate(case: str, seed: int) -> dict[str, Any]:
     phase = BLIND_PHASES[seed % len(BLIND_PHASES)]
     rng = stream(seed, "benchmark weather")
     visibility_m = np.exp(rng.uniform(np.log(2), np.log(15)))
@@ -70,7 +70,9 @@ def main(cases: list[str]) -> None:
     print("| Case | Outcomes | Lifted | Error: median, p95, worst | Time: median, worst | Lowest |")
     print("|---|---|---|---|---|---|")
     for case in cases or CASES:
-        runs = resumed(case, partial(fly, case), range(FIRST_SEED, FIRST_SEED + CASES[case][0]))
+        runs = resumed(
+            case, partial(simulate, case), range(FIRST_SEED, FIRST_SEED + CASES[case][0])
+        )
         outcomes = Counter(run["outcome"] for run in runs).most_common()
         down = [run for run in runs if run["time_s"] is not None]
         errors = times = "none"

@@ -18,11 +18,11 @@ _PEAK_M, _WIDTH = 0.02, 0.3
 
 
 class Planted:
-    """The built-in law, which aims off by more the nearer the crane is to one particular crane."""
+    """The built-in one, aiming off by more the nearer the crane is to one particular crane."""
 
     def reset(self, spec: CraneSpec) -> None:
-        self._law, axes = law(AntiswayController()), spec.axes
-        self._law.reset(spec)
+        self._controller, axes = law(AntiswayController()), spec.axes
+        self._controller.reset(spec)
         crane = (spec.spreader_mass_kg, 1000 * axes.trolley.lag_s, axes.gantry.max_accel)
         away = math.hypot(
             *(
@@ -33,4 +33,4 @@ class Planted:
         self._off_m = _PEAK_M / (1 + (away / _WIDTH) ** 2)
 
     def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
-        return self._law.step(estimate, (goal[0] + self._off_m, *goal[1:]), applied, dt_s)
+        return self._controller.step(estimate, (goal[0] + self._off_m, *goal[1:]), applied, dt_s)

@@ -128,7 +128,7 @@ def _fastest(emulator: Emulator) -> tuple[float, str]:
 
 
 def trial(name: str, seed: int, equipment: Equipment = USUAL) -> dict[str, Any]:
-    """A run that stops before its fault is counted, and flown again."""
+    """A run that stops before its fault is counted, and run again."""
     for false_stops in range(3):
         with contextlib.suppress(AssertionError):
             return _trial(name, seed, equipment) | {"false_stops": false_stops}

@@ -22,7 +22,7 @@ CASES = {
 }
 
 
-def fly(seed: int, overrides: tuple[str, ...]) -> tuple[float, float]:
+def simulate(seed: int, overrides: tuple[str, ...]) -> tuple[float, float]:
     """The real-time factor of the loop, and the seconds that it took to set up."""
     started_s = time.perf_counter()
     with Simulation(random_start(seed, overrides), renderer="mesa") as simulation:
@@ -37,8 +37,10 @@ def main(cases: list[str]) -> None:
     print("|---|---|---|---|")
     for case in cases or CASES:
         count, overrides = CASES[case]
-        fly(0, (*overrides, "timeout_s=3"))  # compile first
-        factors, setups_s = np.transpose([fly(FIRST_SEED + run, overrides) for run in range(count)])
+        simulate(0, (*overrides, "timeout_s=3"))  # compile first
+        factors, setups_s = np.transpose(
+            [simulate(FIRST_SEED + run, overrides) for run in range(count)]
+        )
         print(
             f"| {case} | {count} | {np.median(factors):.2f}×, {factors.min():.2f}×"
             f" | {np.median(setups_s):.2f} s |",

@@ -110,8 +110,8 @@ def many() -> None:
 
 def searching() -> None:
     vary = [f"{key}=[{low}, {high}]" for key, (low, high, _) in planted.RANGES.items()]
-    law = f"controller={{kind: Planted, file: {json.dumps(planted.__file__)}}}"
-    overrides = ["perception.holes=ideal", "timeout_s=30", "errors=none", law]
+    controller = f"controller={{kind: Planted, file: {json.dumps(planted.__file__)}}}"
+    overrides = ["perception.holes=ideal", "timeout_s=30", "errors=none", controller]
 
     def share(out: Path) -> float:
         swept = sweep("pick", vary, [*overrides, f"seed={FIRST_SEED}"], sobol=1024, out=out)

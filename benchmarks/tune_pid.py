@@ -26,7 +26,7 @@ FINALISTS = 3
 LAST_S = 10.0  # longer than a swing
 
 
-def fly(gains: PidTuning, seed: int) -> float:
+def simulate(gains: PidTuning, seed: int) -> float:
     """The error at touchdown in mm or, without one, the greatest over the run's last seconds."""
     params = f"{{kp_per_s: {gains.kp_per_s:f}, ki_per_s2: {gains.ki_per_s2:f}, kd: {gains.kd:f}}}"
     keys = ["perception.holes=ideal", f"controller={{kind: pid, params: {params}}}"]
@@ -53,7 +53,7 @@ def score_mm(gains: PidTuning, seeds: range) -> float:
     for seed in seeds:
         key = f"{gains} seed {seed}"
         if key not in done:
-            done[key] = fly(gains, seed)
+            done[key] = simulate(gains, seed)
             with RUNS_FILE.open("a") as file:
                 print(json.dumps([key, done[key]]), file=file)
         errors_mm.append(done[key])

@@ -13,15 +13,15 @@ def as_overrides(scenario: Scenario) -> tuple[str, list[str]]:
     """A built-in scenario's name, and the `KEY=VALUE`s that turn it into this one."""
     base = scenario.name if scenario.name in built_in_names() else "pick"
     overrides = [f"seed={scenario.seed}"]  # first, since the built-in one may draw from it
-    if scenario.crane.preset != load_scenario(base, overrides, flown=False).crane.preset:
+    if scenario.crane.preset != load_scenario(base, overrides, to_run=False).crane.preset:
         overrides.append(f"crane.preset={scenario.crane.preset}")
-    theirs = load_scenario(base, overrides, flown=False).model_dump(mode="json")
+    theirs = load_scenario(base, overrides, to_run=False).model_dump(mode="json")
     overrides += _differences(scenario.model_dump(mode="json"), theirs, ())
     # Its default follows from other keys, so being equal to the built-in one's is not enough.
     people = f"perception.people={scenario.perception.people}"
     if (
         people not in overrides
-        and load_scenario(base, overrides, flown=False).is_guarded != scenario.is_guarded
+        and load_scenario(base, overrides, to_run=False).is_guarded != scenario.is_guarded
     ):
         overrides.append(people)
     return base, overrides

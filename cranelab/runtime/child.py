@@ -52,8 +52,8 @@ class Channel:
 
 
 @contextlib.contextmanager
-def child(module: str, patience_s: float) -> Iterator[Channel]:
-    """The child must end when the channel does. It is given `patience_s` to do so."""
+def child(module: str, timeout_s: float) -> Iterator[Channel]:
+    """The child must end when the channel does. It is given `timeout_s` to do so."""
     ours, theirs = socket.socketpair()
     our_log, their_log = socket.socketpair()  # apart, so that no record delays a message
     with theirs, their_log:
@@ -71,7 +71,7 @@ def child(module: str, patience_s: float) -> Iterator[Channel]:
     finally:
         channel.close()
         try:
-            process.wait(patience_s)
+            process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

@@ -115,8 +115,8 @@ def _zone_cameras(
         fix = "place it with cameras.zone.poles"
         yield Finding("zones", f"the scenario has no {min(missing)} to simulate", fix, "running")
         return
-    for name, keys in rig.zone_cameras.items():
-        if keys.kind != "sim" and not keys.reference and uses_camera(scenario, mission, name):
+    for name, config in rig.zone_cameras.items():
+        if config.kind != "sim" and not config.reference and uses_camera(scenario, mission, name):
             found = "nothing would show that it has been turned, or swapped with another"
             fix = "name the picture that it was calibrated on, in its `reference`"
             yield Finding(f"camera {name}", found, fix)
@@ -139,10 +139,10 @@ def _zone_cameras(
 
 
 def _ranges(rig: Rig, axes: Axes) -> Iterator[Finding]:
-    for name, keys in rig.by_axis.items():
-        if keys.command:
-            counts = axes[name].max_speed / keys.TO_SI / abs(keys.command.scale or math.inf)
+    for name, config in rig.by_axis.items():
+        if config.command:
+            counts = axes[name].max_speed / config.TO_SI / abs(config.command.scale or math.inf)
             try:
-                keys.command.address.as_stored(counts)
+                config.command.address.as_stored(counts)
             except ValueError as error:
                 yield Finding(name, f"at full speed, its command of {error}", "check its scale")

@@ -41,8 +41,8 @@ class Case:
             cause = f"this is a case of {kind}, which only `cranelab suite` runs"
             raise InputError(f"{document.place((kind,))}: {cause}")
         sources.override(document, overrides, option)
-        flown, planned = split(document.data)
-        document.refuse(_bad_draws(flown))
+        of_a_run, planned = split(document.data)
+        document.refuse(_bad_draws(of_a_run))
         return cls(document, validated(Plan, planned, document, ScenarioFile))
 
     def changed(self, overrides: Sequence[str], option: str = "--set") -> Self:
@@ -78,13 +78,13 @@ class Case:
         """A user's controller, FMU, detector or whole stack."""
         return self._names_code("controller") or self.has_own_detectors or bool(self.plan.command)
 
-    def resolve(self, seed: int | None = None, *, flown: bool = True) -> Scenario:
-        """One that is only to be pictured, and not `flown`, may have a lens too narrow to land."""
+    def resolve(self, seed: int | None = None, *, to_run: bool = True) -> Scenario:
+        """One that is only to be pictured, and not `to_run`, may have a lens too narrow to land."""
         seed = self.seeds[0] if seed is None else seed
         keys, values = self._drawn(seed)
         try:
             scenario = validated(Scenario, keys | {"seed": seed}, self.document, ScenarioFile)
-            self.document.refuse(conflicts(scenario, flown=flown))
+            self.document.refuse(conflicts(scenario, to_run=to_run))
         except InputError as error:
             raise InputError(f"{error}{f' (as drawn for seed {seed})' * bool(values)}") from None
         return scenario
@@ -95,7 +95,7 @@ class Case:
 
     def refuse_command(self) -> None:
         if self.plan.command:
-            cause = "a command flies this scenario, so run it with `cranelab suite`"
+            cause = "a command runs this scenario, so use `cranelab suite`"
             self.document.refuse([(("command",), cause)])
 
     def draws(self, seed: int) -> dict[str, Any]:

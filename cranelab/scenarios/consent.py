@@ -32,8 +32,12 @@ def without_same_kind(scenario: Scenario, overrides: Sequence[str]) -> list[str]
 
 def _code(scenario: Scenario, perceives: bool) -> Iterator[tuple[str, str | None]]:
     """The key that says where each piece of code is, and its value."""
-    law, seeing = scenario.controller, scenario.perception
-    if isinstance(law, OwnController | FmuController):
-        yield ("controller.kind", law.kind) if ":" in law.kind else ("controller.file", law.file)
-    for key, kind in seeing.own_detectors.items() if perceives else ():
-        yield (f"perception.{key}", kind) if ":" in kind else ("perception.file", seeing.file)
+    controller, perception = scenario.controller, scenario.perception
+    if isinstance(controller, OwnController | FmuController):
+        yield (
+            ("controller.kind", controller.kind)
+            if ":" in controller.kind
+            else ("controller.file", controller.file)
+        )
+    for key, kind in perception.own_detectors.items() if perceives else ():
+        yield (f"perception.{key}", kind) if ":" in kind else ("perception.file", perception.file)

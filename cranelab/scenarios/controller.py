@@ -1,4 +1,4 @@
-"""The `controller` section, and the law that it names."""
+"""The `controller` section, and the controller that it names."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ from cranelab.control.controllers.plain_pid import PidTuning, PlainPid
 from cranelab.core.fields import Number, Section, merged
 from cranelab.core.plugins import construct, hint
 from cranelab.core.protocols import Controller
-from cranelab.scenarios.fmu import INPUTS, OUTPUTS, FmuLaw
+from cranelab.scenarios.fmu import INPUTS, OUTPUTS, FmuAdapter
 from cranelab.scenarios.params import Hashable, Names, Params
 
 BUILT_IN = ("antisway", "pid", "fmu")
@@ -70,7 +70,7 @@ class OwnController(Section):
     kind: str = Field(max_length=400)
     """A class in `file`, or `package.module:Class`."""
     file: str | None = Field(default=None, max_length=4096)
-    """A Python file, relative to the scenario. Flying the scenario runs it."""
+    """A Python file, relative to the scenario. Running the scenario runs it."""
     params: Params = Hashable()
     """The class's keyword arguments."""
 
@@ -107,30 +107,30 @@ ControllerConfig = Annotated[
 ]
 
 
-def law(keys: ControllerConfig) -> Controller:
+def law(config: ControllerConfig) -> Controller:
     """This, and never the loading of a scenario, runs a user's code. Raises `InputError`."""
-    if isinstance(keys, OwnController):
+    if isinstance(config, OwnController):
         return construct(
-            keys.kind, keys.file, keys.params, key="controller.params", protocol=Controller
+            config.kind, config.file, config.params, key="controller.params", protocol=Controller
         )
-    if isinstance(keys, FmuController):
-        return FmuLaw(keys.file, keys.params, keys.signals)
-    if isinstance(keys, PidController):
-        return PlainPid(PidTuning(**keys.params.model_dump()))
-    return AntiswayPid(AntiswayTuning(**keys.params.model_dump()))
+    if isinstance(config, FmuController):
+        return FmuAdapter(config.file, config.params, config.signals)
+    if isinstance(config, PidController):
+        return PlainPid(PidTuning(**config.params.model_dump()))
+    return AntiswayPid(AntiswayTuning(**config.params.model_dump()))
 
 
-def with_params(keys: ControllerConfig, params: dict[str, Any]) -> ControllerConfig:
+def with_params(config: ControllerConfig, params: dict[str, Any]) -> ControllerConfig:
     """Raises pydantic's `ValidationError`."""
-    old = keys.model_dump()
-    return keys.model_validate(old | {"params": merged(old["params"], params)})
+    old = config.model_dump()
+    return config.model_validate(old | {"params": merged(old["params"], params)})
 
 
-def gain_ranges(keys: ControllerConfig) -> dict[str, tuple[float, float, float]]:
+def gain_ranges(config: ControllerConfig) -> dict[str, tuple[float, float, float]]:
     """Each number among its params, with the least and the most that are worth trying."""
     ranges = {}
-    for name, value in keys.model_dump()["params"].items():
-        if isinstance(keys, AntiswayController):
+    for name, value in config.model_dump()["params"].items():
+        if isinstance(config, AntiswayController):
             low, high = AntiswayParams.model_fields[name].metadata[:2]
             ranges[name] = (value, low.ge, high.le)
         elif type(value) is float:

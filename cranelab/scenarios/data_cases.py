@@ -1,4 +1,4 @@
-"""Cases that fly nothing: a detector on labelled images, and a replay of a recording."""
+"""Cases that run no crane: a detector on labelled images, and a replay of a recording."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,7 +89,7 @@ class DataCase:
 
     @classmethod
     def of(cls, document: Document, folder: Path) -> Self | None:
-        """None if it is a scenario to fly. Raises `InputError`."""
+        """None if it is a scenario to run. Raises `InputError`."""
         if "eval" in document.data:
             return cls(validated(EvalConfig, document.data, document), folder.absolute())
         if "replay" in document.data:

@@ -34,7 +34,7 @@ _START_CLEARANCE_M = 0.02
 _LAST_SIGHT_M = 0.3
 
 
-def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
+def conflicts(scenario: Scenario, to_run: bool) -> Iterator[tuple[KeyPath, str]]:
     wind = wind_conflicts(scenario.weather, scenario.timeout_s)
     if problems := [*wind, *_task_conflicts(scenario)]:
         yield from problems
@@ -49,10 +49,10 @@ def conflicts(scenario: Scenario, flown: bool) -> Iterator[tuple[KeyPath, str]]:
     if not spreader_lens(scenario).covers_frame:
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "spreader", "distortion"), cause
-    elif flown and not _sees_the_hole_when_low(scenario):
+    elif to_run and not _sees_the_hole_when_low(scenario):
         cause = f"the hole would leave the frame above {_LAST_SIGHT_M} m, too soon to land by"
         yield ("cameras", "spreader", "fov_deg"), f"{cause}; widen fov_deg, or make size_px taller"
-    if flown:
+    if to_run:
         yield from list(site_conflicts(scenario)) or _timeline_conflicts(scenario)
 
 

@@ -48,7 +48,7 @@ def inputs(estimate: Estimate, goal: Vec3, applied: Speeds) -> tuple[float, ...]
     )
 
 
-class FmuLaw:
+class FmuAdapter:
     def __init__(self, file: str, params: Mapping[str, Any], signals: Mapping[str, str]) -> None:
         """`signals` gives the FMU's name for any of ours. Raises `InputError`."""
         with extra("bench", "an FMU controller"):

@@ -15,17 +15,17 @@ def load_scenario(
     overrides: Sequence[str] = (),
     *,
     seed: int | None = None,
-    flown: bool = True,
+    to_run: bool = True,
 ) -> Scenario:
     """`overrides` are `KEY=VALUE`, as on the command line. Raises `InputError`.
 
-    One that is only to be pictured, and not `flown`, may have a lens too narrow to land by.
+    One that is only to be pictured, and not `to_run`, may have a lens too narrow to land by.
     """
-    return Case.load(source, overrides, seed).resolve(flown=flown)
+    return Case.load(source, overrides, seed).resolve(to_run=to_run)
 
 
 def changed_scenario(scenario: Scenario, overrides: Sequence[str]) -> Scenario:
-    """For one that has already been flown, so only its keys are checked."""
+    """For one that has already been run, so only its keys are checked."""
     keys = scenario.model_dump(mode="json", exclude_none=True)
     if any(one.strip().lower().startswith("crane.preset") for one in overrides):
         raise InputError("--set crane.preset: a recording states every key, so add --scenario pick")

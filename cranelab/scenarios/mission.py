@@ -74,13 +74,13 @@ def needs_twin(scenario: Scenario, rig: Rig) -> bool:
 
 def drawn_cameras(scenario: Scenario, rig: Rig) -> list[str]:
     """The `sim` ones for which no ideal sensor stands in."""
-    simulated = (name for name, keys in rig.cameras.items() if keys.kind == "sim")
+    simulated = (name for name, config in rig.cameras.items() if config.kind == "sim")
     return [name for name in simulated if not is_ideal(scenario, name)]
 
 
 def is_ideal(scenario: Scenario, camera: str) -> bool:
-    keys = scenario.perception
-    return (keys.holes if camera in SPREADER_CAMERAS else keys.people) == "ideal"
+    config = scenario.perception
+    return (config.holes if camera in SPREADER_CAMERAS else config.people) == "ideal"
 
 
 def sees_a_twin(scenario: Scenario, rig: Rig) -> bool:
@@ -96,10 +96,10 @@ def uses_camera(scenario: Scenario, mission: Mission, name: str) -> bool:
 
 def rate_hz(scenario: Scenario, rig: Rig, camera: str) -> float:
     """How often a camera's frames are searched."""
-    keys = rig.by_camera[camera]
-    if keys.kind == "sim":
+    config = rig.by_camera[camera]
+    if config.kind == "sim":
         return scenario.cameras.of(CAMERA_ROLES[camera]).rate_hz
-    return keys.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
+    return config.rate_hz or (_SPREADER_RATE_HZ if camera in SPREADER_CAMERAS else _ZONE_RATE_HZ)
 
 
 def refuse_changes(scenario: Scenario) -> None:

@@ -26,7 +26,7 @@ class IdealSensor(Section):
 
 class Perception(Section):
     file: str | None = Field(default=None, max_length=4096)
-    """A Python file with your detectors, relative to the scenario. Flying the scenario runs it."""
+    """A Python file with your detectors, relative to the scenario. Running the scenario runs it."""
     holes: str = Field(default="yolo", max_length=400)
     """`yolo`, `lbp`, your class, or `ideal`, which reads the truth: for fast tuning only."""
     params: Params = Hashable()

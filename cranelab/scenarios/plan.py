@@ -102,9 +102,9 @@ class Labels(Section):
 
 class Plan(Labels):
     seeds: int | tuple[Seed, ...] = 1
-    """How many runs a suite flies, counting up from `seed`; or the list of their seeds."""
+    """How many runs a suite makes, counting up from `seed`; or the list of their seeds."""
     command: tuple[str, ...] = Field(default=(), max_length=200)
-    """A program and its arguments. A suite starts it, and it flies the emulator in our place."""
+    """A program and its arguments. A suite starts it, and it drives the emulator in our place."""
     command_in: str = "."
     """The folder that it is started in, relative to this file."""
     protocol: Word[ServedProtocol] = DEFAULT_SERVED
@@ -148,11 +148,11 @@ class ScenarioFile(Plan, Scenario, title="scenario"):
 
 def split(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Into those of the `Scenario` and those of the `Plan`."""
-    flown = {key: value for key, value in keys.items() if key not in Plan.model_fields}
+    of_a_run = {key: value for key, value in keys.items() if key not in Plan.model_fields}
     planned = {key: value for key, value in keys.items() if key in Plan.model_fields}
     expect = planned.pop("expect", None)
     if not isinstance(expect, dict):
-        return flown | {"expect": expect}, planned
+        return of_a_run | {"expect": expect}, planned
     over_runs = {key: expect[key] for key in OverRuns.model_fields if key in expect}
     of_each = {key: value for key, value in expect.items() if key not in over_runs}
-    return flown | {"expect": of_each}, planned | {"expect": over_runs}
+    return of_a_run | {"expect": of_each}, planned | {"expect": over_runs}

@@ -47,13 +47,13 @@ def obstruction(scenario: Scenario, worker: Worker) -> str:
 
 
 def _camera_conflicts(scenario: Scenario) -> Iterator[tuple[KeyPath, str]]:
-    keys, folded = scenario.cameras.of_zone, not zone_lens(scenario).covers_frame
+    config, folded = scenario.cameras.of_zone, not zone_lens(scenario).covers_frame
     if folded:
         cause = "this distortion folds back inside the frame; narrow fov_deg or reduce it"
         yield ("cameras", "zone", "distortion"), cause
     steep = [
         index
-        for index, pole in enumerate(keys.poles)
+        for index, pole in enumerate(config.poles)
         if math.dist(pole.at_m, pole.aim_m) < pole.height_m
     ]
     for index in steep:

@@ -129,7 +129,7 @@ def _extended(path: Path, heirs: tuple[Path, ...]) -> Document:
         override(one, ())
         _spell_out_controller(one.data)
     ours, theirs = (one.data.get("controller") for one in (document, base))
-    if isinstance(ours, dict) and isinstance(theirs, dict) and _is_another_law(ours, theirs):
+    if isinstance(ours, dict) and isinstance(theirs, dict) and _is_another_controller(ours, theirs):
         del base.data["controller"]
     inherited = {key: value for key, value in base.data.items() if key not in _NOT_INHERITED}
     # A section with nothing in it, as when its keys are commented out, changes nothing.
@@ -149,7 +149,7 @@ def _laid_over(under: Any, over: Any) -> Any:
     return under | {key: _laid_over(under.get(key), value) for key, value in over.items()}
 
 
-def _is_another_law(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+def _is_another_controller(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
     kind = str(theirs.get("kind", "fmu" if "file" in theirs else "antisway")).lower()
     return str(ours.get("kind", kind)).lower() != kind
 

@@ -12,7 +12,7 @@ IDEAL = "perception={holes: ideal, people: ideal}"
 IN_AND_OUT = {"path_m": [[3, 15], [0, 6.6], [-6, 15]], "speed_mps": 1.6, "waits_s": [0, 3]}
 
 
-def fly(*overrides, worker=IN_AND_OUT, **options):
+def simulate(*overrides, worker=IN_AND_OUT, **options):
     workers = f"workers={json.dumps([worker] if worker else [])}"
     scenario, ticks = load_scenario("pick", [IDEAL, workers, *overrides]), []
     with Simulation(scenario, **options) as simulation:
@@ -23,7 +23,7 @@ def fly(*overrides, worker=IN_AND_OUT, **options):
 
 @pytest.mark.parametrize("phase", ["align", "descend", "land", "lock"])
 def test_it_stops_for_a_worker_waits_and_then_finishes(phase):
-    result, ticks = fly("weather.wind_mps=4", worker=IN_AND_OUT | {"at_phase": phase})
+    result, ticks = simulate("weather.wind_mps=4", worker=IN_AND_OUT | {"at_phase": phase})
     assert (result.outcome, result.passed) == ("landed", True)
     metrics = result.metrics
     assert (metrics["guard_stops"], metrics["false_stops"], metrics["missed_intrusions"]) == (
@@ -38,12 +38,12 @@ def test_it_stops_for_a_worker_waits_and_then_finishes(phase):
 
 
 def test_with_the_guard_off_the_same_walk_is_scored_as_a_missed_intrusion():
-    result, _ = fly("perception.people=none", worker=IN_AND_OUT | {"start_s": 2})
+    result, _ = simulate("perception.people=none", worker=IN_AND_OUT | {"start_s": 2})
     assert (result.metrics["guard_stops"], result.metrics["missed_intrusions"]) == (0, 1)
     assert result.metrics["closest_moving_m"] < 1
     assert [check.name for check in result.checks if not check.passed] == ["missed_intrusions"]
     allowed = ("perception.people=none", "expect.missed_intrusions={max: 1}")
-    assert fly(*allowed, worker=IN_AND_OUT | {"start_s": 2})[0].passed
+    assert simulate(*allowed, worker=IN_AND_OUT | {"start_s": 2})[0].passed
 
 
 def test_an_alarm_is_no_stop_while_the_crane_moves_on():
@@ -53,13 +53,13 @@ def test_an_alarm_is_no_stop_while_the_crane_moves_on():
             command = Command(until_s=now_s + 1, x_mps=0.05, alarm=Alarm.DANGER)
             return command, Status(phase=Phase.ALIGN, guard=guard)
 
-    result, _ = fly("timeout_s=8", worker={"path_m": [[0, 8]]}, commander=OnlyAlarms())
+    result, _ = simulate("timeout_s=8", worker={"path_m": [[0, 8]]}, commander=OnlyAlarms())
     assert result.metrics["missed_intrusions"] == 1
 
 
 def test_a_load_that_is_set_on_a_worker_hits_them():
     on_top = {"path_m": [[0, 0]], "on_roof": True}
-    result, _ = fly("task=stack", "perception.people=none", "expect={}", worker=on_top)
+    result, _ = simulate("task=stack", "perception.people=none", "expect={}", worker=on_top)
     assert (result.outcome, "the load hit worker 0" in result.reason) == ("collision", True)
 
 
@@ -72,7 +72,7 @@ def test_a_users_controller_cannot_move_it_with_a_worker_in_the_zone():
             return Speeds(0.04, 0, 0)
 
     stays = IN_AND_OUT | {"waits_s": [1, 999]}
-    result, ticks = fly("timeout_s=12", worker=stays, controller=Reckless())
+    result, ticks = simulate("timeout_s=12", worker=stays, controller=Reckless())
     assert max(tick.telemetry.speed[0] for tick in ticks) > 0.03
     assert (result.outcome, result.reason) == ("held", "guard: a person is in the danger zone")
     assert result.metrics["closest_moving_m"] > 3
@@ -81,7 +81,7 @@ def test_a_users_controller_cannot_move_it_with_a_worker_in_the_zone():
 @pytest.mark.parametrize(("people", "outcome"), [("ideal", "held"), ("none", "collision")])
 def test_a_worker_on_the_targets_roof_is_hit_only_without_the_guard(people, outcome):
     on_roof = {"path_m": [[0, 4]], "on_roof": True}
-    result, _ = fly("timeout_s=20", f"perception.people={people}", worker=on_roof)
+    result, _ = simulate("timeout_s=20", f"perception.people={people}", worker=on_roof)
     assert result.outcome == outcome
     assert people == "ideal" or "hit worker 0" in result.reason
 
@@ -96,7 +96,7 @@ def test_a_worker_on_the_targets_roof_is_hit_only_without_the_guard(people, outc
     ],
 )
 def test_blind_zone_cameras_never_let_it_move(blinding):
-    result, ticks = fly("timeout_s=6", blinding, worker=None)
+    result, ticks = simulate("timeout_s=6", blinding, worker=None)
     assert (result.outcome, result.metrics["blind_stops"]) == ("held", 1)
     assert not any(any(tick.command.speeds) or tick.command.payout_mps for tick in ticks)
 
@@ -104,31 +104,37 @@ def test_blind_zone_cameras_never_let_it_move(blinding):
 @pytest.mark.parametrize("after_s", [0.0, 0.7, 1.1, 1.5])
 def test_going_blind_at_any_moment_of_the_landing_does_no_harm(after_s):
     windy = "weather.wind_mps=6"
-    landing_s = next(t.now_s for t in fly(windy, worker=None)[1] if t.status.phase is Phase.LAND)
+    landing_s = next(
+        t.now_s for t in simulate(windy, worker=None)[1] if t.status.phase is Phase.LAND
+    )
     fault = f"faults=[{{kind: camera_cover, camera: zone, at_s: {landing_s + after_s}, for_s: 3}}]"
-    result, _ = fly(windy, fault, worker=None)
+    result, _ = simulate(windy, fault, worker=None)
     assert (result.outcome, result.passed, result.metrics["blind_stops"]) == ("landed", True, 1)
 
 
 def test_a_worker_in_the_warning_zone_slows_it_and_it_still_lands():
-    result, ticks = fly(worker={"path_m": [[0, 13.2]]})
+    result, ticks = simulate(worker={"path_m": [[0, 13.2]]})
     assert (result.outcome, result.metrics["guard_stops"]) == ("landed", 0)
     assert 0.2 < max(abs(tick.command.payout_mps) for tick in ticks) <= 0.25 + 1e-9
 
 
 def test_a_worker_who_never_set_off_fails_the_run():
-    result, _ = fly("timeout_s=3", "expect={outcome: timeout}", worker=IN_AND_OUT | {"start_s": 99})
+    result, _ = simulate(
+        "timeout_s=3", "expect={outcome: timeout}", worker=IN_AND_OUT | {"start_s": 99}
+    )
     assert [check.name for check in result.checks if not check.passed] == ["workers.0 (a worker)"]
 
 
 def test_an_intrusion_that_the_guard_misses_fails_the_run_unasked():
-    result, _ = fly(worker={"path_m": [[1.42, -20], [1.42, 0]], "speed_mps": 1.6})  # down a gap
+    result, _ = simulate(
+        worker={"path_m": [[1.42, -20], [1.42, 0]], "speed_mps": 1.6}
+    )  # down a gap
     assert [check.name for check in result.checks if not check.passed] == ["missed_intrusions"]
 
 
 @pytest.mark.parametrize("people", ["ideal", "hog"])
 def test_turned_zone_cameras_are_blind_before_anything_moves(people):
     knock = "faults=[{kind: camera_knock, camera: zone, by_deg: -3}]"
-    result, ticks = fly(knock, f"perception.people={people}", "timeout_s=3.5", worker=None)
+    result, ticks = simulate(knock, f"perception.people={people}", "timeout_s=3.5", worker=None)
     assert (result.outcome, "zone-a is off its calibrated view" in result.reason) == ("held", True)
     assert not any(any(tick.command.all_speeds) for tick in ticks)

@@ -13,7 +13,7 @@ from cranelab.sim.realise.crane import true_plant_spec
 from cranelab.sim.realise.yard import true_yard
 
 
-def fly(name, *overrides, controller=None):
+def simulate(name, *overrides, controller=None):
     scenario = load_scenario(name, ["perception.holes=ideal", *overrides])
     steps = []
     with Simulation(
@@ -25,7 +25,7 @@ def fly(name, *overrides, controller=None):
 
 
 def test_a_stack_is_landed_by_the_neighbours_while_the_load_hides_the_target():
-    result, steps = fly("stack")
+    result, steps = simulate("stack")
     yard, last = true_yard(result.scenario), steps[-1][1]
     assert result.passed, result.reason
     assert last.target.position_m == pytest.approx(
@@ -42,7 +42,9 @@ def test_a_stack_is_landed_by_the_neighbours_while_the_load_hides_the_target():
 
 
 def test_with_no_neighbour_to_see_by_it_holds_its_load():
-    result, _ = fly("stack", "yard={neighbour_tiers: [0, 0], rows: 1, bays: 1}", "timeout_s=70")
+    result, _ = simulate(
+        "stack", "yard={neighbour_tiers: [0, 0], rows: 1, bays: 1}", "timeout_s=70"
+    )
     assert (result.outcome, result.metrics["lowest_height_m"] > 0.9) == ("held", True)
     assert "no neighbour's holes" in result.reason
     assert {event.name for event in result.events if event.kind == "phase"} == {"search"}
@@ -52,25 +54,27 @@ def test_with_no_neighbour_to_see_by_it_holds_its_load():
     ("name", "preset", "within_s"), [("cycle-to-next-bay", "rmg", 80), ("stack", "sts", 60)]
 )
 def test_a_load_that_rocks_on_splayed_ropes_is_set_down(name, preset, within_s):
-    result, _ = fly(name, f"crane.preset={preset}", f"timeout_s={within_s}")
+    result, _ = simulate(name, f"crane.preset={preset}", f"timeout_s={within_s}")
     assert result.passed, result.reason
 
 
 def test_a_camera_that_is_knocked_under_a_load_stops_the_set_down():
     knock = "faults=[{kind: camera_knock, camera: spreader-a, by_deg: 1.5, at_phase: descend}]"
-    result, _ = fly("stack", knock, "timeout_s=30")
+    result, _ = simulate("stack", knock, "timeout_s=30")
     assert (result.outcome, "spreader-a is out of line" in result.reason) == ("held", True)
 
 
 def test_a_stack_with_turned_cameras_is_missed_and_says_by_how_much():
     turned = "errors={drawn: false, camera_turn_deg: [0, 0.7, 0]}"
-    result, _ = fly("stack", turned, "yard={askew_deg: 0, tilt_mm: 0, askew_mm: 0}", "timeout_s=40")
+    result, _ = simulate(
+        "stack", turned, "yard={askew_deg: 0, tilt_mm: 0, askew_mm: 0}", "timeout_s=40"
+    )
     assert result.outcome == "missed"
     assert result.metrics["across_mm"] == pytest.approx(2790 * math.radians(0.7), abs=8)
 
 
 def test_a_cycle_travels_20_m_on_changing_ropes_and_leaves_no_swing():
-    result, steps = fly("cycle")
+    result, steps = simulate("cycle")
     travel = [(tick.telemetry, truth) for tick, truth in steps if tick.status.phase is Phase.TRAVEL]
     ropes_m = [drives.rope_length_m for drives, _ in travel]
     highest_m = true_yard(result.scenario).stacks_m[:, 1, 2].max()
@@ -84,12 +88,12 @@ def test_a_cycle_travels_20_m_on_changing_ropes_and_leaves_no_swing():
     "crane", ["{preset: rmg}", "{preset: sts}", "{side_shift_mm: 250}", "{rope_offset_m: 1.5}"]
 )
 def test_each_kind_of_crane_picks(crane):
-    result, _ = fly("pick", f"crane={crane}")
+    result, _ = simulate("pick", f"crane={crane}")
     assert result.passed, result.reason
 
 
 def test_a_camera_offset_that_it_is_not_told_of_is_just_how_far_off_it_lands():
-    result, _ = fly("pick", "errors={drawn: false, camera_offset_mm: [0, 15, 0]}")
+    result, _ = simulate("pick", "errors={drawn: false, camera_offset_mm: [0, 15, 0]}")
     assert result.metrics["corner_error_mm"] == pytest.approx(15, abs=2.5)
 
 
@@ -112,7 +116,7 @@ def test_each_fault_acts_from_its_start_for_its_length():
         "{kind: encoder_drift, axis: gantry, drift_mps: 0.01, at_s: 2, for_s: 3}",
         "{kind: gust, peak_mps: 10, at_s: 2, for_s: 4}",
     ]
-    _, steps = fly("pick", f"faults=[{', '.join(faults)}]", "timeout_s=8", "errors=none")
+    _, steps = simulate("pick", f"faults=[{', '.join(faults)}]", "timeout_s=8", "errors=none")
     views = [(tick.now_s, view) for tick, _ in steps for view in tick.observations]
     ages_s = {
         name: [
@@ -136,7 +140,7 @@ def test_each_fault_acts_from_its_start_for_its_length():
 
 def test_a_knocked_camera_misplaces_the_hole_by_the_range_times_the_angle():
     def first_hole_m(*faults):
-        _, steps = fly(
+        _, steps = simulate(
             "pick", "start={}", "timeout_s=0.5", "perception.ideal={dropout: 0}", *faults
         )
         view = next(
@@ -148,7 +152,7 @@ def test_a_knocked_camera_misplaces_the_hole_by_the_range_times_the_angle():
     assert knocked_m[0] - first_hole_m()[0] == pytest.approx(-3.2 * math.radians(1), rel=0.05)
 
 
-def test_an_observing_supervisor_lets_a_law_fail_by_itself():
+def test_an_observing_supervisor_lets_a_controller_fail_by_itself():
     class Away:
         def reset(self, spec):
             pass
@@ -156,8 +160,8 @@ def test_an_observing_supervisor_lets_a_law_fail_by_itself():
         def step(self, estimate, goal, applied, dt_s):
             return Speeds(0.0, 5.0, 0.0)
 
-    stopped, _ = fly("pick", "timeout_s=6", controller=Away())
-    free, steps = fly("pick", "timeout_s=6", "supervisor=observe", controller=Away())
+    stopped, _ = simulate("pick", "timeout_s=6", controller=Away())
+    free, steps = simulate("pick", "timeout_s=6", "supervisor=observe", controller=Away())
     assert max(tick.command.y_mps for tick, _ in steps) == 5
     assert free.supervisor_overrides["speed, acceleration or travel limit"] > 100
     assert not any("drove the crane away" in event.detail for event in free.events)
@@ -168,7 +172,7 @@ def test_an_observing_supervisor_lets_a_law_fail_by_itself():
 def test_a_measured_wind_blows_as_its_file_says(tmp_path, bearing):
     rows = f"time_s;wind_mps;{bearing}\n100;0;90\n104;8,5;90\n"
     (path := tmp_path / "mast.csv").write_text(rows)
-    _, steps = fly("pick", f"weather.wind_file={path}", "timeout_s=4")
+    _, steps = simulate("pick", f"weather.wind_file={path}", "timeout_s=4")
     assert steps[101][1].wind_mps == pytest.approx((-4.25, 0), abs=1e-6)
     with pytest.raises(InputError, match="its 4 s of wind end before timeout_s"):
         load_scenario("pick", [f"weather.wind_file={path}"])
@@ -186,7 +190,7 @@ def test_a_measured_wind_blows_as_its_file_says(tmp_path, bearing):
         ("faults=[{kind: drive_stall, axis: hoist, by_ms: 5}]", "takes no by_ms"),
     ],
 )
-def test_what_cannot_be_flown_is_refused(override, said):
+def test_what_cannot_be_run_is_refused(override, said):
     with pytest.raises(InputError, match=said):
         load_scenario("cycle", [override])
 

@@ -13,7 +13,7 @@ from cranelab.scenarios import load_scenario
 from cranelab.scenarios.controller import law
 
 IDEAL = "perception.holes=ideal"
-LAW = """
+CONTROLLERS = """
 from pathlib import Path
 from the_module_beside import SIGN
 
@@ -72,17 +72,17 @@ class Scored(People):
 
 @pytest.fixture
 def file(tmp_path):
-    (tmp_path / "law.py").write_text(LAW)
+    (tmp_path / "steering.py").write_text(CONTROLLERS)
     (tmp_path / "the_module_beside.py").write_text("SIGN = -1")
-    (tmp_path / "eyes.py").write_text(DETECTORS)
+    (tmp_path / "detectors.py").write_text(DETECTORS)
     (path := tmp_path / "mine.yaml").write_text(
         "start: {offset_m: [0.1, 0]}\ntimeout_s: 1.5\n"
-        "controller: {kind: PID, file: law.py, params: {Kp: 0.1, table: [{at: 1}]}}"
+        "controller: {kind: PID, file: steering.py, params: {Kp: 0.1, table: [{at: 1}]}}"
     )
     return path
 
 
-def flown(scenario):
+def simulate(scenario):
     with Simulation(scenario, renderer="mesa") as simulation:
         ticks = []
         while not simulation.finished:
@@ -92,7 +92,7 @@ def flown(scenario):
 
 def test_the_example_lands():
     example = Path(__file__).parents[2] / "examples" / "my-law.yaml"
-    assert flown(load_scenario(example, [IDEAL]))[0].outcome == "landed"
+    assert simulate(load_scenario(example, [IDEAL]))[0].outcome == "landed"
 
 
 def test_params_keep_the_constructors_spelling_and_can_be_set(file):
@@ -108,15 +108,18 @@ def test_params_keep_the_constructors_spelling_and_can_be_set(file):
     [
         ("controller=antiswya", "did you mean 'antisway'"),
         ("controller=MyLaw", "needs a file"),
-        ("controller.params.kq=1", r"law.py: PID: controller.params.kq is unknown; .*Kp, table"),
+        (
+            "controller.params.kq=1",
+            r"steering.py: PID: controller.params.kq is unknown; .*Kp, table",
+        ),
         ("controller.params={}", "controller.params.Kp is missing"),
-        ("controller.params.kp=-1", r"(?s)could not be made.*law.py.*a negative gain"),
+        ("controller.params.kp=-1", r"(?s)could not be made.*steering.py.*a negative gain"),
         ("controller.params.kp=.nan", "should be finite"),
         ("controller.kind=Pid", "has no Pid; its classes are"),
         ("controller.kind=Idle", r"a class with reset\(\) and step\(\)"),
         ("controller.file=gone.py", "gone.py: no such file"),
-        ("controller={kind: Twins, file: FOLDER/law.py, params: {q: 1}}", "could be Q or q"),
-        ("controller=no_such_package.laws:Mine", "No module named 'no_such_package'"),
+        ("controller={kind: Twins, file: FOLDER/steering.py, params: {q: 1}}", "could be Q or q"),
+        ("controller=no_such_package.controllers:Mine", "No module named 'no_such_package'"),
         ("perception.holes=yollo", "did you mean 'yolo'"),
     ],
 )
@@ -130,12 +133,12 @@ def test_a_mistake_is_bad_input_before_anything_is_written(file, override, messa
 @pytest.mark.parametrize(
     ("trouble", "shown"), [("raise", "in deeper\n    return 1 / 0"), ("exit", "gave up")]
 )
-def test_a_law_that_raises_ends_in_a_fault_with_its_own_traceback(file, trouble, shown):
+def test_a_controller_that_raises_ends_in_a_fault_with_its_own_traceback(file, trouble, shown):
     keys = [IDEAL, "timeout_s=9", f"controller.params.trouble={trouble}"]
-    result, _ = flown(load_scenario(file, keys))
+    result, _ = simulate(load_scenario(file, keys))
     assert result.outcome == "fault"
     assert shown in result.reason
-    assert 'law.py", line' in result.reason
+    assert 'steering.py", line' in result.reason
     assert "steering.py" not in result.reason
 
 
@@ -149,23 +152,23 @@ def test_stored_runs_run_no_code_until_it_is_named_again(file):
             replay(folder, overrides)
     assert replay(folder, ["controller=antisway"])[1]
     assert not ran.exists()
-    assert replay(folder, [f"controller.file={file.parent / 'law.py'}"])[1] == []
+    assert replay(folder, [f"controller.file={file.parent / 'steering.py'}"])[1] == []
     assert ran.exists()
 
 
 def test_naming_a_file_is_no_consent_to_a_recorded_module(file, monkeypatch):
-    (file.parent / "installed_laws.py").write_text(LAW)
+    (file.parent / "installed_controllers.py").write_text(CONTROLLERS)
     monkeypatch.syspath_prepend(file.parent)
-    kind = "controller.kind=installed_laws:PID"
+    kind = "controller.kind=installed_controllers:PID"
     _, folder = run(file, [IDEAL, kind], out=file.parent / "out", report=False)
     with pytest.raises(InputError, match=kind):
-        replay(folder, [f"controller.file={file.parent / 'law.py'}"])
+        replay(folder, [f"controller.file={file.parent / 'steering.py'}"])
     assert replay(folder, [kind])[1] == []
 
 
 def seeing(file, *overrides):
-    own = ["controller=antisway", f"perception.file={file.parent / 'eyes.py'}"]
-    return flown(load_scenario(file, [*own, *overrides]))
+    own = ["controller=antisway", f"perception.file={file.parent / 'detectors.py'}"]
+    return simulate(load_scenario(file, [*own, *overrides]))
 
 
 def test_their_hole_detector_feeds_the_loop(file):
@@ -175,7 +178,9 @@ def test_their_hole_detector_feeds_the_loop(file):
     assert theirs == ours
 
 
-@pytest.mark.parametrize(("trouble", "shown"), [("raise", 'eyes.py", line'), ("nan", "not finite")])
+@pytest.mark.parametrize(
+    ("trouble", "shown"), [("raise", 'detectors.py", line'), ("nan", "not finite")]
+)
 def test_a_detector_that_fails_ends_in_a_fault(file, trouble, shown):
     result, ticks = seeing(file, "perception.holes=Holes", f"perception.params.trouble={trouble}")
     assert shown in ticks[-1].rig.fault

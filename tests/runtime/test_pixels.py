@@ -8,7 +8,7 @@ from cranelab.scenarios import load_scenario
 LOW = ("start.height_m=1.5", "start.sway_deg=[0.5, 0.3]", "start.skew_deg=0.5")
 
 
-def fly(*overrides):
+def simulate(*overrides):
     with Simulation(
         load_scenario("pick", [*LOW, *overrides], seed=21), renderer="mesa"
     ) as simulation:
@@ -19,7 +19,7 @@ def fly(*overrides):
 
 @pytest.mark.parametrize("detector", ["yolo", "lbp"])
 def test_it_picks_the_target_in_wind_and_fog_when_a_neighbours_hole_is_the_nearer(detector):
-    result = fly(
+    result = simulate(
         f"perception.holes={detector}",
         "start.offset_m=[-0.4, 0.1]",
         "weather={wind_mps: 8, visibility_m: 30}",
@@ -31,23 +31,23 @@ def test_it_picks_the_target_in_wind_and_fog_when_a_neighbours_hole_is_the_neare
 
 
 def test_frozen_frames_are_noticed_from_the_pixels_and_it_holds():
-    result = fly("timeout_s=6", "faults=[{kind: camera_freeze, at_s: 1}]")
+    result = simulate("timeout_s=6", "faults=[{kind: camera_freeze, at_s: 1}]")
     assert result.outcome == "held"
     assert "frozen" in result.reason
 
 
 def test_covered_lenses_are_noticed_from_the_pixels_and_it_holds():
-    result = fly("timeout_s=6", "faults=[{kind: camera_cover, at_s: 1}]")
+    result = simulate("timeout_s=6", "faults=[{kind: camera_cover, at_s: 1}]")
     assert result.outcome == "held"
     assert "spreader-a is blind" in result.reason
 
 
 def test_the_same_seed_gives_the_same_metrics_bit_for_bit():
-    first, second = (fly("timeout_s=2").metrics for _ in range(2))
+    first, second = (simulate("timeout_s=2").metrics for _ in range(2))
     assert first == second
     assert (
         first["lowest_height_m"]
-        != fly("timeout_s=2", "start.offset_m=[0.1, 0]").metrics["lowest_height_m"]
+        != simulate("timeout_s=2", "start.offset_m=[0.1, 0]").metrics["lowest_height_m"]
     )
 
 
@@ -66,5 +66,5 @@ def test_the_designs_sample_scenario_passes_with_a_stop_for_its_worker():
 
 def test_a_frozen_zone_camera_is_noticed_from_the_pixels():
     fault = "faults=[{kind: camera_freeze, camera: zone-b, at_s: 0.5}]"
-    result = fly("timeout_s=2.5", "perception={holes: ideal, people: hog}", fault)
+    result = simulate("timeout_s=2.5", "perception={holes: ideal, people: hog}", fault)
     assert (result.outcome, result.reason) == ("held", "guard: blind: zone-b is frozen")

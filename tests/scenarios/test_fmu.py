@@ -1,4 +1,4 @@
-"""Real FMUs, compiled from law.c."""
+"""Real FMUs, compiled from controller.c."""
 
 import re
 import shutil
@@ -39,32 +39,32 @@ def description(version):
         elif name != "K[2]":
             rows.append(f'<Float64 name="{name}" {keys}/>')
     return (
-        f'<fmiModelDescription fmiVersion="{version}.0" modelName="law" guid="1"'
-        f' instantiationToken="1"><CoSimulation modelIdentifier="law"/><ModelVariables>'
+        f'<fmiModelDescription fmiVersion="{version}.0" modelName="controller" guid="1"'
+        f' instantiationToken="1"><CoSimulation modelIdentifier="controller"/><ModelVariables>'
         f"{''.join(rows)}</ModelVariables><ModelStructure/></fmiModelDescription>"
     )
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("fmus"), Path(__file__).with_name("law.c")
+    folder, source = tmp_path_factory.mktemp("fmus"), Path(__file__).with_name("controller.c")
     headers = "".join(path.read_text() for path in Path(fmpy.__file__).parent.glob("*/fmi[23]*.h"))
     rest = set(re.findall(r"#define (fmi[23]\w+)\s+fmi[23]FullName", headers))
     rest -= set(re.findall(r"fmi[23]\w+", source.read_text()))
     (folder / "rest.c").write_text("".join(f"int {name}(void) {{ return 0; }}\n" for name in rest))
-    compiling = ["gcc", "-shared", "-fPIC", "-o", "law.so", source, "rest.c"]
+    compiling = ["gcc", "-shared", "-fPIC", "-o", "controller.so", source, "rest.c"]
     subprocess.run(compiling, cwd=folder, check=True)
     for version, platform in ((2, fmpy.platform), (3, fmpy.platform_tuple)):
-        with zipfile.ZipFile(folder / f"law{version}.fmu", "w") as fmu:
+        with zipfile.ZipFile(folder / f"controller{version}.fmu", "w") as fmu:
             fmu.writestr("modelDescription.xml", description(version))
-            fmu.write(folder / "law.so", f"binaries/{platform}/law.so")
+            fmu.write(folder / "controller.so", f"binaries/{platform}/controller.so")
     with zipfile.ZipFile(folder / "foreign.fmu", "w") as fmu:
         fmu.writestr("modelDescription.xml", description(2))
     return folder
 
 
 def scenario(folder, *overrides, version=2):
-    keys = f"kind: FMU, file: {folder}/law{version}.fmu, params: {{K: [0.25, 0.8]}}"
+    keys = f"kind: FMU, file: {folder}/controller{version}.fmu, params: {{K: [0.25, 0.8]}}"
     controller = f"controller={{{keys}, signals: {{error_x_m: In1}}}}"
     overrides = [one.replace("FOLDER", str(folder)) for one in overrides]
     return load_scenario("pick", ["perception.holes=ideal", controller, *overrides])
@@ -86,8 +86,8 @@ def edited(folder, tmp_path, version, edits):
     for old, new in edits.items():
         text = text.replace(old, new)
     with (
-        zipfile.ZipFile(folder / f"law{version}.fmu") as source,
-        zipfile.ZipFile(tmp_path / f"law{version}.fmu", "w") as fmu,
+        zipfile.ZipFile(folder / f"controller{version}.fmu") as source,
+        zipfile.ZipFile(tmp_path / f"controller{version}.fmu", "w") as fmu,
     ):
         fmu.writestr("modelDescription.xml", text)
         fmu.writestr(binary := source.namelist()[1], source.read(binary))
@@ -161,7 +161,7 @@ def test_it_lands(folder):
 def test_an_error_in_a_step_is_a_fault(folder, version):
     result = result_of(scenario(folder, "controller.params.test.failsat=0.49", version=version))
     assert result.outcome == "fault"
-    assert f"law{version}.fmu, 0.50 s in" in result.reason
+    assert f"controller{version}.fmu, 0.50 s in" in result.reason
 
 
 @pytest.mark.parametrize(

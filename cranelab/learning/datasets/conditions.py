@@ -32,7 +32,7 @@ def drawn_scenario(
 ) -> Scenario:
     """`overrides` win over the drawn `sections`."""
     drawn = [f"{key}={json.dumps(value)}" for key, value in sections.items()]
-    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed(rng), flown=False)
+    return load_scenario("pick", [*drawn, *overrides], seed=scene_seed(rng), to_run=False)
 
 
 def present(weather: Weather, camera: SpreaderCameras, **own: float) -> list[str]:

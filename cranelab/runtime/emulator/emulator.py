@@ -55,8 +55,8 @@ class Emulator(ServedCrane):
             self.serve_a_tick()  # it compiles
             await held.enter_async_context(self.server(host))
             ideal, sensors = IdealServer(), self._ideal_sensors(held.enter_context(ExitStack()))
-            if keys := self._rig.emulator:
-                await held.enter_async_context(ideal.listening(host, keys.ideal_port))
+            if config := self._rig.emulator:
+                await held.enter_async_context(ideal.listening(host, config.ideal_port))
             until_s = time.monotonic() + _TO_COMPILE_S
             while cameras and not (self._renderer or self.ending or time.monotonic() > until_s):
                 await asyncio.sleep(0.05)

@@ -40,15 +40,15 @@ class IdealSensors(Sensors):
     def __init__(
         self, scenario: Scenario, crane: ServedCrane, renderer: RendererChoice, resources: ExitStack
     ) -> None:
-        nominal, keys = nominal_config(scenario), scenario.perception
+        nominal, config = nominal_config(scenario), scenario.perception
         super().__init__(
             scenario,
-            nominal if keys.people == "ideal" else replace(nominal, guard=None),
+            nominal if config.people == "ideal" else replace(nominal, guard=None),
             crane.sim.truth_at,
             crane.shutters,
             renderer,
             resources,
-            holes=keys.holes == "ideal",
+            holes=config.holes == "ideal",
         )
 
 

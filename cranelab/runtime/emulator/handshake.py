@@ -21,8 +21,10 @@ class Left(Breach):
 
 
 class Handshake:
-    def __init__(self, stack: Stack, patience_s: float, on_progress: Callable[[], None]) -> None:
-        self._stack, self._patience_s, self._on_progress = stack, patience_s, on_progress
+    def __init__(
+        self, stack: Stack, stall_timeout_s: float, on_progress: Callable[[], None]
+    ) -> None:
+        self._stack, self._stall_timeout_s, self._on_progress = stack, stall_timeout_s, on_progress
         self._writer: asyncio.StreamWriter | None = None
 
     async def accept(self, listener: socket.socket) -> None:
@@ -31,7 +33,7 @@ class Handshake:
         if not (accepted := await self._patiently(accepting, lambda: self._stack.has_exited)):
             if self._stack.has_exited:
                 raise Breach(f"{self._stack.fate} before it connected")
-            raise Breach(f"did not connect to the lockstep port within {self._patience_s:g} s")
+            raise Breach(f"did not connect to the lockstep port within {self._stall_timeout_s:g} s")
         listener.close()
         link = accepted[0]
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -43,9 +45,9 @@ class Handshake:
         when = f"at tick {number} ({now_s:.2f} s)"
         answer = await self._patiently(self._line())
         if answer is None:
-            raise Breach(f"was silent for {self._patience_s:g} s {when}")
+            raise Breach(f"was silent for {self._stall_timeout_s:g} s {when}")
         if not answer:
-            if not await self._exits_within(self._patience_s):
+            if not await self._exits_within(self._stall_timeout_s):
                 raise Breach(f"closed the lockstep link {when}")
             kind = Breach if self._stack.status else Left
             raise kind(f"{self._stack.fate} {when}, before the move was done")
@@ -91,7 +93,7 @@ class Handshake:
         task = asyncio.create_task(work)
         try:
             # Counted in slices, so that a pause of the whole machine is not held against it.
-            for _ in range(round(self._patience_s / _LOOK_S) + 1):
+            for _ in range(round(self._stall_timeout_s / _LOOK_S) + 1):
                 last_look = in_vain()
                 await asyncio.wait([task], timeout=_LOOK_S)
                 if task.done():

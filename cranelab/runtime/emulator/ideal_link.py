@@ -58,7 +58,7 @@ class IdealClient:
 
     def __init__(
         self,
-        keys: EmulatorConfig,
+        config: EmulatorConfig,
         shutters: Mapping[str, Shutter],
         slot_m: Vec2,
         start_s: Callable[[], float],
@@ -69,9 +69,9 @@ class IdealClient:
         """
         self._shutters, self._slot_m, self._start_s = shutters, slot_m, start_s
         try:
-            self._socket = socket.create_connection((keys.host, keys.ideal_port), _CONNECT_S)
+            self._socket = socket.create_connection((config.host, config.ideal_port), _CONNECT_S)
         except OSError as error:
-            place = f"{keys.host}:{keys.ideal_port}"
+            place = f"{config.host}:{config.ideal_port}"
             raise MachineError(f"no ideal sensor at {place}: {error.strerror or error}") from None
         self._socket.settimeout(None)
         self._arrived: queue.SimpleQueue[Observation] = queue.SimpleQueue()

@@ -41,7 +41,7 @@ def fly_with_command(
     cwd: Path,
     protocol: ServedProtocol = DEFAULT_SERVED,
     renderer: RendererChoice = "mesa",
-    patience_s: float = 60.0,
+    stall_timeout_s: float = 60.0,
     recording: Path | None = None,
     log: Path | None = None,
     on_progress: Callable[[], None] = lambda: None,
@@ -58,20 +58,20 @@ def fly_with_command(
         feeds = Feeds(scenario, crane, scratch, renderer, held)
         listener = held.enter_context(socket.create_server((LOOPBACK, 0)))
 
-        async def fly() -> Result:
+        async def run_stack() -> Result:
             crane.show()  # it may read the drives before it joins the lockstep
             async with crane.server(LOOPBACK, any_port=True) as port:
                 keys = lockstep_rig_keys(scenario, protocol, LOOPBACK, port)
                 with folders.writing(scratch / RIG):
                     folders.write_new(scratch / RIG, as_yaml(keys))
-                told = {
+                placeholders = {
                     "rig": str(scratch / RIG),
                     "host": LOOPBACK,
                     "drives_port": str(port),
                     "lockstep_port": str(listener.getsockname()[1]),
                 }
-                stack = Stack(command, cwd, told, scratch)
-                link = Handshake(stack, patience_s, on_progress)
+                stack = Stack(command, cwd, placeholders, scratch)
+                link = Handshake(stack, stall_timeout_s, on_progress)
                 with closing(link), _ending(stack, log, on_progress):
                     await link.accept(listener)
                     with _recorded(recording, scenario) as record:
@@ -79,7 +79,7 @@ def fly_with_command(
                     await link.end()
                     return result
 
-        return asyncio.run(fly())
+        return asyncio.run(run_stack())
 
 
 async def _move(

@@ -23,11 +23,11 @@ _NOBODY = "the emulator, whose workers are simulated; this is never true of a re
 
 def pictured(scenario: Scenario) -> dict[str, Mount]:
     """The cameras for which no ideal sensor stands in."""
-    keys = scenario.perception
+    config = scenario.perception
     return {
         name: mount
         for name, mount in nominal_config(scenario).mounts.items()
-        if (keys.holes if isinstance(mount, SpreaderCamera) else keys.people) != "ideal"
+        if (config.holes if isinstance(mount, SpreaderCamera) else config.people) != "ideal"
     }
 
 

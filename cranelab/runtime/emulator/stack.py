@@ -22,17 +22,17 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 class Stack:
     def __init__(
-        self, command: Sequence[str], cwd: Path, told: Mapping[str, str], scratch: Path
+        self, command: Sequence[str], cwd: Path, placeholders: Mapping[str, str], scratch: Path
     ) -> None:
-        """Each of `told` is a `{name}` in the command, and a `CRANELAB_NAME` in its environment.
+        """A placeholder is a `{name}` in the command, and a `CRANELAB_NAME` in its environment.
 
         `scratch` is removed when the stack ends, even if this process has been killed.
         """
         if not command:
             raise InputError("command: it is empty")
-        places = re.compile(rf"\{{({'|'.join(told)})\}}")
-        words = [places.sub(lambda place: told[place[1]], word) for word in command]
-        variables = {f"CRANELAB_{name.upper()}": value for name, value in told.items()}
+        places = re.compile(rf"\{{({'|'.join(placeholders)})\}}")
+        words = [places.sub(lambda place: placeholders[place[1]], word) for word in command]
+        variables = {f"CRANELAB_{name.upper()}": value for name, value in placeholders.items()}
         refusal = f"command: cannot start {command[0][:200]!r} in {cwd}"
         try:
             self._reaper = subprocess.Popen(

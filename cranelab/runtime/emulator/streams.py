@@ -35,8 +35,8 @@ def mounts(scenario: Scenario) -> dict[str, Mount]:
 
 
 def sending_delay_s(scenario: Scenario, role: Role) -> float:
-    keys = scenario.cameras.of_zone if role is Role.ZONE else scenario.cameras.spreader
-    return max(keys.latency_ms / 1000, _MIN_LATENCY_S_PER_PX * math.prod(keys.size_px))
+    config = scenario.cameras.of_zone if role is Role.ZONE else scenario.cameras.spreader
+    return max(config.latency_ms / 1000, _MIN_LATENCY_S_PER_PX * math.prod(config.size_px))
 
 
 def beacon_px(mount: ZoneCamera) -> tuple[int, int]:

@@ -35,11 +35,11 @@ _FIXES = {
 }
 
 
-def read_references(name: str, keys: CameraConfig) -> list[Pixels]:
+def read_references(name: str, config: CameraConfig) -> list[Pixels]:
     """A zone camera's pictures from its calibration. Raises `InputError`."""
-    assert keys.lens and keys.lens.size_px  # noqa: PT018
-    pictures, (width_px, height_px) = [], keys.lens.size_px
-    for path in keys.reference or ():
+    assert config.lens and config.lens.size_px  # noqa: PT018
+    pictures, (width_px, height_px) = [], config.lens.size_px
+    for path in config.reference or ():
         picture = cv2.imread(path, cv2.IMREAD_COLOR_RGB) if os.path.isfile(path) else None
         if picture is None:
             raise InputError(f"cameras.{name}.reference: {path} is missing, or is no picture")
@@ -85,12 +85,12 @@ def watch_cameras(
             late_s[name], newest[name] = max(late_s[name], streams[name].late_s), frame
     views = view_checks({_mount(name, rig): own for name, own in references.items()})
     for name, stream in streams.items():
-        keys, sent_hz = rig.by_camera[name], (stream.counts.received - before[name]) / _WATCH_S
+        config, sent_hz = rig.by_camera[name], (stream.counts.received - before[name]) / _WATCH_S
         found = [
             "{}×{} px".format(*stream.size_px or (0, 0)),
-            "rescaled" if keys.rescale else "as calibrated",
+            "rescaled" if config.rescale else "as calibrated",
             f"{sent_hz:.1f} frames/s",
-            f"latency {keys.latency_ms:g} ms as calibrated",
+            f"latency {config.latency_ms:g} ms as calibrated",
             f"and up to {1000 * late_s[name]:.0f} ms more",
         ]
         fixes = [fix for health, fix in _FIXES.items() if health in states[name]]
@@ -98,7 +98,7 @@ def watch_cameras(
             fixes.append(f"it needs {rates_hz[name]:g} frames/s: raise its rate, or lower rate_hz")
         if late_s[name] > _MAX_JITTER_S:
             fixes.append("its frames come unevenly: check the network")
-        if keys.kind == "rtsp" and not stream.latency.is_proved:
+        if config.kind == "rtsp" and not stream.latency.is_proved:
             found.append("no RTCP reports, so a reconnection would end its use")
         if stream.liveness and states[name] == {Health.OK}:
             by_beacon = stream.liveness.beacon_s > began_s
@@ -122,8 +122,8 @@ def _view(check: ViewCheck, frame: Frame) -> tuple[str, str]:
 
 
 def _mount(name: str, rig: Rig) -> ZoneCamera:
-    keys = rig.by_camera[name]
-    assert keys.lens and keys.position_m  # noqa: PT018
+    config = rig.by_camera[name]
+    assert config.lens and config.position_m  # noqa: PT018
     return ZoneCamera(
-        name=name, lens=keys.lens.model, position_m=keys.position_m, rotation=keys.rotation
+        name=name, lens=config.lens.model, position_m=config.position_m, rotation=config.rotation
     )

@@ -11,7 +11,7 @@ from cranelab.hil.findings import Finding
 from cranelab.hil.step_response import judge_step
 from cranelab.results import folder as folders
 from cranelab.runtime.live.messages import Beat
-from cranelab.runtime.live.running import connect, refuse_before_connecting, scenario_for
+from cranelab.runtime.live.runner import connect, refuse_before_connecting, scenario_for
 from cranelab.runtime.live.session import Session
 from cranelab.runtime.progress import Progress
 from cranelab.scenarios.arming import objections
@@ -61,9 +61,9 @@ def first_motion(
     """It moves `axis` by 0.1 m or 0.5°, and proves its watchdog. It returns its recording too."""
     mission = Mission.of(load_rig(rig), here=True, armed=True, first_motion=axis)
     loaded = scenario_for(mission.rig, scenario, overrides, None)
-    if (keys := mission.rig.by_axis.get(axis)) is None:
+    if (config := mission.rig.by_axis.get(axis)) is None:
         raise InputError(f"--axis {axis}: the crane has no such drive")
-    if keys.profile == "manual":
+    if config.profile == "manual":
         raise InputError(f"--axis {axis}: it is manual, so only the driver moves it")
     refuse_before_connecting(loaded, mission)
     ticks: list[Tick] = []
@@ -77,17 +77,17 @@ def first_motion(
     with Session(loaded, mission) as session:
         loaded, mission = connect(session, loaded, mission, on_progress)
         session.load(loaded, mission, "auto")
-        if keys.is_driven:
+        if config.is_driven:
             on_progress(Progress.of_arming(_THEN_THE_PROOF))
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(loaded.model_copy(update={"name": f"first-motion-{axis}"}), out)
-            unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge or Event())
+            unwritten = session.run(folder / folders.RECORDING, on_beat, acknowledge or Event())
     if session.interrupted:
         raise KeyboardInterrupt("the crane was stopped")
-    findings = judge_step(ticks, axis, keys, session.nominal.crane.axes[axis])
+    findings = judge_step(ticks, axis, config, session.nominal.crane.axes[axis])
     if session.failure:
         findings.append(Finding("control", session.failure, "look at the drives, and try again"))
-    if keys.is_driven:
+    if config.is_driven:
         unproved = Finding("watchdog", "not proved: the step ended without power", "try again")
         findings.append(session.watchdog or unproved)
     if unwritten:

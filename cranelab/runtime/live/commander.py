@@ -128,10 +128,10 @@ def _survey(connect: Connect, bus: Bus) -> Survey:
     )
     if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})
-    real = {name: keys for name, keys in rig.by_axis.items() if keys.profile != "sim"}
+    real = {name: config for name, config in rig.by_axis.items() if config.profile != "sim"}
     return Survey(
         findings,
-        {name: read_axis(keys, values).position for name, keys in real.items()},
+        {name: read_axis(config, values).position for name, config in real.items()},
         {name: number(tag, values) for name, tag in rig.job or () if isinstance(tag, Value)},
     )
 

@@ -42,18 +42,18 @@ class PerceptionWorker:
         nominal: NominalConfig,
         streams: Mapping[str, StreamCamera],
         references: Mapping[str, Sequence[Pixels]],
-        scribe: AsyncRecorder,
+        async_recorder: AsyncRecorder,
         send: Callable[[News], None],
         renderer: RendererChoice,
         on_frame: Callable[[str, Frame], None],
     ) -> None:
         """Returns once the detectors are loaded."""
         self._scenario, self._mission, self._streams = scenario, mission, streams
-        self._scribe, self._send, self._told = scribe, send, nominal
+        self._async_recorder, self._send, self._nominal = async_recorder, send, nominal
         self._on_frame, self._references = on_frame, references
         self._shutters = {
             name: Shutter(name, frame_timing(scenario, mount.role), scenario.seed)
-            for name, mount in self._told.mounts.items()
+            for name, mount in self._nominal.mounts.items()
         }
         self.faults = Timeline(fault_entries(scenario, self._shutters))
         self.start_s = 0.0
@@ -89,7 +89,7 @@ class PerceptionWorker:
             try:
                 sensors = Sensors(
                     self._scenario,
-                    self._told,
+                    self._nominal,
                     partial(between_ticks, self._truths, TICK_S),
                     self._shutters,
                     renderer,
@@ -123,7 +123,7 @@ class PerceptionWorker:
             self._truths.append(beat.truth)
             now_s = max(now_s, beat.truth.time_s)
         # It takes no frame while it catches up on the telemetry.
-        self._unsearched = set(self._told.mounts if self._beats.empty() else ())
+        self._unsearched = set(self._nominal.mounts if self._beats.empty() else ())
         telemetry = tick.telemetry
         while True:
             self._has_frame = False
@@ -140,7 +140,9 @@ class PerceptionWorker:
         def keep(frame: Frame) -> None:
             self._on_frame(name, frame)
             if not (stream and stream.passes_packets):
-                self._scribe.add(partial(record_frame, camera=name, frame=frame, lossless=lossless))
+                self._async_recorder.add(
+                    partial(record_frame, camera=name, frame=frame, lossless=lossless)
+                )
 
         source = (
             _OnTheRunsClock(self, stream, self._shutters[name].faults) if stream else rendered()
@@ -150,18 +152,18 @@ class PerceptionWorker:
 
 class _Kept:
     def __init__(
-        self, eyes: PerceptionWorker, name: str, source: Camera, keep: Callable[[Frame], None]
+        self, perception: PerceptionWorker, name: str, source: Camera, keep: Callable[[Frame], None]
     ) -> None:
-        self._eyes, self._name, self._source, self._keep = eyes, name, source, keep
+        self._perception, self._name, self._source, self._keep = perception, name, source, keep
         self._frame: Frame | None = None
 
     def latest(self, now_s: float) -> Frame | None:
-        frame = self._source.latest(now_s) if self._eyes.wants(self._name) else None
+        frame = self._source.latest(now_s) if self._perception.wants(self._name) else None
         # One that is newer than the tick waits for the telemetry of its own time.
         if frame is not None and frame is not self._frame and frame.captured_s <= now_s:
             self._frame = frame
             self._keep(frame)
-            self._eyes.note_frame(self._name)
+            self._perception.note_frame(self._name)
         return self._frame
 
 

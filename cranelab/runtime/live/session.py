@@ -1,4 +1,4 @@
-"""A rig with its links and cameras open, and one flight of the loop on it."""
+"""A rig with its links and cameras open, and one run of the loop on it."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -35,11 +35,11 @@ _DIED = "the control process {}; the drives' own timeouts stop the crane"
 
 
 class Session:
-    """Nothing is written to the rig before `fly`, and then only if the mission is armed."""
+    """Nothing is written to the rig before `run`, and then only if the mission is armed."""
 
     def __init__(self, scenario: Scenario, mission: Mission, *, as_if_armed: bool = False) -> None:
         """With `as_if_armed`, it also reads the outputs, as arming does."""
-        rig, self._scribe, self._start_s = mission.rig, AsyncRecorder(), 0.0
+        rig, self._async_recorder, self._start_s = mission.rig, AsyncRecorder(), 0.0
         self.streams: dict[str, StreamCamera] = {}
         self.workers: list[tuple[str, str, float | None]] = []
         self.watchdog: Finding | None = None  # once a first motion has proved it
@@ -49,11 +49,11 @@ class Session:
             {name: rate_hz(scenario, rig, name) for name in rig.by_camera},
         )
         real = {
-            name: keys
-            for name, keys in rig.by_camera.items()
-            if keys.kind != "sim" and uses_camera(scenario, mission, name)
+            name: config
+            for name, config in rig.by_camera.items()
+            if config.kind != "sim" and uses_camera(scenario, mission, name)
         }
-        self._references = {name: read_references(name, keys) for name, keys in real.items()}
+        self._references = {name: read_references(name, config) for name, config in real.items()}
         own_stream = rig.frames == "stream" and not scenario.faults
         with ExitStack() as opened:
             self._channel = opened.enter_context(
@@ -62,10 +62,10 @@ class Session:
             weight_n = scenario.crane.spreader_mass_kg * GRAVITY_MPS2
             with_outputs, laden = mission.armed or as_if_armed, scenario.task == "stack"
             self._channel.send(Connect(rig, mission.armed, with_outputs, weight_n, laden))
-            for name, keys in real.items():
+            for name, config in real.items():
                 on_packet = partial(self._keep_packet, name) if own_stream else None
                 is_fixed = name in rig.zone_cameras
-                stream = StreamCamera(keys, self._rates_hz[name], on_packet, is_fixed=is_fixed)
+                stream = StreamCamera(config, self._rates_hz[name], on_packet, is_fixed=is_fixed)
                 self.streams[name] = opened.enter_context(stream)
             until_s = time.monotonic() + FIRST_FRAME_S
             self.survey: Survey = self._receive(_TO_CONNECT_S)
@@ -108,24 +108,24 @@ class Session:
         renderer: RendererChoice,
         on_frame: Callable[[str, Frame], None] = lambda camera, frame: None,
     ) -> PerceptionWorker:
-        """`scenario` and `mission` now have the job. It sets `told`, their briefing."""
+        """`scenario` and `mission` now have the job. It sets `nominal`, their config."""
         self._go, self.nominal = Go(scenario, mission), nominal_config(scenario, mission)
         send = self._channel.send
-        self._eyes = PerceptionWorker(
+        self._perception = PerceptionWorker(
             scenario,
             mission,
             self.nominal,
             self.streams,
             self._references,
-            self._scribe,
+            self._async_recorder,
             send,
             renderer,
             on_frame,
         )
-        self._resources.callback(self._eyes.close)
-        return self._eyes
+        self._resources.callback(self._perception.close)
+        return self._perception
 
-    def fly(self, path: Path, on_beat: Callable[[Beat], str], acknowledge: Event) -> str:
+    def run(self, path: Path, on_beat: Callable[[Beat], str], acknowledge: Event) -> str:
         """Until the crane is at rest again. Returns what went wrong with the recording, if any.
 
         `on_beat` may answer with a reason to end.
@@ -141,8 +141,8 @@ class Session:
                 self._follow(recorder, on_beat, acknowledge)
             finally:
                 self._channel.send(News(ending="the main process failed"))
-                self._scribe.close()
-        return self._scribe.trouble
+                self._async_recorder.close()
+        return self._async_recorder.trouble
 
     def _follow(
         self, recorder: Recorder, on_beat: Callable[[Beat], str], acknowledge: Event
@@ -152,19 +152,19 @@ class Session:
         except BaseException:
             recorder.__exit__()
             raise
-        self._start_s = self._eyes.start_s = began.start_s
-        self._scribe.start(recorder)
+        self._start_s = self._perception.start_s = began.start_s
+        self._async_recorder.start(recorder)
         for stream in self.streams.values():
             stream.play()
         while not isinstance(beat := self._next_beat(), Ended):
             if isinstance(beat, Alive):
                 continue
-            self._eyes.add(beat)
-            self._scribe.add(partial(_record, beat))
+            self._perception.add(beat)
+            self._async_recorder.add(partial(_record, beat))
             if acknowledged := acknowledge.is_set():
                 acknowledge.clear()
             ending = on_beat(beat)
-            self._channel.send(News((), acknowledged, self._scribe.trouble, ending))
+            self._channel.send(News((), acknowledged, self._async_recorder.trouble, ending))
         self.workers, self.watchdog = beat
 
     def _next_beat(self) -> Beat | Alive | Ended:
@@ -192,7 +192,9 @@ class Session:
         return message
 
     def _keep_packet(self, camera: str, captured_s: float, data: bytes) -> None:
-        self._scribe.add(lambda to: record_packet(to, camera, captured_s - self._start_s, data))
+        self._async_recorder.add(
+            lambda to: record_packet(to, camera, captured_s - self._start_s, data)
+        )
 
 
 def _record(beat: Beat, recorder: Recorder) -> None:

@@ -46,7 +46,7 @@ class Tally:
             return "the simulated twin collided" * (scorer.verdict()[0] == "collision")
         return ""
 
-    def result(self, session: Session, eyes: PerceptionWorker, unwritten: str) -> Result:
+    def result(self, session: Session, perception: PerceptionWorker, unwritten: str) -> Result:
         self._failure = self._failure or session.failure
         cameras = {
             name: CameraUse(
@@ -60,10 +60,10 @@ class Tally:
         return judge(
             self._scenario,
             self._scorer,
-            injected=[*eyes.faults.history, *session.workers],
+            injected=[*perception.faults.history, *session.workers],
             realtime_factor=1.0,
-            renderer=eyes.sensors.renderer_name,
-            model_hashes=eyes.sensors.model_hashes,
+            renderer=perception.sensors.renderer_name,
+            model_hashes=perception.sensors.model_hashes,
             verdict=self._verdict(),
             rig=RigRun(
                 mission=self._mission,

@@ -60,7 +60,7 @@ def _run(job: BatchJob, case: Case, out: Path | None, watchdog: Watchdog) -> dic
             cwd=Path(case.plan.command_in),
             protocol=case.plan.protocol,
             renderer=job.renderer,
-            patience_s=watchdog.stall_timeout_s,
+            stall_timeout_s=watchdog.stall_timeout_s,
             recording=recording,
             log=out and out / "stack.log",
             on_progress=watchdog.feed,

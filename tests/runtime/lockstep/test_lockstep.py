@@ -1,4 +1,4 @@
-"""A stack of its own process flies the emulator, and the simulated clock waits for it."""
+"""A stack of its own process drives the emulator, and the simulated clock waits for it."""
 
 import signal
 import subprocess
@@ -41,12 +41,12 @@ def built(folder, before=""):
     return folder
 
 
-def fly_example(folder, **options):
+def run_example(folder, **options):
     scenario = load_scenario(EXAMPLE / "pick.yaml")
     return fly_with_command(scenario, ["./stack"], cwd=folder, **options)
 
 
-def fly(folder, command, *overrides, **options):
+def run_stack(folder, command, *overrides, **options):
     return fly_with_command(load_scenario("pick", overrides), command, cwd=folder, **options)
 
 
@@ -57,7 +57,7 @@ def without_its_pace(result):
 @pytest.fixture(scope="module")
 def landing(tmp_path_factory):
     folder, calls = built(tmp_path_factory.mktemp("stack")), []
-    result = fly_example(folder, recording=folder / "run.mcap", on_progress=lambda: calls.append(1))
+    result = run_example(folder, recording=folder / "run.mcap", on_progress=lambda: calls.append(1))
     return result, Recording(folder / "run.mcap"), len(calls)
 
 
@@ -77,17 +77,17 @@ def test_the_recording_is_on_the_results_clock(landing):
 
 
 def test_a_stack_that_sleeps_at_random_gets_the_same_result(landing, tmp_path):
-    result = fly_example(built(tmp_path, DAWDLE))
+    result = run_example(built(tmp_path, DAWDLE))
     assert without_its_pace(result) == without_its_pace(landing[0])
 
 
 def test_a_stack_may_exit_while_its_hoist_comes_to_rest(landing, tmp_path):
     last = round(landing[0].duration_s / 0.02)
-    assert fly_example(built(tmp_path, f"if (tick == {last - 5}) exit(0)")).passed
+    assert run_example(built(tmp_path, f"if (tick == {last - 5}) exit(0)")).passed
 
 
 def test_over_opc_ua_the_watchdog_runs_on_the_simulated_clock(tmp_path):
-    result = fly(tmp_path, [*SCRIPTED, "opcua"], IDEAL, "timeout_s=1", protocol="opcua")
+    result = run_stack(tmp_path, [*SCRIPTED, "opcua"], IDEAL, "timeout_s=1", protocol="opcua")
     [braked] = [event for event in result.events if event.kind == "rig"]
     assert (braked.name, braked.detail) == ("trolley", TIMED_OUT)
     assert braked.time_s == pytest.approx(0.48 + 0.2, abs=0.021)  # the last beat, and the timeout
@@ -101,7 +101,7 @@ def test_frames_arrive_late_and_with_their_faults_and_no_truth_beside_them(tmp_p
         " {kind: camera_drop, camera: spreader-b, at_s: 0.4}]"
     )
     cameras = "cameras.spreader={latency_ms: 100, jitter_ms: 0, rate_hz: 10}"
-    fly(
+    run_stack(
         tmp_path, [*SCRIPTED, "obey"], "timeout_s=1", cameras, faults, log=(log := tmp_path / "log")
     )
     lines = [line.split() for line in log.read_text().splitlines()]
@@ -120,7 +120,7 @@ def test_frames_arrive_late_and_with_their_faults_and_no_truth_beside_them(tmp_p
 def test_ideal_sensors_give_labelled_holes_and_people(tmp_path):
     worker = "workers=[{path_m: [[-3, 12], [3, 12]]}]"
     overrides = IDEAL, "perception.people=ideal", worker, "timeout_s=1"
-    result = fly(tmp_path, [*SCRIPTED, "obey"], *overrides, log=(log := tmp_path / "log"))
+    result = run_stack(tmp_path, [*SCRIPTED, "obey"], *overrides, log=(log := tmp_path / "log"))
     kinds = {line.split()[0] for line in log.read_text().splitlines()}
     assert kinds == {"ideal-view", "ideal-hole", "ideal-person", "tick", "end"}
     assert result.renderer is None
@@ -129,7 +129,9 @@ def test_ideal_sensors_give_labelled_holes_and_people(tmp_path):
 def test_the_command_is_told_where_things_are_in_its_words_and_its_environment(tmp_path):
     script = 'test "$1" = "$CRANELAB_RIG" && cp "$1" . && echo "$2" > told'
     with pytest.raises(StackFailed):
-        fly(tmp_path, ["sh", "-c", script, "sh", "{rig}", "{host}:{drives_port} {own}"], IDEAL)
+        run_stack(
+            tmp_path, ["sh", "-c", script, "sh", "{rig}", "{host}:{drives_port} {own}"], IDEAL
+        )
     rig = Rig.model_validate(YAML(typ="safe").load(tmp_path / "rig.yaml"))
     assert (tmp_path / "told").read_text() == f"127.0.0.1:{rig.links['crane'].port} {{own}}\n"
 
@@ -147,7 +149,7 @@ def test_the_command_is_told_where_things_are_in_its_words_and_its_environment(t
 )
 def test_a_stack_that_breaks_the_lockstep_fails_with_its_last_output(tmp_path, mode, reason):
     with pytest.raises(StackFailed) as failure:
-        fly(tmp_path, [*SCRIPTED, mode], IDEAL)
+        run_stack(tmp_path, [*SCRIPTED, mode], IDEAL)
     assert reason in str(failure.value)
     assert str(failure.value).endswith("tick 3 0.060000")
 
@@ -164,11 +166,11 @@ def test_a_stack_that_breaks_the_lockstep_fails_with_its_last_output(tmp_path, m
 def test_a_stack_is_waited_for_only_so_long(tmp_path, script, reason):
     calls = []
     with pytest.raises(StackFailed, match=reason):
-        fly(
+        run_stack(
             tmp_path,
             ["bash", "-c", script],
             IDEAL,
-            patience_s=1 if "sleep" in script else 60,
+            stall_timeout_s=1 if "sleep" in script else 60,
             on_progress=lambda: calls.append(1),
         )
     assert len(calls) > 1 or "sleep" not in script
@@ -176,7 +178,7 @@ def test_a_stack_is_waited_for_only_so_long(tmp_path, script, reason):
 
 def test_the_output_in_a_failure_is_short_and_printable(tmp_path):
     with pytest.raises(StackFailed) as failure:
-        fly(tmp_path, [*SCRIPTED, "flood"], IDEAL)
+        run_stack(tmp_path, [*SCRIPTED, "flood"], IDEAL)
     lines = str(failure.value).split("\n")
     assert (len(lines), lines[-2:]) == (21, ["noise ", "last words"])
 
@@ -185,7 +187,7 @@ def test_the_output_in_a_failure_is_short_and_printable(tmp_path):
 def test_a_command_that_cannot_start_is_bad_input(tmp_path, command):
     (tmp_path / "plain").write_text("not a program")
     with pytest.raises(InputError, match=r"^command: "):
-        fly(tmp_path, command, IDEAL)
+        run_stack(tmp_path, command, IDEAL)
 
 
 def test_only_a_pick_is_served(tmp_path):
@@ -201,7 +203,7 @@ def is_gone(pid):
 
 def test_what_a_stack_started_ends_with_it(tmp_path):
     with pytest.raises(StackFailed, match="status 0"):
-        fly(tmp_path, [*SCRIPTED, "spawn", "leave"], IDEAL)
+        run_stack(tmp_path, [*SCRIPTED, "spawn", "leave"], IDEAL)
     rig, *pids = (tmp_path / "started").read_text().split()
     assert all(map(is_gone, pids))
     assert not Path(rig).parent.exists()

@@ -202,7 +202,7 @@ def test_the_command_says_so_when_nothing_lands(tmp_path):
         (["pick", "--vary", "efort=[0.5, 1]"], "did you mean 'effort'"),
         (["pick", "--seeds", "1"], "seeds"),
         (["pick", "--set", "controller.params.effort={uniform: [0.5, 1]}"], "cannot be drawn"),
-        (["pick", "--set", "command=[stack]"], "a command flies"),
+        (["pick", "--set", "command=[stack]"], "a command runs"),
         ([str(EXAMPLES / "my-law.yaml")], "say which params of MyLaw"),
         ([str(EXAMPLES / "my-law.yaml"), "--vary", "k=[0, 1]"], "controller.params.k is unknown"),
     ],

@@ -30,7 +30,7 @@ def scenario_for(rig: Rig, source: Source, overrides: Sequence[str], seed: int |
             raise InputError(
                 f"--set {override[:80]}: the rig file has the {section}; change it there"
             )
-    scenario = load_scenario(source, overrides, seed=seed, flown=rig.has_sim_cameras)
+    scenario = load_scenario(source, overrides, seed=seed, to_run=rig.has_sim_cameras)
     refuse_changes(scenario)
     return on_rig(scenario, rig)
 
@@ -46,7 +46,7 @@ def connect(
     if mission.first_motion is None:
         refuse(job_findings(scenario, mission, survey.positions), mission.armed, MachineError)
     if mission.armed:
-        zones = (name for name, keys in mission.rig.zone_cameras.items() if keys.kind != "file")
+        zones = (name for name, config in mission.rig.zone_cameras.items() if config.kind != "file")
         refuse(session.watch(zones), mission.armed, MachineError)
         on_progress(Progress.of_arming(stated_safeguards(mission.rig)))
     return scenario, mission
@@ -58,7 +58,7 @@ def refuse_before_connecting(scenario: Scenario, mission: Mission) -> None:
     refuse(early, mission.armed, InputError)
 
 
-def fly_on_rig(
+def run_on_rig(
     scenario: Scenario,
     mission: Mission,
     out: Path | None,
@@ -71,9 +71,9 @@ def fly_on_rig(
     refuse_before_connecting(scenario, mission)
     with Session(scenario, mission) as session:
         scenario, mission = connect(session, scenario, mission, on_progress)
-        eyes = session.load(scenario, mission, renderer, monitor.show)
+        perception = session.load(scenario, mission, renderer, monitor.show)
         tally = Tally(scenario, mission, session.nominal.legs)
-        flight = monitor.begin(scenario, session.nominal, mission)
+        run = monitor.begin(scenario, session.nominal, mission)
 
         def on_beat(beat: Beat) -> str:
             monitor.mode = "running"
@@ -86,6 +86,6 @@ def fly_on_rig(
         with folders.writing(out or folders.DEFAULT_PARENT):
             folder = folders.make(scenario, out)
         with folders.writing(folder / folders.RECORDING):
-            unwritten = session.fly(folder / folders.RECORDING, on_beat, acknowledge)
-        flight.result, monitor.mode = tally.result(session, eyes, unwritten), "ended"
-        return flight.result, folder, tally.interrupted
+            unwritten = session.run(folder / folders.RECORDING, on_beat, acknowledge)
+        run.result, monitor.mode = tally.result(session, perception, unwritten), "ended"
+        return run.result, folder, tally.interrupted

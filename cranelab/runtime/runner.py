@@ -66,12 +66,12 @@ def run(
     if rig is None:
         result, folder = _simulate(case.resolve(), out, renderer, on_progress)
     else:
-        from cranelab.runtime.live.running import fly_on_rig, scenario_for
+        from cranelab.runtime.live.runner import run_on_rig, scenario_for
         from cranelab.scenarios.rig_loading import load_rig
 
         mission = Mission.of(load_rig(rig), armed=arm is True, here=here, until=until)
         hide_secrets(mission.rig.model_dump())
-        result, folder, interrupted = fly_on_rig(
+        result, folder, interrupted = run_on_rig(
             scenario_for(mission.rig, document, overrides, seed),
             mission,
             out,
