@@ -72,12 +72,12 @@ class Scored(People):
 
 @pytest.fixture
 def file(tmp_path):
-    (tmp_path / "steering.py").write_text(CONTROLLERS)
+    (tmp_path / "own.py").write_text(CONTROLLERS)
     (tmp_path / "the_module_beside.py").write_text("SIGN = -1")
     (tmp_path / "detectors.py").write_text(DETECTORS)
     (path := tmp_path / "mine.yaml").write_text(
         "start: {offset_m: [0.1, 0]}\ntimeout_s: 1.5\n"
-        "controller: {kind: PID, file: steering.py, params: {Kp: 0.1, table: [{at: 1}]}}"
+        "controller: {kind: PID, file: own.py, params: {Kp: 0.1, table: [{at: 1}]}}"
     )
     return path
 
@@ -110,15 +110,15 @@ def test_params_keep_the_constructors_spelling_and_can_be_set(file):
         ("controller=MyLaw", "needs a file"),
         (
             "controller.params.kq=1",
-            r"steering.py: PID: controller.params.kq is unknown; .*Kp, table",
+            r"own.py: PID: controller.params.kq is unknown; .*Kp, table",
         ),
         ("controller.params={}", "controller.params.Kp is missing"),
-        ("controller.params.kp=-1", r"(?s)could not be made.*steering.py.*a negative gain"),
+        ("controller.params.kp=-1", r"(?s)could not be made.*own.py.*a negative gain"),
         ("controller.params.kp=.nan", "should be finite"),
         ("controller.kind=Pid", "has no Pid; its classes are"),
         ("controller.kind=Idle", r"a class with reset\(\) and step\(\)"),
         ("controller.file=gone.py", "gone.py: no such file"),
-        ("controller={kind: Twins, file: FOLDER/steering.py, params: {q: 1}}", "could be Q or q"),
+        ("controller={kind: Twins, file: FOLDER/own.py, params: {q: 1}}", "could be Q or q"),
         ("controller=no_such_package.controllers:Mine", "No module named 'no_such_package'"),
         ("perception.holes=yollo", "did you mean 'yolo'"),
     ],
@@ -138,7 +138,7 @@ def test_a_controller_that_raises_ends_in_a_fault_with_its_own_traceback(file, t
     result, _ = simulate(load_scenario(file, keys))
     assert result.outcome == "fault"
     assert shown in result.reason
-    assert 'steering.py", line' in result.reason
+    assert 'own.py", line' in result.reason
     assert "steering.py" not in result.reason
 
 
@@ -152,7 +152,7 @@ def test_stored_runs_run_no_code_until_it_is_named_again(file):
             replay(folder, overrides)
     assert replay(folder, ["controller=antisway"])[1]
     assert not ran.exists()
-    assert replay(folder, [f"controller.file={file.parent / 'steering.py'}"])[1] == []
+    assert replay(folder, [f"controller.file={file.parent / 'own.py'}"])[1] == []
     assert ran.exists()
 
 
@@ -162,7 +162,7 @@ def test_naming_a_file_is_no_consent_to_a_recorded_module(file, monkeypatch):
     kind = "controller.kind=installed_controllers:PID"
     _, folder = run(file, [IDEAL, kind], out=file.parent / "out", report=False)
     with pytest.raises(InputError, match=kind):
-        replay(folder, [f"controller.file={file.parent / 'steering.py'}"])
+        replay(folder, [f"controller.file={file.parent / 'own.py'}"])
     assert replay(folder, [kind])[1] == []
 
 
