@@ -89,9 +89,9 @@ class Expect(Section):
     lowest_height_m: Bounds | None = None
     """The least height of the spreader's feet above the target."""
     attempts: Bounds | None = None
-    """How many times it committed to touch down."""
+    """How many final descents it began."""
     supervisor_interventions: Bounds | None = None
-    """Ticks in which the supervisor changed the command."""
+    """Ticks in which the safety filter changed the request."""
     guard_stops: Bounds | None = None
     """How many times the guard stopped the crane, for a person or for blindness."""
     blind_stops: Bounds | None = None
