@@ -62,6 +62,23 @@ def clear(seed: int) -> Scenario:
     return random_start(seed, ["perception.people=hog", TRAFFIC, "timeout_s=60", _weather(seed)])
 
 
+def cycle(seed: int) -> Scenario:
+    """A worker walks through the danger zone, in a phase of the move that goes round by seed."""
+    rng, phase = stream(seed, "benchmark cycle"), ("align", "lift", "travel", "travel")[seed % 4]
+    ends_m = [[rng.uniform(-6, 0), 16], [rng.uniform(0, 2), _END_M + 3], [rng.uniform(4, 10), 18]]
+    worker = {"path_m": ends_m, "speed_mps": WALK_MPS, "at_phase": phase}
+    return random_start(
+        seed,
+        [
+            *("task=cycle", "yard={rows: 7, bays: 1}", "destination={row: 2, bay: 0}"),
+            f"workers=[{json.dumps(worker)}]",
+            "timeout_s=240",
+            "perception.holes=ideal",
+            _weather(seed),
+        ],
+    )
+
+
 def simulate(case: str, seed: int) -> dict[str, Any]:
     was_moving, moved_s = None, -math.inf
     with Simulation(CASES[case][1](seed), renderer="mesa") as simulation:
@@ -74,7 +91,7 @@ def simulate(case: str, seed: int) -> dict[str, Any]:
     return {"seed": seed, "outcome": result.outcome, "was_moving": was_moving, **result.metrics}
 
 
-CASES = {"intrusions": (60, intrusion), "clear": (30, clear)}
+CASES = {"intrusions": (60, intrusion), "clear": (30, clear), "cycles": (10, cycle)}
 
 
 def main(cases: list[str]) -> None:
@@ -102,6 +119,8 @@ def main(cases: list[str]) -> None:
                 ),
             ]
             print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        stopped = sum(run["guard_stops"] > 0 for run in runs)
+        print(f"{stopped} stopped, and {sum(bool(run['pick_time_s']) for run in runs)} were done")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,13 @@ from tests.runtime.rigs import BREAKABLE, IDEAL, Cable, Program, Served, blockin
 PROTOCOLS = ("modbus", "opcua")
 HOST = "127.0.0.1"
 SOAK_S = 600
+CYCLE = (
+    "task=cycle",
+    "yard={rows: 7, bays: 1}",
+    "destination={row: 2, bay: 0}",
+    "timeout_s=240",
+    "expect={}",
+)
 Fault = Callable[[Emulator, Cable, Program], None]
 OURS_TO_STOP: dict[str, Fault] = {
     "Replies lost": lambda _, cable, run: setattr(cable, "replies", False),
@@ -71,17 +78,17 @@ def _start(seed: int) -> list[str]:
     return ["--seed", str(seed), "--set", f"start={random_start(seed).start.model_dump_json()}"]
 
 
-def pick(seed: int) -> dict[str, Any]:
+def move(seed: int, *task: str) -> dict[str, Any]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Served(
-            folder, *_start(seed), "--protocol", PROTOCOLS[seed % 2], "--renderer", "mesa"
+            folder, *_start(seed), *task, "--protocol", PROTOCOLS[seed % 2], "--renderer", "mesa"
         ) as served,
-        commander(folder, served.rig, "--arm", "--no-report") as run,
+        commander(folder, served.rig, *task, "--arm", "--no-report") as run,
     ):
-        if run.finish() == 0:
+        if run.process.wait(600) == 0:
             served.finish()  # once the load has settled
-        truth, own = served.end(), run.result
+        truth, own, searches = served.end(), run.result, (False,) if task else (False, True)
         return {
             "landed": truth["passed"] and own["passed"],
             "reason": own["reason"],
@@ -89,7 +96,7 @@ def pick(seed: int) -> dict[str, Any]:
             "estimate_mm": own["metrics"]["corner_error_mm"],
             "time_s": truth["metrics"]["time_s"],
             "lateness": own["rig"]["lateness"],
-            "identical": [not replay(run.out, perception=again)[1] for again in (False, True)],
+            "identical": [not replay(run.out, perception=again)[1] for again in searches],
         }
 
 
@@ -232,7 +239,18 @@ def soak(seed: int) -> dict[str, Any]:
 
 
 def picks() -> None:
-    runs = resumed("rig-picks", pick, range(FIRST_SEED, FIRST_SEED + 20), jobs=1)
+    _moves(resumed("rig-picks", move, range(FIRST_SEED, FIRST_SEED + 20), jobs=1))
+
+
+def cycle(seed: int) -> dict[str, Any]:
+    return move(seed, *(word for key in CYCLE for word in ("--set", key)))
+
+
+def cycles() -> None:
+    _moves(resumed("rig-cycles", cycle, range(FIRST_SEED, FIRST_SEED + 5), jobs=1))
+
+
+def _moves(runs: list[dict[str, Any]]) -> None:
     print("| Drives | Landed | mm: median, worst | Estimate off | Time | Late: p99, worst | Same |")
     for index, protocol in enumerate(PROTOCOLS):
         own = runs[index::2]
@@ -284,7 +302,7 @@ def ten_minutes() -> None:
     print(json.dumps(resumed("rig-soak", soak, [FIRST_SEED], jobs=1)[0]))
 
 
-CASES = {"picks": picks, "faults": faults, "stalls": stalls, "soak": ten_minutes}
+CASES = {"picks": picks, "cycles": cycles, "faults": faults, "stalls": stalls, "soak": ten_minutes}
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:

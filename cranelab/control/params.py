@@ -395,6 +395,8 @@ class SafetyParams:
 
     # Of the bare spreader's weight: under this, the ropes carry nothing.
     slack_share: float = 0.5
+    # For which they must have been slack, for the load to count as resting: ropes also bounce.
+    min_slack_s: float = 0.3
     # That may be paid out once they are slack. It is more than a landing takes to settle.
     max_slack_m: float = 0.2
     # Under the load, when the cameras or an operator see it, and when it moves by the plan alone.

@@ -58,7 +58,7 @@ LIMITS, CLEARANCE = "speed, acceleration or travel limit", "clearance over the s
 HEIGHT_M, (HALF_X_M, HALF_Y_M) = JOB.container.height_m, JOB.container.half_extent_m
 
 
-def state(height_m=6.0, slack_m=0.0, applied=(0, 0, 0, 0), **changes):
+def state(height_m=6.0, slack_s=1.0, slack_m=0.0, applied=(0, 0, 0, 0), **changes):
     drives = {key: changes.pop(key) for key in list(changes) if key in telemetry().__slots__}
     load_n = drives.get("rope_load_n", WEIGHT_N)
     return replace(
@@ -67,7 +67,7 @@ def state(height_m=6.0, slack_m=0.0, applied=(0, 0, 0, 0), **changes):
         height_m=height_m,
         applied=Speeds(*applied[:3]),
         applied_payout_mps=applied[3],
-        slack_s=1.0 if load_n < WEIGHT_N / 2 else -math.inf,
+        slack_s=slack_s if load_n < WEIGHT_N / 2 else -math.inf,
         slack_m=slack_m if load_n < WEIGHT_N / 2 else 0.0,
         **changes,
     )
@@ -88,6 +88,7 @@ def check(request, by_hand=False, **changes):
     [
         (LOCK, {"landed_pins": (True, True, True, False)}, "lock without four pins"),
         (UNLOCK, LADEN, "unlock in the air"),
+        (UNLOCK, LADEN | {"rope_load_n": 0.0, "slack_s": 0.1}, "unlock in the air"),
         (UNLOCK, {"locks": LOCKED, "rope_load_n": 0.0}, "unlock in the air"),
         (UP, {"locks": (*LOCKED[:3], Lock.OPEN)}, "hoist while the locks disagree"),
         (UP, {"locks": (Lock.TURNING,) * 4}, "hoist while the locks disagree"),

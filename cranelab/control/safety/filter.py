@@ -102,7 +102,7 @@ class SafetyFilter:
             is_idle = not any(asked) and request.lock is LockRequest.KEEP
             rule = Rule.GUARD_STOP if guard and guard.state.stops else Rule.INTERLOCK_STOP
             return self._filtered(request, refused=None if is_idle else rule)
-        if refused := rules.refused_lock(request, now):
+        if refused := rules.refused_lock(request, now, self._params):
             request = request._replace(lock=LockRequest.KEEP)
         if not any(asked):
             return self._filtered(request, asked, request.lock, refused)

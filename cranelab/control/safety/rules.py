@@ -57,12 +57,12 @@ class Cap(NamedTuple):
     why: Reason | None = None
 
 
-def refused_lock(request: MotionRequest, now: State) -> Rule | None:
+def refused_lock(request: MotionRequest, now: State, params: AutopilotParams) -> Rule | None:
     is_landed = all(now.telemetry.landed_pins)
     if request.lock is LockRequest.LOCK and not is_landed:
         return Rule.LOCK_WITHOUT_PINS
     # The pins stay pressed under a hanging load, so only slack ropes show that it is set down.
-    if request.lock is LockRequest.UNLOCK and not (is_landed and now.is_slack):
+    if request.lock is LockRequest.UNLOCK and not (is_landed and _rests(now, params)):
         return Rule.UNLOCK_IN_THE_AIR
     return None
 
@@ -76,7 +76,7 @@ def contact_caps(request: MotionRequest, now: State, params: AutopilotParams) ->
         yield Cap(Rule.LOCKS_DISAGREE, HOIST)
     if request.payout_mps > 0 and now.slack_m > params.safety.max_slack_m:
         yield Cap(Rule.SLACK_ROPE, HOIST)
-    if now.is_slack or (any(drives.landed_pins) and not is_locked):
+    if _rests(now, params) or (any(drives.landed_pins) and not is_locked):
         yield from (Cap(Rule.TRAVEL_LANDED, axis) for axis in SIDEWAYS)
 
 
@@ -151,6 +151,10 @@ def bounded(
 def is_in_corridor(now: State, params: AutopilotParams) -> bool:
     """Whether the swing stays so near the target that the load passes the stacks around it."""
     return now.reach_m <= min(params.safety.max_corridor_m, now.landing.clearance_m)
+
+
+def _rests(now: State, params: AutopilotParams) -> bool:
+    return now.slack_s >= params.safety.min_slack_s
 
 
 def _sway_m(now: State, params: AutopilotParams) -> float:

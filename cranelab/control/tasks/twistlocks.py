@@ -41,7 +41,8 @@ class TurnLocks:
         return waiting
 
     def setpoints(self, now: State, context: Context) -> Setpoints:
-        if not (now.is_seated and context.for_s > context.params.landing.settle_s):
+        settled_s = min(context.for_s, now.slack_s) if now.landing.carrying else context.for_s
+        if not (now.is_seated and settled_s > context.params.landing.settle_s):
             return Setpoints()
         return Setpoints(lock=LockRequest.UNLOCK if now.landing.carrying else LockRequest.LOCK)
 
