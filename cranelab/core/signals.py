@@ -91,13 +91,16 @@ class Telemetry:
     locks: tuple[Lock, Lock, Lock, Lock]
     axes: Mapping[str, AxisReading] = field(default_factory=dict)  # those that share a sum
 
-    def of_axis(self, name: str) -> AxisReading:
-        """Any axis's own reading. It is NaN for an auxiliary one that gave none."""
+    def position_of(self, name: str) -> float:
+        """Any axis's own position. It is NaN for an auxiliary one that gave no reading."""
         if name in self.axes:
-            return self.axes[name]
-        if name not in MAIN_AXES:
-            return AxisReading(math.nan, math.nan)
-        return AxisReading(self.positions[DOF_OF[name]], self.speeds[DOF_OF[name]])
+            return self.axes[name].position
+        return self.positions[DOF_OF[name]] if name in MAIN_AXES else math.nan
+
+    def speed_of(self, name: str) -> float:
+        if name in self.axes:
+            return self.axes[name].speed
+        return self.speeds[DOF_OF[name]] if name in MAIN_AXES else math.nan
 
     def is_fresh(self, now_s: float, max_age_s: float) -> bool:
         # A stamp from the future, or NaN anywhere, also counts as stale.
@@ -144,7 +147,7 @@ class Command:
     power: bool = False  # whether real drives are to run, or to ramp down and close their brakes
     axes: Mapping[str, float] = field(default_factory=dict)  # setpoints, by the axes' names
 
-    def for_axis(self, name: str) -> float:
+    def setpoint_of(self, name: str) -> float:
         """Any axis's own setpoint."""
         if name in self.axes:
             return self.axes[name]

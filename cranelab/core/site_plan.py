@@ -40,8 +40,11 @@ class SitePlan:
 
     def highest_m(self, centre_m: Vec2, half_extent_m: Vec2) -> float:
         """Of the stacks under a rectangle."""
-        under = (one for one in self.stacks if max(one.gaps_m(centre_m, half_extent_m)) <= 0)
-        return max((stack.top_m for stack in under), default=0.0)
+        highest_m = 0.0
+        for stack in self.stacks:
+            if stack.top_m > highest_m and max(stack.gaps_m(centre_m, half_extent_m)) <= 0:
+                highest_m = stack.top_m
+        return highest_m
 
     def with_stack(self, stack: Stack) -> Self:
         """With this in its place, in place of any that was there."""

@@ -130,7 +130,7 @@ class RigDrives:
         outputs = self._signals(command)
         stop = self._signals(replace(command, lock=LockRequest.KEEP))
         for name, axis in self._driven.items():
-            outputs += axis.command(now_s, command.for_axis(name), power=command.power)
+            outputs += axis.command(now_s, command.setpoint_of(name), power=command.power)
             stop += axis.stop()
         self._beat = next_beat(self._beat)
         beats = [config.heartbeat.out for config in self._wiring.links.values() if config.heartbeat]
@@ -164,8 +164,7 @@ class RigDrives:
                 real = read_axis(config, values)
                 readings.append((name, real.position - self._origins[name], real.speed))
             else:
-                simulated = base.of_axis(name)
-                readings.append((name, simulated.position, simulated.speed))
+                readings.append((name, base.position_of(name), base.speed_of(name)))
         telemetry = replace(
             base,
             # A reading may come in just after the tick has begun.

@@ -30,10 +30,10 @@ def judge_step(
     rows = [
         (
             tick.now_s,
-            tick.command.for_axis(axis),
+            tick.command.setpoint_of(axis),
             it.measured_s,
-            it.of_axis(axis).position,
-            it.of_axis(axis).speed,
+            it.position_of(axis),
+            it.speed_of(axis),
         )
         for tick in ticks
         if (it := tick.telemetry)

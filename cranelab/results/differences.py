@@ -57,7 +57,7 @@ def _signals(then: Tick, now: Tick) -> Iterator[tuple[str, str, object, object]]
     if then.status.guard and now.status.guard:
         yield "guard", "", then.status.guard.state, now.status.guard.state
     for axis, dof in DOF_OF.items():
-        before, after = float(then.command.for_axis(axis)), float(now.command.for_axis(axis))
+        before, after = float(then.command.setpoint_of(axis)), float(now.command.setpoint_of(axis))
         yield f"{axis} command", "rad/s" if dof == SKEW else "m/s", before, after
     for name in ("lock", "alarm", "power") if then.rig else ("lock", "alarm"):  # for real drives
         yield f"{name} command", "", getattr(then.command, name), getattr(now.command, name)

@@ -78,7 +78,7 @@ class Plant:
         if not self.time_s <= command.until_s:
             command = Command(until_s=self.time_s)
         for name, drive in self.drives.items():
-            drive.request(command.for_axis(name))
+            drive.request(command.setpoint_of(name))
         wind_mps = self.wind.velocity_mps(self.time_s)
         touches: list[Touch] = []
         for _ in range(steps):
@@ -191,10 +191,10 @@ class Plant:
             wind_mps=wind_mps,
             touches=tuple(touches),
             drives_mps=max(
-                *(
-                    abs(drive.speed)
-                    for drive in (self.trolley, self.gantry, self.hoist, self._shift)
-                ),
+                abs(self.trolley.speed),
+                abs(self._shift.speed),
+                abs(self.gantry.speed),
+                abs(self.hoist.speed),
                 abs(self.skew.speed) * self._yard.size.half_extent_m[1],
             ),
         )

@@ -14,6 +14,7 @@ from cranelab.control.safety.filter import SafetyFilter
 from cranelab.control.safety.interlock import SIMULATED_OPERATOR, ControlAuthority
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import (
+    Command,
     Health,
     Lock,
     LockRequest,
@@ -22,9 +23,11 @@ from cranelab.core.signals import (
     Person,
     RigState,
     Speeds,
+    summed,
 )
 from cranelab.core.zones import axis_speeds
 from cranelab.scenarios import load_scenario
+from cranelab.scenarios.nominal_crane import crane_spec
 from cranelab.scenarios.nominal_guard import guard_spec
 from tests.control.bench import (
     ALL_WELL,
@@ -41,6 +44,7 @@ from tests.control.bench import (
 )
 
 GUARD = guard_spec(load_scenario("pick", ["perception.people=ideal"]))
+SHIFTING = crane_spec(load_scenario("pick", ["crane.side_shift_mm=200"]))
 READY = RigState(enabled=True, ready=True)
 LOCK, UNLOCK = MotionRequest(lock=LockRequest.LOCK), MotionRequest(lock=LockRequest.UNLOCK)
 UP, DOWN, ACROSS = (
@@ -141,6 +145,15 @@ def test_a_load_is_hoisted_at_the_laden_speed():
     )
 
 
+def test_a_drive_that_the_crane_lacks_gets_no_speed_and_the_rest_pass():
+    crane = crane_spec(load_scenario("pick", ["crane.skew=none"]))
+    now = state(applied=(0.1, 0, 0, 0), crane=crane)
+    safety = primed("unguarded", True, True, now, True, crane)
+    command, overrides, refusal = safety.apply(MotionRequest(Speeds(0.1, 0.0, 0.002)))
+    assert (command.speeds, overrides) == ((0.1, 0, 0), ("move an axis that the crane lacks",))
+    assert refusal.code is Code.RULE
+
+
 def speeds(scale):
     return st.tuples(
         *[st.floats(-scale * axis.max_speed, scale * axis.max_speed) for axis in SPEC.axes.main]
@@ -167,11 +180,11 @@ REQUESTS = st.builds(
 )
 
 
-def primed(ground, enabled, enforces, now, by_hand):
+def primed(ground, enabled, enforces, now, by_hand, crane=SPEC):
     """A filter that has run for 4 s with this on the ground, and is now given the state."""
     authority = ControlAuthority(armed=True, has_enable=False, enforces=enforces)
     guard = None if ground == "unguarded" else replace(GUARD, clear_s=0.5)
-    safety = SafetyFilter(replace(NOMINAL, guard=guard), authority, DEFAULT_PARAMS)
+    safety = SafetyFilter(replace(NOMINAL, guard=guard, crane=crane), authority, DEFAULT_PARAMS)
     x_m, y_m, _ = now.telemetry.position
     at_m = (x_m, y_m + HALF_Y_M + {"danger": 3.0, "warning": 7.5}.get(ground, 40.0), 0.0)
     person = Person(position_m=at_m, sigma_m=0.1, box_px=(0, 0, 9, 9), probability=0.99)
@@ -185,20 +198,51 @@ def primed(ground, enabled, enforces, now, by_hand):
     return safety
 
 
+def with_a_side_shift(now, shift_m, shift_mps, trolley_mps):
+    """The load is where it was."""
+    x_m, y_m, _ = now.telemetry.position
+    motion = summed(
+        [
+            ("trolley", x_m - shift_m, trolley_mps),
+            ("gantry", y_m, 0.0),
+            ("hoist", now.telemetry.rope_length_m, 0.0),
+            ("side_shift", shift_m, shift_mps),
+        ]
+    )
+    return replace(now, crane=SHIFTING, telemetry=replace(now.telemetry, **motion))
+
+
+def assert_within_its_limits(axis, speed, last, at):
+    room = axis.travel[1] - at if speed > 0 else at - axis.travel[0]
+    same_way = abs(last) if speed * last > 0 else 0.0
+    assert abs(speed) <= min(axis.max_speed, same_way + axis.max_accel * TICK_S) + 1e-8
+    assert speed**2 / (2 * axis.max_accel) <= max(room, 0) + 1e-8
+
+
 @seed(15)
 @settings(max_examples=1500, deadline=None, database=None)
 @given(
     now=STATES,
     request=REQUESTS,
+    shift=st.none() | st.tuples(st.floats(-0.2, 0.2), st.floats(-0.15, 0.15), st.floats(-1, 1)),
     by_hand=st.booleans(),
     enforces=st.sampled_from([True, True, False]),
     enabled=st.sampled_from([True] * 5 + [False]),
     ground=st.sampled_from(["unguarded"] * 4 + ["clear", "warning", "danger", "blind"]),
 )
 def test_its_invariants_hold_for_any_source_state_and_request(
-    now, request, by_hand, enforces, enabled, ground
+    now, request, shift, by_hand, enforces, enabled, ground
 ):
-    sent = primed(ground, enabled, enforces, now, by_hand).apply(request).command
+    now = with_a_side_shift(now, *shift) if shift else now
+    safety = primed(ground, enabled, enforces, now, by_hand, now.crane)
+    # Each axis is running at what it was last sent.
+    running = {name: reading.speed for name, reading in now.telemetry.axes.items()}
+    safety.last = Command(until_s=0.0, axes=running)
+    sent = safety.apply(request).command
+    trolley_mps, shift_mps = sent.setpoint_of("trolley"), sent.setpoint_of("side_shift")
+    across_mps = (sent.x_mps, trolley_mps, shift_mps, trolley_mps + shift_mps)
+    assert bool(sent.axes) == bool(shift and sent.x_mps)
+    assert sent.x_mps or not any(across_mps)
     drives, asked = now.telemetry, (*request.speeds, request.payout_mps)
     is_slack, is_locked = drives.rope_load_n == 0, drives.locks == LOCKED
     # It only ever takes away.
@@ -210,6 +254,7 @@ def test_its_invariants_hold_for_any_source_state_and_request(
         assert (any(sent.all_speeds), sent.lock, sent.power) == (False, "keep", False)
     if ground in ("clear", "warning"):
         allowed = axis_speeds(SPEC.axes, GUARD.slow_mps if ground == "warning" else GUARD.full_mps)
+        assert max(map(abs, across_mps)) <= allowed[0] + 1e-6
         assert all(
             abs(speed) <= most + 1e-6 for speed, most in zip(sent.all_speeds, allowed, strict=True)
         )
@@ -223,11 +268,13 @@ def test_its_invariants_hold_for_any_source_state_and_request(
     for axis, speed, last, at in list(
         zip(SPEC.axes.main, sent.all_speeds, lasts, drives.positions, strict=True)
     )[filtered:]:
-        room = axis.travel[1] - at if speed > 0 else at - axis.travel[0]
-        same_way = abs(last) if speed * last > 0 else 0.0
-        assert abs(speed) <= min(axis.max_speed, same_way + axis.max_accel * TICK_S) + 1e-8
-        assert speed**2 / (2 * axis.max_accel) <= max(room, 0) + 1e-8
+        assert_within_its_limits(axis, speed, last, at)
         assert not by_hand or abs(speed) <= 0.25 + 1e-8
+    for name, speed in sent.axes.items():
+        assert_within_its_limits(
+            SHIFTING.axes[name], speed, running[name], drives.position_of(name)
+        )
+    assert not by_hand or max(map(abs, across_mps)) <= 0.25 + 1e-8
     if not filtered and (is_slack or (any(drives.landed_pins) and not is_locked)):
         assert not any(sent.speeds)
     # Clearance: wherever it could brake to from here, it is in no stack that it is not in yet.
@@ -238,6 +285,9 @@ def test_its_invariants_hold_for_any_source_state_and_request(
         for speed, axis in zip(sent.all_speeds, SPEC.axes.main, strict=True)
     ]
     x_m, y_m, _ = drives.position
+    # Nor would the trolley alone, or the sum, take it further the way that it was asked to go.
+    ahead_mps = max(across_mps, key=lambda speed: speed * sent.x_mps)
+    stops_m[0] = ahead_mps * abs(ahead_mps) / (2 * SPEC.axes.trolley.max_accel)
 
     def inside(stack, x_m, y_m, underside_m):
         apart_x_m, apart_y_m = abs(stack.place.x_m - x_m), abs(stack.place.y_m - y_m)

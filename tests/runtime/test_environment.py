@@ -34,6 +34,14 @@ def test_it_passes_gymnasiums_own_checks():
         check_env(env.unwrapped)
 
 
+@pytest.mark.filterwarnings("ignore:.*maximum and minimum values are equal")
+def test_with_no_skew_drive_the_third_action_has_no_range():
+    with make("crane.skew=none", "start.skew_deg=0") as env:
+        assert env.action_space.high.tolist() == [1.17, 1.5, 0.0]
+        env.reset(seed=1)
+        assert np.isfinite(env.step(np.array([0.0, 0.0, 0.01]))[0]).all()
+
+
 def test_a_policy_lands_and_a_seed_repeats_it():
     with make("weather.wind_mps=3", ticks_per_step=5) as env:
         first, again, other = (episode(env, chase, seed) for seed in (5, 5, 6))

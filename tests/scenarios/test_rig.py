@@ -178,6 +178,29 @@ def test_output_bits_share_a_word_and_inverted_ones_are_set_when_off():
     )
 
 
+@pytest.mark.parametrize("protocol", ["modbus", "opcua"])
+def test_a_rig_leaves_out_its_skew_axis_only_if_its_crane_has_none(write, protocol):
+    unturning = load_scenario("pick", ["crane.skew=none", "perception.people=hog"])
+    path = write({}, protocol, unturning)
+    rig = load_rig(path)
+    nominal = nominal_config(on_rig(PICK, rig), Mission.of(rig))
+    assert list(rig.by_axis) == list(nominal.crane.axes) == ["trolley", "gantry", "hoist"]
+    assert (fixes(path), Rig.model_validate(rig.stored()).axes) == ("", rig.axes)
+    assert "give skew, or set crane.skew to none" in refusal(write({"axes.skew": GONE}, protocol))
+    assert "since crane.skew is none" in refusal(write({"crane.skew": "none"}, protocol))
+
+
+@pytest.mark.parametrize("is_simulated", [False, True])
+def test_a_side_shift_is_counted_on_only_where_it_can_be_commanded(write, is_simulated):
+    changes = {"crane.side_shift_mm": 200} | ({"axes.trolley": "sim"} if is_simulated else {})
+    rig = load_rig(write(changes))
+    scenario, mission = on_rig(PICK, rig), Mission.of(rig)
+    axes = nominal_config(scenario, mission).crane.axes
+    is_told = any(found.part == "side shift" for found in objections(scenario, mission))
+    assert ("side_shift" in axes, is_told) == (is_simulated, not is_simulated)
+    assert (axes.horizontal[0].lag_s < axes.trolley.lag_s) == is_simulated
+
+
 @pytest.mark.parametrize("scenario", [PICK, GUARDED])
 def test_the_emulators_rig_is_fit_to_arm_and_tells_the_autopilot_the_same_crane(write, scenario):
     path = write({}, scenario=scenario)

@@ -29,8 +29,8 @@ class StallMonitor:
     def step(self, telemetry: Telemetry, sent: Command) -> Reason | None:
         stall, stalled_s = None, self._stalled_s
         for name, min_speed, after_s in self._axes:
-            asked = sent.for_axis(name)
-            if not asked or abs(telemetry.of_axis(name).speed) > min_speed / 4:
+            asked = sent.setpoint_of(name)
+            if not asked or abs(telemetry.speed_of(name)) > min_speed / 4:
                 stalled_s[name] = 0.0
             elif abs(asked) >= min_speed:
                 stalled_s[name] += TICK_S

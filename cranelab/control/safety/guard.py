@@ -64,7 +64,7 @@ class Guard:
             self._load, self._rope_m = telemetry.position, telemetry.rope_length_m
             # An auxiliary axis may be hiding speed that the main one must yet shed.
             x, y, skew, hoist = (
-                max(abs(speed), abs(telemetry.of_axis(name).speed))
+                max(abs(speed), abs(telemetry.speed_of(name)))
                 for name, speed in zip(MAIN_AXES, telemetry.speeds, strict=True)
             )
             needed_m = self._spec.separation_m(self._crane.axes, (x, y, skew, hoist))

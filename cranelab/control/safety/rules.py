@@ -140,7 +140,7 @@ def bounded(
     passed, sums = {}, [0.0] * len(MAIN_AXES)
     for name, speed in setpoints.items():
         dof, position = DOF_OF[name], telemetry.axes[name].position
-        own = _drive_cap(dof, axes[name], speed, last.for_axis(name), position)
+        own = _drive_cap(dof, axes[name], speed, last.setpoint_of(name), position)
         most = min((cap.speed for cap in caps if cap.axis == dof), default=math.inf)
         speed = clamp(speed, min(own.speed, most))
         passed[name] = min(max(speed, -most - sums[dof]), most - sums[dof])

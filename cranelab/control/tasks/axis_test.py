@@ -54,5 +54,5 @@ class AxisTest:
         if self._axis == "hoist":
             return -STEP_MPS
         middle = sum(now.crane.axes[self._axis].travel) / 2
-        toward = middle - now.telemetry.of_axis(self._axis).position
+        toward = middle - now.telemetry.position_of(self._axis)
         return math.copysign(STEP_RADPS if self._axis == "skew" else STEP_MPS, toward)

@@ -20,10 +20,10 @@ class Twin:
         for name in self._real:
             drive = self._plant.drives[name]
             if real and real.is_fresh(now_s, 1.0):
-                reading = real.of_axis(name)
-                behind = reading.position + reading.speed * (self.sim.now_s - real.measured_s)
+                speed = real.speed_of(name)
+                behind = real.position_of(name) + speed * (self.sim.now_s - real.measured_s)
                 behind -= drive.position
-                drive.force(reading.speed + clamp(_CATCH_UP_PER_S * behind, _MAX_CATCH_UP))
+                drive.force(speed + clamp(_CATCH_UP_PER_S * behind, _MAX_CATCH_UP))
             else:
                 drive.force(0.0)
         while self.sim.now_s < now_s - TICK_S / 2:
