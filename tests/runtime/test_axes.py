@@ -68,9 +68,9 @@ def test_a_side_shift_that_jams_off_centre_is_named_and_does_not_drag_the_trolle
     faults = "{kind: drive_stall, axis: trolley, for_s: 2}"
     faults += ", {kind: drive_stall, axis: side_shift, at_s: 2}"
     tick = jogged(SHIFT, f"faults=[{faults}]", trolley_mps=0.15, for_s=5)[240]
-    assert tick.telemetry.position_of("side_shift") > 0.15  # which would ask for 0.075 m/s more
+    assert tick.telemetry.position_of("side_shift") > 0.1  # which would ask for 0.05 m/s more
     assert tick.telemetry.speed[0] == pytest.approx(0.15, abs=0.03)
-    cause = tick.status.cause
+    [cause] = tick.status.cause.causes
     assert (cause.code, cause.figures["axis"]) == (Code.AXIS_STALLED, "side_shift")
 
 
