@@ -70,7 +70,7 @@ class Autopilot:
             )
         if rig.fault:
             task.abort(Reason.of(Code.RIG_FAULT, detail=rig.fault))
-        jog = self._jog if task.is_interruptible else None
+        jog = self._jog if self._jog and task.is_interruptible else None
         by_hand = task.by_hand or jog is not None
         limits = self._filter.assess(now_s, state, observations, rig, by_hand=by_hand)
         if state is None or jog or rig.ending:

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from cranelab.control.estimation.kalman import Forecast
@@ -34,8 +33,7 @@ class BlockPose(NamedTuple):
         return planned_m.real, planned_m.imag
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class State:
+class State(NamedTuple):
     """Heights are of the spreader's feet above the target.
 
     A carried load counts as a spreader with twistlocks under it. So whatever is being landed, it
@@ -49,17 +47,17 @@ class State:
     crane: CraneSpec  # with all that hangs on this leg
     landing: Landing
     site: SitePlan
-    block: BlockPose | None = None
-
+    sight: Sight
     height_m: float
     ceiling_m: float  # the height at the hoist's upper limit
+
+    block: BlockPose | None = None
     braking_m: float = 0.0  # how much lower it would go, if the hoist were stopped now
     slack_s: float = -math.inf  # for how long the ropes have been slack; negative if they are not
     slack_m: float = 0.0  # the rope paid out since then
 
     is_looking: bool = True  # it needs the cameras, since it has yet to land
     has_found: bool = False  # the target has been tracked on this leg
-    sight: Sight
     estimate: Estimate | None = None
     error_m: float = math.inf  # at the worst twistlock
     reach_m: float = math.inf  # the greatest that this would become, if the swing went on

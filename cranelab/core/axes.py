@@ -45,8 +45,9 @@ class AxisSpec:
 
     def stopping_speed(self, room: float) -> float:
         """The speed from which the axis just stops within `room`, lag and jerk included."""
-        slowing = self.max_accel * (self.behind_s + self.max_accel / self.max_jerk)
-        return math.sqrt(slowing**2 + 2 * self.max_accel * max(room, 0.0)) - slowing
+        accel = self.max_accel
+        slowing = accel * (self.lag_s + self.delay_s + accel / self.max_jerk)
+        return math.sqrt(slowing**2 + 2 * accel * room) - slowing if room > 0 else 0.0
 
 
 # In place of a drive that the crane lacks. Its other limits are positive, to be safe to divide by.

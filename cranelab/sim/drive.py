@@ -45,7 +45,7 @@ class Drive:
         self._forced: float | None = None
         self._ramp_speed = 0.0
         self._ramp_accel = 0.0
-        self.step()  # compile before the loop; at rest it changes nothing
+        ramp(0.0, 0.0, 0.0, self._limits)  # compile before the loop
 
     def request(self, speed: float) -> None:
         """Set the speed setpoint."""
@@ -61,9 +61,10 @@ class Drive:
             self._take(self._delayed.popleft()[1])
         self._steps += 1
         if self._forced is None:
-            self._ramp_speed, self._ramp_accel = ramp(
-                self._setpoint, self._ramp_speed, self._ramp_accel, self._limits
-            )
+            if self._ramp_accel or self._ramp_speed != self._setpoint:
+                self._ramp_speed, self._ramp_accel = ramp(
+                    self._setpoint, self._ramp_speed, self._ramp_accel, self._limits
+                )
             self.speed += (self._ramp_speed - self.speed) * self._lag_gain
         else:
             self.speed = self._ramp_speed = self._forced
@@ -83,6 +84,9 @@ class Drive:
 
     def _take(self, speed: float) -> None:
         """Take a setpoint, which limit switches cut near either end of travel."""
+        if not speed:
+            self._setpoint = 0.0
+            return
         # The axis follows the ramp, `lag_s` behind, so it is the ramp that must stop in time.
         spec, sign = self._ramp_spec, math.copysign(1, speed)
         room = sign * (spec.travel[speed > 0] - self._motor - self.speed * self.spec.lag_s)

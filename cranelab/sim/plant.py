@@ -63,15 +63,11 @@ class Plant:
         if carried:
             self._bodies.attach_target(spec.target_mass_kg, spec.target_centre_m)
             self._drag_model = spec.drag_model.with_load(yard.size)
-        self._steps = 0
+        self._steps, self.time_s = 0, 0.0
         self._kick_n, self._kick_until_s = (0.0, 0.0), 0.0
         self._last_touched_s: dict[str, float] = {}
         self._read_state()
         self.truth = self._snapshot(wind.velocity_mps(0.0), [])
-
-    @property
-    def time_s(self) -> float:
-        return self._steps * self.spec.step_s
 
     def advance(self, command: Command, steps: int) -> Truth:
         """Follow `command` for some physics steps. An expired command brakes every axis."""
@@ -89,6 +85,7 @@ class Plant:
             for drive in self.drives.values():
                 drive.step()
             self._steps += 1
+            self.time_s = self._steps * self.spec.step_s
             self._read_state()
         self.truth = self._snapshot(wind_mps, touches)
         self._work_twistlocks(command, steps * self.spec.step_s)

@@ -2,8 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from cranelab.core.seeds import stream
 from cranelab.core.signals import Command, Telemetry, summed
@@ -24,7 +26,7 @@ class SimRig:
         self._plant, self.walks = plant, list(walks)
         self.air: Air | None = None
         self._tick_s = tick_s
-        self._rng = stream(seed, "telemetry")
+        self._noise = _normal_triples(stream(seed, "telemetry"))
         self._command = Command(until_s=0.0)
         self._history = deque(
             [self._with_surroundings(plant.truth)], maxlen=round(HISTORY_S / tick_s)
@@ -71,7 +73,7 @@ class SimRig:
     def _measure(self) -> Telemetry:
         plant = self._plant
         x, y, z, w = plant.truth.spreader.quaternion
-        roll_noise, pitch_noise, load_noise = self._rng.standard_normal(3).tolist()
+        roll_noise, pitch_noise, load_noise = next(self._noise)
         roll_rad = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
         pitch_rad = math.asin(2 * (w * y - z * x))
         lock = plant.twistlocks.state
@@ -87,3 +89,8 @@ class SimRig:
             landed_pins=plant.twistlocks.pins,
             locks=(lock, lock, lock, lock),
         )
+
+
+def _normal_triples(rng: np.random.Generator) -> Iterator[list[float]]:
+    while True:  # drawn in blocks, since a call costs more than a number
+        yield from rng.standard_normal((256, 3)).tolist()

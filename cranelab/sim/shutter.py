@@ -52,5 +52,5 @@ class Shutter:
         return self._first_s + self._frames / self._timing.rate_hz
 
     def _draw_arrival_s(self) -> float:
-        jitter_s = self._rng.uniform(-self._timing.jitter_s, self._timing.jitter_s)
+        jitter_s = -self._timing.jitter_s + 2 * self._timing.jitter_s * self._rng.random()
         return self.next_capture_s + max(self._timing.latency_s + jitter_s, 0.0)

@@ -1,6 +1,7 @@
 """Which lock holes a spreader camera truly has in view: for the ideal sensor and for labels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -22,8 +23,7 @@ _PROBES_M = np.array(
 )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class HoleInView:
+class HoleInView(NamedTuple):
     world_m: Floats
     range_m: float
     box: Box

@@ -9,6 +9,7 @@ from cranelab.core.units import Vec2
 
 PIN_STROKE_M = 0.005  # a pin is pressed when its foot is this close to the casting
 TURN_S = 1.5
+_AT_THE_ENDS = {0.0: Lock.OPEN, 1.0: Lock.LOCKED}
 
 
 class Twistlocks:
@@ -22,7 +23,7 @@ class Twistlocks:
 
     @property
     def state(self) -> Lock:
-        return {0.0: Lock.OPEN, 1.0: Lock.LOCKED}.get(self._turned, Lock.TURNING)
+        return _AT_THE_ENDS.get(self._turned, Lock.TURNING)
 
     def step(self, request: LockRequest, spreader: Pose, target: Pose, dt_s: float) -> None:
         if request is not LockRequest.KEEP:

@@ -55,6 +55,8 @@ class Wind:
         return x_mps + more_mps * self._along[0], y_mps + more_mps * self._along[1]
 
     def _sample_mps(self, index: float) -> Vec2:
+        if self.mean_mps == (0.0, 0.0):  # calm air has no turbulence
+            return self.mean_mps
         gust_mps = np.cos(self._radps * index * _SAMPLE_S + self._phase_rad) @ self._amplitude_mps
         x_mps, y_mps = (self._to_world @ gust_mps).tolist()
         return self.mean_mps[0] + x_mps, self.mean_mps[1] + y_mps

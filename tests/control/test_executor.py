@@ -53,7 +53,7 @@ class Pick:
     def step(self, after_s=0.02, **changes):
         self.now_s += after_s
         executor, limits = self.executor, SafetyLimits()
-        now = replace(ALL_WELL, now_s=self.now_s, landing=executor.leg.landing, **changes)
+        now = ALL_WELL._replace(now_s=self.now_s, landing=executor.leg.landing, **changes)
         self.request = executor.step(now, limits)
         context = Context(DEFAULT_PARAMS, limits, self.now_s - executor._entered_s)
         self.intent = executor._skill.setpoints(now, context)

@@ -65,8 +65,7 @@ HEIGHT_M, (HALF_X_M, HALF_Y_M) = JOB.container.height_m, JOB.container.half_exte
 def state(height_m=6.0, slack_s=1.0, slack_m=0.0, applied=(0, 0, 0, 0), **changes):
     drives = {key: changes.pop(key) for key in list(changes) if key in telemetry().__slots__}
     load_n = drives.get("rope_load_n", WEIGHT_N)
-    return replace(
-        ALL_WELL,
+    return ALL_WELL._replace(
         telemetry=telemetry(**{"rope_length_m": rope_at_m(height_m, load_n)} | drives),
         height_m=height_m,
         applied=Speeds(*applied[:3]),
@@ -209,7 +208,7 @@ def with_a_side_shift(now, shift_m, shift_mps, trolley_mps):
             ("side_shift", shift_m, shift_mps),
         ]
     )
-    return replace(now, crane=SHIFTING, telemetry=replace(now.telemetry, **motion))
+    return now._replace(crane=SHIFTING, telemetry=replace(now.telemetry, **motion))
 
 
 def assert_within_its_limits(axis, speed, last, at):

@@ -74,7 +74,7 @@ def test_a_users_controller_cannot_move_it_with_a_worker_in_the_zone():
     stays = IN_AND_OUT | {"waits_s": [1, 999]}
     result, ticks = simulate("timeout_s=12", worker=stays, controller=Reckless())
     assert max(tick.telemetry.speed[0] for tick in ticks) > 0.03
-    assert (result.outcome, result.reason) == ("held", "guard: a person is in the danger zone")
+    assert (result.outcome, result.reason_code) == ("held", "person_in_danger")
     assert result.metrics["closest_moving_m"] > 3
 
 

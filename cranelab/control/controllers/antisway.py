@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from simple_pid import PID
 
-from cranelab.control.controllers.gain_schedule import GainSchedule
+from cranelab.control.controllers.gain_schedule import GainSchedule, compile_choice
 from cranelab.control.params import DEFAULT_PARAMS, AntiswayParams
 from cranelab.core.axes import AxisSpec
 from cranelab.core.crane import CraneSpec
@@ -35,6 +35,7 @@ class AntiswayPid:
     ) -> None:
         self._tuning, self._params = tuning, params
         self._axes: list[_Axis] = []
+        compile_choice()
 
     def reset(self, spec: CraneSpec) -> None:
         corner_m = math.hypot(*spec.cameras[0].position_m[:2])
@@ -65,7 +66,8 @@ class _Axis:
         self._spec, self._tuning, self._params, self._arm = spec, tuning, params, arm
         self._stiffness = 1.0
         self._schedule: GainSchedule | None = None
-        self._pid = PID(sample_time=None)  # limits here would clip P before D and sway offset it
+        # It needs no clock. Limits here would clip P before D and the sway term offset it.
+        self._pid = PID(sample_time=None, time_fn=float)
 
     def speed(self, state: Vec3, omega_radps: float, applied: float, dt_s: float) -> float:
         spec, tuning, params, schedule = self._spec, self._tuning, self._params, self._schedule
@@ -99,7 +101,7 @@ class _Axis:
         gains, unsaturated = schedule.choose((error, rate, sway), applied, self._stiffness)
         if not unsaturated or deviation_m > params.integrate_within_m:
             self._pid.reset()  # anti-windup
-        self._pid.tunings = (gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s, 0.0)
+        self._pid.Kp, self._pid.Ki = gains.kp_per_s, gains.kp_per_s * tuning.integral_per_s
         # The D term takes the filter's rate: differencing the error would amplify each update.
         setpoint = (self._pid(error, dt=dt_s) or 0.0) - gains.kd * rate + gains.ks_per_s * sway
         return clamp(applied + clamp(setpoint - applied, spec.max_accel * dt_s), spec.max_speed)

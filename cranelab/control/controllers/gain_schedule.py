@@ -6,6 +6,7 @@ s³ + ks·s² + ω²(1 + kd)·s + ω²·kp,  so the three gains place all three 
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from cranelab.control.params import DEFAULT_PARAMS, GainScheduleParams
@@ -81,13 +82,32 @@ class GainSchedule:
         top = round(
             (params.gain_sets - 1) * (params.damping_share + (1 - params.damping_share) * stiffness)
         )
-        point = np.array((*state, applied))
-        if max(map(abs, self._rows[top].dot(point).tolist())) <= 1:
-            return self._gains[top], True
-        demand = np.abs(self._rows[: top + 1].reshape(-1, 4).dot(point)).reshape(top + 1, -1)
-        # The stiffest set inside the limits; failing that, the one that is least outside them.
-        level = top - int(np.maximum(demand.max(axis=1), 1.0)[::-1].argmin())
-        return self._gains[level], False
+        level, fits = _stiffest_that_fits(self._rows, top, *map(float, (*state, applied)))
+        return self._gains[level], fits and level == top
+
+
+def compile_choice() -> None:
+    """Before the loop: on a rig, a step that compiled would outlast its command."""
+    _stiffest_that_fits(np.zeros((1, 1, 4)), 0, 0.0, 0.0, 0.0, 0.0)
+
+
+@numba.njit(cache=True)
+def _stiffest_that_fits(
+    rows: Floats, top: int, error: float, rate: float, sway: float, applied: float
+) -> tuple[int, bool]:
+    """Of the sets up to `top`, and whether it fits. Failing any, the one that is least outside."""
+    best, least = top, np.inf
+    for level in range(top, -1, -1):
+        demand = 0.0
+        for row in rows[level]:
+            demand = max(
+                demand, abs(row[0] * error + row[1] * rate + row[2] * sway + row[3] * applied)
+            )
+        if demand <= 1:
+            return level, True
+        if demand < least:
+            best, least = level, demand
+    return best, False
 
 
 def _exponential(matrices: Floats) -> Floats:

@@ -51,7 +51,8 @@ class Estimator:
             self._begin(leg)
             # The cameras' health carries over.
             observations = [*_without_holes(self._newest.values()), *observations]
-        self._newest |= {view.camera: view for view in observations}
+        for view in observations:
+            self._newest[view.camera] = view
         landing, track = leg.landing, self._track
         slack_s, slack_m = self._slack(now_s, telemetry)
         seated = is_seated(landing, telemetry, is_slack=slack_s >= 0)

@@ -97,7 +97,11 @@ class Track:
             forecast = replace(
                 forecast, diagonal_error_m=forecast.diagonal_error_m * across_m / along_m
             )
-        return replace(forecast, sigma_m=math.hypot(forecast.sigma_m, extra_m))
+        return (
+            replace(forecast, sigma_m=math.hypot(forecast.sigma_m, extra_m))
+            if extra_m
+            else forecast
+        )
 
     def update(
         self, now_s: float, telemetry: Telemetry, observations: Sequence[Observation]

@@ -73,7 +73,7 @@ class WindMonitor:
         the stack, it swings out to twice the change in deflection.
         """
         landing, params = self._landing, self._params
-        if landing.carrying:
+        if landing.carrying or not self._peak_mps:
             return 0.0
         rope_m = self._spec.feet_height_m(0, 0) - landing.top_m
         exposed = SHELTERED_SHARE + params.risen_share if landing.sheltered else 1.0

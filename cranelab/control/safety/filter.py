@@ -31,6 +31,7 @@ from cranelab.core.signals import (
 _ALARMS = {GuardState.WARNING: Alarm.WARNING, GuardState.DANGER: Alarm.DANGER}
 _IN_THE_HOLES_M = TWISTLOCK_REACH_M + 0.02
 _ROUNDING = 1e-9
+_UNGUARDED = SafetyLimits()
 
 
 class Filtered(NamedTuple):
@@ -67,7 +68,7 @@ class SafetyFilter:
         by_hand: bool,
     ) -> SafetyLimits:
         """`state` is None without usable telemetry. `by_hand` is the operator's choice of mode."""
-        limits, self._now_s, self._state = SafetyLimits(), now_s, state
+        limits, self._now_s, self._state = _UNGUARDED, now_s, state
         if self._guard is not None:
             # It watches on through a fault, so that nobody comes or goes unnoticed.
             telemetry = state.telemetry if state else None
@@ -91,7 +92,7 @@ class SafetyFilter:
         if self._has_ended:
             code = Code.RIG_FAULT if rig.fault else Code.RUN_ENDING
             stop = Reason.of(code, detail=rig.fault or rig.ending)
-        self._limits = limits._replace(stop=stop)
+        self._limits = limits if stop is limits.stop else limits._replace(stop=stop)
         return self._limits
 
     def apply(self, request: MotionRequest) -> Filtered:

@@ -90,11 +90,10 @@ def clearance_caps(
         return
     safety, load, axes = params.safety, Envelope.of(now), now.crane.axes
     under_m = safety.unseen_clearance_m if guidance is Guidance.PLAN else safety.seen_clearance_m
-    beside_m = (safety.located_m if now.block else safety.unlocated_m) + _sway_m(now, params)
     is_steered = guidance in (Guidance.CAMERAS, Guidance.FINAL_DESCENT)
     if any(request.speeds):
         # A steered load is measured, and damping its swing takes the whole gap.
-        margin_m = 0.0 if is_steered else beside_m
+        margin_m = 0.0 if is_steered else _beside_m(now, params)
         rooms_m = sideways_room_m(
             now, load, request.speeds[:2], margin_m, under_m, past_target=is_steered
         )
@@ -103,16 +102,18 @@ def clearance_caps(
                 speed = axes.main[axis].stopping_speed(room_m)
                 yield _clearance(axis, speed, room_m, margin_m, request.speeds[axis])
         if request.speeds[SKEW] and not is_steered:
-            highest_m = now.site.highest_m(load.centre_m, load.grown(beside_m))
+            highest_m = now.site.highest_m(load.centre_m, load.grown(margin_m))
             if load.underside_m < highest_m + under_m / 2:
-                yield _clearance(SKEW, 0.0, 0.0, beside_m, request.speeds[SKEW])
+                yield _clearance(SKEW, 0.0, 0.0, margin_m, request.speeds[SKEW])
     if request.payout_mps > 0:
         if guidance is Guidance.FINAL_DESCENT:
             floor_m = now.landing.top_m - safety.overtravel_m
         elif is_steered and is_in_corridor(now, params):
             floor_m = now.landing.top_m + under_m
         else:
-            floor_m = now.site.highest_m(load.centre_m, load.grown(beside_m)) + under_m
+            floor_m = (
+                now.site.highest_m(load.centre_m, load.grown(_beside_m(now, params))) + under_m
+            )
         room_m = max(load.underside_m - floor_m, 0.0)
         speed = max_lowering_mps(axes.hoist, room_m)
         yield _clearance(HOIST, speed, room_m, under_m, request.payout_mps)
@@ -157,14 +158,14 @@ def _rests(now: State, params: AutopilotParams) -> bool:
     return now.slack_s >= params.safety.min_slack_s
 
 
-def _sway_m(now: State, params: AutopilotParams) -> float:
-    if (estimate := now.estimate) is None:
-        return params.safety.sway_m
-    x_m, y_m = (
-        math.hypot(estimate.sway[axis], estimate.error_rate[axis] / estimate.frequency_radps[axis])
-        for axis in (X, Y)
-    )
-    return max(params.safety.sway_m, x_m, y_m)
+def _beside_m(now: State, params: AutopilotParams) -> float:
+    """How far the load may be from where the map and the trolley put it."""
+    safety, sway_m = params.safety, params.safety.sway_m
+    if estimate := now.estimate:
+        for axis in (X, Y):
+            speed_m = estimate.error_rate[axis] / estimate.frequency_radps[axis]
+            sway_m = max(sway_m, math.hypot(estimate.sway[axis], speed_m))
+    return (safety.located_m if now.block else safety.unlocated_m) + sway_m
 
 
 def _clearance(axis: int, speed: float, room_m: float, margin_m: float, asked: float) -> Cap:

@@ -22,6 +22,7 @@ from cranelab.core.signals import MotionRequest, Phase, Speeds
 from cranelab.core.units import TICK_S, Vec2
 
 _STEPS = {Phase.DESCEND: 0, Phase.LAND: 1, Phase.LOCK: 2, Phase.UNLOCK: 2, Phase.LIFT: 3}
+_ALOFT = (Travel, Acquire, Land)
 _OVERRIDDEN_MPS = 0.01
 _DISPLACED_M = 0.1
 
@@ -44,15 +45,12 @@ class JobExecutor:
         self._hoist: Hoist | None = None
         self._skill: Skill = Acquire()
         self._end: tuple[Phase, Reason | None] | None = None
+        self.phase: Phase = self._skill.phase
         self._bad_seatings = 0
         self._entered_s: float | None = None
         self._stepped_s = self._payout_mps = 0.0
         self._stepped_at_m: Vec2 | None = None
         self._was_stopped = self._is_displaced = False
-
-    @property
-    def phase(self) -> Phase:
-        return self._end[0] if self._end else self._skill.phase
 
     @property
     def cause(self) -> Reason | None:
@@ -65,7 +63,7 @@ class JobExecutor:
     @property
     def is_interruptible(self) -> bool:
         """From the final descent on, the twistlocks may be in the castings."""
-        is_aloft = isinstance(self._skill, Travel | Acquire | Land) and self.phase is not Phase.LAND
+        is_aloft = isinstance(self._skill, _ALOFT) and self.phase is not Phase.LAND
         return is_aloft and self._end is None
 
     def step(self, now: State, limits: SafetyLimits) -> MotionRequest:
@@ -95,6 +93,7 @@ class JobExecutor:
 
     def abort(self, fault: Reason) -> None:
         self._end = self._end or (Phase.FAULT, fault)
+        self.phase = self._end[0]
 
     def _context(self, now: State, limits: SafetyLimits) -> Context:
         at_m = now.telemetry.position[:2]
@@ -127,16 +126,17 @@ class JobExecutor:
                 self._skill = skill
         if isinstance(self._skill, Land):
             self._bad_seatings = self._skill.bad_seatings
+        self.phase = self._end[0] if self._end else self._skill.phase
         if self.phase in (Phase.DESCEND, Phase.TRAVEL):
             self._is_displaced = False
         stop_at = self._authority.stop_at
         if stop_at and self.leg is leg and _STEPS.get(self.phase, -1) >= _STEPS[stop_at]:
-            self._end = Phase.DONE, None
+            self._end, self.phase = (Phase.DONE, None), Phase.DONE
 
     def _overruling(self, now: State, context: Context) -> Skill | Reason | None:
         """What a driver or a jog has done, or a lock that fails, comes before the skill's step."""
         skill, manual = self._skill, self._authority.manual
-        if not isinstance(skill, Travel | Acquire | Land):
+        if not isinstance(skill, _ALOFT):
             return None
         if wrong := wrong_locks(now, locks_before(now.landing)):
             return Acquire(cause=wrong) if "hoist" in manual else wrong

@@ -1,8 +1,7 @@
 """The land skill, for a bare spreader and a load alike: align, descend, land, and hold to retry."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from cranelab.control.state import State
 from cranelab.control.tasks import landing_rule as rule
@@ -23,8 +22,7 @@ _CLEAR_OF_HOLES_M = TWISTLOCK_REACH_M + 0.05
 _NEAR_LOWEST_M = 0.02
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Land:
+class Land(NamedTuple):
     phase: Phase = Phase.ALIGN
     cause: Reason | None = None
     bad_seatings: int = 0
@@ -81,7 +79,7 @@ class Land:
                 return self._enter(Phase.DESCEND, None, now)
             if context.for_s > params.approach.align_timeout_s or _is_for_sway(self.cause):
                 cause = Reason.of(Code.TOO_MUCH_SWAY, cause)
-        return replace(self, cause=cause, hover_m=self._funnel_m(now, context))
+        return self._replace(cause=cause, hover_m=self._funnel_m(now, context))
 
     def _after_descending(self, now: State, context: Context) -> Self:
         params = context.params
@@ -106,14 +104,14 @@ class Land:
             abort = Reason.of(Code.NO_CALM, *filter(None, [cause]), waited_s=waited_s)
         if abort:
             return self._enter(Phase.HOLD, abort, now)
-        return replace(self, cause=cause, descended_for_s=context.for_s - waited_s)
+        return self._replace(cause=cause, descended_for_s=context.for_s - waited_s)
 
     def _after_landing(self, now: State, context: Context) -> Self | Exit:
         params, is_stopped = context.params, context.limits.stop is not None
         if now.is_seated:
             return self._after_seating(now, context)
         if now.at_contact is not None and now.landing.carrying and not _is_touching(now, context):
-            self = replace(self, touch_error_m=now.error_m)
+            self = self._replace(touch_error_m=now.error_m)
         can_stop = rule.can_stop(now, params)
         is_guided = now.height_m <= TWISTLOCK_REACH_M - params.landing.guided_depth_m
         # After a stop it has swung unsteered, so it must look again.
@@ -131,9 +129,9 @@ class Land:
             return self._enter(Phase.HOLD, abort, now)
         # Decided once: a late change of mind would only stop the points inside the holes.
         if not can_stop and (self.is_past_return or rule.is_seen_to_contact(now, params)):
-            return replace(self, is_past_return=True)
+            return self._replace(is_past_return=True)
         if (abort := rule.abort_reason(now, params)) is None:
-            return replace(self, is_past_return=False)
+            return self._replace(is_past_return=False)
         if abort.code is Code.CONTACT_ERROR:  # nothing has failed, so it need not climb far
             return self._enter(Phase.DESCEND, abort, now, aborted_s=now.now_s)
         return self._enter(Phase.HOLD, abort, now)
@@ -155,13 +153,13 @@ class Land:
         if not (sight.is_fresh or is_unseated):  # that low, it is blind in any case
             cause = sight.why_blind
         if now.height_m - now.braking_m < now.safe_m - params.approach.arrived_m:
-            return replace(self, cause=context.failure or cause)
+            return self._replace(cause=context.failure or cause)
         if cause and self.bad_seatings >= params.landing.max_bad_seatings:
             return Reason.of(Code.TRIES_USED, cause, tries=self.bad_seatings)
         if sight.is_fresh:
             cause = cause if _is_for_sway(cause) else rule.against_descent(now, params)
             return self._enter(Phase.ALIGN, cause, now)
-        return Exit.LOST if math.isinf(sight.silent_s) else replace(self, cause=cause)
+        return Exit.LOST if math.isinf(sight.silent_s) else self._replace(cause=cause)
 
     def _enter(self, phase: Phase, cause: Reason | None, now: State, **more: Any) -> Self:
         fresh: dict[str, Any] = {
@@ -169,7 +167,7 @@ class Land:
             "descended_for_s": 0.0,
             "is_past_return": False,
         }
-        return replace(self, phase=phase, cause=cause, **fresh | more)
+        return self._replace(phase=phase, cause=cause, **fresh | more)
 
     def _seated_badly(self, cause: Reason, now: State) -> Self:
         return self._enter(Phase.HOLD, cause, now, bad_seatings=self.bad_seatings + 1)

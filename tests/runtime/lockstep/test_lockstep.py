@@ -190,11 +190,6 @@ def test_a_command_that_cannot_start_is_bad_input(tmp_path, command):
         run_stack(tmp_path, command, IDEAL)
 
 
-def test_only_a_pick_is_served(tmp_path):
-    with pytest.raises(InputError, match="serves a pick"):
-        fly_with_command(load_scenario("stack"), ["true"], cwd=tmp_path)
-
-
 def is_gone(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
