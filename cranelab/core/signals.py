@@ -89,7 +89,8 @@ class Telemetry:
     wind_mps: float  # from the anemometer
     landed_pins: tuple[bool, bool, bool, bool]
     locks: tuple[Lock, Lock, Lock, Lock]
-    axes: Mapping[str, AxisReading] = field(default_factory=dict)  # those that share a sum
+    # The readings of the axes that share a degree of freedom.
+    axes: Mapping[str, AxisReading] = field(default_factory=dict, hash=False)
 
     def position_of(self, name: str) -> float:
         """Any axis's own position. It is NaN for an auxiliary one that gave no reading."""
@@ -145,7 +146,7 @@ class Command:
     lock: LockRequest = LockRequest.KEEP
     alarm: Alarm = Alarm.OFF
     power: bool = False  # whether real drives are to run, or to ramp down and close their brakes
-    axes: Mapping[str, float] = field(default_factory=dict)  # setpoints, by the axes' names
+    axes: Mapping[str, float] = field(default_factory=dict, hash=False)  # setpoints, by name
 
     def setpoint_of(self, name: str) -> float:
         """Any axis's own setpoint."""

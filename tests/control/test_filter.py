@@ -211,6 +211,15 @@ def with_a_side_shift(now, shift_m, shift_mps, trolley_mps):
     return now._replace(crane=SHIFTING, telemetry=replace(now.telemetry, **motion))
 
 
+def test_two_axes_together_get_no_more_than_an_operator_may_ask():
+    now = with_a_side_shift(state(applied=(0.25, 0, 0, 0)), 0.1, 0.1, 0.15)
+    safety = primed("unguarded", True, True, now, True, SHIFTING)
+    # The trolley trails its setpoint by 0.05 m/s, so the allocation asks for 0.3 and 0.1 m/s.
+    safety.last = Command(until_s=0.0, axes={"trolley": 0.2, "side_shift": 0.1})
+    sent = safety.apply(MotionRequest(Speeds(0.25))).command
+    assert sent.axes == pytest.approx({"trolley": 0.206, "side_shift": 0.044})
+
+
 def assert_within_its_limits(axis, speed, last, at):
     room = axis.travel[1] - at if speed > 0 else at - axis.travel[0]
     same_way = abs(last) if speed * last > 0 else 0.0
