@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cranelab.scenarios.data_cases import EvalConfig, ReplayConfig
 from cranelab.scenarios.document import as_value
@@ -20,12 +22,31 @@ Schema = dict[str, Any]
 
 _HEAD = """# Reference of keys
 
-Generated from the schemas by `python docs/generate.py reference`. A key's name ends in its unit.
-`N` stands for an item's number in a list, and `NAME` for a name. [Scenarios](scenarios.md) and
-[the rig file](rig-file.md) explain the formats.
-"""
+This page is generated from the schemas. A key's name ends in its unit. `N` stands for an item's
+number in a list, `NAME` for a name, and braces for each of the names in them. Where the keys of one
+row have different defaults, those are in the keys' order. [Scenarios](scenarios.md) and
+[the rig file](rig-file.md) explain the formats."""
 _TABLE = "| Key | Default | Values | Meaning |\n|---|---|---|---|"
 _KINDS = {"string": "text", "boolean": "`true`, `false`", "object": "keys", "null": ""}
+# Sections that many keys take: the name that stands for each, and the heading that lists its keys.
+_NAMED = {
+    "Bounds": ("BOUNDS", "expect"),
+    "AxisConfig": ("AXIS", "axes"),
+    "SkewConfig": ("SKEW", "axes"),
+    "Tag": ("TAG", "Tags"),
+    "Flag": ("FLAG", "Tags"),
+    "Value": ("VALUE", "Tags"),
+}
+_HEADINGS = dict.fromkeys(
+    ("spreader", "operator", "outputs", "job"), "spreader, operator, outputs and job"
+)
+
+
+class Row(NamedTuple):
+    key: str
+    default: str
+    values: str
+    meaning: str
 
 
 class Keys:
@@ -34,22 +55,35 @@ class Keys:
     def __init__(self, model: Any) -> None:
         with warnings.catch_warnings(action="ignore"):  # of defaults that are not JSON
             self.root = model.model_json_schema()
-        self._first: dict[str, str] = {}
+        self._first = {section: name for section, (name, _) in _NAMED.items()}
 
-    def rows(self, path: str, field: Schema, *, required: bool = False) -> Iterator[str]:
+    def by_heading(self, only: str = "") -> dict[str, list[Row]]:
+        """The keys that are no section come first, under no heading."""
+        tables: dict[str, list[Row]] = defaultdict(list, {"": []})
+        for name, field in self.root["properties"].items():
+            if only in ("", name):
+                rows = list(self._rows(name, field, required=name in self.root.get("required", ())))
+                tables[_HEADINGS.get(name, name) if len(rows) > 1 else ""] += rows
+        for section, (name, heading) in _NAMED.items():
+            if section in self.root["$defs"] and not only:
+                tables[heading] += self._rows(name, {"$ref": section})
+        return tables
+
+    def _rows(self, path: str, field: Schema, *, required: bool = False) -> Iterator[Row]:
         sections = list(self._sections(path, field))
         new = [(at, name) for at, name in sections if self._first.setdefault(name, at) == at]
         if not new or "description" in field:
-            values = [f"as `{self._first[name]}`" for _, name in sections if not new]
             default = field.get("default")
             shown = "" if default in (None, "", {}, []) or sections else f"`{as_value(default)}`"
-            cells = (f"`{path}`", "required" if required else shown, ", ".join(values))
-            cells = (*cells[:2], cells[2] or ("" if new else _values(field)))
-            yield f"| {' | '.join(cells)} | {' '.join(field.get('description', '').split())} |"
+            firsts = dict.fromkeys(self._first[name] for _, name in sections)
+            same = ", ".join(f"`{one}`" if one.isupper() else f"as `{one}`" for one in firsts)
+            values = "" if new else same or _values(field)
+            meaning = " ".join(field.get("description", "").split())
+            yield Row(path, "required" if required else shown, values, meaning)
         for at, name in new:
             section = self.root["$defs"][name]
             for key, inner in section["properties"].items():
-                yield from self.rows(
+                yield from self._rows(
                     f"{at}.{key}", inner, required=key in section.get("required", ())
                 )
 
@@ -64,46 +98,72 @@ class Keys:
 
 
 def _values(field: Schema) -> str:
+    if "$ref" in field:
+        return f"`{_NAMED[field['$ref'].rpartition('/')[2]][0]}`"
     if options := field.get("anyOf"):
         return " or ".join(dict.fromkeys(filter(None, map(_values, options))))
     if "enum" in field or "const" in field:
         return ", ".join(f"`{one}`" for one in field.get("enum", [field.get("const")]))
-    if "prefixItems" in field:
-        return f"[{', '.join(map(_values, field['prefixItems']))}]"
+    if items := list(map(_values, field.get("prefixItems", ()))):
+        return f"[{', '.join(items)}]" if len(set(items)) > 1 else f"{len(items)} × [{items[0]}]"
     if field.get("type") == "array":
-        return f"a list of {_values(field['items'])}"
+        return f"list of {_values(field['items'])}"
     if field.get("type") not in ("number", "integer"):
         return _KINDS.get(field.get("type", ""), "any")
-    low = field.get("minimum", field.get("exclusiveMinimum"))
+    if field["type"] == "integer":
+        return ", ".join(filter(None, ("whole", _span(field))))
+    return _span(field) or "number"
+
+
+def _span(field: Schema) -> str:
     high = field.get("maximum", field.get("ge"))
-    start = "" if low is None else f"{'over ' * ('exclusiveMinimum' in field)}{low:g}"
-    if high is not None:
-        span = f"{start} to {high:.10g}" if start else f"up to {high:g}"
+    if "exclusiveMinimum" in field:
+        start, endless = f"over {field['exclusiveMinimum']:g}", ""
+    elif "minimum" in field:
+        start, endless = f"{field['minimum']:g}", " or more"
     else:
-        span = start + " or more" * ("minimum" in field)
-    whole = field["type"] == "integer"
-    return (
-        (f"whole, {span}" if whole else span) if span else "a whole number" if whole else "a number"
-    )
+        return "" if high is None else f"up to {high:g}"
+    return start + endless if high is None else f"{start} to {high:.10g}"
 
 
-def _tables(model: Any, only: str = "") -> Iterator[str]:
-    keys, plain, tables = Keys(model), [], []
-    for name, field in keys.root["properties"].items():
-        if only in ("", name):
-            required = name in keys.root.get("required", ())
-            # The members of a union repeat the keys that they share.
-            rows = list(dict.fromkeys(keys.rows(name, field, required=required)))
-            plain += rows * (len(rows) == 1)
-            tables += [f"### {name}\n\n" + "\n".join([_TABLE, *rows])] * (len(rows) > 1)
-    yield from ["\n".join([_TABLE, *plain])] * bool(plain)
-    yield from tables
+def _merged(rows: Iterable[Row]) -> Iterator[Row]:
+    """One row for all the keys that have the same values and meaning."""
+    alike: dict[tuple[str, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        alike[row.values, row.meaning][row.key.rpartition(".")[2]].append(row)
+    for (values, meaning), by_name in alike.items():
+        keys = (_with_braces([row.key for row in same]) for same in by_name.values())
+        defaults = [row.default for same in by_name.values() for row in same]
+        shown = ", ".join(defaults) if len(set(defaults)) > 1 else defaults[0]
+        yield Row(", ".join(f"`{key}`" for key in keys), shown, values, meaning)
+
+
+def _with_braces(keys: Sequence[str]) -> str:
+    """`a.{b,c}.d`, for `a.b.d` and `a.c.d`."""
+    if len(keys) == 1:
+        return keys[0]
+    start = commonprefix([key.split(".") for key in keys])
+    middles = ",".join(".".join(key.split(".")[len(start) : -1]) for key in keys)
+    return ".".join([*start, f"{{{middles}}}", keys[0].rpartition(".")[2]])
+
+
+def _tables(model: Any, listed: set[Row], only: str = "") -> Iterator[str]:
+    """It leaves out the rows that are already `listed`, and adds its own to those."""
+    for heading, rows in Keys(model).by_heading(only).items():
+        # The members of a union repeat the keys that they share.
+        new = [row for row in dict.fromkeys(rows) if row not in listed]
+        listed.update(new)
+        if heading:
+            yield f"### {heading}"
+        if new:
+            yield "\n".join([_TABLE, *(f"| {' | '.join(row)} |" for row in _merged(new))])
 
 
 def reference_text() -> str:
-    parts = [_HEAD.rstrip(), "## Scenarios", *_tables(ScenarioFile), "## Cases on data"]
-    parts += [*_tables(EvalConfig, "eval"), *_tables(ReplayConfig, "replay")]
-    return "\n\n".join([*parts, "## Rig files", *_tables(Rig)]) + "\n"
+    listed: set[Row] = set()
+    parts = [_HEAD, "## Scenarios", *_tables(ScenarioFile, listed), "## Cases on data"]
+    parts += [*_tables(EvalConfig, listed, "eval"), *_tables(ReplayConfig, listed, "replay")]
+    return "\n\n".join([*parts, "## Rig files", *_tables(Rig, listed)]) + "\n"
 
 
 def reference() -> None:

@@ -1,4 +1,4 @@
-"""A controller of your own. `cranelab run examples/my-law.yaml` flies it."""
+"""A controller of your own. `cranelab run examples/my-law.yaml` runs it."""
 
 from cranelab.core.crane import CraneSpec
 from cranelab.core.signals import Estimate, Speeds

@@ -1,1 +1,1 @@
-"""The autopilot: estimator, sequence, controllers and supervisor. No clock, no I/O."""
+"""The autopilot: estimator, job executor, controllers and safety filter. No clock, no I/O."""

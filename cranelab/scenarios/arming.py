@@ -46,7 +46,7 @@ def objections(scenario: Scenario, mission: Mission) -> Iterator[Finding]:
 
 def _not_for_a_rig(scenario: Scenario) -> Iterator[str]:
     if scenario.supervisor != "enforce":
-        yield "its supervisor only observes"
+        yield "with `supervisor: observe`, its safety filter is not enforced"
     for fault in scenario.faults:
         if fault.kind not in ("camera_freeze", "camera_cover", "camera_drop"):
             yield f"it injects a {fault.kind}"

@@ -13,7 +13,7 @@ Accel = Annotated[Number, Field(ge=0.02, le=10, description="Acceleration limit.
 Jerk = Annotated[Number, Field(ge=0.05, le=100, description="Jerk limit.")]
 Lag = Annotated[Number, Field(ge=0, le=1000, description="Time constant of the speed loop.")]
 Delay = Annotated[
-    Number, Field(ge=0, le=1000, description="Dead time, which the controller is told.")
+    Number, Field(ge=0, le=1000, description="Dead time, which the autopilot is told.")
 ]
 Step = Annotated[Number, Field(ge=0.0001, le=50, description="The encoder's step.")]
 
@@ -56,8 +56,7 @@ class Gantry(Trolley):
 
 class Hoist(Trolley):
     speed_mps: Speed = 0.93
-    laden_speed_mps: Speed = 0.47
-    """Speed limit with a container."""
+    laden_speed_mps: Annotated[Speed, Field(description="Speed limit with a container.")] = 0.47
     accel_mps2: Annotated[Accel, Field(ge=0.1)] = 0.3
 
 
@@ -85,7 +84,7 @@ class Crane(Section):
     rope_length_m: Number = Field(default=12.0, ge=3, le=60)
     """At the start, as the ropes hang. The trolley is built as high as this needs."""
     rope_offset_m: Number = Field(default=0.0, ge=-2, le=5)
-    """How much longer the pendulum is than the hoist's encoder says. The controller is told."""
+    """How much longer the pendulum is than the hoist's encoder says. The autopilot is told."""
     spreader_mass_kg: Number = Field(default=12_000, ge=6000, le=40_000)
     """With its headblock."""
     sheave_spacing_m: tuple[
@@ -97,7 +96,7 @@ class Crane(Section):
     ) = None
     """The same on the trolley, for splayed ropes. By default, they are parallel."""
     side_shift_mm: Number = Field(default=0.0, ge=0, le=250)
-    """How far the spreader can slide to each side under its sheaves."""
+    """Travel to each side of the side shift, an axis that slides the spreader along x."""
     rope_stiffness_mn: Number = Field(default=60.0, ge=5, le=150)
     """EA of the falls at one corner, in meganewtons."""
     rope_damping_ms: Number = Field(default=5.0, ge=0, le=100)

@@ -71,11 +71,11 @@ class Expect(Section):
     across_mm: Bounds | None = None
     """Of a load that is set down: its worst corner, across the container."""
     along_mm: Bounds | None = None
-    """And along it."""
+    """The same, along the container."""
     travel_time_s: Bounds | None = None
     """Of a cycle: how long the trolley and the gantry moved between the two stacks."""
     travel_sway_mm: Bounds | None = None
-    """And the amplitude of the swing that they left."""
+    """The amplitude of the swing that the travel left."""
     time_s: Bounds | None = None
     """To first contact."""
     touchdown_speed_mps: Bounds | None = None

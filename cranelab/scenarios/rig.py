@@ -54,7 +54,7 @@ class Rig(Wiring):
     frames: Word[Literal["stream", "jpeg", "lossless"]] = "stream"
     """What is recorded: the cameras' own H.264 (or JPEG, where there is none), JPEG, or PNG."""
     crane: RigCrane | None = None
-    """The scenario's `crane` keys, which it replaces. A real axis must state its limits."""
+    """The scenario's `crane` keys, which it replaces, and these two. A `preset` sets nothing."""
     cameras: dict[CameraName, CameraConfig] = Field(default={})
     """Two on the spreader, and up to four for the guard's zones. Each may be `sim`."""
 

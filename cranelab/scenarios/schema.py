@@ -112,7 +112,7 @@ class Scenario(Section):
     controller: ControllerConfig = AntiswayController()
     supervisor: Word[Literal["enforce", "observe"]] = "enforce"
     """With `observe`, the safety filter only counts what it would have changed in the
-    controller's speeds. The guard's rules still act.
+    controller's speeds. The guard and the interlock still act. A rig refuses it.
     """
     errors: Errors = Errors()
     workers: tuple[Worker, ...] = Field(default=(), max_length=MAX_WORKERS)

@@ -7,18 +7,18 @@ from cranelab.scenarios.controller import AntiswayController, law
 
 
 class FlippedSign:
-    """The built-in law, which takes the trolley to run the other way."""
+    """The built-in controller, which takes the trolley to run the other way."""
 
     def __init__(self) -> None:
-        self.law = law(AntiswayController())
+        self.controller = law(AntiswayController())
 
     def reset(self, spec: CraneSpec) -> None:
-        self.law.reset(spec)
+        self.controller.reset(spec)
 
     def step(self, estimate: Estimate, goal: Vec3, applied: Speeds, dt_s: float) -> Speeds:
-        # The law ramps from the applied speed. Were only its answer flipped, the trolley would
+        # It ramps from the applied speed. Were only its answer flipped, the trolley would
         # dither on the spot instead of running off.
-        return flipped(self.law.step(estimate, goal, flipped(applied), dt_s))
+        return flipped(self.controller.step(estimate, goal, flipped(applied), dt_s))
 
 
 def flipped(speeds: Speeds) -> Speeds:

@@ -27,7 +27,7 @@ static const double ROPES_STIFFNESS_N = 4 * 60e6, SKEW_FREQUENCY_RATIO = 0.71;
 static const double CORNER_M[2][2] = {{1.1295, 5.9925}, {-1.1295, -5.9925}};
 
 struct axis { double error, rate, sway; }; /* spreader minus target; spreader minus drive */
-struct view { double captured_s, off_m[2], surprise_m[2]; int is_new; };
+struct view { double captured_s, off_m[2], innovation_m[2]; int is_new; };
 struct readings { double speed[AXES], rope_m, height_m; int status[AXES], spreader; };
 
 static modbus_t *bus;
@@ -118,30 +118,30 @@ static void note_hole(struct view *views, const char *line) {
 }
 
 /* How far each axis's estimate is from what the cameras say. Returns 0 unless both see a hole. */
-static int compare(struct view *views, const struct axis *axes, double now_s, double *surprise) {
+static int compare(struct view *views, const struct axis *axes, double now_s, double *innovation) {
     for (int camera = 0; camera < 2; camera++) {
         struct view *view = &views[camera];
         double then[HOIST];
         if (!view->is_new) continue;
         for (int i = X; i < HOIST; i++)
             then[i] = axes[i].error - axes[i].rate * (now_s - view->captured_s);
-        view->surprise_m[X] = view->off_m[X] - (then[X] - then[SKEW] * CORNER_M[camera][Y]);
-        view->surprise_m[Y] = view->off_m[Y] - (then[Y] + then[SKEW] * CORNER_M[camera][X]);
+        view->innovation_m[X] = view->off_m[X] - (then[X] - then[SKEW] * CORNER_M[camera][Y]);
+        view->innovation_m[Y] = view->off_m[Y] - (then[Y] + then[SKEW] * CORNER_M[camera][X]);
         view->is_new = 0;
     }
     if (now_s - fmin(views[0].captured_s, views[1].captured_s) > 0.25) return 0;
-    surprise[X] = (views[0].surprise_m[X] + views[1].surprise_m[X]) / 2;
-    surprise[Y] = (views[0].surprise_m[Y] + views[1].surprise_m[Y]) / 2;
-    surprise[SKEW] = (views[1].surprise_m[X] - views[0].surprise_m[X]) / (2 * CORNER_M[0][Y]);
+    innovation[X] = (views[0].innovation_m[X] + views[1].innovation_m[X]) / 2;
+    innovation[Y] = (views[0].innovation_m[Y] + views[1].innovation_m[Y]) / 2;
+    innovation[SKEW] = (views[1].innovation_m[X] - views[0].innovation_m[X]) / (2 * CORNER_M[0][Y]);
     return 1;
 }
 
 /* A Luenberger observer of the pendulum, with all three of its poles at -p. */
-static void observe(struct axis *axis, double omega, double drive_speed, double surprise) {
+static void observe(struct axis *axis, double omega, double drive_speed, double innovation) {
     const double p = 1.5, omega2 = omega * omega;
-    axis->rate += TICK_S * (-omega2 * axis->sway + (3 * p * p - omega2) * surprise);
-    axis->error += TICK_S * (axis->rate + 3 * p * surprise);
-    axis->sway += TICK_S * (axis->rate - drive_speed + (3 * p - p * p * p / omega2) * surprise);
+    axis->rate += TICK_S * (-omega2 * axis->sway + (3 * p * p - omega2) * innovation);
+    axis->error += TICK_S * (axis->rate + 3 * p * innovation);
+    axis->sway += TICK_S * (axis->rate - drive_speed + (3 * p - p * p * p / omega2) * innovation);
 }
 
 /* State feedback for the poles (s + approach) (s^2 + 2 zeta omega s + omega^2). */
@@ -156,12 +156,12 @@ static void fly_tick(struct view *views, double now_s, double feet_at_no_rope_m)
     static double steady_s;
     static int landing, landed;
     struct readings now = read_crane(feet_at_no_rope_m);
-    double surprise[HOIST] = {0}, speeds[AXES] = {0}, unrest_m = 0;
-    int sees = compare(views, axes, now_s, surprise);
+    double innovation[HOIST] = {0}, speeds[AXES] = {0}, unrest_m = 0;
+    int sees = compare(views, axes, now_s, innovation);
 
     for (int i = X; i < HOIST; i++) {
         double omega = sqrt(9.81 / now.rope_m) * (i == SKEW ? SKEW_FREQUENCY_RATIO : 1);
-        observe(&axes[i], omega, now.speed[i], surprise[i]);
+        observe(&axes[i], omega, now.speed[i], innovation[i]);
         unrest_m += hypot(axes[i].error, axes[i].sway) * (i == SKEW ? CORNER_M[0][Y] : 1);
         /* Near the roof the castings guide the twistlocks. */
         if (now.height_m > 0.08 && !landed) speeds[i] = steer(&axes[i], omega);
