@@ -8,7 +8,7 @@ import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ This page is generated from the schemas. A key's name ends in its unit. `N` stan
 number in a list, `NAME` for a name, and braces for each of the names in them. Where the keys of one
 row have different defaults, those are in the keys' order. [Scenarios](scenarios.md) and
 [the rig file](rig-file.md) explain the formats."""
-_TABLE = "| Key | Default | Values | Meaning |\n|---|---|---|---|"
+
 _KINDS = {"string": "text", "boolean": "`true`, `false`", "object": "keys", "null": ""}
 # Sections that many keys take: the name that stands for each, and the heading that lists its keys.
 _NAMED = {
@@ -142,9 +142,11 @@ def _with_braces(keys: Sequence[str]) -> str:
     """`a.{b,c}.d`, for `a.b.d` and `a.c.d`."""
     if len(keys) == 1:
         return keys[0]
-    start = commonprefix([key.split(".") for key in keys])
-    middles = ",".join(".".join(key.split(".")[len(start) : -1]) for key in keys)
-    return ".".join([*start, f"{{{middles}}}", keys[0].rpartition(".")[2]])
+    paths = [key.split(".") for key in keys]
+    columns = zip(*paths, strict=False)
+    start = [same[0] for same in takewhile(lambda names: len(set(names)) == 1, columns)]
+    middles = ",".join(".".join(path[len(start) : -1]) for path in paths)
+    return ".".join([*start, f"{{{middles}}}", paths[0][-1]])
 
 
 def _tables(model: Any, listed: set[Row], only: str = "") -> Iterator[str]:
@@ -156,7 +158,19 @@ def _tables(model: Any, listed: set[Row], only: str = "") -> Iterator[str]:
         if heading:
             yield f"### {heading}"
         if new:
-            yield "\n".join([_TABLE, *(f"| {' | '.join(row)} |" for row in _merged(new))])
+            yield _table(list(_merged(new)))
+
+
+def _table(rows: Sequence[Row]) -> str:
+    """Where few keys have a default, it stands beside their values, and has no column."""
+    lines: list[Sequence[str]] = [("Key", "Default", "Values", "Meaning"), *rows]
+    if sum(row.default.startswith("`") for row in rows) < len(rows) / 3:
+        lines = [("Key", "Values", "Meaning")]
+        for key, default, values, meaning in rows:
+            stated = f"default {default}" if default.startswith("`") else default
+            lines.append((key, "; ".join(filter(None, (values, stated))), meaning))
+    head, *body = (f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join([head, "|---" * len(lines[0]) + "|", *body])
 
 
 def reference_text() -> str:

@@ -54,7 +54,7 @@ class GuardSpec:
 
     @property
     def reaction_s(self) -> float:
-        """It takes two sightings to believe in a person, and a while to notice a camera's failure."""
+        """It takes two sightings to believe in a person, and a while to notice a blind camera."""
         return self.max_frame_age_s + max(self.frame_s, self.unproven_s)
 
     def separation_m(self, axes: Axes, speeds: AxisSpeeds) -> float:
