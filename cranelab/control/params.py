@@ -375,8 +375,6 @@ class TravelParams:
     corridor_m: float = 3.5
     # Of its aim, to have arrived. Derived: the target's holes are then in view.
     arrived_m: float = 0.3
-    # Below which the drives are at rest, so that a shaped move can start. Chosen.
-    still_mps: float = 0.003
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cranelab.control.estimation.kalman import Forecast
 from cranelab.control.estimation.track import Sight
+from cranelab.control.params import AutopilotParams
 from cranelab.core.crane import TWISTLOCK_REACH_M, CraneSpec
 from cranelab.core.job import Landing
 from cranelab.core.signals import Estimate, Lock, Speeds, Telemetry
@@ -74,6 +75,13 @@ class State(NamedTuple):
     @property
     def safe_m(self) -> float:
         return self.landing.safe_height_m + self.lead_m
+
+    def clear_m(self, params: AutopilotParams) -> float:
+        """The height to which it rises before a failure stops it.
+
+        The castings' rims, and the gap between higher stacks, are the worst places to hang.
+        """
+        return self.landing.stacks_above_m + params.landing.decision_height_m
 
     @property
     def aim_m(self) -> Vec2:

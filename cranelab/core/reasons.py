@@ -153,6 +153,16 @@ class Code(StrEnum):
         "the load did not come to stand on the container: it stopped {height_mm:.0f} mm from"
         " the planned height, an estimated {error_mm:.0f} mm off",
     )
+    AWAITING_HEIGHT = (
+        "awaiting_height",
+        _INFO,
+        "hoisting clear: it is {height_m:.2f} m up, and goes on at {needed_m:.2f} m",
+    )
+    AWAITING_STANDSTILL = (
+        "awaiting_standstill",
+        _INFO,
+        "waiting for the drives to stand: they show {speed_mps:.3f} m/s, over {limit_mps:.3f} m/s",
+    )
     AWAITING_LOCKS = (
         "awaiting_locks",
         _INFO,

@@ -49,10 +49,16 @@ class Estimates(EventLog):
             return
         if status.phase is Phase.TRAVEL and drives.all_locks(Lock.LOCKED):
             self._carrying, self._at_the_rim = True, None
-        contact_m = _ABOUT_TO_STAND_M if self._carrying else TWISTLOCK_REACH_M
-        if status.height_m <= contact_m < was_m < math.inf:
+        if self._carrying:  # a base that is higher than planned ends the estimates sooner
+            is_contact = (
+                status.phase is Phase.LAND and was_m > _ABOUT_TO_STAND_M and bool(status.estimate)
+            )
+            seated = status.phase in (Phase.UNLOCK, Phase.DONE)
+        else:
+            is_contact = status.height_m <= TWISTLOCK_REACH_M < was_m < math.inf
+            seated = all(drives.landed_pins)
+        if is_contact:
             self._at_the_rim = self._at_contact(tick)
-        seated = status.phase is Phase.UNLOCK if self._carrying else all(drives.landed_pins)
         failed = status.cause and status.cause.code in (Code.NOT_SEATED, Code.NOT_STANDING)
         if self._carrying not in self._touchdowns and self._at_the_rim and (seated or failed):
             failure = "" if seated else status.reason

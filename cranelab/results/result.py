@@ -137,7 +137,10 @@ def judge(
         metrics["pick_time_s"], reason = None, f"{reason}; it reported the move done, but {undone}"
     done = "not done" if metrics["pick_time_s"] is None else "done"
     if until:
-        expect, metrics["pick_time_s"] = _as_far_as(expect, until), None
+        expect, metrics["pick_time_s"] = (
+            _as_far_as(expect, until, sets_down=scenario.task == "stack"),
+            None,
+        )
     checks = [equals("outcome", outcome, expect.outcome), *_bounds(expect, metrics)]
     began = {key: [began_s] for key, _, began_s in injected if began_s is not None}
     checks += [_happening(one, scorer.moments, began) for one in expect.events]
@@ -185,18 +188,22 @@ def _stored(params: AutopilotParams) -> dict[str, Any]:
     return json.loads(json.dumps(asdict(params)))
 
 
-def _as_far_as(expect: Expect, until: str) -> Expect:
+def _as_far_as(expect: Expect, until: str, *, sets_down: bool) -> Expect:
     """Without what only the rest of the move could show."""
-    dropped: dict[str, object] = dict.fromkeys(("pick_time_s", "lifted_m"))
+    later = ["pick_time_s", "lifted_m", "travel_time_s", "travel_sway_mm"]
+    if until == "align" or not sets_down:
+        later += ["across_mm", "along_mm"]
     if until == "align":
-        contact = (
+        later += [
             "corner_error_mm",
             "time_s",
             "touchdown_speed_mps",
             "residual_sway_mm",
             "attempts",
-        )
-        dropped |= dict.fromkeys(contact) | {"outcome": expect.outcome.replace("landed", "held")}
+        ]
+    dropped: dict[str, object] = dict.fromkeys(later)
+    if until == "align":
+        dropped["outcome"] = expect.outcome.replace("landed", "held")
     return expect.model_copy(update=dropped)
 
 

@@ -8,9 +8,10 @@ from cranelab.scenarios.nominal_crane import drive_axes
 from cranelab.scenarios.nominal_guard import unwatched_spec
 
 
-def new_scorer(scenario: Scenario) -> Scorer:
+def new_scorer(scenario: Scenario, legs: int | None = None) -> Scorer:
+    """Of the job's first `legs`, or of all."""
     guard = new_guard_scorer(scenario) if scenario.is_guarded or scenario.workers else None
-    return Scorer(legs_of(scenario), guard)
+    return Scorer(legs_of(scenario)[:legs], guard)
 
 
 def new_guard_scorer(scenario: Scenario) -> GuardScorer:

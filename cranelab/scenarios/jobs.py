@@ -9,7 +9,7 @@ from cranelab.core.errors import MachineError
 from cranelab.core.nominal import NominalConfig
 from cranelab.core.units import GRAVITY_MPS2
 from cranelab.hil.findings import Finding
-from cranelab.scenarios.layout import stated_block
+from cranelab.scenarios.layout import first_landing, stated_block
 from cranelab.scenarios.mission import Mission, needs_twin
 from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.schema import Scenario
@@ -18,6 +18,7 @@ _NEAR_THE_SLOT_M = 2.0
 _BY_LENGTH_FT: dict[float, SizeName] = {20: "20ft", 40: "40ft", 45: "45ft"}
 _TOPS_M = (1.0, 20.0)
 _TIER_TOLERANCE = 0.05
+_SAME_HEIGHT_M = 0.02
 
 
 def with_job(
@@ -27,6 +28,12 @@ def with_job(
     if mission.job_from == "here":
         slot_m = (positions.get("trolley", 0.0), positions.get("gantry", 0.0))
         mission = mission.model_copy(update={"slot_m": slot_m})
+    elif mission.job_from == "plc" and scenario.task == "cycle":
+        _require_the_planned_heights(scenario, tags)
+        cargo_kg = _with_the_plcs_container(scenario, tags).yard.cargo_kg
+        yard = scenario.yard.model_copy(update={"cargo_kg": cargo_kg})
+        scenario = scenario.model_copy(update={"yard": yard})
+        mission = mission.model_copy(update={"slot_m": (tags["x_m"], tags["y_m"])})
     elif mission.job_from == "plc":
         scenario = _with_the_plcs_container(scenario, tags)
         heights_m = (tags["top_m"], tags["neighbours_top_m"])
@@ -68,6 +75,22 @@ def _height_m(nominal: NominalConfig, rope_m: float) -> float:
     return (
         crane.feet_height_m(rope_m, crane.spreader_mass_kg * GRAVITY_MPS2) - load_m - landing.top_m
     )
+
+
+def _require_the_planned_heights(scenario: Scenario, tags: Mapping[str, float]) -> None:
+    """The PLC tells only of the source. A cycle's way and destination are the scenario's."""
+    planned, given = first_landing(scenario), _with_the_plcs_container(scenario, tags)
+    if (
+        given.yard.container != scenario.yard.container
+        or abs(tags["top_m"] - planned.top_m) > _SAME_HEIGHT_M
+        or tags["neighbours_top_m"] > planned.neighbours_top_m + _SAME_HEIGHT_M
+    ):
+        raise MachineError(
+            f"the PLC's job is a {given.yard.container} box {tags['top_m']:.2f} m high, beside"
+            f" {tags['neighbours_top_m']:.2f} m, but the scenario has a {scenario.yard.container}"
+            f" box {planned.top_m:.2f} m high, beside {planned.neighbours_top_m:.2f} m; a cycle"
+            " travels by the scenario's stacks, so correct its yard"
+        )
 
 
 def _with_the_plcs_container(scenario: Scenario, tags: Mapping[str, float]) -> Scenario:

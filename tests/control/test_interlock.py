@@ -10,12 +10,16 @@ from cranelab.control.autopilot import build_autopilot
 from cranelab.control.safety.interlock import ControlAuthority, Interlock
 from cranelab.core.axes import MAIN_AXES
 from cranelab.core.reasons import Code, Reason
-from cranelab.core.signals import Alarm, Lock, Phase, RigState
+from cranelab.core.signals import Alarm, Lock, Phase, RigState, Tick
+from cranelab.results.estimates import Estimates
 from cranelab.runtime import Simulation
 from cranelab.runtime.assembly import autopilot_for
 from cranelab.scenarios import load_scenario
 from cranelab.scenarios.controller import law
+from cranelab.scenarios.layout import legs_of
 from cranelab.scenarios.nominal import nominal_config
+from cranelab.sim.rig import SimRig
+from tests.control.test_autopilot import Breaks
 
 READY = RigState(enabled=True, ready=True)
 ARMED = ControlAuthority(armed=True, has_enable=False)
@@ -203,3 +207,59 @@ def test_shadow_mode_follows_a_driver_through_a_cycle():
     phases = [status.phase for _, _, status, _ in answers]
     order = [phases.index(phase) for phase in ("lock", "travel", "unlock", "done")]
     assert order == sorted(order)
+
+
+def test_a_camera_that_blinks_just_above_the_hover_latches_and_no_landing_follows():
+    answers = run()[1]
+    at_s = next(now_s for now_s, _, status, _ in answers if status.height_m < 0.47)
+    result, _ = run(f"faults=[{{kind: camera_freeze, at_s: {at_s}, for_s: 0.2}}]", "timeout_s=25")
+    assert (result.outcome, result.reason_code, result.metrics["attempts"]) == (
+        "held",
+        "latched",
+        0,
+    )
+
+
+def test_between_higher_stacks_it_climbs_out_before_a_failed_camera_stops_it():
+    fault = "faults=[{kind: camera_freeze, at_phase: land}]"
+    result, answers = run("yard.neighbour_tiers=[3, 3]", "start.height_m=4", fault)
+    assert result.outcome == "held"
+    assert answers[-1][2].height_m > 2.591 + 0.42
+
+
+def test_a_controller_that_fails_in_the_last_centimetres_fails_a_move_that_ends_on_landing():
+    until_landed = replace(ARMED, stop_at=Phase.LOCK)
+    answers = run(authority=until_landed)[1]
+    steered = [status for _, _, status, _ in answers if status.estimate and status.height_m > 0.14]
+    result, _ = run(authority=until_landed, controller=Breaks(len(steered) * 0.02, lambda: 1 / 0))
+    assert (result.outcome, result.metrics["attempts"]) == ("fault", 1)
+
+
+def test_a_lock_that_flickers_under_a_load_is_a_fault_with_a_driver_on_the_hoist(monkeypatch):
+    read = SimRig.read
+
+    def flickering(rig):
+        drives = read(rig)
+        return (
+            replace(drives, locks=(Lock.TURNING, *drives.locks[1:]))
+            if 1 < rig.now_s < 1.2
+            else drives
+        )
+
+    monkeypatch.setattr(SimRig, "read", flickering)
+    driver = replace(ARMED, manual=frozenset({"hoist"}))
+    result, _ = run("task=stack", authority=driver, surveyed=True)
+    assert (result.outcome, result.reason_code) == ("fault", "wrong_locks")
+
+
+@pytest.mark.parametrize("stop_at", [None, Phase.LOCK])
+def test_a_rig_scores_a_set_down_on_a_base_that_is_higher_than_planned(stop_at):
+    keys = ("task=stack", "errors={drawn: false, height_mm: -40}")
+    truth, answers = run(*keys, authority=replace(ARMED, stop_at=stop_at), surveyed=True)
+    own = Estimates(legs_of(truth.scenario))
+    for now_s, command, status, telemetry in answers:
+        own.observe(
+            Tick(now_s=now_s, telemetry=telemetry, observations=(), command=command, status=status)
+        )
+    assert (truth.outcome, own.verdict()[0]) == ("landed", "landed")
+    assert own.metrics()["across_mm"] == pytest.approx(truth.metrics["across_mm"], abs=15)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cranelab.core.axes import MAIN_AXES
-from cranelab.core.errors import InputError
+from cranelab.core.errors import InputError, MachineError
 from cranelab.hil.signals import as_raw, is_set
 from cranelab.hil.tags import Flag
 from cranelab.runtime.emulator.streams import rig_keys
@@ -484,3 +484,16 @@ def test_every_key_says_what_it_means():
         if "description" not in about and not (name == "RigCrane" and key in Crane.model_fields)
     ]
     assert unexplained == []
+
+
+@pytest.mark.parametrize(("top_m", "neighbours_top_m"), [(2.591, 2.591), (5.182, 7.773)])
+def test_a_cycle_is_refused_if_the_plcs_stacks_are_not_the_scenarios(
+    write, top_m, neighbours_top_m
+):
+    rig = load_rig(write({}))
+    cycle, mission = on_rig(load_scenario("pick", ["task=cycle"]), rig), Mission.of(rig)
+    tags = {"x_m": 0, "y_m": 0, "length_ft": 40, "gross_kg": 9000}
+    with pytest.raises(MachineError, match="a cycle travels by the scenario's stacks"):
+        with_job(cycle, mission, {}, tags | {"top_m": top_m, "neighbours_top_m": neighbours_top_m})
+    agreed = with_job(cycle, mission, {}, tags | {"top_m": 5.182, "neighbours_top_m": 0})
+    assert nominal_config(*agreed).legs[1].landing.top_m == pytest.approx(5.182)

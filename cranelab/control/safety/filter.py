@@ -79,8 +79,12 @@ class SafetyFilter:
         waiting = None
         if state:
             self._guidance = self._guided_by(state, by_hand)
-        if state and not by_hand:
+        if by_hand:
+            self._deferred = None
+        elif state:
             trouble, waiting = self._camera_trouble(state), self._awaited_sight(state)
+        if self._deferred:
+            limits = limits._replace(against_landing=self._deferred)
         if rig.stalled:
             trouble = Reason.of(Code.PERCEPTION_STALLED, detail=rig.stalled)
         guard = self.guard_status
@@ -121,6 +125,10 @@ class SafetyFilter:
         speeds, binding = _capped(asked, (*caps, *rules.drive_caps(asked, now, self._crane)))
         if not (self._authority.enforces or by_hand):
             speeds[:HOIST], caps = _capped(asked, guarded)[0][:HOIST], guarded
+            # They are counted, but they hold nothing back.
+            binding = [
+                cap if cap.axis == HOIST else Cap(cap.rule, cap.axis, math.inf) for cap in binding
+            ]
         axes = self._crane.axes
         if setpoints := allocate(speeds, now.telemetry, axes, params.allocation):
             setpoints = rules.bounded(setpoints, caps, now.telemetry, self.last, axes)
@@ -178,17 +186,21 @@ class SafetyFilter:
         return Guidance.PLAN if is_planned else Guidance.NOTHING
 
     def _camera_trouble(self, now: State) -> Reason | None:
-        """Twistlocks at the castings' rims are the worst place to stop, so it first gets clear."""
+        """In a landing, it is put off until the spreader has landed or risen clear."""
         params, deferred = self._params, self._deferred
         trouble = deferred or (now.sight.why_blind if now.sight.trouble else None)
-        is_moving = abs(now.applied_payout_mps) > params.hoist.max_correction_mps
-        is_low = now.height_m < params.safety.lowest_stop_m or (
-            now.height_m <= params.landing.decision_height_m and bool(is_moving or deferred)
+        if trouble is None or now.height_m > now.clear_m(params):
+            self._deferred = None
+            return trouble
+        is_hovering = abs(now.applied_payout_mps) <= params.hoist.max_correction_mps
+        is_in_the_open = (
+            now.height_m >= params.safety.lowest_stop_m and not now.landing.stacks_above_m
         )
+        if now.has_found and is_hovering and is_in_the_open and not deferred:
+            return trouble
         # On the way out from a pick, the cameras see only walls.
-        is_leaving = not now.has_found and now.height_m <= params.landing.decision_height_m
-        self._deferred = trouble if is_low and now.has_found and now.is_looking else None
-        return None if is_low or is_leaving else trouble
+        self._deferred = trouble if now.has_found and now.is_looking else None
+        return None
 
     def _awaited_sight(self, now: State) -> Reason | None:
         """Where the stacks are not surveyed, it waits for the target and does not search."""

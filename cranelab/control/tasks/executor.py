@@ -75,8 +75,7 @@ class JobExecutor:
         is_idle = self._end or limits.stop or self.leg is not leg
         setpoints = Setpoints() if is_idle else self._skill.setpoints(now, context)
         speeds = self._speeds(now, setpoints)
-        # Twistlocks at the castings' rims are the worst place to stop, so it first gets clear.
-        if self._steering.failure and now.height_m > self._params.landing.decision_height_m:
+        if self._steering.failure and now.height_m > now.clear_m(self._params):
             self.abort(self._steering.failure)
         self._was_stopped = limits.stop is not None
         if self._end:
@@ -129,7 +128,7 @@ class JobExecutor:
         self.phase = self._end[0] if self._end else self._skill.phase
         if self.phase in (Phase.DESCEND, Phase.TRAVEL):
             self._is_displaced = False
-        stop_at = self._authority.stop_at
+        stop_at = None if context.failure else self._authority.stop_at
         if stop_at and self.leg is leg and _STEPS.get(self.phase, -1) >= _STEPS[stop_at]:
             self._end, self.phase = (Phase.DONE, None), Phase.DONE
 
@@ -139,7 +138,9 @@ class JobExecutor:
         if not isinstance(skill, _ALOFT):
             return None
         if wrong := wrong_locks(now, locks_before(now.landing)):
-            return Acquire(cause=wrong) if "hoist" in manual else wrong
+            # A driver may work the twistlocks, but no load is moved on by ones that have failed.
+            is_drivers = "hoist" in manual and not (now.landing.carrying and self._authority.armed)
+            return Acquire(cause=wrong) if is_drivers else wrong
         # Only a landing of its own may go on to turn the twistlocks.
         if now.is_seated and {"hoist", "locks"} <= manual and self.is_at_place:
             return TurnLocks.of(now)

@@ -85,6 +85,8 @@ class Land(NamedTuple):
         params = context.params
         if context.limits.stop or context.failure:
             return self._enter(Phase.HOLD, context.failure or _INTERRUPTED, now)
+        if (against := context.limits.against_landing) and against.code.severity.holds:
+            return self._enter(Phase.HOLD, against, now)
         if not now.sight.is_fresh:
             is_rising = self._has_dipped_from_sight(now, context)
             return self if is_rising else self._enter(Phase.HOLD, now.sight.why_blind, now)
@@ -92,7 +94,7 @@ class Land(NamedTuple):
             return self._enter(Phase.HOLD, abort, now)
         cause = self.cause
         if rule.is_at_decision_height(now, params):
-            awaited = context.limits.against_landing or rule.against_final_descent(now, params)
+            awaited = against or rule.against_final_descent(now, params)
             if awaited is None:
                 return self._enter(Phase.LAND, None, now)
             # One missed frame is no news, beside what it was waiting for.

@@ -61,5 +61,10 @@ def wrong_locks(now: State, wanted: Lock) -> Reason | None:
     return None if turned == 4 else Reason.of(Code.WRONG_LOCKS, state=wanted.value, turned=turned)
 
 
+def awaiting_height(now: State, needed_m: float) -> Reason:
+    height_m, needed_m = now.height_m - now.lead_m, needed_m - now.lead_m
+    return Reason.of(Code.AWAITING_HEIGHT, height_m=height_m, needed_m=needed_m)
+
+
 def no_headroom(needed_m: float, ceiling_m: float) -> Reason:
     return Reason.of(Code.NO_HEADROOM, needed_m=needed_m, ceiling_m=ceiling_m)

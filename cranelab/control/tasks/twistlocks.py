@@ -1,10 +1,10 @@
 """The skills after a landing: turn the twistlocks, and lift clear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from cranelab.control.state import State, locks_after, locks_before
-from cranelab.control.tasks.skill import Context, Exit, Setpoints, wrong_locks
+from cranelab.control.tasks.skill import Context, Exit, Setpoints, awaiting_height, wrong_locks
 from cranelab.core.crane import LIFT_HEIGHT_M
 from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import LockRequest, Phase
@@ -26,7 +26,7 @@ class TurnLocks:
 
     def advance(self, now: State, context: Context) -> Self | Exit | Reason:
         params, drives, wanted = context.params.landing, now.telemetry, locks_after(now.landing)
-        if context.failure and context.for_s > params.settle_s:
+        if context.failure and (context.for_s > params.settle_s or drives.all_locks(wanted)):
             return context.failure
         if drives.all_locks(wanted):
             return Exit.DONE
@@ -52,7 +52,7 @@ class Lift:
     """With the box after a pick, and away from it after a set-down."""
 
     phase: ClassVar[Phase] = Phase.LIFT
-    cause: ClassVar[None] = None
+    cause: Reason | None = None
 
     def advance(self, now: State, context: Context) -> Self | Exit | Reason:
         by_driver = "hoist" in context.manual
@@ -60,7 +60,13 @@ class Lift:
             return Exit.LOST if by_driver else wrong
         has_risen = now.height_m >= now.lead_m + LIFT_HEIGHT_M - _RISEN_WITHIN_M
         is_still = abs(now.telemetry.payout_mps) < context.params.hoist.standstill_mps
-        return Exit.DONE if has_risen and (is_still or by_driver) else self
+        if has_risen and (is_still or by_driver):
+            return Exit.DONE
+        return (
+            replace(self, cause=awaiting_height(now, now.lead_m + LIFT_HEIGHT_M))
+            if by_driver
+            else self
+        )
 
     def setpoints(self, now: State, context: Context) -> Setpoints:
         hoist_mps = context.params.landing.lift_mps

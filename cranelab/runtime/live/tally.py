@@ -21,9 +21,9 @@ from cranelab.scenarios.mission import Mission, sees_a_twin
 class Tally:
     def __init__(self, scenario: Scenario, mission: Mission, legs: Sequence[Leg]) -> None:
         self._scenario, self._mission = scenario, mission
-        self._scorer = (
-            new_scorer(scenario) if sees_a_twin(scenario, mission.rig) else Estimates(legs)
-        )
+        legs = legs[:1] if mission.until else legs
+        has_twin = sees_a_twin(scenario, mission.rig)
+        self._scorer = new_scorer(scenario, len(legs)) if has_twin else Estimates(legs)
         self._lateness = Histogram()
         self._ages: dict[str, Histogram] = defaultdict(Histogram)
         self._failure = self.interrupted = ""
