@@ -436,6 +436,40 @@ class AllocationParams:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class PeopleParams:
+    """The guard's tracker of people."""
+
+    # Of a track, and of someone who is out of sight. Chosen: a jog, and a brisk walk.
+    max_speed_mps: float = 3.0
+    walk_mps: float = 2.0
+    # The association gate, and how many of a sighting's sigmas are added to it. Tuned.
+    gate_m: float = 0.9
+    gate_sigmas: float = 2.5
+    # A likelier sighting counts as this much nearer. Tuned.
+    m_per_log_odds: float = 0.25
+    # The alpha-beta filter's gains. Tuned.
+    position_gain: float = 0.6
+    speed_gain_per_s: float = 0.7
+    # A sighting's evidence is its log-odds over this prior (0.27), up to a limit, since one
+    # camera's frames are far from independent. Chosen: two at even odds make a person.
+    prior_log_odds: float = -1.0
+    max_evidence: float = 1.0
+    believed_evidence: float = 2.0
+    # Under which a track may be a passing false hit. Tuned.
+    proven_evidence: float = 4.0
+    # Unseen for longer, a track is no longer carried on by weak sightings. Tuned.
+    follow_s: float = 1.5
+    # Someone who reappears within this time, and this distance, need not do so in the same
+    # place. Up to `max_blind_s` of blindness do not count toward it. Chosen.
+    brief_s: float = 3.0
+    max_reidentify_m: float = 8.0
+    max_blind_s: float = 10.0
+    # Within which a new track is a lost person's, and beyond which two tracks are two. Chosen.
+    return_m: float = 2.0
+    apart_m: float = 3.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AutopilotParams:
     """Every parameter of the autopilot, in groups."""
 
@@ -457,6 +491,7 @@ class AutopilotParams:
     steering: SteeringParams = SteeringParams()
     allocation: AllocationParams = AllocationParams()
     safety: SafetyParams = SafetyParams()
+    people: PeopleParams = PeopleParams()
 
 
 DEFAULT_PARAMS = AutopilotParams()

@@ -40,7 +40,7 @@ class Watch:
 
     def __init__(self, *people, spec=GUARD, alter=lambda view: view, **drives):
         self.guard, self.people, self.alter = (
-            Guard(spec, SPEC, JOB, DEFAULT_PARAMS.safety),
+            Guard(spec, SPEC, JOB, DEFAULT_PARAMS),
             people,
             alter,
         )

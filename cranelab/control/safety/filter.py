@@ -48,7 +48,7 @@ class SafetyFilter:
     ) -> None:
         self._crane, self._authority, self._params = nominal.crane, authority, params
         guard, landing = nominal.guard, nominal.first_landing
-        self._guard = Guard(guard, nominal.crane, landing, params.safety) if guard else None
+        self._guard = Guard(guard, nominal.crane, landing, params) if guard else None
         self._interlock = Interlock(authority)
         self._now_s, self._limits = 0.0, SafetyLimits(stop=Reason(Code.NO_TELEMETRY))
         self._state: State | None = None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from cranelab.control.params import SafetyParams
+from cranelab.control.params import AutopilotParams
 from cranelab.control.safety.limits import SafetyLimits
 from cranelab.control.safety.people import PersonTrack, PersonTracker
 from cranelab.control.safety.slowdown import ShapedLimit
@@ -28,9 +28,9 @@ class Guard:
     """The part of the safety filter that keeps the crane from people."""
 
     def __init__(
-        self, spec: GuardSpec, crane: CraneSpec, landing: Landing, params: SafetyParams
+        self, spec: GuardSpec, crane: CraneSpec, landing: Landing, params: AutopilotParams
     ) -> None:
-        self._params = params
+        self._params = params.safety
         self._spec, self._crane, self._half_m = spec, crane, landing.container.half_extent_m
         axes = crane.axes
         self._full, self._slow = (axis_speeds(axes, mps) for mps in (spec.full_mps, spec.slow_mps))
@@ -38,7 +38,7 @@ class Guard:
         self._limits = [
             ShapedLimit(axis, mps) for axis, mps in zip(axes.main, self._full, strict=True)
         ]
-        self._people = PersonTracker(spec.reaction_s)
+        self._people = PersonTracker(spec.reaction_s, params.people)
         self._views: dict[str, Observation | None] = {camera.name: None for camera in spec.cameras}
         self._load: Vec3 = (*landing.slot_m, 0.0)
         self._danger_m, self._rope_m = self._warning_m, axes.hoist.travel[1]
