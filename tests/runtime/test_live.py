@@ -45,7 +45,7 @@ def cranelab(*arguments):
 
 
 def until_it_moves(served, run):
-    run.until_it_says("align\n")
+    run.until_it_says("s  align")
     served.until_it_moves()
 
 
