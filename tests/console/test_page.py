@@ -151,7 +151,7 @@ def test_on_a_rig_it_shows_the_links_and_its_button_stops_the_crane(tmp_path):
         expect(page.locator("#badges")).to_contain_text("ARMED")
         expect(page.locator("#links li").first).to_have_text(re.compile(r"\d ms$"))
         expect(page.locator("#jog")).to_be_hidden()
-        console.until_it_says("align\n")
+        console.until_it_says("s  align")
         page.wait_for_timeout(1000)
         page.click("#show-runs")
         expect(page.locator("#runs")).to_be_visible()
