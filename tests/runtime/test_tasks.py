@@ -11,7 +11,8 @@ from cranelab.core.signals import Lock, LockRequest, Phase
 from cranelab.results.estimates import Estimates
 from cranelab.runtime import Simulation
 from cranelab.runtime.emulator.lockstep import fly_with_command
-from cranelab.scenarios import build, load_scenario
+from cranelab.scenarios import load_scenario
+from cranelab.scenarios.layout import legs_of
 from tests.hil.stepped import SteppedRig
 
 TASKS = ("pick", "stack", "cycle")
@@ -107,7 +108,7 @@ def test_a_stalled_hoist_is_named_in_the_outcome():
 @pytest.mark.parametrize("task", TASKS)
 def test_on_the_emulator_it_finishes_and_unlocks_only_on_slack_ropes(task, protocol):
     with SteppedRig(protocol, *keys(task)[1:]) as rig:
-        own = Estimates(build.legs(rig.scenario))
+        own = Estimates(legs_of(rig.scenario))
         rig.enable()
         while not rig.crane.move_is_over:
             rig.step()
