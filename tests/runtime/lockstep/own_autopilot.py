@@ -12,7 +12,8 @@ from cranelab.hil.bus import Bus
 from cranelab.hil.drives import RigDrives
 from cranelab.runtime.assembly import autopilot_for
 from cranelab.scenarios import load_scenario
-from cranelab.scenarios.mission import Mission, nominal_config, on_rig
+from cranelab.scenarios.mission import Mission, on_rig
+from cranelab.scenarios.nominal import nominal_config
 from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.stepped import on_a_stepped_clock
 
