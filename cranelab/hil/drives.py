@@ -9,6 +9,7 @@ from cranelab.core.axes import DOF_OF, Axes
 from cranelab.core.errors import InputError
 from cranelab.core.fields import dotted
 from cranelab.core.protocols import Clock, Drives
+from cranelab.core.reasons import Code, Reason
 from cranelab.core.signals import Alarm, Command, Lock, LockRequest, RigState, Telemetry, summed
 from cranelab.core.units import TICK_S, Vec2
 from cranelab.hil.axis import DrivenAxis, read_axis
@@ -103,7 +104,7 @@ class RigDrives:
                 faults.append(f"{name}: {fault}")
         telemetry = self._telemetry(measured_s, values) if sound else None
         if telemetry and not (faults or telemetry.is_usable(self._clock.now_s)):
-            faults.append("no fresh telemetry from the drives")
+            faults.append(str(Reason(Code.NO_TELEMETRY)))
         pressed = sound and operator is not None and _is_on(operator.acknowledge, values)
         self.state = RigState(
             enabled=enabled,

@@ -17,7 +17,6 @@ from cranelab.hil.wiring import SpreaderConfig, Wiring
 
 _BEYOND_TRAVEL = 0.05  # of the travel: a driver may go a little past our limits
 _LOAD_WITHIN = 0.3  # of the expected weight
-_CONTAINER_KG = (2_000, 40_000)  # from an empty 20 ft one to the heaviest
 
 
 def inspect(
@@ -27,9 +26,9 @@ def inspect(
     spreader_weight_n: float,
     *,
     bench: bool,
-    laden: bool = False,
+    load_kg: float = 0.0,
 ) -> list[Finding]:
-    """With `laden`, the move starts with a container hanging from the spreader."""
+    """`load_kg` is the gross weight of a container that hangs from the spreader at the start."""
     values, lost = now.values | bus.settings, now.troubles
     findings = [_link(wiring, bus, name, lost.get(name, "")) for name in wiring.links]
     unread = set()
@@ -48,7 +47,7 @@ def inspect(
                 findings.append(_drive(name, config, values))
                 findings += drive_settings(name, config, wiring, values, bench=bench)
     if wiring.spreader and ("spreader",) not in unread:
-        findings.append(_spreader(wiring.spreader, values, spreader_weight_n, laden=laden))
+        findings.append(_spreader(wiring.spreader, values, spreader_weight_n, load_kg))
     if (operator := wiring.operator) and ("operator",) not in unread:
         if operator.emergency_stop and is_set(operator.emergency_stop, values):
             findings.append(Finding("operator", "the emergency stop is pressed", "release it"))
@@ -107,7 +106,7 @@ def _drive(name: str, config: AxisConfig, values: Values) -> Finding:
     return Finding(part, found)
 
 
-def _spreader(config: SpreaderConfig, values: Values, weight_n: float, *, laden: bool) -> Finding:
+def _spreader(config: SpreaderConfig, values: Values, weight_n: float, load_kg: float) -> Finding:
     landed, locked, opened = (
         sum(at_corners(it, values)) for it in (config.landed, config.locked, config.open)
     )
@@ -117,15 +116,15 @@ def _spreader(config: SpreaderConfig, values: Values, weight_n: float, *, laden:
     )
     low_n, high_n = (1 - _LOAD_WITHIN) * weight_n, (1 + _LOAD_WITHIN) * weight_n
     weighs = f"it weighs {weight_n / 1000:.1f} kN"
-    if laden:
+    if load_kg:
         if locked < 4 or opened:
             return Finding("spreader", found, "a set-down starts with all four twistlocks locked")
-        # The lower bound lies well above the load that counts as slack, and permits an unlock.
-        low_n += _CONTAINER_KG[0] * GRAVITY_MPS2
-        high_n += _CONTAINER_KG[1] * GRAVITY_MPS2
+        # The margin stays the bare spreader's, so a cell that is tared to it cannot pass.
+        low_n, high_n = (bound_n + load_kg * GRAVITY_MPS2 for bound_n in (low_n, high_n))
         weighs = (
-            f"with a container hanging it reads {low_n / 1000:.0f} to {high_n / 1000:.0f} kN, and"
-            " a lower reading could pass for slack ropes; hoist the container clear"
+            f"with the scenario's container hanging it reads {low_n / 1000:.0f} to"
+            f" {high_n / 1000:.0f} kN, and a lower reading could pass for slack ropes; hoist the"
+            " container clear, and state its yard.cargo_kg"
         )
     elif opened < 4 or locked:
         return Finding("spreader", found, "a pick starts with all four twistlocks open")

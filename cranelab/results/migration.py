@@ -18,7 +18,6 @@ class Migration(NamedTuple):
 
     result: Callable[[Json], Json]
     scenario: Callable[[Json], Json]
-    mission: Callable[[Json], Json]
     tick: Callable[[Json], Json]
     truth: Callable[[Json], Json]
 
@@ -48,18 +47,12 @@ def _result_1(stored: Json) -> Json:
     outcome = stored["outcome"]
     mishaps = [outcome] if outcome in ("collision", "missed", "fault") else []
     result = {"mishaps": mishaps, "reason_code": "recorded"} | stored
-    if rig := stored.get("rig"):
-        result["rig"] = rig | {"mission": _mission_1(rig["mission"])}
     return result | {"format": FORMAT, "scenario": _scenario_1(stored["scenario"])}
 
 
 def _scenario_1(scenario: Json) -> Json:
     """A resolved scenario that has no `errors` was run with none."""
     return {"errors": "none"} | scenario
-
-
-def _mission_1(mission: Json) -> Json:
-    return mission
 
 
 def _tick_1(tick: Json) -> Json:
@@ -95,6 +88,6 @@ def _unchanged(stored: Json) -> Json:
 
 
 _MIGRATIONS = {
-    "1": Migration(_result_1, _scenario_1, _mission_1, _tick_1, _truth_1),
+    "1": Migration(_result_1, _scenario_1, _tick_1, _truth_1),
     str(FORMAT): Migration(*[_unchanged] * len(Migration._fields)),
 }

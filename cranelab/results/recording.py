@@ -136,7 +136,7 @@ class Recording:
             self.scenario = Scenario.model_validate(scenario)
             self.mission: Mission | None = None
             if stored := metadata.get("mission"):
-                self.mission = Mission.model_validate(self._migration.mission(json.loads(stored)))
+                self.mission = Mission.model_validate(json.loads(stored))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{path}: its scenario or rig is damaged, or is newer") from None
         self.epoch_ns = int(metadata.get("epoch_ns", 0))

@@ -6,25 +6,22 @@ a thread of the log's own writes the file, so a slow disk delays no control loop
 """
 
 import logging
-import os
 import queue
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from cranelab.core.log_routing import Entry, collected_by, current_sink
+from cranelab.core.secrets import masked, secrets_of
 from cranelab.core.text import printable
 from cranelab.results.result import Result, versions
 
 LOG = "run.log"
 _MAX_QUEUED = 100_000  # beyond this, as with a disk that hangs, records are dropped
 _CLOSE_TIMEOUT_S = 5.0
-_HIDDEN = "***"
 
 _log = logging.getLogger(__name__)
 
@@ -58,12 +55,7 @@ class _LogFile:
                 file.write(self._line(entry))
 
     def _line(self, entry: Entry) -> str:
-        text = entry.text
-        for secret in self.secrets:
-            pattern = re.escape(secret)
-            if secret.isdecimal():  # an access code: the whole number, and not part of another
-                pattern = rf"(?<!\d)0*{secret.lstrip('0') or 0}(?!\d)"
-            text = re.sub(pattern, _HIDDEN, text)
+        text = masked(entry.text, self.secrets)
         time = datetime.fromtimestamp(entry.created_s).astimezone()
         text = printable(text, lines=True).replace("\n", "\n    ")
         return f"{time.isoformat(timespec='milliseconds')} {entry.level} {entry.logger}: {text}\n"
@@ -96,19 +88,8 @@ def write_into(folder: Path) -> None:
 
 def hide_secrets(config: Any) -> None:
     """Keeps out of the open log the value of each variable that a key ending in `_env` names."""
-    if not isinstance(file := current_sink(), _LogFile):
-        return
-    values = filter(None, map(os.environ.get, _variables(config)))
-    forms = {form for one in values for form in (one, quote(one, safe=""), repr(one)[1:-1])}
-    file.secrets = sorted({*file.secrets, *forms}, key=len, reverse=True)
-
-
-def _variables(config: Any) -> Iterator[str]:
-    if isinstance(config, dict):
-        for key, value in config.items():
-            if str(key).endswith("_env") and isinstance(value, str):
-                yield value
-            yield from _variables(value)
+    if isinstance(file := current_sink(), _LogFile):
+        file.secrets = [*file.secrets, *secrets_of(config)]
 
 
 def log_verdict(result: Result) -> None:

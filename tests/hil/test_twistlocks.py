@@ -10,6 +10,7 @@ from cranelab.hil.bus import Bus
 from cranelab.hil.inspection import inspect
 from cranelab.hil.servers.twistlocks import LOCK_TOO_SOON, UNLOCK_TOO_SOON, UNLOCK_UNDER_LOAD
 from cranelab.hil.signals import as_raw, is_set
+from cranelab.scenarios.layout import first_landing
 from tests.hil.stepped import SteppedRig
 
 SPREADER_N = 12_000 * 9.81
@@ -32,7 +33,8 @@ def unlock_check(rig):
 
 
 def spreader_fixes(rig, bus, *, laden):
-    findings = inspect(rig.rig, bus, bus.latest(), SPREADER_N, bench=True, laden=laden)
+    load_kg = first_landing(rig.scenario).gross_kg if laden else 0.0
+    findings = inspect(rig.rig, bus, bus.latest(), SPREADER_N, bench=True, load_kg=load_kg)
     return " ".join(f"{one.found}; {one.fix}" for one in findings if one.fix)
 
 
@@ -138,6 +140,7 @@ def test_arming_is_refused_if_the_unlock_bit_is_found_on(protocol):
         ("stack-empty-20ft", True, 1, ""),
         ("stack", True, 0.001, "could pass for slack"),  # kN taken for N
         ("stack-empty-20ft", True, 0.5, "could pass for slack"),  # half of the ropes
+        ("stack", True, 0.6, "could pass for slack"),  # tared to the spreader
         ("stack", True, 9.81, "check rope_load_n's scale"),
         ("stack", False, 1, "all four twistlocks open"),
         ("pick", True, 1, "all four twistlocks locked"),

@@ -124,7 +124,7 @@ def _survey(connect: Connect, bus: Bus) -> Survey:
     rig, now = connect.rig, bus.latest()
     values = now.values | bus.settings
     findings = inspect(
-        rig, bus, now, connect.spreader_weight_n, bench=rig.bench, laden=connect.laden
+        rig, bus, now, connect.spreader_weight_n, bench=rig.bench, load_kg=connect.load_kg
     )
     if any(finding.stops_any_run for finding in findings):
         return Survey(findings, {}, {})

@@ -15,7 +15,7 @@ class Connect(NamedTuple):
     armed: bool
     with_outputs: bool
     spreader_weight_n: float
-    laden: bool  # the move starts with a container hanging
+    load_kg: float  # of a container that hangs at the start
 
 
 class Survey(NamedTuple):

@@ -23,6 +23,7 @@ from cranelab.runtime.live.clock import without_long_collections
 from cranelab.runtime.live.messages import Alive, Beat, Began, Connect, Ended, Go, News, Survey
 from cranelab.runtime.live.perception_worker import PerceptionWorker
 from cranelab.scenarios import Scenario
+from cranelab.scenarios.layout import first_landing
 from cranelab.scenarios.mission import Mission, rate_hz, uses_camera
 from cranelab.scenarios.nominal import nominal_config
 from cranelab.sim.scene import RendererChoice
@@ -60,8 +61,9 @@ class Session:
                 child("cranelab.runtime.live.commander", _TO_STOP_S)
             )
             weight_n = scenario.crane.spreader_mass_kg * GRAVITY_MPS2
-            with_outputs, laden = mission.armed or as_if_armed, scenario.task == "stack"
-            self._channel.send(Connect(rig, mission.armed, with_outputs, weight_n, laden))
+            with_outputs, landing = mission.armed or as_if_armed, first_landing(scenario)
+            load_kg = landing.gross_kg if landing.carrying else 0.0
+            self._channel.send(Connect(rig, mission.armed, with_outputs, weight_n, load_kg))
             for name, config in real.items():
                 on_packet = partial(self._keep_packet, name) if own_stream else None
                 is_fixed = name in rig.zone_cameras

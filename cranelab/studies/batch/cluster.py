@@ -68,11 +68,18 @@ class Cluster:
         with TemporaryDirectory() as folder:
             bundle.pack(path := Path(folder, archive))
             upload = UploadFile(str(path), load=False)  # loaded, namesakes would mix
-        try:
-            self._client.register_plugin(upload, name=archive)
-        except (CancelledError, OSError) as error:
-            raise MachineError(f"{self._address}: the upload of files failed: {error}") from None
-        self._uploaded.append(archive)
+        self._uploaded.append(archive)  # the scheduler keeps it, even if a worker does not answer
+        for tries_left in (2, 1, 0):
+            try:
+                self._client.register_plugin(upload, name=archive)
+                return
+            except (
+                CancelledError,
+                OSError,
+            ) as error:  # a worker that is lost is left out next time
+                if not tries_left or self._client.status != "running":
+                    failure = f"{self._address}: the upload of files failed: {error}"
+                    raise MachineError(failure) from None
 
     def outcome(self, job: BatchJob, future: Future[JobResult]) -> JobResult:
         try:

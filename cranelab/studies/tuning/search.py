@@ -82,7 +82,7 @@ class Search:
         # Best first, since the pruner judges each against those before it.
         for trial, candidate in sorted(screened, key=lambda pair: pair[1].cost_s):
             trial.report(candidate.cost_s, step=1)
-            if trial.should_prune():
+            if trial.should_prune() or max(candidate.costs_s) >= longest_s:
                 study.tell(trial, state=TrialState.PRUNED)
             else:
                 kept[trial] = candidate

@@ -1,12 +1,14 @@
 """A user's own driver."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from cranelab.core.errors import InputError
 from cranelab.hil.links import link_config, open_link
 from cranelab.hil.protocols.driver.address import KeyAddress
+from cranelab.hil.protocols.driver.client import DriverLink
 from cranelab.hil.protocols.link import LinkError
 
 SOURCE = """
@@ -79,3 +81,19 @@ def test_a_driver_that_cannot_be_made_says_why(file):
         opened(kind="Winch", file=file, params={"colour": "red"})
     with pytest.raises(InputError, match="its classes are Winch"):
         opened(kind="Wench", file=file)
+
+
+def test_a_password_that_a_driver_quotes_in_its_error_is_masked(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLC_SECRET", "open sesame")
+    (file := tmp_path / "loud.py").write_text(
+        "import os\n"
+        "class Loud:\n"
+        "    def __init__(self, plcs):\n"
+        "        raise OSError('refused ' + os.environ[plcs[0]['password_env']])\n"
+    )
+    config = SimpleNamespace(
+        kind="Loud", file=str(file), params={"plcs": [{"password_env": "PLC_SECRET"}]}
+    )
+    with pytest.raises(LinkError, match="refused") as raised:
+        DriverLink(config)
+    assert "sesame" not in str(raised.value)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from cranelab.core.plugins import load_class, their_traceback
+from cranelab.core.secrets import masked, secrets_of
 from cranelab.hil.protocols.driver.address import KeyAddress
 from cranelab.hil.protocols.driver.config import DriverConfig
 from cranelab.hil.protocols.link import Link, LinkError, refuse_non_finite
@@ -19,29 +20,30 @@ def open_link(
 
 class DriverLink:
     def __init__(self, config: DriverConfig) -> None:
+        self._secrets = list(secrets_of(config.params))
         driver = load_class(config.kind, config.file)
-        self._driver = _call(lambda: driver(**config.params or {}))
+        self._driver = self._call(lambda: driver(**config.params or {}))
 
     def read(self, addresses: Sequence[KeyAddress]) -> Mapping[KeyAddress, float]:
         def ask() -> Mapping[KeyAddress, float]:
             found = self._driver.read([address.key for address in addresses])
             return {address: float(found[address.key]) for address in addresses}
 
-        return _call(ask)
+        return self._call(ask)
 
     def write(self, values: Mapping[KeyAddress, float]) -> None:
         refuse_non_finite(values)
-        _call(lambda: self._driver.write({one.key: value for one, value in values.items()}))
+        self._call(lambda: self._driver.write({one.key: value for one, value in values.items()}))
 
     def is_the_emulator(self) -> bool:
         return False
 
     def close(self) -> None:
-        _call(lambda: self._driver.close())
+        self._call(lambda: self._driver.close())
 
-
-def _call(work: Callable[[], T]) -> T:
-    try:
-        return work()
-    except (Exception, SystemExit) as error:
-        raise LinkError(f"its driver failed\n{their_traceback(error)}") from None
+    def _call(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except (Exception, SystemExit) as error:
+            trace = masked(their_traceback(error), self._secrets)
+            raise LinkError(f"its driver failed\n{trace}") from None
