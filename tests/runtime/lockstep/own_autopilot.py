@@ -18,6 +18,9 @@ from cranelab.scenarios.rig_loading import load_rig
 from tests.hil.stepped import on_a_stepped_clock
 
 rig, clock = load_rig(os.environ["CRANELAB_RIG"]), SimpleNamespace(now_s=-60.0)
+# The clock waits for it, so a reply that a busy machine delays is not a lost link.
+links = {name: one.model_copy(update={"timeout_ms": 30_000}) for name, one in rig.links.items()}
+rig = rig.model_copy(update={"links": links})
 scenario, mission = on_rig(load_scenario("pick", sys.argv[1:]), rig), Mission.of(rig, armed=True)
 # In lockstep the enable is held from the start.
 autopilot = autopilot_for(
@@ -56,6 +59,7 @@ with ExitStack() as held:
             poll()
             if clock.now_s > 0.1:  # by when the PLC's heartbeat has been seen to run
                 command, _ = autopilot.step(clock.now_s, drives.read(), views, drives.state)
+                assert not drives.state.fault, drives.state.fault
                 drives.write(command)
                 poll()
             views = []
