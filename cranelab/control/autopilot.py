@@ -130,7 +130,10 @@ def build_autopilot(
 ) -> Autopilot:
     """For the nominal config's job or, in its place, for the test of one axis."""
     steering = Steering(controller, nominal.guard, authority, params)
-    task: Task = JobExecutor(nominal.legs, steering, authority, params)
-    if axis_test:
-        task = AxisTest(axis_test, nominal.legs[0])
+    legs = nominal.legs
+    task: Task = (
+        AxisTest(axis_test, legs[0])
+        if axis_test
+        else JobExecutor(legs, steering, authority, params)
+    )
     return Autopilot(nominal, task, steering, authority, params)

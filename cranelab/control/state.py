@@ -83,6 +83,16 @@ class State(NamedTuple):
         """
         return self.landing.stacks_above_m + params.landing.decision_height_m
 
+    def spare_m(self, params: AutopilotParams) -> float:
+        """The height that is left above the braking height."""
+        return self.height_m - self.braking_m - TWISTLOCK_REACH_M - params.landing.stop_clearance_m
+
+    @property
+    def planned_at_m(self) -> Vec2:
+        """Where the trolley is, in the plan's frame."""
+        at_m = self.telemetry.position[:2]
+        return self.block.to_plan(at_m) if self.block else at_m
+
     @property
     def aim_m(self) -> Vec2:
         """Where the target is thought to be, in the yard frame."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cranelab.control.estimation.corner_error import across_and_along_m
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.job import Leg
 from cranelab.core.reasons import Code
@@ -121,9 +122,7 @@ class Estimates(EventLog):
         }
         if (estimate := tick.status.estimate) is None:
             return _Touchdown(None, metrics)
-        x_m, y_m, skew_rad = map(abs, estimate.error)
-        arm_x_m, arm_y_m = self._landing.container.corner_hole_m((1, 1))
-        across_m, along_m = x_m + arm_y_m * skew_rad, y_m + arm_x_m * skew_rad
+        across_m, along_m = across_and_along_m(self._landing.container, estimate.error)
         offset = Offset(across_m, along_m, math.hypot(across_m, along_m))
         rates_m = (rate / estimate.frequency_radps[0] for rate in estimate.error_rate[:2])
         metrics["residual_sway_mm"] = 1000 * math.hypot(*estimate.sway[:2], *rates_m)

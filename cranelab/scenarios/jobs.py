@@ -29,9 +29,9 @@ def with_job(
         slot_m = (positions.get("trolley", 0.0), positions.get("gantry", 0.0))
         mission = mission.model_copy(update={"slot_m": slot_m})
     elif mission.job_from == "plc" and scenario.task == "cycle":
-        _require_the_planned_heights(scenario, tags)
-        cargo_kg = _with_the_plcs_container(scenario, tags).yard.cargo_kg
-        yard = scenario.yard.model_copy(update={"cargo_kg": cargo_kg})
+        given = _with_the_plcs_container(scenario, tags)
+        _require_the_planned_heights(scenario, given, tags)
+        yard = scenario.yard.model_copy(update={"cargo_kg": given.yard.cargo_kg})
         scenario = scenario.model_copy(update={"yard": yard})
         mission = mission.model_copy(update={"slot_m": (tags["x_m"], tags["y_m"])})
     elif mission.job_from == "plc":
@@ -77,9 +77,11 @@ def _height_m(nominal: NominalConfig, rope_m: float) -> float:
     )
 
 
-def _require_the_planned_heights(scenario: Scenario, tags: Mapping[str, float]) -> None:
+def _require_the_planned_heights(
+    scenario: Scenario, given: Scenario, tags: Mapping[str, float]
+) -> None:
     """The PLC tells only of the source. A cycle's way and destination are the scenario's."""
-    planned, given = first_landing(scenario), _with_the_plcs_container(scenario, tags)
+    planned = first_landing(scenario)
     if (
         given.yard.container != scenario.yard.container
         or abs(tags["top_m"] - planned.top_m) > _SAME_HEIGHT_M

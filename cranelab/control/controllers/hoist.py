@@ -1,5 +1,7 @@
 """Jerk-limited hoisting to a height, replanned at every tick."""
 
+import math
+
 from ruckig import InputParameter, OutputParameter, Ruckig, RuckigError
 
 from cranelab.control.params import DEFAULT_PARAMS, HoistParams
@@ -9,8 +11,17 @@ from cranelab.core.units import clamp
 
 def braking_distance_m(spec: AxisSpec, speed_mps: float, tick_s: float) -> float:
     """How far the hoist runs on if the next command is a stop."""
-    delay_s = tick_s + spec.behind_s + spec.max_accel / spec.max_jerk / 2
-    return speed_mps * delay_s + speed_mps**2 / (2 * spec.max_accel)
+    return speed_mps * _reaction_s(spec, tick_s) + speed_mps**2 / (2 * spec.max_accel)
+
+
+def max_lowering_mps(spec: AxisSpec, room_m: float, tick_s: float) -> float:
+    """The speed whose braking distance is `room_m`."""
+    delay_s, accel = _reaction_s(spec, tick_s), spec.max_accel
+    return accel * (math.sqrt(delay_s**2 + 2 * max(room_m, 0.0) / accel) - delay_s)
+
+
+def _reaction_s(spec: AxisSpec, tick_s: float) -> float:
+    return tick_s + spec.behind_s + spec.max_accel / spec.max_jerk / 2
 
 
 class Hoist:

@@ -4,13 +4,17 @@ import math
 
 from cranelab.core.containers import ContainerSize
 from cranelab.core.signals import Estimate
-from cranelab.core.units import Vec3
+from cranelab.core.units import Vec2, Vec3
+
+
+def across_and_along_m(size: ContainerSize, error: Vec3) -> Vec2:
+    """The error at the worst twistlock. Skew is small, and there is a corner for every sign."""
+    x_m, y_m = size.corner_hole_m((1, 1))
+    return abs(error[0]) + y_m * abs(error[2]), abs(error[1]) + x_m * abs(error[2])
 
 
 def worst_corner_m(size: ContainerSize, error: Vec3) -> float:
-    """The error at the worst twistlock. Skew is small, and there is a corner for every sign."""
-    x_m, y_m = size.corner_hole_m((1, 1))
-    return math.hypot(abs(error[0]) + y_m * abs(error[2]), abs(error[1]) + x_m * abs(error[2]))
+    return math.hypot(*across_and_along_m(size, error))
 
 
 def reach_m(size: ContainerSize, estimate: Estimate) -> float:

@@ -4,10 +4,9 @@ import math
 from typing import NamedTuple
 
 from cranelab.control.state import State
-from cranelab.core.axes import AxisSpec
 from cranelab.core.crane import TWISTLOCK_REACH_M
 from cranelab.core.signals import Lock
-from cranelab.core.units import TICK_S, Vec2
+from cranelab.core.units import Vec2
 
 
 class Envelope(NamedTuple):
@@ -20,11 +19,11 @@ class Envelope(NamedTuple):
     @classmethod
     def of(cls, now: State) -> "Envelope":
         drives, size = now.telemetry, now.landing.container
-        (x_m, y_m, skew_rad), (half_x_m, half_y_m) = drives.position, size.half_extent_m
+        skew_rad, (half_x_m, half_y_m) = drives.position[2], size.half_extent_m
         turn = abs(math.sin(skew_rad - (now.block.heading_rad if now.block else 0.0)))
         feet_m = now.crane.feet_height_m(drives.rope_length_m, drives.rope_load_n)
         return cls(
-            now.block.to_plan((x_m, y_m)) if now.block else (x_m, y_m),
+            now.planned_at_m,
             (half_x_m + turn * half_y_m, half_y_m + turn * half_x_m),
             feet_m - (TWISTLOCK_REACH_M if drives.all_locks(Lock.OPEN) else size.height_m),
         )
@@ -54,11 +53,3 @@ def sideways_room_m(
             if is_in_line and (is_alongside or toward_m * speeds[own] > 0):
                 rooms_m[own] = min(rooms_m[own], max(gaps_m[own], 0.0))
     return rooms_m[0], rooms_m[1]
-
-
-def max_lowering_mps(hoist: AxisSpec, room_m: float) -> float:
-    """The speed whose braking distance, v·τ + v²/2a, is `room_m`."""
-    delay_s = TICK_S + hoist.behind_s + hoist.max_accel / hoist.max_jerk / 2
-    return hoist.max_accel * (
-        math.sqrt(delay_s**2 + 2 * max(room_m, 0.0) / hoist.max_accel) - delay_s
-    )

@@ -170,8 +170,7 @@ class SafetyFilter:
             self._is_aligned = False
             return Guidance.OPERATOR
         # Once the hoist can no longer stop above the castings, that is not decided again.
-        spare_m = now.height_m - now.braking_m - TWISTLOCK_REACH_M - params.landing.stop_clearance_m
-        self._is_aligned = (self._is_aligned and spare_m < 0) or (
+        self._is_aligned = (self._is_aligned and now.spare_m(params) < 0) or (
             forecast is not None
             and forecast.expected_m <= params.safety.max_contact_error_m
             and rules.is_in_corridor(now, params)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from cranelab.control.controllers.hoist import max_lowering_mps
 from cranelab.control.params import AutopilotParams
-from cranelab.control.safety.clearance import Envelope, max_lowering_mps, sideways_room_m
+from cranelab.control.safety.clearance import Envelope, sideways_room_m
 from cranelab.control.state import State
 from cranelab.core.axes import DOF_OF, HOIST, MAIN_AXES, SKEW, Axes, AxisSpec, X, Y
 from cranelab.core.crane import CraneSpec
@@ -115,7 +116,7 @@ def clearance_caps(
                 now.site.highest_m(load.centre_m, load.grown(_beside_m(now, params))) + under_m
             )
         room_m = max(load.underside_m - floor_m, 0.0)
-        speed = max_lowering_mps(axes.hoist, room_m)
+        speed = max_lowering_mps(axes.hoist, room_m, TICK_S)
         yield _clearance(HOIST, speed, room_m, under_m, request.payout_mps)
 
 

@@ -70,7 +70,7 @@ def against_final_descent(now: State, params: AutopilotParams) -> Reason | None:
 
 def abort_reason(now: State, params: AutopilotParams) -> Reason | None:
     """Against going on with a final descent."""
-    landing, spare_m = params.landing, _spare_m(now, params)
+    landing, spare_m = params.landing, now.spare_m(params)
     if not is_seen_to_contact(now, params):
         # A few frames without the hole are waited out, but not past the last chance to stop.
         is_last_chance = now.sight.missed and 0 <= spare_m <= landing.deciding_m / 2
@@ -85,7 +85,7 @@ def abort_reason(now: State, params: AutopilotParams) -> Reason | None:
 
 
 def can_stop(now: State, params: AutopilotParams) -> bool:
-    return _spare_m(now, params) >= 0
+    return now.spare_m(params) >= 0
 
 
 def is_seen_to_contact(now: State, params: AutopilotParams) -> bool:
@@ -111,11 +111,6 @@ def _max_gusts_m(now: State, samples: int, params: AutopilotParams) -> float:
 
 def _is_lost(now: State, params: AutopilotParams) -> bool:
     return now.sight.silent_s > params.landing.lost_after_s or bool(now.sight.trouble)
-
-
-def _spare_m(now: State, params: AutopilotParams) -> float:
-    """The height that is left above the braking height."""
-    return now.height_m - now.braking_m - TWISTLOCK_REACH_M - params.landing.stop_clearance_m
 
 
 def _swing(code: Code, swing_m: float, limit_m: float) -> Reason:

@@ -73,11 +73,7 @@ def _not_still(speed_mps: float, limit_mps: float) -> Reason:
 
 
 def _stacks_m(now: State, corridor_m: float) -> float:
-    here_m = now.telemetry.position[:2]
-    (x_m, y_m), (to_x_m, to_y_m) = (
-        now.block.to_plan(here_m) if now.block else here_m,
-        now.landing.slot_m,
-    )
+    (x_m, y_m), (to_x_m, to_y_m) = now.planned_at_m, now.landing.slot_m
     half_x_m, half_y_m = now.landing.container.half_extent_m
     highest_m = now.site.highest_m(
         ((x_m + to_x_m) / 2, (y_m + to_y_m) / 2),
